@@ -1,0 +1,13 @@
+/* The whole C interface of kmatter. */
+#ifndef KMATTER_KMATTER_H
+#define KMATTER_KMATTER_H
+
+#include "kmatter/base.h"
+#include "kmatter/buffer.h"
+#include "kmatter/context.h"
+#include "kmatter/crystal.h"
+#include "kmatter/mixture.h"
+#include "kmatter/propagator.h"
+#include "kmatter/scft.h"
+
+#endif

@@ -1,0 +1,158 @@
+/* Self-consistent field theory of a mixture in a periodic cell (docs/conventions.md).
+ * Arrays here are host memory in double precision; fields are stored one monomer after another. */
+#ifndef KMATTER_SCFT_H
+#define KMATTER_SCFT_H
+
+#include "kmatter/crystal.h"
+#include "kmatter/mixture.h"
+#include "kmatter/propagator.h"
+
+typedef struct km_scft km_scft;
+
+typedef struct km_scft_options {
+  size_t size;
+  double ds;              /* the contour step aimed at; default 0.01; beads have none */
+  km_precision precision; /* of the propagators; default KM_DOUBLE */
+  km_diffusion diffusion; /* default KM_DIFFUSION_AUTO */
+  int64_t memory;         /* most bytes to hold on the device; 0 (default) for what is free */
+} km_scft_options;
+
+KM_API void km_scft_options_fill(km_scft_options *options, size_t size);
+#define km_scft_options_init(options) km_scft_options_fill(options, sizeof *(options))
+
+/* Plans a solver with w = 0. It keeps its own copy of the mixture. With a basis, which must be on
+ * this mesh and outlive the solver, all fields have that symmetry; with NULL they have none. */
+KM_API km_status km_scft_create(km_context *context, const km_mixture *mixture, const km_mesh *mesh,
+                                const km_cell *cell, const km_basis *basis,
+                                const km_scft_options *options, km_scft **scft);
+KM_API void km_scft_destroy(km_scft *scft);
+
+/* A rough guess, made without planning, of the seconds that one solve of the propagators takes on
+ * one CPU core. `order` is the number of operations in the space group. */
+KM_API double km_scft_estimate_seconds(const km_mixture *mixture, const km_mesh *mesh,
+                                       int64_t order, double ds);
+
+KM_API km_cell km_scft_cell(const km_scft *scft);
+KM_API km_status km_scft_set_cell(km_scft *scft, const km_cell *cell);
+KM_API km_status km_scft_get(const km_scft *scft, km_parameter parameter, double *value);
+KM_API km_status km_scft_set(km_scft *scft, km_parameter parameter, double value);
+
+typedef enum km_field_form {
+  KM_FORM_GRID = 0, /* [monomers][mesh points] */
+  KM_FORM_BASIS = 1 /* [monomers][basis functions]; needs a solver with a basis */
+} km_field_form;
+
+/* A solver with a basis projects a grid on it. */
+KM_API km_status km_scft_set_w(km_scft *scft, km_field_form form, const double *w);
+KM_API km_status km_scft_get_w(km_scft *scft, km_field_form form, double *w);
+
+/* Solves the propagators once in the present field. The functions from here to
+ * km_scft_get_propagator do so themselves if anything has changed since the last solve. */
+KM_API km_status km_scft_compute(km_scft *scft);
+
+KM_API km_status km_scft_get_c(km_scft *scft, km_field_form form, double *c);
+
+/* The density on the mesh of each block of each polymer, then of each solvent. */
+KM_API km_status km_scft_get_block_c(km_scft *scft, double *c);
+
+/* In kT per monomer volume. */
+typedef enum km_scft_quantity {
+  KM_SCFT_HELMHOLTZ = 0,
+  KM_SCFT_PRESSURE,
+  KM_SCFT_IDEAL,
+  KM_SCFT_INTERACTION
+} km_scft_quantity;
+
+KM_API km_status km_scft_get_quantity(km_scft *scft, km_scft_quantity quantity, double *value);
+
+/* One value for each polymer, then for each solvent. A species with phi = 0 has mu = -infinity. */
+KM_API km_status km_scft_get_species(km_scft *scft, double *phi, double *mu);
+
+/* The derivative of the free energy by each cell parameter. */
+KM_API km_status km_scft_get_stress(km_scft *scft, double *stress);
+
+/* The number of slices in either propagator of a block: its contour steps plus one, or its beads
+ * plus two. */
+KM_API km_status km_scft_get_slice_count(const km_scft *scft, int polymer, int block,
+                                         int64_t *count);
+
+/* Slices first .. first + count - 1 of a propagator, as [count][mesh points]. */
+KM_API km_status km_scft_get_propagator(km_scft *scft, int polymer, int block, int direction,
+                                        int64_t first, int64_t count, double *slices);
+
+typedef enum km_error_norm {
+  KM_NORM_RELATIVE = 0, /* |residual| / |state| */
+  KM_NORM_EUCLIDEAN,
+  KM_NORM_RMS,
+  KM_NORM_MAX
+} km_error_norm;
+
+typedef struct km_iterate_options {
+  size_t size;
+  double epsilon;     /* stop when the error is below this; default 1e-8 */
+  int max_iterations; /* default 200 */
+  int max_history;    /* default 50 */
+  km_error_norm norm; /* default KM_NORM_RELATIVE */
+  /* Whether the norm runs over basis functions (default) or over mesh points. */
+  km_field_form norm_form;
+  bool flexible[KM_MAX_CELL_PARAMETERS]; /* which cell parameters relax; default all */
+  double scale_stress;                   /* the weight of stress in the norm; default 10 */
+  /* False asks for plain Anderson mixing alone. By default (true) that is the fallback of a
+   * preconditioned iteration. */
+  bool accelerate;
+  /* Plain mixing adds lambda (1 - ramp^n) times the predicted residual, with n vectors in its
+   * history. Defaults 1 and 0.9; ramp = 0 turns the ramp off. */
+  double lambda;
+  double ramp;
+  /* Called with the error of each iterate at full resolution, from 0 for the first. May be NULL. */
+  void (*on_iteration)(void *user, int iteration, double error);
+  void *user;
+} km_iterate_options;
+
+KM_API void km_iterate_options_fill(km_iterate_options *options, size_t size);
+#define km_iterate_options_init(options) km_iterate_options_fill(options, sizeof *(options))
+
+/* Converges the field and the cell. After KM_ERROR_CONVERGENCE or KM_CANCELLED the solver holds
+ * the best state that it met. */
+KM_API km_status km_scft_iterate(km_scft *scft, const km_iterate_options *options);
+
+typedef struct km_sweep_options {
+  size_t size;
+  int steps;           /* default 1 */
+  int history;         /* states that the next start is extrapolated from; default 3 */
+  bool reuse_response; /* carry what the iteration has learnt to the next state; default true */
+  int count;           /* how many parameters move */
+  const km_parameter *parameters;
+  const double *changes; /* the total change of each */
+  /* Called before each attempt, with s from 0 to 1. May be NULL. */
+  void (*on_attempt)(void *user, double s);
+  /* Called after each attempt, with the solver in that state; `index` counts the converged states
+   * before it. Anything but KM_OK ends the sweep with that status. May be NULL. */
+  km_status (*on_result)(void *user, int index, double s, bool converged);
+  void *user;
+} km_sweep_options;
+
+KM_API void km_sweep_options_fill(km_sweep_options *options, size_t size);
+#define km_sweep_options_init(options) km_sweep_options_fill(options, sizeof *(options))
+
+/* Follows a straight line through the parameters. A failure halves the step for good; a step under
+ * a tenth of the first gives KM_ERROR_CONVERGENCE and leaves the last converged state. */
+KM_API km_status km_scft_sweep(km_scft *scft, const km_sweep_options *sweep,
+                               const km_iterate_options *iterate);
+
+typedef enum km_scft_statistic {
+  /* Of the last iteration: */
+  KM_SCFT_ITERATIONS = 0,
+  KM_SCFT_ERROR,
+  /* Totals since the solver was made: */
+  KM_SCFT_SOLVES,         /* propagator solves at full resolution */
+  KM_SCFT_COARSE_SOLVES,  /* those on a coarser mesh or contour */
+  KM_SCFT_SECONDS,        /* inside compute, iterate and sweep, less the sweep's callbacks */
+  KM_SCFT_SOLVE_SECONDS,  /* the part of that in solves at full resolution, with their residuals */
+  KM_SCFT_COARSE_SECONDS, /* the part in coarse problems and the preconditioner */
+  KM_SCFT_PEAK_BYTES      /* most bytes held on the device */
+} km_scft_statistic;
+
+KM_API double km_scft_statistic_value(const km_scft *scft, km_scft_statistic statistic);
+
+#endif

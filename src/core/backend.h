@@ -1,0 +1,58 @@
+/* What a back end gives the library, and the contract with the CUDA plug-in. */
+#ifndef KM_CORE_BACKEND_H
+#define KM_CORE_BACKEND_H
+
+#include "kmatter/context.h"
+
+/* All of these are ordered on the context's stream. Host memory may be reused as soon as `upload`
+ * returns, and is filled when `download` returns. */
+typedef struct km_memory_kernels {
+  km_status (*allocate)(km_context *context, int64_t bytes, void **data);
+  void (*release)(km_context *context, void *data);
+  km_status (*upload)(km_context *context, void *device, const void *host, int64_t bytes);
+  km_status (*download)(km_context *context, void *host, const void *device, int64_t bytes);
+  km_status (*copy)(km_context *context, void *target, const void *source, int64_t bytes);
+  km_status (*zero)(km_context *context, void *data, int64_t bytes);
+  km_status (*synchronize)(km_context *context);
+  km_status (*available)(km_context *context, int64_t *bytes);
+  /* Fails unless the device's kernels can use this pointer. */
+  km_status (*check_pointer)(km_context *context, const void *data);
+} km_memory_kernels;
+
+/* Recording a run of launches once, to replay it at the cost of one. */
+typedef struct km_graph_kernels {
+  km_status (*begin)(km_context *context);
+  km_status (*end)(km_context *context, void **graph);
+  km_status (*replay)(km_context *context, void *graph);
+  void (*destroy)(km_context *context, void *graph);
+} km_graph_kernels;
+
+typedef struct km_cuda_plugin {
+  km_status (*open)(km_context *context);
+  void (*close)(km_context *context);
+  km_memory_kernels memory;
+  km_graph_kernels graph;
+
+  /* One table for each folder with heavy loops, defined in that folder's kernels.h. */
+  const struct km_wave_kernels *wave;
+
+  const struct km_mixer_kernels *mixer;
+
+  const struct km_matrix_kernels *matrix;
+
+  const struct km_augmentation_kernels *augmentation;
+
+  const struct km_harmonics_kernels *harmonics;
+
+  const struct km_scft_kernels *scft;
+} km_cuda_plugin;
+
+/* A plug-in exports this one function. It returns its table, or NULL if the library's version is
+ * not its own: the tables are private, so the two must come from the same release. */
+#define KM_PLUGIN_ENTRY "km_plugin_entry"
+typedef const void *(*km_plugin_entry_function)(const char *version);
+
+/* Loads libkmatter-<name>.so from beside the library. It stays loaded. */
+km_status km_plugin_load(km_context *context, const char *name, const void **table);
+
+#endif

@@ -1,0 +1,22 @@
+/* Buffers as the operators see them. */
+#ifndef KM_CORE_BUFFER_H
+#define KM_CORE_BUFFER_H
+
+#include "core/memory.h"
+#include "kmatter/buffer.h"
+
+struct km_buffer {
+  km_pool pool; /* empty for wrapped memory */
+  void *data;
+  int64_t bytes;
+};
+
+/* Fails, naming the argument `name`, unless the buffer is on the context's device, is aligned for
+ * elements of `size` bytes (a power of two) and holds `count` of them. */
+km_status km_buffer_check(km_context *context, const km_buffer *buffer, const char *name,
+                          int64_t count, size_t size);
+
+/* Whether the two runs of bytes share any. */
+bool km_bytes_overlap(const void *a, int64_t a_bytes, const void *b, int64_t b_bytes);
+
+#endif

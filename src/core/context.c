@@ -1,0 +1,159 @@
+#include "core/context.h"
+
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "core/memory.h"
+
+enum {
+  MAX_THREADS = 4096
+};
+
+/* Loading the driver and making a CUDA context, with some margin. */
+static const double gpu_start_seconds = 0.6;
+
+static const km_context_options default_options = {.size = sizeof default_options};
+
+const char *km_version(void) {
+  return KM_VERSION_TEXT;
+}
+
+void km_options_fill(void *options, size_t size, const void *defaults, size_t own_size) {
+  memset(options, 0, size);
+  memcpy(options, defaults, size < own_size ? size : own_size);
+  memcpy(options, &size, sizeof size);
+}
+
+km_status km_options_read(km_context *context, const void *given, void *own, size_t own_size) {
+  if (given == NULL) {
+    return KM_OK;
+  }
+  size_t size = 0;
+  memcpy(&size, given, sizeof size);
+  KM_REQUIRE(context, size > sizeof size && size <= own_size,
+             "an options struct gives its size as %zu bytes, where kmatter %s knows %zu; fill it "
+             "with its init macro, and use a library no older than the headers",
+             size, KM_VERSION_TEXT, own_size);
+  memcpy(own, given, size);
+  return KM_OK;
+}
+
+void km_context_options_fill(km_context_options *options, size_t size) {
+  km_options_fill(options, size, &default_options, sizeof default_options);
+}
+
+static km_isa widest_isa(void) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+      __builtin_cpu_supports("avx512vl")) {
+    return KM_ISA_AVX512;
+  }
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+    return KM_ISA_AVX2;
+  }
+#endif
+  return KM_ISA_PORTABLE;
+}
+
+/* The widest instruction set that the processor has and KMATTER_ISA allows. */
+static km_status choose_isa(km_context *context) {
+  static const char *const names[] = {"portable", "avx2", "avx512"};
+  context->isa = widest_isa();
+  const char *limit = getenv("KMATTER_ISA");
+  if (limit != NULL && limit[0] != '\0') {
+    km_isa named = KM_ISA_PORTABLE;
+    while (named < KM_ISA_AVX512 && strcmp(limit, names[named]) != 0) {
+      named++;
+    }
+    KM_REQUIRE(context, strcmp(limit, names[named]) == 0,
+               "KMATTER_ISA is '%s'; set it to portable, avx2 or avx512, or unset it", limit);
+    context->isa = named < context->isa ? named : context->isa;
+  }
+  snprintf(context->description, sizeof context->description, "CPU, %d thread%s, %s",
+           context->threads, context->threads == 1 ? "" : "s", names[context->isa]);
+  return KM_OK;
+}
+
+static km_status open_cuda(km_context *context) {
+  const void *table = NULL;
+  KM_TRY(km_plugin_load(context, "cuda", &table));
+  const km_cuda_plugin *plugin = table;
+  KM_TRY(plugin->open(context));
+  context->cuda = plugin;
+  context->memory = &plugin->memory;
+  return KM_OK;
+}
+
+static km_status configure(km_context *context, const km_context_options *given) {
+  km_context_options options = default_options;
+  KM_TRY(km_options_read(context, given, &options, sizeof options));
+  KM_REQUIRE(context, options.threads >= 0 && options.threads <= MAX_THREADS,
+             "%d threads were asked for; give 1 to %d, or 0 for all", options.threads, MAX_THREADS);
+  KM_REQUIRE(context, (unsigned)options.device <= KM_DEVICE_AUTO,
+             "device %d is unknown; give a km_device", (int)options.device);
+  context->threads = options.threads > 0 ? options.threads : omp_get_max_threads();
+  context->gpu.ordinal = options.cuda_ordinal;
+  context->gpu.stream = options.cuda_stream;
+  context->may_choose_device = options.device == KM_DEVICE_AUTO;
+  context->progress = options.progress;
+  context->progress_user = options.progress_user;
+  KM_TRY(choose_isa(context));
+  return options.device == KM_DEVICE_CUDA ? open_cuda(context) : KM_OK;
+}
+
+km_status km_context_create(const km_context_options *options, km_context **context) {
+  *context = calloc(1, sizeof **context);
+  if (*context == NULL) {
+    return KM_ERROR_MEMORY;
+  }
+  (*context)->memory = &km_host_memory;
+  (*context)->threads = 1;
+  return configure(*context, options);
+}
+
+void km_context_destroy(km_context *context) {
+  if (context != NULL && context->cuda != NULL) {
+    context->cuda->close(context);
+  }
+  free(context);
+}
+
+void km_context_choose_device(km_context *context, double cpu_seconds) {
+  if (context->may_choose_device && cpu_seconds > gpu_start_seconds &&
+      open_cuda(context) != KM_OK) {
+    context->message[0] = '\0'; /* having no GPU is no fault when none was asked for */
+  }
+  context->may_choose_device = false;
+}
+
+const char *km_context_message(const km_context *context) {
+  return context == NULL ? "there is not enough memory for a context" : context->message;
+}
+
+km_device km_context_device(const km_context *context) {
+  return context->cuda != NULL ? KM_DEVICE_CUDA : KM_DEVICE_CPU;
+}
+
+const char *km_context_description(const km_context *context) {
+  return context->description;
+}
+
+km_status km_context_synchronize(km_context *context) {
+  return context->memory->synchronize(context);
+}
+
+km_status km_report_progress(km_context *context, const char *task, int64_t done, int64_t total) {
+  if (context->progress != NULL && !context->progress(context->progress_user, task, done, total)) {
+    return KM_FAIL(context, KM_CANCELLED, "%s was cancelled", task);
+  }
+  return KM_OK;
+}
+
+double km_seconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}

@@ -1,0 +1,71 @@
+/* The context as the library and its plug-ins see it. */
+#ifndef KM_CORE_CONTEXT_H
+#define KM_CORE_CONTEXT_H
+
+#include "core/backend.h"
+#include "core/status.h"
+
+typedef enum km_isa {
+  KM_ISA_PORTABLE,
+  KM_ISA_AVX2,
+  KM_ISA_AVX512
+} km_isa;
+
+typedef struct km_gpu {
+  int ordinal;
+  void *stream;
+  bool owns_stream;
+  int multiprocessors;
+  int capability;       /* 90 for sm_90 */
+  int shared_bytes;     /* the most shared memory that a block can ask for */
+  bool has_fast_double; /* double runs at a quarter of single's rate or better */
+} km_gpu;
+
+struct km_context {
+  const km_memory_kernels *memory;
+  const km_cuda_plugin *cuda; /* NULL on the CPU */
+  km_gpu gpu;
+  km_isa isa;
+  int threads;
+  bool may_choose_device; /* KM_DEVICE_AUTO, and nothing has been put on the device yet */
+  km_progress progress;
+  void *progress_user;
+  char description[320];
+  char message[2048];
+};
+
+/* KM_DECLARE_KERNELS(matrix) declares the tables km_matrix_kernels_<instruction set or cuda>, and
+ * KM_KERNELS(context, matrix) points to the one that the context uses. */
+#define KM_DECLARE_KERNELS(name)                                                                   \
+  extern const struct km_##name##_kernels km_##name##_kernels_portable, km_##name##_kernels_avx2,  \
+      km_##name##_kernels_avx512, km_##name##_kernels_cuda
+
+#ifdef __x86_64__
+#define KM_CPU_KERNELS(context, name)                                                              \
+  ((context)->isa == KM_ISA_AVX512 ? &km_##name##_kernels_avx512                                   \
+   : (context)->isa == KM_ISA_AVX2 ? &km_##name##_kernels_avx2                                     \
+                                   : &km_##name##_kernels_portable)
+#else
+#define KM_CPU_KERNELS(context, name) (&km_##name##_kernels_portable)
+#endif
+
+#define KM_KERNELS(context, name)                                                                  \
+  ((context)->cuda != NULL ? (context)->cuda->name : KM_CPU_KERNELS(context, name))
+
+/* For a job, before it allocates: moves a KM_DEVICE_AUTO context to the GPU if there is one and
+ * `cpu_seconds`, the job's guessed time on the context's threads, repays starting it. */
+void km_context_choose_device(km_context *context, double cpu_seconds);
+
+/* Tells the progress callback; gives KM_CANCELLED if it says to stop. */
+km_status km_report_progress(km_context *context, const char *task, int64_t done, int64_t total);
+
+/* For km_..._options_fill: gives the caller's struct of `size` bytes its defaults. */
+void km_options_fill(void *options, size_t size, const void *defaults, size_t own_size);
+
+/* Overwrites `own`, which holds the defaults, with as much as the caller's struct has. */
+km_status km_options_read(km_context *context, const void *given, void *own, size_t own_size);
+
+/* Seconds on a steady clock. */
+double km_seconds(void);
+
+#endif

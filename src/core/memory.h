@@ -1,0 +1,54 @@
+/* Memory on the host and on the context's device. On a CPU context the two are the same. */
+#ifndef KM_CORE_MEMORY_H
+#define KM_CORE_MEMORY_H
+
+#include "core/context.h"
+
+extern const km_memory_kernels km_host_memory;
+
+/* Allocations that share a lifetime, so that a failure half way needs one clean-up.
+ * Start with `km_pool pool = {.context = context}`. */
+typedef struct km_pool {
+  km_context *context;
+  struct km_allocation *newest;
+  int64_t device_bytes;
+} km_pool;
+
+/* Room for `count` elements of `size` bytes, aligned to 64 bytes, or NULL with a message on the
+ * context. Host memory is set to zero; device memory is not. */
+void *km_pool_host(km_pool *pool, int64_t count, size_t size);
+void *km_pool_device(km_pool *pool, int64_t count, size_t size);
+/* The same, filled from host memory. */
+void *km_pool_upload(km_pool *pool, const void *host, int64_t count, size_t size);
+
+/* Frees everything. The pool can be used again, and may itself lie in memory that it holds. */
+void km_pool_release(km_pool *pool);
+
+/* Sets `pointer`, or returns KM_ERROR_MEMORY from the caller. */
+#define KM_ALLOCATE(pointer, allocation)                                                           \
+  do {                                                                                             \
+    (pointer) = (allocation);                                                                      \
+    if ((pointer) == NULL) {                                                                       \
+      return KM_ERROR_MEMORY;                                                                      \
+    }                                                                                              \
+  } while (0)
+#define KM_HOST_ARRAY(pool, pointer, count)                                                        \
+  KM_ALLOCATE(pointer, km_pool_host(pool, count, sizeof *(pointer)))
+#define KM_DEVICE_ARRAY(pool, pointer, count)                                                      \
+  KM_ALLOCATE(pointer, km_pool_device(pool, count, sizeof *(pointer)))
+#define KM_UPLOADED_ARRAY(pool, pointer, host, count)                                              \
+  KM_ALLOCATE(pointer, km_pool_upload(pool, host, count, sizeof *(pointer)))
+
+/* A zeroed handle, to be released with free; NULL with a message on the context. */
+void *km_new_object(km_context *context, size_t size);
+
+km_status km_upload(km_context *context, void *device, const void *host, int64_t bytes);
+km_status km_download(km_context *context, void *host, const void *device, int64_t bytes);
+km_status km_device_copy(km_context *context, void *target, const void *source, int64_t bytes);
+km_status km_device_zero(km_context *context, void *data, int64_t bytes);
+
+static inline int64_t km_real_bytes(km_precision precision) {
+  return precision == KM_SINGLE ? sizeof(float) : sizeof(double);
+}
+
+#endif

@@ -1,0 +1,39 @@
+/* Raising an error and passing one on. */
+#ifndef KM_CORE_STATUS_H
+#define KM_CORE_STATUS_H
+
+#include "kmatter/context.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Sets the context's message: "what is wrong; what to do". An argument may be the old message. */
+void km_set_message(km_context *context, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+#ifdef __cplusplus
+}
+#endif
+
+/* Leaves a message on the context and has the value `status`. */
+#define KM_FAIL(context, status, ...) (km_set_message(context, __VA_ARGS__), (status))
+
+/* Returns from the caller unless `call` gives KM_OK. */
+#define KM_TRY(call)                                                                               \
+  do {                                                                                             \
+    const km_status km_try_status = (call);                                                        \
+    if (km_try_status != KM_OK) {                                                                  \
+      return km_try_status;                                                                        \
+    }                                                                                              \
+  } while (0)
+
+/* Returns KM_ERROR_INPUT from the caller, with a message, unless `condition` holds. */
+#define KM_REQUIRE(context, condition, ...)                                                        \
+  do {                                                                                             \
+    if (!(condition)) {                                                                            \
+      return KM_FAIL(context, KM_ERROR_INPUT, __VA_ARGS__);                                        \
+    }                                                                                              \
+  } while (0)
+
+#endif

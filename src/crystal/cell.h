@@ -1,0 +1,43 @@
+/* The geometry of a cell, and the counting of a mesh. */
+#ifndef KM_CRYSTAL_CELL_H
+#define KM_CRYSTAL_CELL_H
+
+#include "core/context.h"
+#include "kmatter/crystal.h"
+
+/* |G|^2 = sum of g[a][b] n_a n_b for the wave with integer indices n; the (2 pi)^2 is in g.
+ * Entries past the dimension are zero. */
+typedef struct km_metric {
+  double g[3][3];
+} km_metric;
+
+/* Fails unless the lattice is known, the lengths are positive and the angles enclose a volume. */
+km_status km_cell_check(km_context *context, const km_cell *cell);
+
+km_metric km_cell_metric(const km_cell *cell);
+km_metric km_cell_metric_derivative(const km_cell *cell, int parameter);
+
+/* Whether a parameter is an angle, and whether two axes are at right angles in every cell. */
+bool km_lattice_parameter_is_angle(km_lattice lattice, int parameter);
+bool km_lattice_axes_are_orthogonal(km_lattice lattice, int a, int b);
+
+/* Fails unless the dimension is the lattice's, every size is positive and there are fewer than
+ * 2^31 points, which lets index tables hold 32-bit entries. */
+km_status km_mesh_check(km_context *context, const km_mesh *mesh, km_lattice lattice);
+
+/* The size along an axis; 1 past the dimension. */
+KM_INLINE int64_t km_mesh_size(const km_mesh *mesh, int axis) {
+  return axis < mesh->dimension ? mesh->size[axis] : 1;
+}
+
+KM_INLINE int64_t km_mesh_points(const km_mesh *mesh) {
+  return km_mesh_size(mesh, 0) * km_mesh_size(mesh, 1) * km_mesh_size(mesh, 2);
+}
+
+/* The number of waves in the half spectrum. */
+KM_INLINE int64_t km_mesh_waves(const km_mesh *mesh) {
+  const int64_t last = mesh->size[mesh->dimension - 1];
+  return km_mesh_points(mesh) / last * (last / 2 + 1);
+}
+
+#endif

@@ -1,0 +1,18 @@
+/* Space groups as the library sees them. */
+#ifndef KM_CRYSTAL_GROUP_H
+#define KM_CRYSTAL_GROUP_H
+
+#include "core/context.h"
+#include "kmatter/crystal.h"
+
+/* Fails, naming a mesh that fits, unless every operation maps mesh points to mesh points. */
+km_status km_group_check_mesh(km_context *context, const km_group *group, const km_mesh *mesh);
+bool km_group_fits_mesh(const km_group *group, const km_mesh *mesh);
+
+/* Fails unless every operation keeps the lengths in the cell. */
+km_status km_group_check_cell(km_context *context, const km_group *group, const km_cell *cell);
+
+/* PSCF's name of group `index` among those of a dimension, in `name`; false past the last. */
+bool km_group_list(int dimension, int index, char name[32]);
+
+#endif

@@ -1,0 +1,61 @@
+/* Fast Fourier transforms: FFTW on the CPU, cuFFT on the GPU. */
+#ifndef KM_NUMERIC_FFT_H
+#define KM_NUMERIC_FFT_H
+
+#include "core/context.h"
+
+/* `batch` arrays, one after another, each with its last axis fastest. A real array's spectrum has
+ * its last axis cut to size / 2 + 1. */
+typedef struct km_fft_shape {
+  int rank;
+  int64_t size[3];
+  int64_t batch;
+  km_precision precision;
+  bool is_complex;
+  bool on_host; /* host memory, whatever the context's device */
+  int threads;  /* FFTW's; 0 counts as 1, and such a plan may run in several threads at once */
+  bool measure; /* FFTW times its options, which only many transforms repay */
+} km_fft_shape;
+
+typedef struct km_fft_kernels {
+  km_status (*create)(km_context *context, const km_fft_shape *shape, void **plan);
+  km_status (*execute)(km_context *context, void *plan, bool forward, void *input, void *output);
+  void (*destroy)(km_context *context, void *plan);
+} km_fft_kernels;
+
+extern const km_fft_kernels km_fftw_kernels;
+
+typedef struct km_fft {
+  km_context *context;
+  const km_fft_kernels *kernels;
+  void *plan;
+} km_fft;
+
+km_status km_fft_create(km_context *context, const km_fft_shape *shape, km_fft *fft);
+/* Accepts a zeroed struct. */
+void km_fft_destroy(km_fft *fft);
+
+/* Unnormalised sums of f exp(-i G.r) and back, between separate arrays aligned to 16 bytes. The way
+ * back from a half spectrum spoils its input. */
+static inline km_status km_fft_forward(const km_fft *fft, const void *values, void *spectrum) {
+  return fft->kernels->execute(fft->context, fft->plan, true, (void *)values, spectrum);
+}
+
+static inline km_status km_fft_backward(const km_fft *fft, void *spectrum, void *values) {
+  return fft->kernels->execute(fft->context, fft->plan, false, spectrum, values);
+}
+
+static inline int64_t km_fft_points(const km_fft_shape *shape) {
+  int64_t points = 1;
+  for (int axis = 0; axis < shape->rank; axis++) {
+    points *= shape->size[axis];
+  }
+  return points;
+}
+
+static inline int64_t km_fft_waves(const km_fft_shape *shape) {
+  const int64_t last = shape->size[shape->rank - 1];
+  return shape->is_complex ? km_fft_points(shape) : km_fft_points(shape) / last * (last / 2 + 1);
+}
+
+#endif

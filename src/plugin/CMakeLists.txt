@@ -1,0 +1,1 @@
+km_cuda_sources(kmatter-cuda cuda.cu)

@@ -1,0 +1,170 @@
+/* The CUDA plug-in's entry point: the device, its memory, and the list of kernel tables. */
+#include <stdio.h>
+#include <string.h>
+
+#include "core/cuda.cuh"
+
+static km_status find_gpu(km_context *context) {
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  if (driver == 0) {
+    return KM_FAIL(context, KM_ERROR_DEVICE,
+                   "no NVIDIA driver is installed; install one, or use the CPU");
+  }
+  int count = 0;
+  const cudaError_t error = cudaGetDeviceCount(&count);
+  if (error == cudaErrorInsufficientDriver) {
+    return KM_FAIL(context, KM_ERROR_DEVICE,
+                   "the NVIDIA driver supports CUDA %d, but the plug-in was built with CUDA %d; "
+                   "update the driver, or build with an older toolkit",
+                   driver / 1000, CUDART_VERSION / 1000);
+  }
+  if (error != cudaSuccess || count == 0) {
+    return KM_FAIL(context, KM_ERROR_DEVICE,
+                   "no GPU is visible (%s); check nvidia-smi and CUDA_VISIBLE_DEVICES, or use the "
+                   "CPU",
+                   cudaGetErrorString(error));
+  }
+  KM_REQUIRE(context, context->gpu.ordinal >= 0 && context->gpu.ordinal < count,
+             "there is no GPU %d; give 0 to %d", context->gpu.ordinal, count - 1);
+  return KM_OK;
+}
+
+static km_status open_gpu(km_context *context) {
+  KM_TRY(find_gpu(context));
+  km_gpu *gpu = &context->gpu;
+  cudaDeviceProp properties;
+  KM_TRY(KM_CUDA(context, cudaGetDeviceProperties(&properties, gpu->ordinal)));
+  gpu->capability = 10 * properties.major + properties.minor;
+  if (gpu->capability < 75) {
+    return KM_FAIL(context, KM_ERROR_DEVICE,
+                   "the %s has compute capability %d.%d, and kmatter needs 7.5; use the CPU",
+                   properties.name, properties.major, properties.minor);
+  }
+  int ratio = 0;
+  KM_TRY(KM_CUDA(context, cudaDeviceGetAttribute(
+                              &ratio, cudaDevAttrSingleToDoublePrecisionPerfRatio, gpu->ordinal)));
+  gpu->has_fast_double = ratio <= 4;
+  gpu->multiprocessors = properties.multiProcessorCount;
+  gpu->shared_bytes = (int)properties.sharedMemPerBlockOptin;
+  KM_TRY(KM_CUDA(context, cudaSetDevice(gpu->ordinal)));
+  if (gpu->stream == NULL) {
+    cudaStream_t stream;
+    KM_TRY(KM_CUDA(context, cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking)));
+    gpu->stream = stream;
+    gpu->owns_stream = true;
+  }
+  snprintf(context->description, sizeof context->description, "GPU %d, %s, %.0f GB", gpu->ordinal,
+           properties.name, (double)properties.totalGlobalMem / 1e9);
+  return KM_OK;
+}
+
+static void close_gpu(km_context *context) {
+  if (context->gpu.owns_stream) {
+    cudaStreamDestroy(km_cuda_stream(context));
+  }
+}
+
+static km_status available(km_context *context, int64_t *bytes) {
+  size_t unused = 0;
+  size_t total = 0;
+  km_cuda_stream(context);
+  KM_TRY(KM_CUDA(context, cudaMemGetInfo(&unused, &total)));
+  *bytes = (int64_t)unused;
+  return KM_OK;
+}
+
+static km_status allocate(km_context *context, int64_t bytes, void **data) {
+  km_cuda_stream(context);
+  const km_status status = KM_CUDA(context, cudaMalloc(data, (size_t)km_max(bytes, 1)));
+  int64_t unused = 0;
+  if (status == KM_ERROR_MEMORY && available(context, &unused) == KM_OK) {
+    return KM_FAIL(context, status,
+                   "%.4g MB of GPU memory are needed and %.4g MB are free; free some, or use a "
+                   "smaller problem or the CPU",
+                   (double)bytes / 1e6, (double)unused / 1e6);
+  }
+  return status;
+}
+
+static void release(km_context *context, void *data) {
+  km_cuda_stream(context);
+  cudaFree(data);
+}
+
+static km_status synchronize(km_context *context) {
+  return KM_CUDA(context, cudaStreamSynchronize(km_cuda_stream(context)));
+}
+
+static km_status transfer(km_context *context, void *target, const void *source, int64_t bytes,
+                          cudaMemcpyKind kind) {
+  return KM_CUDA(context,
+                 cudaMemcpyAsync(target, source, (size_t)bytes, kind, km_cuda_stream(context)));
+}
+
+static km_status upload(km_context *context, void *device, const void *host, int64_t bytes) {
+  return transfer(context, device, host, bytes, cudaMemcpyHostToDevice);
+}
+
+static km_status download(km_context *context, void *host, const void *device, int64_t bytes) {
+  KM_TRY(transfer(context, host, device, bytes, cudaMemcpyDeviceToHost));
+  return synchronize(context);
+}
+
+static km_status copy(km_context *context, void *target, const void *source, int64_t bytes) {
+  return transfer(context, target, source, bytes, cudaMemcpyDeviceToDevice);
+}
+
+static km_status zero(km_context *context, void *data, int64_t bytes) {
+  return KM_CUDA(context, cudaMemsetAsync(data, 0, (size_t)bytes, km_cuda_stream(context)));
+}
+
+static km_status check_pointer(km_context *context, const void *data) {
+  cudaPointerAttributes attributes;
+  km_cuda_stream(context);
+  KM_TRY(KM_CUDA(context, cudaPointerGetAttributes(&attributes, data)));
+  KM_REQUIRE(
+      context,
+      attributes.type == cudaMemoryTypeManaged ||
+          (attributes.type == cudaMemoryTypeDevice && attributes.device == context->gpu.ordinal),
+      "%p is not memory of GPU %d; wrap a device pointer, or copy into a new buffer", data,
+      context->gpu.ordinal);
+  return KM_OK;
+}
+
+static km_status begin_graph(km_context *context) {
+  return KM_CUDA(context,
+                 cudaStreamBeginCapture(km_cuda_stream(context), cudaStreamCaptureModeThreadLocal));
+}
+
+static km_status end_graph(km_context *context, void **graph) {
+  cudaGraph_t recording;
+  KM_TRY(KM_CUDA(context, cudaStreamEndCapture(km_cuda_stream(context), &recording)));
+  const cudaError_t error = cudaGraphInstantiateWithFlags((cudaGraphExec_t *)graph, recording, 0);
+  cudaGraphDestroy(recording);
+  return KM_CUDA(context, error);
+}
+
+static km_status replay_graph(km_context *context, void *graph) {
+  return KM_CUDA(context, cudaGraphLaunch((cudaGraphExec_t)graph, km_cuda_stream(context)));
+}
+
+static void destroy_graph(km_context *context, void *graph) {
+  km_cuda_stream(context);
+  cudaGraphExecDestroy((cudaGraphExec_t)graph);
+}
+
+static km_cuda_plugin make_plugin() {
+  km_cuda_plugin plugin = {};
+  plugin.open = open_gpu;
+  plugin.close = close_gpu;
+  plugin.memory = {allocate, release,     upload,    download,     copy,
+                   zero,     synchronize, available, check_pointer};
+  plugin.graph = {begin_graph, end_graph, replay_graph, destroy_graph};
+  return plugin;
+}
+
+KM_API const void *km_plugin_entry(const char *version) {
+  static const km_cuda_plugin plugin = make_plugin();
+  return strcmp(version, KM_VERSION_TEXT) == 0 ? &plugin : NULL;
+}

@@ -1,0 +1,1 @@
+km_test(core INTERNAL core.c)
