@@ -1,1 +1,1 @@
-km_sources(buffer.c context.c memory.c plugin.c status.c)
+km_sources(buffer.c context.c memory.c plugin.c status.c words.c)

@@ -2,8 +2,7 @@
 #ifndef KM_CRYSTAL_BASIS_H
 #define KM_CRYSTAL_BASIS_H
 
-#include "core/context.h"
-#include "kmatter/crystal.h"
+#include "crystal/group.h"
 
 const km_group *km_basis_group(const km_basis *basis);
 const km_mesh *km_basis_mesh(const km_basis *basis);
@@ -18,5 +17,39 @@ typedef struct km_wave_term {
 
 /* The term of any wave; indices count modulo the mesh, and are zero past its dimension. */
 km_wave_term km_basis_term(const km_basis *basis, const int32_t wave[3]);
+
+/* Stars and their waves are numbered in PSCF's order, cancelled ones included. */
+typedef struct km_star {
+  int64_t function;   /* -1 if cancelled */
+  int64_t begin, end; /* its waves' numbers */
+  int invert;         /* 0 closed; 1 the first of an open pair; -1 the second */
+  int32_t label[3];
+} km_star;
+
+typedef struct km_star_wave {
+  int32_t image[3];
+  km_complex coefficient; /* zero in a cancelled star */
+} km_star_wave;
+
+int64_t km_basis_star_count(const km_basis *basis);
+/* The number of waves in stars that are not cancelled. */
+int64_t km_basis_wave_count(const km_basis *basis);
+
+int64_t km_basis_star_of_function(const km_basis *basis, int64_t function);
+km_star km_basis_star_at(const km_basis *basis, int64_t star);
+
+/* Gives a star's waves in order, and their number. */
+int km_basis_star_waves(const km_basis *basis, int64_t star, km_star_wave waves[KM_MAX_ROTATIONS]);
+
+/* The shortest image, in the basis's cell, of any wave. */
+void km_basis_image(const km_basis *basis, const int32_t wave[3], int32_t image[3]);
+
+/* The function whose star holds a wave, or -1 if that star is cancelled. */
+int64_t km_basis_find(const km_basis *basis, const int32_t wave[3]);
+
+/* A file gives an open pair two values, on lines labelled by `label` and by its negative. Turns
+ * them into the coefficients of this basis's pair, whichever of its waves `label` is, and returns
+ * the pair's first function. `label` must be in an open star that is not cancelled. */
+int64_t km_basis_rephase_pair(const km_basis *basis, const int32_t label[3], double values[2]);
 
 #endif

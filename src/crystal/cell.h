@@ -40,4 +40,25 @@ KM_INLINE int64_t km_mesh_waves(const km_mesh *mesh) {
   return km_mesh_points(mesh) / last * (last / 2 + 1);
 }
 
+/* The indices of entry `at` of an array with these sizes, the last axis fastest. */
+KM_INLINE void km_unravel(const int32_t size[3], int32_t at, int32_t index[3]) {
+  index[2] = at % size[2];
+  index[1] = at / size[2] % size[1];
+  index[0] = at / size[2] / size[1];
+}
+
+/* The sizes of the whole spectrum or of its half; 1 past the dimension. */
+KM_INLINE void km_spectrum_size(const km_mesh *mesh, bool is_half, int32_t size[3]) {
+  for (int axis = 0; axis < 3; axis++) {
+    const int32_t whole = (int32_t)km_mesh_size(mesh, axis);
+    size[axis] = is_half && axis == mesh->dimension - 1 ? whole / 2 + 1 : whole;
+  }
+}
+
+/* How many waves of the whole spectrum an entry of the half spectrum stands for, given its index
+ * along the mesh's last axis and that axis's size. */
+KM_INLINE int km_half_spectrum_weight(int32_t index, int32_t size) {
+  return index == 0 || index == size - index ? 1 : 2;
+}
+
 #endif

@@ -15,4 +15,17 @@ km_status km_group_check_cell(km_context *context, const km_group *group, const 
 /* PSCF's name of group `index` among those of a dimension, in `name`; false past the last. */
 bool km_group_list(int dimension, int index, char name[32]);
 
+int km_group_dimension(const km_group *group);
+
+/* A group of operations already known to be one: the identity first, all with one denominator. */
+km_status km_group_adopt(km_context *context, int dimension, const char *name, int64_t order,
+                         const km_symmetry *operations, km_group **group);
+
+/* Bounds on a group from generators. All operations of a group share one denominator. */
+enum {
+  KM_MAX_ROTATIONS = 48,
+  KM_MAX_GROUP_ORDER = 6144,
+  KM_MAX_DENOMINATOR = 16384
+};
+
 #endif

@@ -1,0 +1,258 @@
+#include "crystal/basis.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/arithmetic.h"
+#include "crystal/stars.h"
+#include "numeric/fft.h"
+
+static km_status build_basis(km_basis *basis, const km_group *group, const km_cell *cell) {
+  km_context *context = basis->pool.context;
+  const km_metric metric = km_cell_metric(cell);
+  KM_TRY(km_image_search_prepare(context, &basis->search, &basis->mesh, &metric));
+  KM_TRY(km_group_adopt(context, km_group_dimension(group), km_group_name(group),
+                        km_group_order(group), km_group_operations(group), &basis->group));
+  return km_stars_build(basis, &metric);
+}
+
+km_status km_basis_create(km_context *context, const km_group *group, const km_mesh *mesh,
+                          const km_cell *cell, km_basis **basis) {
+  KM_REQUIRE(context, basis != NULL, "the place for the basis is NULL; pass one");
+  *basis = NULL;
+  KM_REQUIRE(context, group != NULL, "the group is NULL; for no symmetry, pass the group \"I\"");
+  KM_TRY(km_group_check_cell(context, group, cell));
+  KM_TRY(km_mesh_check(context, mesh, cell->lattice));
+  KM_TRY(km_group_check_mesh(context, group, mesh));
+  KM_ALLOCATE(*basis, km_new_object(context, sizeof **basis));
+  (*basis)->pool.context = context;
+  (*basis)->mesh.dimension = mesh->dimension;
+  for (int axis = 0; axis < 3; axis++) {
+    (*basis)->mesh.size[axis] = km_mesh_size(mesh, axis);
+  }
+  const km_status status = build_basis(*basis, group, cell);
+  if (status != KM_OK) {
+    km_basis_destroy(*basis);
+    *basis = NULL;
+  }
+  return status;
+}
+
+void km_basis_destroy(km_basis *basis) {
+  if (basis != NULL) {
+    km_group_destroy(basis->group);
+    km_pool_release(&basis->pool);
+    free(basis);
+  }
+}
+
+const km_group *km_basis_group(const km_basis *basis) {
+  return basis->group;
+}
+
+const km_mesh *km_basis_mesh(const km_basis *basis) {
+  return &basis->mesh;
+}
+
+int64_t km_basis_count(const km_basis *basis) {
+  return basis->function_count;
+}
+
+int64_t km_basis_star_count(const km_basis *basis) {
+  return basis->star_count;
+}
+
+int64_t km_basis_wave_count(const km_basis *basis) {
+  return basis->live_waves;
+}
+
+int64_t km_basis_star_of_function(const km_basis *basis, int64_t function) {
+  return basis->function_stars[function];
+}
+
+km_star km_basis_star_at(const km_basis *basis, int64_t star) {
+  const km_star_entry entry = basis->stars[star];
+  const km_wave_entry wave = basis->waves[entry.label];
+  km_star result = {.function = wave.function,
+                    .begin = entry.begin,
+                    .end = entry.begin + wave.star_size,
+                    .invert = wave.invert};
+  km_point_image(basis, entry.label, result.label);
+  return result;
+}
+
+km_status km_basis_star(const km_basis *basis, int64_t function, int32_t label[3], int64_t *waves) {
+  km_context *context = basis->pool.context;
+  KM_REQUIRE(context, function >= 0 && function < basis->function_count,
+             "there is no basis function %lld; give 0 to %lld", (long long)function,
+             (long long)basis->function_count - 1);
+  KM_REQUIRE(context, label != NULL && waves != NULL,
+             "the place for the label or for the number of waves is NULL; pass both");
+  const km_star star = km_basis_star_at(basis, basis->function_stars[function]);
+  memcpy(label, star.label, sizeof star.label);
+  *waves = star.end - star.begin;
+  return KM_OK;
+}
+
+static km_wave_entry find_entry(const km_basis *basis, const int32_t wave[3]) {
+  return basis->waves[km_wave_point(basis->search.size, wave)];
+}
+
+/* The wave's phase factor over the root of `waves`. */
+static km_complex scaled_phasor(const km_basis *basis, km_wave_entry entry, int waves) {
+  const km_complex phasor = basis->phasors[entry.phase];
+  const double modulus = basis->inverse_roots[waves];
+  return (km_complex){modulus * phasor.re, modulus * phasor.im};
+}
+
+int km_basis_star_waves(const km_basis *basis, int64_t star, km_star_wave waves[KM_MAX_ROTATIONS]) {
+  int32_t label[3];
+  km_unravel(basis->search.size, basis->stars[star].label, label);
+  int count = 0;
+  for (int i = 0; i < basis->rotation_count; i++) {
+    km_star_wave wave = {0};
+    km_rotate_wave(basis->search.size, &basis->rotations[i], label, wave.image);
+    const km_wave_entry entry = find_entry(basis, wave.image);
+    km_shortest_image(&basis->search, wave.image, wave.image);
+    if (entry.function >= 0) {
+      wave.coefficient = scaled_phasor(basis, entry, entry.star_size);
+    }
+    int place = 0;
+    while (place < count && km_wave_is_greater(waves[place].image, wave.image)) {
+      place++;
+    }
+    if (place == count || km_wave_is_greater(wave.image, waves[place].image)) {
+      memmove(waves + place + 1, waves + place, (size_t)(count++ - place) * sizeof wave);
+      waves[place] = wave;
+    }
+  }
+  return count;
+}
+
+void km_basis_image(const km_basis *basis, const int32_t wave[3], int32_t image[3]) {
+  km_point_image(basis, km_wave_point(basis->search.size, wave), image);
+}
+
+int64_t km_basis_find(const km_basis *basis, const int32_t wave[3]) {
+  return find_entry(basis, wave).function;
+}
+
+/* An open pair with values a and b has amplitudes c (a - ib) / sqrt 2 in its first star and
+ * c (a + ib) / sqrt 2 in its second, where c is the wave's coefficient. */
+km_wave_term km_basis_term(const km_basis *basis, const int32_t wave[3]) {
+  const km_wave_entry entry = find_entry(basis, wave);
+  km_wave_term term = {.function = entry.function};
+  if (entry.function >= 0) {
+    term.function -= entry.invert < 0;
+    term.first = scaled_phasor(basis, entry, entry.star_size * (entry.invert == 0 ? 1 : 2));
+    term.second = (km_complex){entry.invert * term.first.im, -entry.invert * term.first.re};
+  }
+  return term;
+}
+
+int64_t km_basis_rephase_pair(const km_basis *basis, const int32_t label[3], double values[2]) {
+  const km_wave_entry entry = find_entry(basis, label);
+  const km_complex given = {values[0], -values[1]};
+  const km_complex own = km_complex_product(given, km_conjugate(basis->phasors[entry.phase]));
+  values[0] = own.re;
+  values[1] = entry.invert > 0 ? -own.im : own.im;
+  return entry.function - (entry.invert < 0);
+}
+
+/* A field on the mesh and its half spectrum, aligned as the transform needs them. */
+typedef struct transform {
+  km_pool pool;
+  km_fft fft;
+  double *grid;
+  km_complex *spectrum;
+  int32_t size[3];
+} transform;
+
+static km_status open_transform(const km_basis *basis, const void *input, const void *output,
+                                transform *work) {
+  const km_mesh *mesh = &basis->mesh;
+  km_context *context = basis->pool.context;
+  *work = (transform){.pool = {.context = context}};
+  KM_REQUIRE(context, input != NULL && output != NULL,
+             "the grid or the coefficients are NULL; pass both arrays");
+  km_spectrum_size(mesh, true, work->size);
+  KM_HOST_ARRAY(&work->pool, work->grid, km_mesh_points(mesh));
+  KM_HOST_ARRAY(&work->pool, work->spectrum, km_mesh_waves(mesh));
+  const km_fft_shape shape = {.rank = mesh->dimension,
+                              .size = {mesh->size[0], mesh->size[1], mesh->size[2]},
+                              .batch = 1,
+                              .on_host = true};
+  return km_fft_create(context, &shape, &work->fft);
+}
+
+static km_status close_transform(transform *work, km_status status) {
+  km_fft_destroy(&work->fft);
+  km_pool_release(&work->pool);
+  return status;
+}
+
+/* Steps to the next wave of the half spectrum. */
+static void advance(const int32_t size[3], int32_t index[3]) {
+  for (int axis = 2; axis >= 0 && ++index[axis] == size[axis]; axis--) {
+    index[axis] = 0;
+  }
+}
+
+static km_status synthesize(const km_basis *basis, const transform *work,
+                            const double *coefficients, double *grid) {
+  const int64_t waves = km_mesh_waves(&basis->mesh);
+  int32_t index[3] = {0};
+  for (int64_t i = 0; i < waves; i++, advance(work->size, index)) {
+    const km_wave_term term = km_basis_term(basis, index);
+    if (term.function >= 0) {
+      const double a = coefficients[term.function];
+      const double b = find_entry(basis, index).invert != 0 ? coefficients[term.function + 1] : 0;
+      work->spectrum[i] = (km_complex){a * term.first.re + b * term.second.re,
+                                       a * term.first.im + b * term.second.im};
+    }
+  }
+  KM_TRY(km_fft_backward(&work->fft, work->spectrum, work->grid));
+  memcpy(grid, work->grid, (size_t)km_mesh_points(&basis->mesh) * sizeof *grid);
+  return KM_OK;
+}
+
+/* The functions are orthonormal, so this is the adjoint of `synthesize` over the mesh's points. */
+static km_status project(const km_basis *basis, const transform *work, const double *grid,
+                         double *coefficients) {
+  const int64_t points = km_mesh_points(&basis->mesh);
+  const int64_t waves = km_mesh_waves(&basis->mesh);
+  const int last = basis->mesh.dimension - 1;
+  memcpy(work->grid, grid, (size_t)points * sizeof *grid);
+  KM_TRY(km_fft_forward(&work->fft, work->grid, work->spectrum));
+  memset(coefficients, 0, (size_t)basis->function_count * sizeof *coefficients);
+  int32_t index[3] = {0};
+  for (int64_t i = 0; i < waves; i++, advance(work->size, index)) {
+    const km_wave_term term = km_basis_term(basis, index);
+    if (term.function < 0) {
+      continue;
+    }
+    const km_complex sum = work->spectrum[i];
+    const double weight =
+        km_half_spectrum_weight(index[last], basis->search.size[last]) / (double)points;
+    coefficients[term.function] += weight * (sum.re * term.first.re + sum.im * term.first.im);
+    if (find_entry(basis, index).invert != 0) {
+      coefficients[term.function + 1] +=
+          weight * (sum.re * term.second.re + sum.im * term.second.im);
+    }
+  }
+  return KM_OK;
+}
+
+km_status km_basis_to_grid(const km_basis *basis, const double *coefficients, double *grid) {
+  transform work;
+  const km_status status = open_transform(basis, coefficients, grid, &work);
+  return close_transform(&work,
+                         status != KM_OK ? status : synthesize(basis, &work, coefficients, grid));
+}
+
+km_status km_basis_from_grid(const km_basis *basis, const double *grid, double *coefficients) {
+  transform work;
+  const km_status status = open_transform(basis, grid, coefficients, &work);
+  return close_transform(&work,
+                         status != KM_OK ? status : project(basis, &work, grid, coefficients));
+}

@@ -1,0 +1,354 @@
+/* Groups as sets of operations: closing generators, and fitting meshes and cells. */
+#include "crystal/group.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/arithmetic.h"
+#include "core/memory.h"
+#include "crystal/cell.h"
+
+/* A cell fits if no operation changes its metric by more than this fraction, which lets an angle
+ * be typed with seven digits. */
+#define CELL_TOLERANCE 1e-6
+
+enum {
+  LARGEST_ENTRY = 1000 /* of a rotation; the powers of one that has no finite order outgrow it */
+};
+
+struct km_group {
+  km_pool pool;
+  int dimension;
+  char *name;
+  int64_t order;
+  km_symmetry *operations;
+};
+
+static int64_t common_divisor(int64_t a, int64_t b) {
+  return b == 0 ? llabs(a) : common_divisor(b, a % b);
+}
+
+static int64_t common_multiple(int64_t a, int64_t b) {
+  return a / km_max(common_divisor(a, b), 1) * b;
+}
+
+/* Makes the shared denominator as small as it can be. */
+static void reduce_fractions(km_group *group) {
+  int divisor = group->operations[0].denominator;
+  for (int64_t i = 0; i < group->order; i++) {
+    for (int axis = 0; axis < 3; axis++) {
+      divisor = (int)common_divisor(divisor, group->operations[i].translation[axis]);
+    }
+  }
+  for (int64_t i = 0; i < group->order && divisor > 1; i++) {
+    group->operations[i].denominator /= divisor;
+    for (int axis = 0; axis < 3; axis++) {
+      group->operations[i].translation[axis] /= divisor;
+    }
+  }
+}
+
+static km_status fill_group(km_group *group, const char *name, const km_symmetry *operations) {
+  KM_HOST_ARRAY(&group->pool, group->name, (int64_t)strlen(name) + 1);
+  KM_HOST_ARRAY(&group->pool, group->operations, group->order);
+  memcpy(group->name, name, strlen(name) + 1);
+  memcpy(group->operations, operations, (size_t)group->order * sizeof *operations);
+  reduce_fractions(group);
+  return KM_OK;
+}
+
+km_status km_group_adopt(km_context *context, int dimension, const char *name, int64_t order,
+                         const km_symmetry *operations, km_group **group) {
+  KM_ALLOCATE(*group, km_new_object(context, sizeof **group));
+  **group = (km_group){.pool = {.context = context}, .dimension = dimension, .order = order};
+  const km_status status = fill_group(*group, name, operations);
+  if (status != KM_OK) {
+    km_group_destroy(*group);
+    *group = NULL;
+  }
+  return status;
+}
+
+void km_group_destroy(km_group *group) {
+  if (group != NULL) {
+    km_pool_release(&group->pool);
+    free(group);
+  }
+}
+
+const char *km_group_name(const km_group *group) {
+  return group->name;
+}
+
+int km_group_dimension(const km_group *group) {
+  return group->dimension;
+}
+
+int64_t km_group_order(const km_group *group) {
+  return group->order;
+}
+
+const km_symmetry *km_group_operations(const km_group *group) {
+  return group->operations;
+}
+
+/* b, then a. */
+static km_symmetry compose(const km_symmetry *a, const km_symmetry *b) {
+  km_symmetry result = {.denominator = a->denominator};
+  for (int i = 0; i < 3; i++) {
+    int translation = a->translation[i];
+    for (int k = 0; k < 3; k++) {
+      translation += a->rotation[i][k] * b->translation[k];
+      for (int j = 0; j < 3; j++) {
+        result.rotation[i][j] += a->rotation[i][k] * b->rotation[k][j];
+      }
+    }
+    result.translation[i] = (int)km_wrap(translation, a->denominator);
+  }
+  return result;
+}
+
+static bool is_rotation(const km_symmetry *operation) {
+  const int(*r)[3] = operation->rotation;
+  for (int i = 0; i < 9; i++) {
+    if (llabs(r[i / 3][i % 3]) > LARGEST_ENTRY) {
+      return false;
+    }
+  }
+  int64_t determinant = 0;
+  for (int j = 0; j < 3; j++) {
+    determinant += (int64_t)r[0][j] *
+                   (r[1][(j + 1) % 3] * r[2][(j + 2) % 3] - r[1][(j + 2) % 3] * r[2][(j + 1) % 3]);
+  }
+  return llabs(determinant) == 1;
+}
+
+/* A group while it grows. */
+typedef struct closure {
+  km_context *context;
+  const char *name;
+  km_symmetry *elements;
+  int order, rotations;
+  /* Each one that is not yet an element at least doubles the order. */
+  km_symmetry generators[16];
+  int generator_count;
+} closure;
+
+static km_status include(closure *group, const km_symmetry *operation) {
+  bool is_new_rotation = true;
+  for (int i = 0; i < group->order; i++) {
+    const km_symmetry *known = &group->elements[i];
+    if (memcmp(known->rotation, operation->rotation, sizeof known->rotation) == 0) {
+      if (memcmp(known->translation, operation->translation, sizeof known->translation) == 0) {
+        return KM_OK;
+      }
+      is_new_rotation = false;
+    }
+  }
+  group->rotations += is_new_rotation;
+  KM_REQUIRE(group->context, group->rotations <= KM_MAX_ROTATIONS && is_rotation(operation),
+             "the rotations of group %s generate no finite group; check their matrices",
+             group->name);
+  KM_REQUIRE(group->context, group->order < KM_MAX_GROUP_ORDER,
+             "group %s has more than %d operations; check its translations, or use a smaller cell",
+             group->name, KM_MAX_GROUP_ORDER);
+  group->elements[group->order++] = *operation;
+  return KM_OK;
+}
+
+static km_status add_generator(closure *group, const km_symmetry *generator) {
+  const int before = group->order;
+  KM_TRY(include(group, generator));
+  if (group->order == before) {
+    return KM_OK;
+  }
+  group->generators[group->generator_count++] = *generator;
+  for (int i = 0; i < group->order; i++) {
+    for (int j = 0; j < group->generator_count; j++) {
+      const km_symmetry next = compose(&group->elements[i], &group->generators[j]);
+      KM_TRY(include(group, &next));
+    }
+  }
+  return KM_OK;
+}
+
+/* The operation over the group's denominator, and the identity past the dimension. */
+static km_symmetry standard_form(const km_symmetry *given, int dimension, int denominator) {
+  km_symmetry result = {.rotation = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, .denominator = denominator};
+  for (int i = 0; i < dimension; i++) {
+    memcpy(result.rotation[i], given->rotation[i], (size_t)dimension * sizeof(int));
+    result.translation[i] = (int)km_wrap(
+        (int64_t)given->translation[i] * denominator / given->denominator, denominator);
+  }
+  return result;
+}
+
+static km_status close_group(closure *group, int dimension, int64_t count,
+                             const km_symmetry *operations) {
+  int64_t denominator = 1;
+  for (int64_t i = 0; i < count; i++) {
+    KM_REQUIRE(group->context, operations[i].denominator > 0,
+               "operation %lld of group %s has denominator %d; give a positive one", (long long)i,
+               group->name, operations[i].denominator);
+    denominator = common_multiple(denominator, operations[i].denominator);
+    KM_REQUIRE(group->context, denominator <= KM_MAX_DENOMINATOR,
+               "the translations of group %s have a common denominator above %d; choose an origin "
+               "that gives simpler fractions",
+               group->name, KM_MAX_DENOMINATOR);
+  }
+  const km_symmetry identity = standard_form(NULL, 0, (int)denominator);
+  KM_TRY(include(group, &identity));
+  for (int64_t i = 0; i < count; i++) {
+    const km_symmetry generator = standard_form(&operations[i], dimension, (int)denominator);
+    KM_REQUIRE(group->context, is_rotation(&generator),
+               "the matrix of operation %lld of group %s is no rotation; give small whole numbers "
+               "with determinant 1 or -1",
+               (long long)i, group->name);
+    KM_TRY(add_generator(group, &generator));
+  }
+  return KM_OK;
+}
+
+km_status km_group_generate(km_context *context, int dimension, const char *name, int64_t count,
+                            const km_symmetry *operations, km_group **group) {
+  KM_REQUIRE(context, group != NULL, "the place for the group is NULL; pass one");
+  *group = NULL;
+  KM_REQUIRE(context, dimension >= 1 && dimension <= 3, "the dimension is %d; give 1, 2 or 3",
+             dimension);
+  KM_REQUIRE(context, name != NULL, "the group's name is NULL; pass one");
+  KM_REQUIRE(context, count == 0 || (count > 0 && operations != NULL),
+             "group %s has a count of %lld and no operations to match; pass both", name,
+             (long long)count);
+  km_pool pool = {.context = context};
+  closure grown = {.context = context, .name = name};
+  KM_HOST_ARRAY(&pool, grown.elements, KM_MAX_GROUP_ORDER);
+  km_status status = close_group(&grown, dimension, count, operations);
+  if (status == KM_OK) {
+    status = km_group_adopt(context, dimension, name, grown.order, grown.elements, group);
+  }
+  km_pool_release(&pool);
+  return status;
+}
+
+/* Point i goes to the point with indices N_a (sum_b R_ab i_b / N_b + t_a), which must be whole. */
+bool km_group_fits_mesh(const km_group *group, const km_mesh *mesh) {
+  bool fits = mesh->dimension == group->dimension;
+  for (int64_t i = 0; fits && i < group->order; i++) {
+    const km_symmetry *operation = &group->operations[i];
+    for (int a = 0; a < group->dimension; a++) {
+      fits = fits && mesh->size[a] * operation->translation[a] % operation->denominator == 0;
+      for (int b = 0; b < group->dimension; b++) {
+        fits = fits && mesh->size[b] > 0 &&
+               mesh->size[a] * operation->rotation[a][b] % mesh->size[b] == 0;
+      }
+    }
+  }
+  return fits;
+}
+
+/* The smallest mesh, no coarser than this one, whose sizes are multiples of `step` and are equal
+ * along the axes that the group mixes. */
+static km_mesh next_fitting_mesh(const km_group *group, const km_mesh *mesh, int64_t step[3]) {
+  km_mesh next = *mesh;
+  step[0] = step[1] = step[2] = 1;
+  for (int pass = 0; pass < 3; pass++) { /* a demand may reach an axis by way of another */
+    for (int64_t i = 0; i < group->order; i++) {
+      const km_symmetry *operation = &group->operations[i];
+      for (int a = 0; a < group->dimension; a++) {
+        const int64_t divisor = common_divisor(operation->denominator, operation->translation[a]);
+        step[a] = common_multiple(step[a], operation->denominator / divisor);
+        for (int b = 0; b < group->dimension; b++) {
+          if (operation->rotation[a][b] != 0) {
+            step[a] = step[b] = common_multiple(step[a], step[b]);
+            next.size[a] = next.size[b] = km_max(next.size[a], next.size[b]);
+          }
+        }
+      }
+    }
+  }
+  for (int a = 0; a < group->dimension; a++) {
+    next.size[a] = km_round_up(km_max(next.size[a], 1), km_max(step[a], 1));
+  }
+  return next;
+}
+
+typedef struct size_text {
+  char text[72];
+} size_text;
+
+static size_text format_sizes(int dimension, const int64_t size[3]) {
+  size_text result = {""};
+  for (int axis = 0; axis < dimension; axis++) {
+    const size_t used = strlen(result.text);
+    snprintf(result.text + used, sizeof result.text - used, "%s%lld", axis > 0 ? " " : "",
+             (long long)size[axis]);
+  }
+  return result;
+}
+
+km_status km_group_check_mesh(km_context *context, const km_group *group, const km_mesh *mesh) {
+  const int dimension = group->dimension;
+  KM_REQUIRE(context, mesh->dimension == dimension,
+             "the mesh is %dD but group %s is %dD; use a group of the mesh's dimension",
+             mesh->dimension, group->name, dimension);
+  if (km_group_fits_mesh(group, mesh)) {
+    return KM_OK;
+  }
+  int64_t step[3];
+  const size_text given = format_sizes(dimension, mesh->size);
+  const km_mesh next = next_fitting_mesh(group, mesh, step);
+  const size_text steps = format_sizes(dimension, step);
+  const size_text fitting = format_sizes(dimension, next.size);
+  return KM_FAIL(context, KM_ERROR_INPUT,
+                 "mesh %s does not fit group %s, which needs multiples of %s and equal sizes along "
+                 "axes that it exchanges; use mesh %s",
+                 given.text, group->name, steps.text, fitting.text);
+}
+
+/* Whether R g R^T = g. */
+static bool keeps_metric(const km_symmetry *operation, const km_metric *metric) {
+  bool keeps = true;
+  for (int a = 0; a < 3; a++) {
+    for (int b = 0; b < 3; b++) {
+      double change = -metric->g[a][b];
+      for (int i = 0; i < 3; i++) {
+        for (int j = 0; j < 3; j++) {
+          change += operation->rotation[a][i] * metric->g[i][j] * operation->rotation[b][j];
+        }
+      }
+      keeps = keeps && fabs(change) <= CELL_TOLERANCE * sqrt(metric->g[a][a] * metric->g[b][b]);
+    }
+  }
+  return keeps;
+}
+
+static bool fits_cell(const km_group *group, const km_cell *cell) {
+  const km_metric metric = km_cell_metric(cell);
+  bool fits = km_lattice_dimension(cell->lattice) == group->dimension;
+  for (int64_t i = 0; fits && i < group->order; i++) {
+    fits = keeps_metric(&group->operations[i], &metric);
+  }
+  return fits;
+}
+
+km_status km_group_check_cell(km_context *context, const km_group *group, const km_cell *cell) {
+  KM_TRY(km_cell_check(context, cell));
+  if (fits_cell(group, cell)) {
+    return KM_OK;
+  }
+  /* The most general lattice that fits, tried with parameters that are in no way special. */
+  const char *fitting = "that has the group's symmetry";
+  for (int lattice = 0; lattice < KM_LATTICE_COUNT; lattice++) {
+    const km_cell general = {(km_lattice)lattice, {1.1, 1.3, 1.7, 0.7, 0.4, 1.2}};
+    if (fits_cell(group, &general)) {
+      fitting = km_lattice_name(general.lattice);
+    }
+  }
+  return KM_FAIL(context, KM_ERROR_INPUT,
+                 "this %dD %s cell lacks the symmetry of the %dD group %s; use another group, or "
+                 "the lattice %s",
+                 km_lattice_dimension(cell->lattice), km_lattice_name(cell->lattice),
+                 group->dimension, group->name, fitting);
+}

@@ -1,0 +1,213 @@
+/* Groups by name: space groups from spglib's database, line and plane groups from generators. */
+#include <limits.h>
+#include <math.h>
+#include <spglib.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "core/arithmetic.h"
+#include "core/words.h"
+#include "crystal/group.h"
+
+enum {
+  NAME_BYTES = 32,
+  HALL_NUMBERS = 530,
+  LARGEST_ORDER = 192,
+  DENOMINATOR = 24, /* of every translation in the database */
+  LAST_MONOCLINIC = 15
+};
+
+/* Generators, as the images of (x, y) in the International Tables. */
+static const km_symmetry minus_x = {{{-1, 0}, {0, 1}}, {0, 0}, 2};
+static const km_symmetry twofold = {{{-1, 0}, {0, -1}}, {0, 0}, 2};
+static const km_symmetry threefold = {{{0, -1}, {1, -1}}, {0, 0}, 2};
+static const km_symmetry fourfold = {{{0, -1}, {1, 0}}, {0, 0}, 2};
+static const km_symmetry sixfold = {{{1, -1}, {1, 0}}, {0, 0}, 2};
+static const km_symmetry centring = {{{1, 0}, {0, 1}}, {1, 1}, 2};
+static const km_symmetry glide = {{{-1, 0}, {0, 1}}, {0, 1}, 2};
+static const km_symmetry offset_mirror = {{{-1, 0}, {0, 1}}, {1, 0}, 2};
+static const km_symmetry offset_glide = {{{-1, 0}, {0, 1}}, {1, 1}, 2};
+static const km_symmetry exchange = {{{0, 1}, {1, 0}}, {0, 0}, 2};
+static const km_symmetry minus_exchange = {{{0, -1}, {-1, 0}}, {0, 0}, 2};
+
+typedef struct generated_group {
+  const char *name;
+  const km_symmetry *generators[3];
+} generated_group;
+
+static const generated_group line_groups[] = {{"P_1", {NULL}}, {"P_-1", {&minus_x}}};
+
+static const generated_group plane_groups[] = {
+    {"p_1", {NULL}},
+    {"p_2", {&twofold}},
+    {"p_m", {&minus_x}},
+    {"p_g", {&glide}},
+    {"c_m", {&minus_x, &centring}},
+    {"p_2_m_m", {&twofold, &minus_x}},
+    {"p_2_m_g", {&twofold, &offset_mirror}},
+    {"p_2_g_g", {&twofold, &offset_glide}},
+    {"c_2_m_m", {&twofold, &minus_x, &centring}},
+    {"p_4", {&fourfold}},
+    {"p_4_m_m", {&fourfold, &minus_x}},
+    {"p_4_g_m", {&fourfold, &offset_glide}},
+    {"p_3", {&threefold}},
+    {"p_3_m_1", {&threefold, &minus_exchange}},
+    {"p_3_1_m", {&threefold, &exchange}},
+    {"p_6", {&sixfold}},
+    {"p_6_m_m", {&sixfold, &exchange}},
+};
+
+/* PSCF's spelling of one of spglib's settings; false if PSCF lacks that setting. */
+static bool space_group_name(int hall_number, char name[NAME_BYTES]) {
+  const SpglibSpacegroupType type = spg_get_spacegroup_type(hall_number);
+  const bool has_suffix = strlen(type.choice) == 1 && strchr("12HR", type.choice[0]) != NULL;
+  const bool is_monoclinic = strcmp(type.choice, "b") == 0 || strcmp(type.choice, "b1") == 0;
+  if (type.choice[0] != '\0' && !has_suffix && !is_monoclinic) {
+    return false;
+  }
+  const char *symbol =
+      type.number <= LAST_MONOCLINIC ? type.international_full : type.international;
+  int length = 0;
+  for (const char *at = symbol; *at != '\0' && length < NAME_BYTES - 3; at++) {
+    switch (*at) {
+    case '_': /* before a screw's subscript */
+      break;
+    case ' ':
+      name[length++] = '_';
+      break;
+    case '/':
+      name[length++] = '%';
+      break;
+    case 'e': /* a double glide keeps its older letter */
+      name[length++] = symbol[0] == 'A' ? 'b' : 'a';
+      break;
+    default:
+      name[length++] = *at;
+    }
+  }
+  snprintf(name + length, (size_t)(NAME_BYTES - length), "%s%.1s", has_suffix ? ":" : "",
+           has_suffix ? type.choice : "");
+  return true;
+}
+
+/* The tables of a dimension have entries 0 .. entry_count - 1, and not every one has a name. */
+static int entry_count(int dimension) {
+  switch (dimension) {
+  case 1:
+    return sizeof line_groups / sizeof *line_groups;
+  case 2:
+    return sizeof plane_groups / sizeof *plane_groups;
+  default:
+    return dimension == 3 ? HALL_NUMBERS : 0;
+  }
+}
+
+static const generated_group *generated_entry(int dimension, int entry) {
+  return dimension == 1 ? &line_groups[entry] : &plane_groups[entry];
+}
+
+static bool entry_name(int dimension, int entry, char name[NAME_BYTES]) {
+  if (dimension == 3) {
+    return space_group_name(entry + 1, name);
+  }
+  snprintf(name, NAME_BYTES, "%s", generated_entry(dimension, entry)->name);
+  return true;
+}
+
+bool km_group_list(int dimension, int index, char name[32]) {
+  for (int entry = 0; entry < entry_count(dimension); entry++) {
+    if (entry_name(dimension, entry, name) && index-- == 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static km_status create_space_group(km_context *context, int hall_number, const char *name,
+                                    km_group **group) {
+  int rotations[LARGEST_ORDER][3][3];
+  double translations[LARGEST_ORDER][3];
+  km_symmetry operations[LARGEST_ORDER];
+  const int order = spg_get_symmetry_from_database(rotations, translations, hall_number);
+  if (order <= 0) {
+    return KM_FAIL(context, KM_ERROR_UNSUPPORTED,
+                   "spglib has no operations for group %s; reinstall spglib", name);
+  }
+  for (int i = 0; i < order; i++) {
+    memcpy(operations[i].rotation, rotations[i], sizeof rotations[i]);
+    operations[i].denominator = DENOMINATOR;
+    for (int axis = 0; axis < 3; axis++) {
+      operations[i].translation[axis] =
+          (int)km_wrap(lround(DENOMINATOR * translations[i][axis]), DENOMINATOR);
+    }
+  }
+  return km_group_adopt(context, 3, name, order, operations, group);
+}
+
+static km_status create_generated_group(km_context *context, int dimension,
+                                        const generated_group *entry, km_group **group) {
+  km_symmetry generators[3];
+  int count = 0;
+  for (; count < 3 && entry->generators[count] != NULL; count++) {
+    generators[count] = *entry->generators[count];
+  }
+  return km_group_generate(context, dimension, entry->name, count, generators, group);
+}
+
+/* A name without what only spells it: "Ia-3d" and "I_a_-3_d" have the same letters. */
+static void bare_letters(const char *name, char letters[NAME_BYTES]) {
+  int length = 0;
+  for (; *name != '\0' && *name != ':' && length < NAME_BYTES - 1; name++) {
+    if (strchr("_ %/", *name) == NULL) {
+      letters[length++] = *name;
+    }
+  }
+  letters[length] = '\0';
+}
+
+static km_status unknown_group(km_context *context, int dimension, const char *name) {
+  char wanted[NAME_BYTES];
+  char nearest[6 * (NAME_BYTES + 4)] = "";
+  int least = INT_MAX;
+  int count = 0;
+  bare_letters(name, wanted);
+  for (int entry = 0; entry < entry_count(dimension); entry++) {
+    char known[NAME_BYTES];
+    char letters[NAME_BYTES];
+    if (!entry_name(dimension, entry, known)) {
+      continue;
+    }
+    bare_letters(known, letters);
+    const int distance = km_word_distance(wanted, letters);
+    if (distance < least) {
+      least = distance;
+      count = 0;
+    }
+    if (distance == least && count < 6) {
+      const size_t used = count++ == 0 ? 0 : strlen(nearest);
+      snprintf(nearest + used, sizeof nearest - used, "%s%s", used > 0 ? " or " : "", known);
+    }
+  }
+  KM_REQUIRE(context, least > 0 || strchr(nearest, ':') == NULL,
+             "group '%s' needs one of its two settings; write %s", name, nearest);
+  return KM_FAIL(context, KM_ERROR_INPUT, "there is no %dD group '%s'; did you mean %s?", dimension,
+                 name, nearest);
+}
+
+km_status km_group_create(km_context *context, int dimension, const char *name, km_group **group) {
+  if (group == NULL || name == NULL || entry_count(dimension) == 0 || strcasecmp(name, "I") == 0) {
+    /* This reports a bad argument, or makes the identity. */
+    return km_group_generate(context, dimension, name == NULL ? NULL : "I", 0, NULL, group);
+  }
+  *group = NULL;
+  for (int entry = 0; entry < entry_count(dimension); entry++) {
+    char known[NAME_BYTES];
+    if (entry_name(dimension, entry, known) && strcasecmp(name, known) == 0) {
+      return dimension == 3 ? create_space_group(context, entry + 1, known, group)
+                            : create_generated_group(context, dimension,
+                                                     generated_entry(dimension, entry), group);
+    }
+  }
+  return unknown_group(context, dimension, name);
+}

@@ -1,0 +1,76 @@
+#include "crystal/shells.h"
+
+#include <string.h>
+
+#include "core/memory.h"
+
+enum {
+  DIGIT_BITS = 11,
+  DIGITS = 1 << DIGIT_BITS
+};
+
+/* Doubles that are not negative sort as their bits do. */
+static int digit(double value, int lowest_bit) {
+  uint64_t bits = 0;
+  memcpy(&bits, &value, sizeof bits);
+  return (int)((bits << 1 >> 1 >> lowest_bit) % DIGITS);
+}
+
+typedef struct numbered_values {
+  double *value;
+  int32_t *number;
+} numbered_values;
+
+/* One stable pass of a radix sort; qsort takes several times as long on a large mesh. */
+static void sort_by_digit(int64_t count, int lowest_bit, const double *value, const int32_t *number,
+                          numbered_values sorted) {
+  int32_t next[DIGITS + 1] = {0};
+  for (int64_t i = 0; i < count; i++) {
+    next[digit(value[i], lowest_bit) + 1]++;
+  }
+  for (int d = 0; d < DIGITS; d++) {
+    next[d + 1] += next[d];
+  }
+  for (int64_t i = 0; i < count; i++) {
+    const int32_t to = next[digit(value[i], lowest_bit)]++;
+    sorted.value[to] = value[i];
+    sorted.number[to] = number[i];
+  }
+}
+
+static km_status sort(km_pool *pool, int64_t count, const double *squares, km_shells *shells) {
+  numbered_values odd = {.number = shells->shell};
+  numbered_values even = {.number = shells->order};
+  KM_HOST_ARRAY(pool, odd.value, count);
+  KM_HOST_ARRAY(pool, even.value, count);
+  for (int32_t i = 0; i < count; i++) {
+    even.number[i] = i;
+  }
+  for (int bit = 0; bit < 64; bit += 2 * DIGIT_BITS) {
+    sort_by_digit(count, bit, bit == 0 ? squares : even.value, even.number, odd);
+    sort_by_digit(count, bit + DIGIT_BITS, odd.value, odd.number, even);
+  }
+
+  /* Within a shell the order so far depends on rounding, so the values are placed once more.
+   * begin[s + 1] starts as shell s's first place and ends as the next shell's. */
+  shells->count = 0;
+  shells->begin[0] = 0;
+  for (int32_t i = 0; i < count; i++) {
+    if (i == 0 || km_starts_shell(even.value[i - 1], even.value[i])) {
+      shells->begin[++shells->count] = i;
+    }
+    shells->shell[even.number[i]] = (int32_t)shells->count - 1;
+  }
+  for (int32_t i = 0; i < count; i++) {
+    shells->order[shells->begin[shells->shell[i] + 1]++] = i;
+  }
+  return KM_OK;
+}
+
+km_status km_sort_into_shells(km_context *context, int64_t count, const double *squares,
+                              km_shells *shells) {
+  km_pool pool = {.context = context};
+  const km_status status = sort(&pool, count, squares, shells);
+  km_pool_release(&pool);
+  return status;
+}

@@ -1,0 +1,25 @@
+/* Sorting waves by |G|^2 into shells of equal values. */
+#ifndef KM_CRYSTAL_SHELLS_H
+#define KM_CRYSTAL_SHELLS_H
+
+#include "crystal/image.h"
+
+/* Whether a value starts a new shell, given the one before it in rising order. Above 1e6, where
+ * rounding comes near to the tolerance, the test is relative. */
+KM_INLINE bool km_starts_shell(double before, double square) {
+  return square - before > fmax(KM_WAVE_TOLERANCE, 1e-14 * square);
+}
+
+/* The arrays of a sort, each with an entry for every value, except that `begin` has one more. */
+typedef struct km_shells {
+  int32_t *order; /* the values' numbers, by shell, and rising within a shell */
+  int32_t *shell; /* the shell of each value */
+  int32_t *begin; /* shell s is order[begin[s] .. begin[s + 1] - 1] */
+  int64_t count;  /* of shells */
+} km_shells;
+
+/* Sorts one or more values that are not negative. Every array is host memory. */
+km_status km_sort_into_shells(km_context *context, int64_t count, const double *squares,
+                              km_shells *shells);
+
+#endif
