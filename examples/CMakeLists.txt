@@ -10,3 +10,5 @@ function(km_example name)
   add_test(NAME example_${name}.cuda COMMAND example_${name} cuda)
   set_tests_properties(example_${name}.cuda PROPERTIES SKIP_RETURN_CODE 4)
 endfunction()
+
+km_example(wave_list)

@@ -10,3 +10,4 @@ if(KMATTER_HAS_CUDA)
 endif()
 
 target_sources(bench_operators PRIVATE ceilings.c)
+target_sources(bench_operators PRIVATE waves.c)

@@ -16,6 +16,7 @@ typedef struct family {
 
 static const family families[] = {
     /* In the order of docs/c-interface.md. */
+    {"waves", bench_waves},
     {NULL, NULL},
 };
 

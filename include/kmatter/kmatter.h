@@ -9,5 +9,6 @@
 #include "kmatter/mixture.h"
 #include "kmatter/propagator.h"
 #include "kmatter/scft.h"
+#include "kmatter/wave_list.h"
 
 #endif

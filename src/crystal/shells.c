@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "core/memory.h"
-
 enum {
   DIGIT_BITS = 11,
   DIGITS = 1 << DIGIT_BITS
@@ -13,7 +11,7 @@ enum {
 static int digit(double value, int lowest_bit) {
   uint64_t bits = 0;
   memcpy(&bits, &value, sizeof bits);
-  return (int)((bits << 1 >> 1 >> lowest_bit) % DIGITS);
+  return (int)((bits >> lowest_bit) % DIGITS);
 }
 
 typedef struct numbered_values {
@@ -38,11 +36,9 @@ static void sort_by_digit(int64_t count, int lowest_bit, const double *value, co
   }
 }
 
-static km_status sort(km_pool *pool, int64_t count, const double *squares, km_shells *shells) {
-  numbered_values odd = {.number = shells->shell};
-  numbered_values even = {.number = shells->order};
-  KM_HOST_ARRAY(pool, odd.value, count);
-  KM_HOST_ARRAY(pool, even.value, count);
+void km_sort_into_shells(int64_t count, const double *squares, double *scratch, km_shells *shells) {
+  const numbered_values odd = {scratch, shells->shell};
+  const numbered_values even = {scratch + count, shells->order};
   for (int32_t i = 0; i < count; i++) {
     even.number[i] = i;
   }
@@ -64,13 +60,4 @@ static km_status sort(km_pool *pool, int64_t count, const double *squares, km_sh
   for (int32_t i = 0; i < count; i++) {
     shells->order[shells->begin[shells->shell[i] + 1]++] = i;
   }
-  return KM_OK;
-}
-
-km_status km_sort_into_shells(km_context *context, int64_t count, const double *squares,
-                              km_shells *shells) {
-  km_pool pool = {.context = context};
-  const km_status status = sort(&pool, count, squares, shells);
-  km_pool_release(&pool);
-  return status;
 }

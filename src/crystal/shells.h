@@ -18,8 +18,8 @@ typedef struct km_shells {
   int64_t count;  /* of shells */
 } km_shells;
 
-/* Sorts one or more values that are not negative. Every array is host memory. */
-km_status km_sort_into_shells(km_context *context, int64_t count, const double *squares,
-                              km_shells *shells);
+/* Sorts one or more values that are not negative, in host memory, with 2 count doubles of scratch.
+ */
+void km_sort_into_shells(int64_t count, const double *squares, double *scratch, km_shells *shells);
 
 #endif

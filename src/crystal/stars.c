@@ -160,7 +160,7 @@ static km_status find_families(sweep *work) {
 
 static km_status sort_families(sweep *work, const km_metric *metric, km_shells *shells) {
   double *squares = NULL;
-  KM_HOST_ARRAY(&work->scratch, squares, work->family_count);
+  KM_HOST_ARRAY(&work->scratch, squares, 3L * work->family_count); /* and the sort's scratch */
   KM_HOST_ARRAY(&work->scratch, shells->order, work->family_count);
   KM_HOST_ARRAY(&work->scratch, shells->shell, work->family_count);
   KM_HOST_ARRAY(&work->scratch, shells->begin, work->family_count + 1L);
@@ -169,7 +169,8 @@ static km_status sort_families(sweep *work, const km_metric *metric, km_shells *
     km_point_image(work->basis, work->labels[family], image);
     squares[family] = km_wave_square(metric, image);
   }
-  return km_sort_into_shells(work->scratch.context, work->family_count, squares, shells);
+  km_sort_into_shells(work->family_count, squares, squares + work->family_count, shells);
+  return KM_OK;
 }
 
 /* Numbers the stars and functions of the families in `order`. `first_functions` is scratch. */

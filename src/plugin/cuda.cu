@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/cuda.cuh"
+#include "crystal/kernels.h"
 
 static km_status find_gpu(km_context *context) {
   int driver = 0;
@@ -161,6 +162,7 @@ static km_cuda_plugin make_plugin() {
   plugin.memory = {allocate, release,     upload,    download,     copy,
                    zero,     synchronize, available, check_pointer};
   plugin.graph = {begin_graph, end_graph, replay_graph, destroy_graph};
+  plugin.wave = &km_wave_kernels_cuda;
   return plugin;
 }
 
