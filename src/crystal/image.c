@@ -132,21 +132,30 @@ static void set_dual(km_image_search *search) {
   }
 }
 
-/* The tolerance is PSCF's, except where the cell is so small that rounding exceeds it, or so large
- * that it would span whole meshes. */
-static void set_tolerance(km_image_search *search) {
-  double largest = 0;
+/* The tolerance is PSCF's, except where the cell is so large that it would span whole meshes, or so
+ * small or sheared that rounding, the metric's own included, exceeds it. */
+static void set_tolerance(km_image_search *search, const km_metric *metric) {
+  double reach[3] = {0};
+  for (int i = 0; i < KM_IMAGE_SHIFTS; i++) {
+    for (int axis = 0; axis < 3; axis++) {
+      reach[axis] = fmax(reach[axis], fabs((double)search->shift[i][axis]));
+    }
+  }
   double shortest = INFINITY;
   for (int i = 0; i < KM_IMAGE_SHIFTS; i++) {
     shortest = fmin(shortest, search->square[i]);
-    for (int j = 0; j < KM_IMAGE_SHIFTS; j++) {
-      for (int axis = 0; axis < 3; axis++) {
-        largest = fmax(largest, fabs(search->normal[i][axis] * search->shift[j][axis]));
-      }
+    for (int axis = 0; axis < 3; axis++) {
+      const double term = fabs(search->normal[i][axis]) * reach[axis];
+      search->rounding = fmax(search->rounding, 2 * DBL_EPSILON * term);
     }
   }
-  search->rounding = 2 * DBL_EPSILON * largest;
-  search->tolerance = fmax(fmin(KM_WAVE_TOLERANCE, 1e-6 * shortest), 4 * search->rounding);
+  double noise = 4 * search->rounding;
+  for (int a = 0; a < 3; a++) {
+    for (int b = 0; b < 3; b++) {
+      noise += DBL_EPSILON * fabs(metric->g[a][b]) * reach[a] * reach[b];
+    }
+  }
+  search->tolerance = fmax(fmin(KM_WAVE_TOLERANCE, 1e-6 * shortest), noise);
 }
 
 void km_image_search_init(km_image_search *search, const km_mesh *mesh, const km_metric *metric) {
@@ -171,7 +180,7 @@ void km_image_search_init(km_image_search *search, const km_mesh *mesh, const km
     set_shift(search, &base, i);
   }
   set_dual(search);
-  set_tolerance(search);
+  set_tolerance(search, metric);
 }
 
 km_status km_image_search_prepare(km_context *context, km_image_search *search, const km_mesh *mesh,

@@ -46,6 +46,32 @@ static void orthogonal_axes_have_exact_zeros(void **state) {
   }
 }
 
+/* A cubic lattice on very sheared axes. With whole numbers in the metric all ties are exact; a
+ * change of scale brings rounding errors in |G|^2 above 1e-8, and must not break them. */
+static void ties_survive_rounding(void **state) {
+  (void)state;
+  const km_metric exact = {{{1, 7, -40}, {7, 50, -274}, {-40, -274, 1637}}};
+  const km_mesh mesh = {3, {600, 600, 600}};
+  km_image_search search;
+  km_image_search scaled_search;
+  km_image_search_init(&search, &mesh, &exact);
+  for (int trial = 1; trial <= 20; trial++) {
+    km_metric scaled = exact;
+    for (int i = 0; i < 9; i++) {
+      scaled.g[i / 3][i % 3] *= exp(0.3 * trial);
+    }
+    km_image_search_init(&scaled_search, &mesh, &scaled);
+    for (int32_t i = 0; i < 64; i++) {
+      const int32_t index[3] = {i / 16 * 150, i / 4 % 4 * 150, i % 4 * 150};
+      int32_t image[3];
+      int32_t scaled_image[3];
+      km_shortest_image(&search, index, image);
+      km_shortest_image(&scaled_search, index, scaled_image);
+      assert_memory_equal(image, scaled_image, sizeof image);
+    }
+  }
+}
+
 static void lattices_are_found_by_name(void **state) {
   (void)state;
   km_lattice found = KM_LATTICE_LAMELLAR;
@@ -98,6 +124,6 @@ static void word_distance_counts_edits(void **state) {
 
 TEST_MAIN(cmocka_unit_test(metrics_and_derivatives_match_edge_vectors),
           cmocka_unit_test(orthogonal_axes_have_exact_zeros),
-          cmocka_unit_test(lattices_are_found_by_name),
+          cmocka_unit_test(ties_survive_rounding), cmocka_unit_test(lattices_are_found_by_name),
           cmocka_unit_test(bad_cells_and_meshes_are_refused),
           cmocka_unit_test(word_distance_counts_edits))
