@@ -251,7 +251,7 @@ bool km_group_fits_mesh(const km_group *group, const km_mesh *mesh) {
 /* The smallest mesh, no coarser than this one, whose sizes are multiples of `step` and are equal
  * along the axes that the group mixes. */
 static km_mesh next_fitting_mesh(const km_group *group, const km_mesh *mesh, int64_t step[3]) {
-  km_mesh next = *mesh;
+  km_mesh next = {mesh->dimension, {mesh->size[0], km_mesh_size(mesh, 1), km_mesh_size(mesh, 2)}};
   step[0] = step[1] = step[2] = 1;
   for (int pass = 0; pass < 3; pass++) { /* a demand may reach an axis by way of another */
     for (int64_t i = 0; i < group->order; i++) {
@@ -268,7 +268,7 @@ static km_mesh next_fitting_mesh(const km_group *group, const km_mesh *mesh, int
       }
     }
   }
-  for (int a = 0; a < group->dimension; a++) {
+  for (int a = 0; a < 3; a++) {
     next.size[a] = km_round_up(km_max(next.size[a], 1), km_max(step[a], 1));
   }
   return next;
