@@ -12,3 +12,5 @@ function(km_example name)
 endfunction()
 
 km_example(wave_list)
+km_example(augmentation)
+km_example(matrix)

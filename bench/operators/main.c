@@ -17,6 +17,8 @@ typedef struct family {
 static const family families[] = {
     /* In the order of docs/c-interface.md. */
     {"waves", bench_waves},
+    {"augmentation", bench_augmentation},
+    {"matrix", bench_matrix},
     {NULL, NULL},
 };
 

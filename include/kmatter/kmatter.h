@@ -2,10 +2,12 @@
 #ifndef KMATTER_KMATTER_H
 #define KMATTER_KMATTER_H
 
+#include "kmatter/augmentation.h"
 #include "kmatter/base.h"
 #include "kmatter/buffer.h"
 #include "kmatter/context.h"
 #include "kmatter/crystal.h"
+#include "kmatter/matrix.h"
 #include "kmatter/mixture.h"
 #include "kmatter/propagator.h"
 #include "kmatter/scft.h"

@@ -36,6 +36,23 @@ template <typename Real> static __device__ inline Real km_warp_sum(Real value) {
   return value;
 }
 
+/* The same over each run of `lanes` threads, a power of two; the whole warp must call it. */
+template <typename Real> static __device__ inline Real km_lanes_sum(Real value, int lanes) {
+  for (int distance = lanes / 2; distance > 0; distance /= 2) {
+    value += __shfl_xor_sync(0xffffffff, value, distance);
+  }
+  return value;
+}
+
+/* The fewest such lanes, up to a warp, that share `count` items with at most `items` each. */
+static inline int km_lanes_for(int64_t count, int items) {
+  int lanes = 1;
+  while (lanes < 32 && lanes * items < count) {
+    lanes *= 2;
+  }
+  return lanes;
+}
+
 /* The sum over a one-dimensional block of whole warps, in every thread; all must call it. */
 template <typename Real> static __device__ inline Real km_block_sum(Real value) {
   __shared__ Real warp_sums[32];

@@ -1,0 +1,2 @@
+add_subdirectory(augmentation)
+add_subdirectory(matrix)

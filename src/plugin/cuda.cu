@@ -4,6 +4,8 @@
 
 #include "core/cuda.cuh"
 #include "crystal/kernels.h"
+#include "operators/augmentation/kernels.h"
+#include "operators/matrix/kernels.h"
 
 static km_status find_gpu(km_context *context) {
   int driver = 0;
@@ -163,6 +165,8 @@ static km_cuda_plugin make_plugin() {
                    zero,     synchronize, available, check_pointer};
   plugin.graph = {begin_graph, end_graph, replay_graph, destroy_graph};
   plugin.wave = &km_wave_kernels_cuda;
+  plugin.matrix = &km_matrix_kernels_cuda;
+  plugin.augmentation = &km_augmentation_kernels_cuda;
   return plugin;
 }
 

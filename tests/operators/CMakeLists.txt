@@ -1,0 +1,20 @@
+add_library(test_operands OBJECT operands.c plain_augmentation.c)
+target_link_libraries(test_operands PUBLIC test_support)
+
+km_test(spherical INTERNAL HOST spherical.c)
+km_test(matrix matrix.c)
+km_test(species HOST species.c)
+km_test(augmentation augmentation.c)
+km_test(huge_operands huge_operands.c)
+foreach(name spherical matrix species augmentation huge_operands)
+  target_link_libraries(test_${name} PRIVATE test_operands)
+endforeach()
+
+if(KMATTER_HAS_CUDA)
+  add_executable(test_own_stream own_stream.c)
+  target_link_libraries(test_own_stream PRIVATE test_operands kmatter CUDA::cudart_static)
+  set_target_properties(test_own_stream PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_test(NAME own_stream.cuda COMMAND test_own_stream cuda)
+  set_tests_properties(own_stream.cuda PROPERTIES SKIP_RETURN_CODE 77)
+endif()

@@ -1,0 +1,39 @@
+/* Points on the unit circle, without branches or tables, so that loops over them vectorise. */
+#ifndef KM_NUMERIC_PHASE_H
+#define KM_NUMERIC_PHASE_H
+
+#include "core/arithmetic.h"
+
+/* exp(2 pi i turns) to 2e-15, for |turns| < 2^51. */
+KM_INLINE km_complex km_phase(double turns) {
+  const double rounder = 0x1.8p52; /* adding this drops the fraction */
+  const double x = KM_PI * (turns - ((turns + rounder) - rounder));
+  const double square = x * x;
+  /* Taylor's series of the half angle x, which is at most pi / 2. */
+  double sine = -1 / 121645100408832000.0;
+  sine = sine * square + 1 / 355687428096000.0;
+  sine = sine * square - 1 / 1307674368000.0;
+  sine = sine * square + 1 / 6227020800.0;
+  sine = sine * square - 1 / 39916800.0;
+  sine = sine * square + 1 / 362880.0;
+  sine = sine * square - 1 / 5040.0;
+  sine = sine * square + 1 / 120.0;
+  sine = sine * square - 1 / 6.0;
+  sine = (sine * square + 1) * x;
+  double cosine = 1 / 2432902008176640000.0;
+  cosine = cosine * square - 1 / 6402373705728000.0;
+  cosine = cosine * square + 1 / 20922789888000.0;
+  cosine = cosine * square - 1 / 87178291200.0;
+  cosine = cosine * square + 1 / 479001600.0;
+  cosine = cosine * square - 1 / 3628800.0;
+  cosine = cosine * square + 1 / 40320.0;
+  cosine = cosine * square - 1 / 720.0;
+  cosine = cosine * square + 1 / 24.0;
+  cosine = cosine * square - 1 / 2.0;
+  cosine = cosine * square + 1;
+  const double twice = 2 * sine;
+  const km_complex phase = {1 - twice * sine, twice * cosine};
+  return phase;
+}
+
+#endif

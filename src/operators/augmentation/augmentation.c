@@ -1,0 +1,374 @@
+/* The whole operator: its plan, and the order in which batches and atoms go to the kernels. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "operators/augmentation/kernels.h"
+#include "operators/augmentation/species.h"
+#include "operators/augmentation/sum.h"
+#include "operators/matrix/kernels.h"
+
+enum {
+  MOST_COMPONENTS = 4,
+  STRAINS = 6
+};
+
+static const km_augmentation_options default_options = {.size = sizeof default_options,
+                                                        .components = 1};
+
+struct km_augmentation {
+  km_pool pool;
+  km_augmentation_options options;
+  int64_t atoms;
+  int64_t matrices; /* components x atoms */
+  double table_end; /* the last |G| of the table */
+  /* On the host: */
+  int batch_count;
+  km_batch *batches;
+  int32_t *host_miller;
+  km_geometry host_geometry;
+  double *host_positions;
+  double *host_energies;
+  /* On the device: */
+  km_expansion expansion; /* without a batch */
+  km_sparse by_pair, by_channel;
+  km_geometry *geometry;
+  double *positions;
+  double *coefficients; /* [matrices][channels]: the density matrices, by channel */
+  double *moments;      /* [matrices][channels]: a term's sums over the waves */
+  double *energies;     /* [terms][matrices]: the products of the two */
+  double *scratch;
+};
+
+void km_augmentation_options_fill(km_augmentation_options *options, size_t size) {
+  km_options_fill(options, size, &default_options, sizeof default_options);
+}
+
+static km_status invert_cell(km_context *context, const double cell[9], km_geometry *geometry) {
+  KM_REQUIRE(context, cell != NULL, "the cell is NULL; give three lattice vectors");
+  double edge_product = 1;
+  for (int64_t i = 0; i < 3; i++) {
+    const double *a = cell + 3 * ((i + 1) % 3);
+    const double *b = cell + 3 * ((i + 2) % 3);
+    for (int j = 0; j < 3; j++) {
+      geometry->reciprocal[i][j] =
+          a[(j + 1) % 3] * b[(j + 2) % 3] - a[(j + 2) % 3] * b[(j + 1) % 3];
+    }
+    edge_product *= sqrt(km_dot3(a, a));
+  }
+  const double volume = km_dot3(cell, geometry->reciprocal[0]);
+  KM_REQUIRE(context, isnormal(volume) && fabs(volume) > 1e-10 * edge_product,
+             "the cell has the volume %g; give three finite vectors that do not lie in a plane",
+             volume);
+  for (int i = 0; i < 3; i++) {
+    for (int j = 0; j < 3; j++) {
+      geometry->reciprocal[i][j] *= 2 * KM_PI / volume;
+    }
+  }
+  geometry->inverse_volume = 1 / fabs(volume);
+  return KM_OK;
+}
+
+km_status km_augmentation_set_cell(km_augmentation *augmentation, const double cell[9]) {
+  km_context *context = augmentation->pool.context;
+  km_geometry geometry;
+  KM_TRY(invert_cell(context, cell, &geometry));
+  double longest = 0;
+  for (int64_t wave = 0; wave < augmentation->expansion.waves; wave++) {
+    double vector[3];
+    km_wave_vector(&geometry, augmentation->host_miller + 3 * wave, vector);
+    const double square = km_dot3(vector, vector);
+    longest = square > longest ? square : longest;
+  }
+  KM_REQUIRE(context, sqrt(longest) <= augmentation->table_end * (1 + 1e-12),
+             "the longest wave has |G| = %.8g, beyond the radial table's end at %.8g; give the "
+             "species more table points",
+             sqrt(longest), augmentation->table_end);
+  augmentation->host_geometry = geometry;
+  return km_upload(context, augmentation->geometry, &augmentation->host_geometry, sizeof geometry);
+}
+
+km_status km_augmentation_set_positions(km_augmentation *augmentation, const double *positions) {
+  km_context *context = augmentation->pool.context;
+  const int64_t count = 3 * augmentation->atoms;
+  KM_REQUIRE(context, positions != NULL || count == 0,
+             "the positions are NULL; give three fractions for each atom");
+  for (int64_t i = 0; i < count; i++) {
+    KM_REQUIRE(context, isfinite(positions[i]),
+               "atom %" PRId64 " has the coordinate %g; give finite numbers", i / 3, positions[i]);
+  }
+  /* The image nearest the origin has the least rounding in its phases. */
+  for (int64_t i = 0; i < count; i++) {
+    augmentation->host_positions[i] = positions[i] - round(positions[i]);
+  }
+  return km_upload(context, augmentation->positions, augmentation->host_positions,
+                   count * (int64_t)sizeof(double));
+}
+
+static km_status upload_sparse(km_pool *pool, const km_sparse *host, km_sparse *device) {
+  *device = *host;
+  KM_UPLOADED_ARRAY(pool, device->starts, host->starts, host->rows + 1);
+  KM_UPLOADED_ARRAY(pool, device->indices, host->indices, host->starts[host->rows]);
+  KM_UPLOADED_ARRAY(pool, device->values, host->values, host->starts[host->rows]);
+  return KM_OK;
+}
+
+static km_status take_species(km_augmentation *plan, const km_species *species) {
+  km_expansion *expansion = &plan->expansion;
+  plan->batch_count = species->batch_count;
+  KM_HOST_ARRAY(&plan->pool, plan->batches, species->batch_count);
+  memcpy(plan->batches, species->batches, species->batch_count * sizeof *plan->batches);
+  plan->table_end = (double)(species->table_points - 1) * species->table_step;
+  expansion->table_points = species->table_points;
+  expansion->table_rows = species->table_rows;
+  expansion->inverse_step = 1 / species->table_step;
+  KM_UPLOADED_ARRAY(&plan->pool, expansion->table, species->table,
+                    species->table_points * species->table_rows);
+  KM_TRY(upload_sparse(&plan->pool, &species->by_pair, &plan->by_pair));
+  return upload_sparse(&plan->pool, &species->by_channel, &plan->by_channel);
+}
+
+static km_status take_waves(km_augmentation *plan, int64_t waves, const int32_t *miller) {
+  km_context *context = plan->pool.context;
+  const size_t size = 3 * sizeof *miller;
+  plan->expansion.waves = waves;
+  KM_ALLOCATE(plan->host_miller, km_pool_host(&plan->pool, waves, size));
+  if (waves > 0) {
+    memcpy(plan->host_miller, miller, waves * size);
+  }
+  KM_ALLOCATE(plan->expansion.miller, km_pool_upload(&plan->pool, plan->host_miller, waves, size));
+  KM_DEVICE_ARRAY(&plan->pool, plan->geometry, 1);
+  plan->expansion.geometry = plan->geometry;
+  KM_DEVICE_ARRAY(&plan->pool, plan->scratch,
+                  KM_KERNELS(context, augmentation)->scratch(context, waves));
+  return KM_OK;
+}
+
+static km_status make_room_for_atoms(km_augmentation *plan, int64_t atoms) {
+  plan->atoms = atoms;
+  plan->matrices = plan->options.components * atoms;
+  const int64_t moments = plan->matrices * plan->by_channel.rows;
+  KM_HOST_ARRAY(&plan->pool, plan->host_positions, 3 * atoms);
+  KM_HOST_ARRAY(&plan->pool, plan->host_energies, STRAINS * plan->matrices);
+  KM_DEVICE_ARRAY(&plan->pool, plan->positions, 3 * atoms);
+  KM_DEVICE_ARRAY(&plan->pool, plan->energies, STRAINS * plan->matrices);
+  KM_DEVICE_ARRAY(&plan->pool, plan->coefficients, moments);
+  KM_DEVICE_ARRAY(&plan->pool, plan->moments, moments);
+  /* No kernel writes the channel that makes the count even, nor any if there are no waves. */
+  return km_device_zero(plan->pool.context, plan->moments, moments * (int64_t)sizeof(double));
+}
+
+static km_status build(km_augmentation *plan, const km_species *species, int64_t waves,
+                       const int32_t *miller, const double cell[9], int64_t atoms,
+                       const double *positions) {
+  KM_TRY(take_species(plan, species));
+  KM_TRY(take_waves(plan, waves, miller));
+  KM_TRY(make_room_for_atoms(plan, atoms));
+  KM_TRY(km_augmentation_set_cell(plan, cell));
+  return km_augmentation_set_positions(plan, positions);
+}
+
+km_status km_augmentation_create(km_context *context, const km_species *species, int64_t waves,
+                                 const int32_t *miller, const double cell[9], int64_t atoms,
+                                 const double *positions, const km_augmentation_options *options,
+                                 km_augmentation **augmentation) {
+  *augmentation = NULL;
+  km_augmentation_options own = default_options;
+  KM_TRY(km_options_read(context, options, &own, sizeof own));
+  KM_REQUIRE(context, own.components >= 1 && own.components <= MOST_COMPONENTS,
+             "%d components were asked for; give 1 to %d", own.components, MOST_COMPONENTS);
+  KM_REQUIRE(context, species != NULL, "the species is NULL; make one with km_species_create");
+  KM_REQUIRE(context, waves >= 0, "there are %" PRId64 " waves; give 0 or more", waves);
+  KM_REQUIRE(context, miller != NULL || waves == 0,
+             "the Miller indices are NULL; give three for each wave");
+  KM_REQUIRE(context, atoms >= 0 && atoms <= INT32_MAX, "there are %" PRId64 " atoms; give 0 to %d",
+             atoms, INT32_MAX);
+  km_augmentation *plan = NULL;
+  KM_ALLOCATE(plan, km_new_object(context, sizeof *plan));
+  plan->pool.context = context;
+  plan->options = own;
+  const km_status status = build(plan, species, waves, miller, cell, atoms, positions);
+  if (status != KM_OK) {
+    km_augmentation_destroy(plan);
+    return status;
+  }
+  *augmentation = plan;
+  return KM_OK;
+}
+
+void km_augmentation_destroy(km_augmentation *augmentation) {
+  if (augmentation != NULL) {
+    km_pool_release(&augmentation->pool);
+    free(augmentation);
+  }
+}
+
+int64_t km_augmentation_bytes(const km_augmentation *augmentation) {
+  return augmentation->pool.device_bytes;
+}
+
+/* Every call takes a set of matrices and a field; they may overlap only if it writes neither. */
+static km_status check_operands(const km_augmentation *plan, const km_buffer *matrices,
+                                const char *matrices_name, const km_buffer *field,
+                                const char *field_name, bool writes) {
+  km_context *context = plan->pool.context;
+  const int64_t reals = plan->matrices * plan->by_pair.rows;
+  const int64_t values = plan->options.components * plan->expansion.waves;
+  KM_TRY(km_buffer_check(context, matrices, matrices_name, reals, sizeof(double)));
+  KM_TRY(km_buffer_check(context, field, field_name, values, sizeof(km_complex)));
+  KM_REQUIRE(context,
+             !writes || !km_bytes_overlap(matrices->data, reals * (int64_t)sizeof(double),
+                                          field->data, values * (int64_t)sizeof(km_complex)),
+             "%s and %s overlap; give each memory of its own", matrices_name, field_name);
+  return KM_OK;
+}
+
+static bool is_empty(const km_augmentation *plan) {
+  return plan->atoms == 0 || plan->expansion.waves == 0;
+}
+
+/* With a term, projects the field on the moments; without, spreads the coefficients on it. */
+static km_status sweep(const km_augmentation *plan, const km_term *term, km_complex *field) {
+  km_context *context = plan->pool.context;
+  const km_augmentation_kernels *kernels = KM_KERNELS(context, augmentation);
+  const int64_t channels = plan->by_channel.rows;
+  km_expansion expansion = plan->expansion;
+  for (int64_t matrix = 0; matrix < plan->matrices;) {
+    const int64_t atom = matrix % plan->atoms;
+    km_complex *component = field + matrix / plan->atoms * expansion.waves;
+    double *moments = (term != NULL ? plan->moments : plan->coefficients) + matrix * channels;
+    km_atom_group group = {.count = (int)km_min(KM_GROUP_ATOMS, plan->atoms - atom),
+                           .positions = plan->positions + 3 * atom,
+                           .stride = channels};
+    for (int batch = 0; batch < plan->batch_count; batch++) {
+      expansion.batch = plan->batches[batch];
+      group.moments = moments + expansion.batch.first_channel;
+      KM_TRY(term != NULL
+                 ? kernels->project(context, &expansion, term, component, plan->scratch, &group)
+                 : kernels->spread(context, &expansion, &group, component));
+    }
+    matrix += group.count;
+  }
+  return KM_OK;
+}
+
+static km_status find_coefficients(const km_augmentation *plan, const km_buffer *density_matrices) {
+  km_context *context = plan->pool.context;
+  return KM_KERNELS(context, augmentation)
+      ->transform(context, &plan->by_channel, plan->matrices, density_matrices->data, false,
+                  plan->coefficients);
+}
+
+km_status km_augmentation_add_density(km_augmentation *augmentation,
+                                      const km_buffer *density_matrices, km_buffer *density) {
+  KM_TRY(
+      check_operands(augmentation, density_matrices, "density_matrices", density, "density", true));
+  if (is_empty(augmentation)) {
+    return KM_OK;
+  }
+  KM_TRY(find_coefficients(augmentation, density_matrices));
+  return sweep(augmentation, NULL, density->data);
+}
+
+km_status km_augmentation_add_d_matrices(km_augmentation *augmentation, const km_buffer *potential,
+                                         km_buffer *d_matrices) {
+  km_context *context = augmentation->pool.context;
+  KM_TRY(check_operands(augmentation, d_matrices, "d_matrices", potential, "potential", true));
+  if (is_empty(augmentation)) {
+    return KM_OK;
+  }
+  const km_term term = {.kind = KM_TERM_VALUE, .half_sphere = augmentation->options.half_sphere};
+  KM_TRY(sweep(augmentation, &term, potential->data));
+  return KM_KERNELS(context, augmentation)
+      ->transform(context, &augmentation->by_pair, augmentation->matrices, augmentation->moments,
+                  true, d_matrices->data);
+}
+
+/* Each matrix's coefficients times its moments, two channels being read as one complex number. */
+static km_status contract(const km_augmentation *plan, double *energies) {
+  km_context *context = plan->pool.context;
+  const int64_t rows = plan->by_channel.rows / 2;
+  const km_dots dots = {.x = {(km_complex *)plan->coefficients, rows, plan->matrices, 1, rows},
+                        .y = {(km_complex *)plan->moments, rows, plan->matrices, 1, rows},
+                        .splits = 1,
+                        .result = energies};
+  return KM_KERNELS(context, matrix)->dots(context, &dots);
+}
+
+/* Fills host_energies with the terms of one kind along `count` pairs of Cartesian axes. */
+static km_status differentiate(km_augmentation *plan, const km_buffer *density_matrices,
+                               const km_buffer *potential, km_term_kind kind, int count,
+                               const int axes[][2]) {
+  KM_TRY(check_operands(plan, density_matrices, "density_matrices", potential, "potential", false));
+  if (is_empty(plan)) {
+    return KM_OK;
+  }
+  KM_TRY(find_coefficients(plan, density_matrices));
+  for (int i = 0; i < count; i++) {
+    km_term term = {.kind = kind, .half_sphere = plan->options.half_sphere};
+    term.axes[0][axes[i][0]] = 1;
+    term.axes[1][axes[i][1]] = 1;
+    KM_TRY(sweep(plan, &term, potential->data));
+    KM_TRY(contract(plan, plan->energies + i * plan->matrices));
+  }
+  return km_download(plan->pool.context, plan->host_energies, plan->energies,
+                     count * plan->matrices * (int64_t)sizeof(double));
+}
+
+static const int axis_pairs[STRAINS][2] = {{0, 0}, {1, 1}, {2, 2}, {1, 2}, {0, 2}, {0, 1}};
+
+km_status km_augmentation_forces(km_augmentation *augmentation, const km_buffer *density_matrices,
+                                 const km_buffer *potential, double *forces) {
+  const int64_t atoms = augmentation->atoms;
+  KM_REQUIRE(augmentation->pool.context, forces != NULL || atoms == 0,
+             "forces is NULL; give room for three doubles for each atom");
+  KM_TRY(differentiate(augmentation, density_matrices, potential, KM_TERM_FORCE, 3, axis_pairs));
+  for (int64_t atom = 0; atom < atoms; atom++) {
+    for (int axis = 0; axis < 3; axis++) {
+      double sum = 0;
+      for (int64_t matrix = atom; matrix < augmentation->matrices; matrix += atoms) {
+        sum += augmentation->host_energies[axis * augmentation->matrices + matrix];
+      }
+      forces[3 * atom + axis] = sum;
+    }
+  }
+  return KM_OK;
+}
+
+km_status km_augmentation_stress(km_augmentation *augmentation, const km_buffer *density_matrices,
+                                 const km_buffer *potential, double stress[9]) {
+  KM_REQUIRE(augmentation->pool.context, stress != NULL, "stress is NULL; give room for 9 doubles");
+  KM_TRY(differentiate(augmentation, density_matrices, potential, KM_TERM_STRAIN, STRAINS,
+                       axis_pairs));
+  for (int strain = 0; strain < STRAINS; strain++) {
+    double sum = 0;
+    for (int64_t matrix = 0; matrix < augmentation->matrices; matrix++) {
+      sum -= augmentation->host_energies[strain * augmentation->matrices + matrix];
+    }
+    const int i = axis_pairs[strain][0];
+    const int j = axis_pairs[strain][1];
+    stress[3 * i + j] = stress[3 * j + i] = sum * augmentation->host_geometry.inverse_volume;
+  }
+  return KM_OK;
+}
+
+km_status km_augmentation_tabulate(km_augmentation *augmentation, int64_t first, int64_t count,
+                                   km_buffer *q, int64_t q_leading) {
+  km_context *context = augmentation->pool.context;
+  km_expansion expansion = augmentation->expansion;
+  KM_REQUIRE(context, first >= 0 && count >= 0 && count <= expansion.waves - first,
+             "%" PRId64 " waves from number %" PRId64
+             " are out of range; keep them within the plan's %" PRId64,
+             count, first, expansion.waves);
+  int64_t bytes = 0;
+  KM_TRY(
+      km_pair_array_check(context, q, "q", augmentation->by_pair.rows, count, q_leading, &bytes));
+  expansion.miller += 3 * first;
+  expansion.waves = count;
+  for (int batch = 0; count > 0 && batch < augmentation->batch_count; batch++) {
+    expansion.batch = augmentation->batches[batch];
+    KM_TRY(KM_KERNELS(context, augmentation)
+               ->tabulate(context, &expansion, &augmentation->by_pair, q->data, q_leading));
+  }
+  return KM_OK;
+}

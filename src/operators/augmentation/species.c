@@ -1,0 +1,333 @@
+#include "operators/augmentation/species.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+  MOST_ROWS_OF_A_PAIR = KM_MAX_ANGULAR_MOMENTUM + 1
+};
+
+/* A row of the radial table: the radial functions low <= high, and L. */
+typedef struct table_row {
+  int low, high, degree;
+  int first_channel;
+} table_row;
+
+/* What is needed only while a species is made. */
+typedef struct builder {
+  km_pool pool;
+  km_species *species;
+  const km_species_shape *shape;
+  int degree; /* the highest L */
+  int first_projector[KM_MAX_RADIAL_FUNCTIONS];
+  table_row *rows;
+} builder;
+
+/* The radial functions on a mesh, or the table itself if there are no radii. */
+typedef struct source {
+  int64_t points;
+  const double *radii, *weights;
+  const double *values; /* [L][radial pairs][points] */
+} source;
+
+typedef struct coupling {
+  int pair, channel;
+  double value, weight;
+} coupling;
+
+static int packed(int low, int high) {
+  return high * (high + 1) / 2 + low;
+}
+
+static km_status check_shape(km_context *context, const km_species_shape *shape) {
+  KM_REQUIRE(context, shape != NULL && shape->angular_momenta != NULL,
+             "the shape or its angular momenta are NULL; give both");
+  KM_REQUIRE(context,
+             shape->radial_functions >= 1 && shape->radial_functions <= KM_MAX_RADIAL_FUNCTIONS,
+             "the species has %d radial functions; give 1 to %d", shape->radial_functions,
+             KM_MAX_RADIAL_FUNCTIONS);
+  for (int n = 0; n < shape->radial_functions; n++) {
+    const int l = shape->angular_momenta[n];
+    if (l < 0 || l > KM_MAX_ANGULAR_MOMENTUM) {
+      return KM_FAIL(context, l < 0 ? KM_ERROR_INPUT : KM_ERROR_UNSUPPORTED,
+                     "radial function %d has the angular momentum %d; give 0 to %d", n, l,
+                     KM_MAX_ANGULAR_MOMENTUM);
+    }
+  }
+  KM_REQUIRE(context, shape->table_points >= 4 && shape->table_points <= INT32_MAX,
+             "the table has %" PRId64 " points; give 4 to %d", shape->table_points, INT32_MAX);
+  KM_REQUIRE(context, isnormal(shape->table_step) && shape->table_step > 0,
+             "the table's step is %g; give a positive number", shape->table_step);
+  return KM_OK;
+}
+
+/* Lists the rows that Gaunt's selection rules leave, by rising L, and gives their number. */
+static int list_rows(const builder *work, table_row *rows) {
+  const int *l = work->shape->angular_momenta;
+  int count = 0;
+  for (int degree = 0; degree <= work->degree; degree++) {
+    for (int high = 0; high < work->shape->radial_functions; high++) {
+      for (int low = 0; low <= high; low++) {
+        const int sum = l[low] + l[high];
+        if (degree >= abs(l[low] - l[high]) && degree <= sum && (sum + degree) % 2 == 0) {
+          rows[count++] = (table_row){low, high, degree, 0};
+        }
+      }
+    }
+  }
+  return count;
+}
+
+/* Moves what fits in one batch from `waiting` to `placed`, and gives the number moved. */
+static int fill_batch(km_batch *batch, table_row *waiting, int count, table_row *placed) {
+  static const int room[2] = {KM_EVEN_CHANNELS, KM_ODD_CHANNELS};
+  int moved = 0;
+  for (int i = 0; i < count; i++) {
+    const table_row row = waiting[i];
+    int *channels = &batch->channels[row.degree % 2];
+    if (*channels + 2 * row.degree + 1 > room[row.degree % 2]) {
+      waiting[i - moved] = row;
+      continue;
+    }
+    placed[moved] = row;
+    placed[moved++].first_channel = batch->first_channel + *channels;
+    *channels += 2 * row.degree + 1;
+    batch->rows[row.degree]++;
+    batch->degree = row.degree;
+  }
+  for (int i = 0; i < moved; i++) {
+    placed[i].first_channel += placed[i].degree % 2 * batch->channels[0];
+  }
+  return moved;
+}
+
+static km_status arrange_channels(builder *work) {
+  km_species *species = work->species;
+  for (int n = 0; n < work->shape->radial_functions; n++) {
+    const int l = work->shape->angular_momenta[n];
+    work->first_projector[n] = species->projectors;
+    work->degree = (int)km_max(work->degree, 2L * l);
+    species->projectors += 2 * l + 1;
+  }
+  species->pairs = packed(0, species->projectors);
+  const int most_rows = MOST_ROWS_OF_A_PAIR * packed(0, work->shape->radial_functions);
+  table_row *waiting = NULL;
+  KM_HOST_ARRAY(&work->pool, waiting, most_rows);
+  KM_HOST_ARRAY(&work->pool, work->rows, most_rows);
+  KM_HOST_ARRAY(&species->pool, species->batches, most_rows);
+  species->table_rows = list_rows(work, waiting);
+  for (int placed = 0; placed < species->table_rows;) {
+    km_batch *batch = &species->batches[species->batch_count++];
+    batch->first_row = placed;
+    batch->first_channel = species->channels;
+    placed += fill_batch(batch, waiting, species->table_rows - placed, work->rows + placed);
+    species->channels += batch->channels[0] + batch->channels[1];
+  }
+  species->channels += species->channels % 2;
+  return KM_OK;
+}
+
+/* Lists the g_pc of one row that are not zero, if there is a list, and gives their number. */
+static int list_couplings(const builder *work, const km_gaunt *gaunt, const table_row *row,
+                          coupling *list) {
+  const int l_low = work->shape->angular_momenta[row->low];
+  const int l_high = work->shape->angular_momenta[row->high];
+  const double factor = row->degree / 2 % 2 == 0 ? 4 * KM_PI : -4 * KM_PI;
+  int count = 0;
+  for (int j = 0; j <= 2 * l_high; j++) {
+    const int high = work->first_projector[row->high] + j;
+    for (int i = 0; i <= 2 * l_low && work->first_projector[row->low] + i <= high; i++) {
+      const int low = work->first_projector[row->low] + i;
+      const double *values = gaunt->values[l_low * l_low + i][l_high * l_high + j];
+      for (int m = 0; m <= 2 * row->degree; m++) {
+        const double value = factor * values[row->degree * row->degree + m];
+        if (value != 0 && list != NULL) {
+          list[count] =
+              (coupling){packed(low, high), row->first_channel + m, value, low == high ? 1 : 2};
+        }
+        count += value != 0;
+      }
+    }
+  }
+  return count;
+}
+
+/* Sorts the couplings into the rows of a matrix, by counting. */
+static km_status gather_rows(km_species *species, const coupling *list, int count, bool by_pair,
+                             km_sparse *matrix) {
+  const int rows = by_pair ? species->pairs : species->channels;
+  int *starts = NULL;
+  int *indices = NULL;
+  double *values = NULL;
+  KM_HOST_ARRAY(&species->pool, starts, rows + 1);
+  KM_HOST_ARRAY(&species->pool, indices, count);
+  KM_HOST_ARRAY(&species->pool, values, count);
+  for (int i = 0; i < count; i++) {
+    starts[by_pair ? list[i].pair : list[i].channel]++;
+  }
+  for (int row = 0; row < rows; row++) {
+    starts[row + 1] += starts[row];
+  }
+  for (int i = count - 1; i >= 0; i--) {
+    const int entry = --starts[by_pair ? list[i].pair : list[i].channel];
+    indices[entry] = by_pair ? list[i].channel : list[i].pair;
+    values[entry] = by_pair ? list[i].value : list[i].weight * list[i].value;
+  }
+  *matrix =
+      (km_sparse){rows, by_pair ? species->channels : species->pairs, starts, indices, values};
+  return KM_OK;
+}
+
+static km_status couple_channels(builder *work) {
+  km_species *species = work->species;
+  km_gaunt *gaunt = NULL;
+  KM_HOST_ARRAY(&work->pool, gaunt, 1);
+  km_gaunt_fill(gaunt);
+  int count = 0;
+  for (int row = 0; row < species->table_rows; row++) {
+    count += list_couplings(work, gaunt, &work->rows[row], NULL);
+  }
+  coupling *list = NULL;
+  KM_HOST_ARRAY(&work->pool, list, count);
+  for (int row = 0, listed = 0; row < species->table_rows; row++) {
+    listed += list_couplings(work, gaunt, &work->rows[row], list + listed);
+  }
+  KM_TRY(gather_rows(species, list, count, true, &species->by_pair));
+  return gather_rows(species, list, count, false, &species->by_channel);
+}
+
+/* Turns the caller's rows into [points][rows], with the quadrature's weights if there are any. */
+static km_status read_rows(const builder *work, const source *given, double *values) {
+  const int64_t rows = work->species->table_rows;
+  const int64_t radial_pairs = packed(0, work->shape->radial_functions);
+  for (int64_t index = 0; index < rows; index++) {
+    const table_row *row = &work->rows[index];
+    const double *from =
+        given->values + (row->degree * radial_pairs + packed(row->low, row->high)) * given->points;
+    for (int64_t point = 0; point < given->points; point++) {
+      KM_REQUIRE(work->pool.context, isfinite(from[point]),
+                 "point %" PRId64 " of radial functions %d and %d with L = %d is %g; give finite "
+                 "numbers",
+                 point, row->low, row->high, row->degree, from[point]);
+      values[point * rows + index] = from[point] * (given->radii ? given->weights[point] : 1);
+    }
+  }
+  return KM_OK;
+}
+
+/* I(q) = sum_i weighted Q(r_i) j_L(q r_i) */
+static void integrate_rows(const builder *work, const source *mesh, const double *weighted) {
+  const km_species *species = work->species;
+  const int64_t rows = species->table_rows;
+#pragma omp parallel for schedule(dynamic, 16) num_threads(work->pool.context->threads)
+  for (int64_t point = 0; point < species->table_points; point++) {
+    const double q = (double)point * species->table_step;
+    double *sums = species->table + point * rows;
+    for (int64_t i = 0; i < mesh->points; i++) {
+      double bessel[KM_SPHERICAL_DEGREE + 1];
+      km_spherical_bessel(work->degree, q * mesh->radii[i], bessel);
+      for (int64_t row = 0; row < rows; row++) {
+        sums[row] += weighted[i * rows + row] * bessel[work->rows[row].degree];
+      }
+    }
+  }
+}
+
+static km_status fill_table(builder *work, const source *given) {
+  km_species *species = work->species;
+  species->table_points = work->shape->table_points;
+  species->table_step = work->shape->table_step;
+  KM_HOST_ARRAY(&species->pool, species->table, species->table_points * species->table_rows);
+  if (given->radii == NULL) {
+    return read_rows(work, given, species->table);
+  }
+  double *weighted = NULL;
+  KM_HOST_ARRAY(&work->pool, weighted, given->points * species->table_rows);
+  KM_TRY(read_rows(work, given, weighted));
+  integrate_rows(work, given, weighted);
+  return KM_OK;
+}
+
+/* At G = 0 only L = 0 is left, and the Gaunt coefficient is 1 / sqrt(4 pi) for equal (l, m). */
+static km_status find_overlaps(const builder *work) {
+  km_species *species = work->species;
+  KM_HOST_ARRAY(&species->pool, species->overlaps, species->pairs);
+  for (int index = 0; index < species->table_rows; index++) {
+    const table_row *row = &work->rows[index];
+    for (int m = 0; row->degree == 0 && m <= 2 * work->shape->angular_momenta[row->low]; m++) {
+      const int pair =
+          packed(work->first_projector[row->low] + m, work->first_projector[row->high] + m);
+      species->overlaps[pair] = species->table[index];
+    }
+  }
+  return KM_OK;
+}
+
+static km_status build(builder *work, const source *given) {
+  KM_TRY(arrange_channels(work));
+  KM_TRY(couple_channels(work));
+  KM_TRY(fill_table(work, given));
+  return find_overlaps(work);
+}
+
+static km_status create(km_context *context, const km_species_shape *shape, const source *given,
+                        km_species **species) {
+  builder work = {.pool.context = context, .shape = shape};
+  KM_ALLOCATE(work.species, km_new_object(context, sizeof *work.species));
+  work.species->pool.context = context;
+  const km_status status = build(&work, given);
+  km_pool_release(&work.pool);
+  if (status != KM_OK) {
+    km_species_destroy(work.species);
+    return status;
+  }
+  *species = work.species;
+  return KM_OK;
+}
+
+km_status km_species_create(km_context *context, const km_species_shape *shape, const double *table,
+                            km_species **species) {
+  *species = NULL;
+  KM_TRY(check_shape(context, shape));
+  KM_REQUIRE(context, table != NULL, "the table is NULL; give its values");
+  const source given = {.points = shape->table_points, .values = table};
+  return create(context, shape, &given, species);
+}
+
+km_status km_species_integrate(km_context *context, const km_species_shape *shape,
+                               int64_t mesh_points, const double *radii, const double *weights,
+                               const double *charges, km_species **species) {
+  *species = NULL;
+  KM_TRY(check_shape(context, shape));
+  KM_REQUIRE(context, mesh_points >= 1 && mesh_points <= INT32_MAX,
+             "the radial mesh has %" PRId64 " points; give 1 to %d", mesh_points, INT32_MAX);
+  KM_REQUIRE(context, radii != NULL && weights != NULL && charges != NULL,
+             "the radii, weights or charges are NULL; give all three");
+  for (int64_t i = 0; i < mesh_points; i++) {
+    KM_REQUIRE(context, radii[i] >= 0 && isfinite(radii[i]) && isfinite(weights[i]),
+               "mesh point %" PRId64 " has the radius %g and the weight %g; give finite numbers, "
+               "and no negative radius",
+               i, radii[i], weights[i]);
+  }
+  const source given = {mesh_points, radii, weights, charges};
+  return create(context, shape, &given, species);
+}
+
+void km_species_destroy(km_species *species) {
+  if (species != NULL) {
+    km_pool_release(&species->pool);
+    free(species);
+  }
+}
+
+int km_species_projectors(const km_species *species) {
+  return species->projectors;
+}
+
+int64_t km_species_pairs(const km_species *species) {
+  return species->pairs;
+}
+
+const double *km_species_overlaps(const km_species *species) {
+  return species->overlaps;
+}
