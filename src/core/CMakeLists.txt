@@ -1,1 +1,1 @@
-km_sources(buffer.c context.c memory.c plugin.c status.c words.c)
+km_sources(buffer.c context.c file.c memory.c number.c plugin.c status.c text.c words.c)

@@ -1,0 +1,1 @@
+km_test(text INTERNAL HOST text.c folder.c)

@@ -1,0 +1,68 @@
+/* Reading a text file word by word. A byte-order mark, any kind of line end, tabs and comments from
+ * # to the end of the line are all white space. */
+#ifndef KM_CORE_TEXT_H
+#define KM_CORE_TEXT_H
+
+#include "core/context.h"
+
+typedef struct km_text {
+  km_context *context;
+  const char *path;
+  char *data; /* the whole file, then a zero byte */
+  const char *next, *end;
+  int64_t line; /* of `next`, from 1 */
+} km_text;
+
+/* Part of a km_text's data. At the end of the file it is empty, with the line of the last word. */
+typedef struct km_word {
+  const char *start;
+  int length;
+  int64_t line;
+} km_word;
+
+/* `path` must outlive the text. Close it even after a failure. */
+km_status km_text_open(km_context *context, const char *path, km_text *text);
+void km_text_close(km_text *text);
+
+/* The next word. Each of the brackets {}[]() is a word by itself. */
+km_word km_text_word(km_text *text);
+km_word km_text_peek(const km_text *text);
+/* The next run of characters up to white space, for the name of a file. */
+km_word km_text_name(km_text *text);
+
+/* The next word as a number; `what` names it in the message, as in "a mesh size". */
+km_status km_text_real(km_text *text, const char *what, double *value);
+km_status km_text_integer(km_text *text, const char *what, int64_t least, int64_t most,
+                          int64_t *value);
+
+/* The same for a word that has been read. */
+km_status km_word_real(const km_text *text, km_word word, const char *what, double *value);
+km_status km_word_integer(const km_text *text, km_word word, const char *what, int64_t least,
+                          int64_t most, int64_t *value);
+
+/* Whether the word is `name`, in any letter case. */
+bool km_word_is(km_word word, const char *name);
+
+/* A word as a string that is safe to show: cut to a line's part, with no control characters. Use it
+ * within one expression, as km_word_show(word).text. */
+typedef struct km_shown_word {
+  char text[64];
+} km_shown_word;
+
+km_shown_word km_word_show(km_word word);
+
+/* Puts "path:line: " before the context's message unless `status` is KM_OK, and returns it. */
+km_status km_locate(km_context *context, const char *path, int64_t line, km_status status);
+
+#define KM_FAIL_AT(context, path, line, status, ...)                                               \
+  (km_locate(context, path, line, KM_FAIL(context, status, __VA_ARGS__)), (status))
+
+/* KM_REQUIRE about a line of a file. `source` points to a struct with a context and a path. */
+#define KM_REQUIRE_AT(source, line, condition, ...)                                                \
+  do {                                                                                             \
+    if (!(condition)) {                                                                            \
+      return KM_FAIL_AT((source)->context, (source)->path, line, KM_ERROR_INPUT, __VA_ARGS__);     \
+    }                                                                                              \
+  } while (0)
+
+#endif
