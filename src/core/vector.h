@@ -25,4 +25,12 @@ typedef double km_vector_double
 typedef float km_vector_float
     __attribute__((vector_size(KM_VECTOR_BYTES), aligned(sizeof(float)), may_alias));
 
+static inline double km_lane_sum(km_vector_double vector) {
+  double sum = 0;
+  for (unsigned lane = 0; lane < KM_VECTOR_BYTES / sizeof(double); lane++) {
+    sum += vector[lane];
+  }
+  return sum;
+}
+
 #endif

@@ -193,8 +193,9 @@ void plain_charges(const crystal *made, int64_t wave, exact *charges) {
   }
   long double vector[3] = {0};
   for (int i = 0; i < 9; i++) {
-    vector[i % 3] += 2 * PI_LONG * made->miller[3 * wave + i / 3] *
-                     cofactor(made->cell, i / 3, i % 3) / determinant(made->cell);
+    const int axis = i / 3;
+    vector[i % 3] += 2 * PI_LONG * made->miller[3 * wave + axis] *
+                     cofactor(made->cell, axis, i % 3) / determinant(made->cell);
   }
   const long double length = hypotl(hypotl(vector[0], vector[1]), vector[2]);
   long double harmonics[INNER];

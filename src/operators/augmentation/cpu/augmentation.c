@@ -27,22 +27,45 @@ typedef struct tile {
   int count;
 } tile;
 
+static inline km_vector_double load(const double *address) {
+  return *(const km_vector_double *)address;
+}
+
+/* The real parts are read first and the imaginary ones after, in their order in memory. Read side
+ * by side, they would hide the stream from the processor's prefetching. */
+static inline km_complex sum_wave(const km_bare_sum *job, int64_t wave) {
+  const double *q = job->q + 2 * wave * job->q_leading;
+  const double *d = job->d + 2 * wave * job->d_leading;
+  const int64_t whole = job->pairs / LANES * LANES;
+  km_vector_double re = {0};
+  km_vector_double im = {0};
+  for (int64_t p = 0; p < whole; p += LANES) {
+    re += load(job->weights + p) * load(q + p) * load(d + p);
+  }
+  for (int64_t p = 0; p < whole; p += LANES) {
+    const km_vector_double weights = load(job->weights + p);
+    const km_vector_double q_im = load(q + job->q_leading + p);
+    const km_vector_double d_im = load(d + job->d_leading + p);
+    re -= weights * q_im * d_im;
+    im += weights * (load(q + p) * d_im + q_im * load(d + p));
+  }
+  km_complex sum = {km_lane_sum(re), km_lane_sum(im)};
+  for (int64_t p = whole; p < job->pairs; p++) {
+    const km_complex term = km_bare_term(job, q, d, p);
+    sum.re += term.re;
+    sum.im += term.im;
+  }
+  return sum;
+}
+
 static km_status sum(km_context *context, const km_bare_sum *given) {
   const km_bare_sum job = *given;
 #pragma omp parallel for num_threads(context->threads) if (job.pairs * job.waves >                 \
                                                            THREADED_ELEMENTS)
   for (int64_t wave = 0; wave < job.waves; wave++) {
-    const double *q = job.q + 2 * wave * job.q_leading;
-    const double *d = job.d + 2 * wave * job.d_leading;
-    double re = 0;
-    double im = 0;
-#pragma omp simd reduction(+ : re, im)
-    for (int64_t pair = 0; pair < job.pairs; pair++) {
-      re += km_bare_term(&job, q, d, pair).re;
-      im += km_bare_term(&job, q, d, pair).im;
-    }
-    job.density[wave].re += re;
-    job.density[wave].im += im;
+    const km_complex total = sum_wave(&job, wave);
+    job.density[wave].re += total.re;
+    job.density[wave].im += total.im;
   }
   return KM_OK;
 }

@@ -1,3 +1,5 @@
+#include <string.h>
+
 #ifdef __SSE2__
 #include <emmintrin.h>
 #endif
@@ -12,6 +14,7 @@ enum {
   UNCACHED_ELEMENTS = 1 << 21, /* a target this large would leave the caches anyway */
   CHUNK_ELEMENTS = 1 << 13,
   LINE_ELEMENTS = 4, /* in a cache line */
+  LINE_VECTORS = 2 * LINE_ELEMENTS / LANES,
   TILE = 64,
   COLUMNS_AHEAD = 4
 };
@@ -113,14 +116,6 @@ static km_status map(km_context *context, const km_map *job) {
   return KM_OK;
 }
 
-static inline double lane_sum(km_vector_double vector) {
-  double sum = 0;
-  for (int lane = 0; lane < LANES; lane++) {
-    sum += vector[lane];
-  }
-  return sum;
-}
-
 static inline double dot(const double *x, const double *y, int64_t count) {
   km_vector_double sums[2] = {{0}, {0}};
   int64_t i = 0;
@@ -130,7 +125,7 @@ static inline double dot(const double *x, const double *y, int64_t count) {
     sums[0] += left[0] * right[0];
     sums[1] += left[1] * right[1];
   }
-  double sum = lane_sum(sums[0] + sums[1]);
+  double sum = km_lane_sum(sums[0] + sums[1]);
   for (; i < count; i++) {
     sum += x[i] * y[i];
   }
@@ -163,10 +158,55 @@ static km_status dots(km_context *context, const km_dots *job) {
   return KM_OK;
 }
 
-/* The short runs of a tile end before the processor's own prefetching has found them. */
-static inline void prefetch_run(const km_view *a, int64_t row, int64_t column, int64_t count) {
-  for (int64_t i = 0; column < a->columns && i < count; i += LINE_ELEMENTS) {
-    __builtin_prefetch(km_view_at(a, row + i, column));
+/* The padding spreads a column of this array over the cache's sets. */
+typedef struct turned_tile {
+  km_complex rows[TILE][TILE + LINE_ELEMENTS] __attribute__((aligned(64)));
+} turned_tile;
+
+/* The runs of a tile are too short for the processor to prefetch them itself. So each loop over a
+ * run asks for the one that is read COLUMNS_AHEAD later, which may be in the next tile. */
+static inline const km_complex *run_ahead(const km_view *a, const km_complex *tile, int64_t column,
+                                          int64_t columns, const km_complex *next_tile) {
+  const int64_t ahead = column + COLUMNS_AHEAD;
+  return ahead < columns ? tile + ahead * a->column_step
+                         : next_tile + km_min(ahead - columns, column) * a->column_step;
+}
+
+static void turn_tile(const km_view *a, const km_complex *tile, int64_t rows, int64_t columns,
+                      const km_complex *next_tile, turned_tile *turned) {
+  for (int64_t j = 0; j < columns; j++) {
+    const km_complex *column = tile + j * a->column_step;
+    const km_complex *ahead = run_ahead(a, tile, j, columns, next_tile);
+    int64_t i = 0;
+    for (; i + LINE_ELEMENTS <= rows; i += LINE_ELEMENTS) {
+      __builtin_prefetch(ahead + i);
+      for (int k = 0; k < LINE_ELEMENTS; k++) {
+        turned->rows[i + k][j] = column[i + k];
+      }
+    }
+    for (; i < rows; i++) {
+      turned->rows[i][j] = column[i];
+    }
+  }
+}
+
+/* The sums of |x - conj y|^2, |x|^2 and |y|^2, for each vector of a cache line. */
+typedef struct line_sums {
+  km_vector_double values[3][LINE_VECTORS];
+} line_sums;
+
+static inline void add_line(const km_complex *x, const km_complex *y, double scale,
+                            line_sums *sums) {
+  km_vector_double conjugate;
+  for (int lane = 0; lane < LANES; lane++) {
+    conjugate[lane] = lane % 2 == 0 ? scale : -scale;
+  }
+  for (int k = 0; k < LINE_VECTORS; k++) {
+    const km_vector_double value = scale * ((const km_vector_double *)x)[k];
+    const km_vector_double image = conjugate * ((const km_vector_double *)y)[k];
+    sums->values[0][k] += (value - image) * (value - image);
+    sums->values[1][k] += value * value;
+    sums->values[2][k] += image * image;
   }
 }
 
@@ -175,35 +215,31 @@ static void add_tile_pair(const km_view *a, double scale, int64_t top, int64_t l
                           double sums[2]) {
   const int64_t height = km_min(TILE, a->rows - top);
   const int64_t width = km_min(TILE, a->rows - left);
-  /* The padding spreads a row of this array over the cache's sets. */
-  km_complex mirror[TILE][TILE + LINE_ELEMENTS] __attribute__((aligned(64)));
-  for (int64_t i = 0; i < height; i++) {
-    if (i + COLUMNS_AHEAD < height) {
-      prefetch_run(a, left, top + i + COLUMNS_AHEAD, width);
-    } else {
-      prefetch_run(a, top, left + i + COLUMNS_AHEAD - height, height);
-    }
-    const km_complex *column = km_view_at(a, left, top + i);
-    for (int64_t j = 0; j < width; j++) {
-      mirror[j][i] = (km_complex){scale * column[j].re, -scale * column[j].im};
-    }
-  }
-  double difference = 0;
-  double norm = 0;
+  const km_complex *tile = km_view_at(a, top, left);
+  const km_complex *next_image = km_view_at(a, left, km_min(top + TILE, left));
+  turned_tile image;
+  turn_tile(a, km_view_at(a, left, top), width, height, tile, &image);
+  line_sums lines = {0};
   for (int64_t j = 0; j < width; j++) {
-    prefetch_run(a, top, left + j + COLUMNS_AHEAD, height);
-    const double *column = (const double *)km_view_at(a, top, left + j);
-    const double *image = (const double *)mirror[j];
-#pragma omp simd reduction(+ : difference, norm)
-    for (int64_t i = 0; i < 2 * height; i++) {
-      const double value = scale * column[i];
-      difference += (value - image[i]) * (value - image[i]);
-      norm += value * value + image[i] * image[i];
+    const km_complex *column = tile + j * a->column_step;
+    const km_complex *ahead = run_ahead(a, tile, j, width, next_image);
+    int64_t i = 0;
+    for (; i + LINE_ELEMENTS <= height; i += LINE_ELEMENTS) {
+      __builtin_prefetch(ahead + i);
+      add_line(column + i, &image.rows[j][i], scale, &lines);
+    }
+    if (i < height) {
+      km_complex rest[2][LINE_ELEMENTS] = {0};
+      memcpy(rest[0], column + i, (height - i) * sizeof(km_complex));
+      memcpy(rest[1], &image.rows[j][i], (height - i) * sizeof(km_complex));
+      add_line(rest[0], rest[1], scale, &lines);
     }
   }
   const double weight = top == left ? 0.5 : 1; /* a tile on the diagonal is its own image */
-  sums[0] += 2 * weight * difference;
-  sums[1] += weight * norm;
+  for (int k = 0; k < LINE_VECTORS; k++) {
+    sums[0] += 2 * weight * km_lane_sum(lines.values[0][k]);
+    sums[1] += weight * km_lane_sum(lines.values[1][k] + lines.values[2][k]);
+  }
 }
 
 static km_status asymmetry(km_context *context, const km_view *a, double scale, double *parts,
