@@ -14,7 +14,7 @@ enum {
   TILE_STRIDE = TILE_WAVES + 4, /* no bank conflicts, along either axis */
   MOST_EVEN = KM_EVEN_CHANNELS / STEP,
   MOST_ODD = KM_ODD_CHANNELS / STEP,
-  PLAIN_THREADS = 256,
+  PLAIN_THREADS = 128,
   SUM_ITEMS = 3 /* pairs that a thread of the bare sum has in flight */
 };
 
