@@ -25,9 +25,17 @@ static __global__ void __launch_bounds__(THREADS) map_kernel(km_map job) {
   if (column < job.target.columns) {
     km_complex *target = km_view_at(&job.target, row, column);
     const km_complex old = kind == KM_MAP_ADD ? load(target) : km_complex{};
-    const km_complex value = km_map_element(kind, load(km_view_at(&job.source, row, column)), &old,
-                                            job.diagonal, row, column);
-    *(double2 *)target = make_double2(value.re, value.im);
+    /* A row's factor is needed again in each column, so the matrices leave the cache before it. */
+    constexpr bool passing = kind == KM_MAP_REAL_ROWS || kind == KM_MAP_COMPLEX_ROWS;
+    const double2 *source = (const double2 *)km_view_at(&job.source, row, column);
+    const double2 given = passing ? __ldcs(source) : *source;
+    const km_complex value =
+        km_map_element(kind, {given.x, given.y}, &old, job.diagonal, row, column);
+    if (passing) {
+      __stcs((double2 *)target, make_double2(value.re, value.im));
+    } else {
+      *(double2 *)target = make_double2(value.re, value.im);
+    }
   }
 }
 
