@@ -57,9 +57,9 @@ static km_status invert_cell(km_context *context, const double cell[9], km_geome
     edge_product *= sqrt(km_dot3(a, a));
   }
   const double volume = km_dot3(cell, geometry->reciprocal[0]);
-  KM_REQUIRE(context, isnormal(volume) && fabs(volume) > 1e-10 * edge_product,
-             "the cell has the volume %g; give three finite vectors that do not lie in a plane",
-             volume);
+  KM_REQUIRE(
+      context, isnormal(volume) && isnormal(edge_product) && fabs(volume) > 1e-10 * edge_product,
+      "the cell has the volume %g; give three finite vectors that do not lie in a plane", volume);
   for (int i = 0; i < 3; i++) {
     for (int j = 0; j < 3; j++) {
       geometry->reciprocal[i][j] *= 2 * KM_PI / volume;
