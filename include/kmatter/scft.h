@@ -137,7 +137,7 @@ KM_API void km_sweep_options_fill(km_sweep_options *options, size_t size);
 
 /* Follows a straight line through the parameters. A failure halves the step for good; a step under
  * a tenth of the first gives KM_ERROR_CONVERGENCE and leaves the last converged state. */
-KM_API km_status km_scft_sweep(km_scft *scft, const km_sweep_options *sweep,
+KM_API km_status km_scft_sweep(km_scft *scft, const km_sweep_options *options,
                                const km_iterate_options *iterate);
 
 typedef enum km_scft_statistic {

@@ -4,11 +4,6 @@
 
 #include "core/context.h"
 
-enum {
-  KM_MAX_ROWS = 256, /* the most vectors in one call */
-  KM_SUM_PARTS = 64  /* a sum comes back in this many parts, for the host to add in order */
-};
-
 /* `count` vectors of `length` doubles, `stride` apart. */
 typedef struct km_rows {
   const double *first;
@@ -17,9 +12,11 @@ typedef struct km_rows {
 } km_rows;
 
 typedef struct km_mixer_kernels {
-  /* parts[KM_SUM_PARTS i ...] add up to the dot product of row i with `vector`. */
-  km_status (*dots)(km_context *context, km_rows rows, const double *vector, double *parts);
-  /* result = the sum of weights[i] row i. The weights are on the host. */
+  /* sums[i][0 .. parts - 1] add up to the dot product of row i with `vector`. */
+  km_status (*dots)(km_context *context, km_rows rows, const double *vector, int parts,
+                    double *sums);
+  /* result = the sum of weights[i] row i. The weights are on the host; a row of weight 0 is not
+   * read. */
   km_status (*combine)(km_context *context, km_rows rows, const double *weights, double *result);
 } km_mixer_kernels;
 

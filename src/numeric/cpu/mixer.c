@@ -5,10 +5,11 @@
 /* Below this many products, waking threads costs more than it saves. */
 static const int64_t threaded_work = 100000;
 
-static km_status dots(km_context *context, km_rows rows, const double *vector, double *parts) {
-  const int64_t share = km_round_up(km_divide_up(rows.length, KM_SUM_PARTS), 64);
+static km_status dots(km_context *context, km_rows rows, const double *vector, int parts,
+                      double *sums) {
+  const int64_t share = km_round_up(km_divide_up(rows.length, parts), 64);
 #pragma omp parallel for num_threads(context->threads) if (rows.length * rows.count > threaded_work)
-  for (int part = 0; part < KM_SUM_PARTS; part++) {
+  for (int part = 0; part < parts; part++) {
     const int64_t end = km_min((part + 1) * share, rows.length);
     for (int64_t row = 0; row < rows.count; row++) {
       const double *values = rows.first + row * rows.stride;
@@ -17,7 +18,7 @@ static km_status dots(km_context *context, km_rows rows, const double *vector, d
       for (int64_t i = part * share; i < end; i++) {
         sum += values[i] * vector[i];
       }
-      parts[row * KM_SUM_PARTS + part] = sum;
+      sums[row * parts + part] = sum;
     }
   }
   return KM_OK;

@@ -1,0 +1,227 @@
+#include "numeric/anderson.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/arithmetic.h"
+
+enum {
+  POINTS = 0,
+  STEPS = 2,
+  FIRST_SLOT = 4,
+  PART_LENGTH = 4096
+};
+
+/* A dz that newer ones explain but for this part of its square would only add rounding. */
+static const double least_pivot = 1e-13;
+
+static int row_count(const km_anderson *anderson) {
+  return (int)km_anderson_vectors(anderson->capacity);
+}
+
+static int dx_row(int slot) {
+  return FIRST_SLOT + 2 * slot;
+}
+
+static int dz_row(int slot) {
+  return FIRST_SLOT + 2 * slot + 1;
+}
+
+static double *body_of(const km_anderson *anderson, int row) {
+  return anderson->bodies + row * anderson->stride;
+}
+
+static double *head_of(const km_anderson *anderson, int row) {
+  return anderson->heads + row * anderson->head_length;
+}
+
+static km_rows rows_from(const km_anderson *anderson, int row, int count, int64_t spacing) {
+  return (km_rows){body_of(anderson, row), count, anderson->body_length,
+                   spacing * anderson->stride};
+}
+
+km_status km_anderson_create(km_pool *pool, int capacity, int64_t head_length, int64_t body_length,
+                             km_anderson *anderson) {
+  *anderson = (km_anderson){.context = pool->context,
+                            .capacity = capacity,
+                            .parts = (int)km_min(KM_MAX_DOT_PARTS, 1 + body_length / PART_LENGTH),
+                            .head_length = head_length,
+                            .body_length = body_length,
+                            .stride = km_round_up(body_length, 8)};
+  const int64_t slots = capacity + 1;
+  KM_DEVICE_ARRAY(pool, anderson->bodies, row_count(anderson) * anderson->stride);
+  KM_HOST_ARRAY(pool, anderson->heads, row_count(anderson) * head_length);
+  KM_HOST_ARRAY(pool, anderson->slots, slots);
+  KM_HOST_ARRAY(pool, anderson->gram, slots * slots);
+  KM_HOST_ARRAY(pool, anderson->overlaps, slots);
+  KM_HOST_ARRAY(pool, anderson->factor, slots * slots);
+  KM_HOST_ARRAY(pool, anderson->weights, 2L * row_count(anderson));
+  for (int slot = 0; slot < slots; slot++) {
+    anderson->slots[slot] = slot;
+  }
+  return KM_OK;
+}
+
+double *km_anderson_step(const km_anderson *anderson) {
+  return body_of(anderson, STEPS + 1 - anderson->last);
+}
+
+static int trial_slot(const km_anderson *anderson) {
+  return anderson->slots[anderson->count];
+}
+
+/* Slots are first used in order, so those that hold anything are the first so many. */
+static int filled_slots(const km_anderson *anderson) {
+  return (int)km_max(anderson->used_slots, anderson->has_last ? trial_slot(anderson) + 1 : 0);
+}
+
+int64_t km_anderson_report_size(const km_anderson *anderson) {
+  return 2L * filled_slots(anderson) * anderson->parts;
+}
+
+km_status km_anderson_try(km_anderson *anderson, const double *body, double *report) {
+  km_context *context = anderson->context;
+  const km_mixer_kernels *kernels = KM_KERNELS(context, mixer);
+  const int slot = trial_slot(anderson);
+  const int filled = filled_slots(anderson);
+  const km_rows history = rows_from(anderson, dz_row(0), filled, 2);
+  anderson->used_slots = filled;
+  KM_TRY(km_device_copy(context, body_of(anderson, POINTS + 1 - anderson->last), body,
+                        anderson->body_length * (int64_t)sizeof(double)));
+  if (anderson->has_last) {
+    const double signs[2] = {anderson->last == 0 ? -1 : 1, anderson->last == 0 ? 1 : -1};
+    double *dz = body_of(anderson, dz_row(slot));
+    KM_TRY(kernels->combine(context, rows_from(anderson, POINTS, 2, 1), signs,
+                            body_of(anderson, dx_row(slot))));
+    KM_TRY(kernels->combine(context, rows_from(anderson, STEPS, 2, 1), signs, dz));
+    KM_TRY(kernels->dots(context, history, dz, anderson->parts,
+                         report + (int64_t)filled * anderson->parts));
+  }
+  return filled == 0
+             ? KM_OK
+             : kernels->dots(context, history, km_anderson_step(anderson), anderson->parts, report);
+}
+
+/* The dot product of a slot's dz with a vector, from the body's parts and the two heads. */
+static double finish_dot(const km_anderson *anderson, const double *parts, int slot,
+                         const double *head) {
+  const double *dz = head_of(anderson, dz_row(slot));
+  double sum = 0;
+  for (int part = 0; part < anderson->parts; part++) {
+    sum += parts[slot * anderson->parts + part];
+  }
+#pragma omp simd reduction(+ : sum)
+  for (int64_t i = 0; i < anderson->head_length; i++) {
+    sum += dz[i] * head[i];
+  }
+  return sum;
+}
+
+static void add_pair(km_anderson *anderson, const double *parts, const double *head,
+                     const double *head_step) {
+  const int slot = trial_slot(anderson);
+  const int width = anderson->capacity + 1;
+  double *dz = head_of(anderson, dz_row(slot));
+  for (int64_t i = 0; i < anderson->head_length; i++) {
+    head_of(anderson, dx_row(slot))[i] = head[i] - head_of(anderson, POINTS + anderson->last)[i];
+    dz[i] = head_step[i] - head_of(anderson, STEPS + anderson->last)[i];
+  }
+  memmove(anderson->slots + 1, anderson->slots, (size_t)anderson->count * sizeof(int));
+  anderson->slots[0] = slot;
+  anderson->count = (int)km_min(anderson->count + 1, anderson->capacity);
+  for (int j = 0; j < anderson->count; j++) {
+    const int other = anderson->slots[j];
+    anderson->gram[slot * width + other] = finish_dot(anderson, parts, other, dz);
+  }
+}
+
+void km_anderson_accept(km_anderson *anderson, const double *host_report, const double *head,
+                        const double *head_step) {
+  if (anderson->has_last) {
+    add_pair(anderson, host_report + (int64_t)anderson->used_slots * anderson->parts, head,
+             head_step);
+  }
+  for (int j = 0; j < anderson->count; j++) {
+    const int slot = anderson->slots[j];
+    anderson->overlaps[slot] = finish_dot(anderson, host_report, slot, head_step);
+  }
+  anderson->last = 1 - anderson->last;
+  anderson->has_last = true;
+  const size_t bytes = (size_t)anderson->head_length * sizeof(double);
+  memcpy(head_of(anderson, POINTS + anderson->last), head, bytes);
+  memcpy(head_of(anderson, STEPS + anderson->last), head_step, bytes);
+}
+
+/* The normal equations by Cholesky's method, from the newest pair on. A library's would fail on a
+ * dependent pair, where this one passes over it. The Gram entry of two pairs is in the newer's row.
+ */
+static void solve_least_squares(const km_anderson *anderson, double *gamma) {
+  const int64_t count = anderson->count;
+  const int64_t width = anderson->capacity + 1;
+  const int *slots = anderson->slots;
+  double *factor = anderson->factor;
+  for (int64_t i = 0; i < count; i++) {
+    double *row = factor + i * count;
+    gamma[i] = anderson->overlaps[slots[i]];
+    for (int64_t j = 0; j <= i; j++) {
+      double sum = anderson->gram[slots[j] * width + slots[i]];
+      for (int64_t k = 0; k < j; k++) {
+        sum -= row[k] * factor[j * count + k];
+      }
+      if (j < i) {
+        row[j] = sum * factor[j * count + j]; /* the diagonal holds reciprocals */
+        gamma[i] -= row[j] * gamma[j];
+      } else {
+        row[i] =
+            sum > least_pivot * anderson->gram[slots[i] * width + slots[i]] ? 1 / sqrt(sum) : 0;
+      }
+    }
+    gamma[i] *= row[i];
+  }
+  for (int64_t i = count - 1; i >= 0; i--) {
+    for (int64_t j = i + 1; j < count; j++) {
+      gamma[i] -= factor[j * count + i] * gamma[j];
+    }
+    gamma[i] *= factor[i * count + i];
+  }
+}
+
+static void combine_heads(const km_anderson *anderson, const double *weights, double *head) {
+  memset(head, 0, (size_t)anderson->head_length * sizeof(double));
+  for (int row = 0; row < row_count(anderson); row++) {
+    const double *values = head_of(anderson, row);
+    for (int64_t i = 0; weights[row] != 0 && i < anderson->head_length; i++) {
+      head[i] += weights[row] * values[i];
+    }
+  }
+}
+
+void km_anderson_aim(km_anderson *anderson, double beta, double *head_move) {
+  double gamma[KM_MAX_HISTORY];
+  solve_least_squares(anderson, gamma);
+  double *weights = memset(anderson->weights, 0, (size_t)row_count(anderson) * sizeof(double));
+  weights[STEPS + anderson->last] = beta;
+  for (int j = 0; j < anderson->count; j++) {
+    weights[dx_row(anderson->slots[j])] = -gamma[j];
+    weights[dz_row(anderson->slots[j])] = -beta * gamma[j];
+  }
+  combine_heads(anderson, weights, head_move);
+}
+
+km_status km_anderson_move(km_anderson *anderson, double fraction, double *head, double *body) {
+  double *weights = anderson->weights + row_count(anderson);
+  for (int row = 0; row < row_count(anderson); row++) {
+    weights[row] = row == POINTS + anderson->last ? 1 : fraction * anderson->weights[row];
+  }
+  combine_heads(anderson, weights, head);
+  return KM_KERNELS(anderson->context, mixer)
+      ->combine(anderson->context, rows_from(anderson, 0, row_count(anderson), 1), weights, body);
+}
+
+void km_anderson_forget(km_anderson *anderson, int count) {
+  anderson->count = (int)km_min(anderson->count, count);
+}
+
+void km_anderson_break(km_anderson *anderson) {
+  anderson->has_last = false;
+}

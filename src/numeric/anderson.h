@@ -1,0 +1,69 @@
+/* Anderson mixing. Given points x_k and the steps z_k that a simple iteration would take from them,
+ * the next point is
+ *
+ *   x + beta z - sum_j gamma_j (dx_j + beta dz_j),    gamma minimising |z - sum_j gamma_j dz_j|,
+ *
+ * with dx_j and dz_j the differences between successive points (Walker and Ni 2011).
+ *
+ * A vector has a short head on the host and a body on the device. The mixer makes no transfer: the
+ * caller reads its few sums back together with its own. */
+#ifndef KM_NUMERIC_ANDERSON_H
+#define KM_NUMERIC_ANDERSON_H
+
+#include "core/memory.h"
+#include "numeric/kernels.h"
+
+enum {
+  KM_MAX_HISTORY = 250,
+  KM_MAX_DOT_PARTS = 64,
+  KM_MAX_ANDERSON_REPORT = 2 * (KM_MAX_HISTORY + 1) * KM_MAX_DOT_PARTS
+};
+
+typedef struct km_anderson {
+  km_context *context;
+  int capacity, parts;
+  int64_t head_length, body_length, stride;
+  /* Rows: the last point and the one on trial, their two steps, then dx and dz for each slot. There
+   * is a slot more than the capacity, for the pair on trial. */
+  double *bodies, *heads;
+  int last;      /* which of the two is the last point */
+  bool has_last; /* false before the first point, and after a break */
+  int count, used_slots;
+  int *slots;       /* [capacity + 1]: those of the history, newest first, then the free ones */
+  double *gram;     /* [slot][slot]: dz . dz */
+  double *overlaps; /* [slot]: dz . z */
+  double *factor, *weights;
+} km_anderson;
+
+/* How many bodies a mixer of this capacity holds. */
+static inline int64_t km_anderson_vectors(int64_t capacity) {
+  return 4 + 2 * (capacity + 1);
+}
+
+km_status km_anderson_create(km_pool *pool, int capacity, int64_t head_length, int64_t body_length,
+                             km_anderson *anderson);
+
+/* Where the caller puts the body of the trial point's step. */
+double *km_anderson_step(const km_anderson *anderson);
+
+/* Puts a point on trial, and leaves km_anderson_report_size doubles in `report`, on the device. */
+int64_t km_anderson_report_size(const km_anderson *anderson);
+km_status km_anderson_try(km_anderson *anderson, const double *body, double *report);
+
+/* Makes the trial point the last one. A point that is not accepted leaves no trace. */
+void km_anderson_accept(km_anderson *anderson, const double *host_report, const double *head,
+                        const double *head_step);
+
+/* Works out the next move from the last point, and gives its head. */
+void km_anderson_aim(km_anderson *anderson, double beta, double *head_move);
+
+/* The point at this fraction of that move. */
+km_status km_anderson_move(km_anderson *anderson, double fraction, double *head, double *body);
+
+/* Keeps the newest `count` pairs at most. */
+void km_anderson_forget(km_anderson *anderson, int count);
+
+/* The next point belongs to a nearby problem: keep the history, but take no difference across. */
+void km_anderson_break(km_anderson *anderson);
+
+#endif

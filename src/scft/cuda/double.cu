@@ -1,0 +1,5 @@
+typedef double km_real;
+typedef double2 km_real2;
+#define KM_FIELD_KERNELS km_double_field_kernels_cuda
+
+#include "scft/cuda/fields.cuh"

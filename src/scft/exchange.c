@@ -1,0 +1,174 @@
+/* Fields between the solver and the caller's arrays. */
+#include <string.h>
+
+#include "scft/solver.h"
+
+/* Runs `call`, which takes a pool named `pool`, and frees what it allocated. */
+#define WITH_POOL(scft, call)                                                                      \
+  km_pool temporary = {.context = (scft)->pool.context};                                           \
+  km_pool *pool = &temporary;                                                                      \
+  const km_status status = call;                                                                   \
+  km_pool_release(pool);                                                                           \
+  return status
+
+static km_status check_form(const km_scft *scft, km_field_form form) {
+  KM_REQUIRE(scft->pool.context,
+             form == KM_FORM_GRID || (form == KM_FORM_BASIS && scft->own_basis == NULL),
+             "this solver's fields have no such form; use KM_FORM_GRID, or make the solver with a "
+             "basis");
+  return KM_OK;
+}
+
+static km_status set_w(km_scft *scft, km_pool *pool, km_field_form form, const double *w) {
+  KM_TRY(check_form(scft, form));
+  const int64_t monomers = scft->mixture->monomers;
+  const int64_t functions = scft->modes.count;
+  const int64_t count = form == KM_FORM_GRID ? scft->space->orbits.points : functions;
+  for (int64_t i = 0; i < monomers * count; i++) {
+    KM_REQUIRE(pool->context, isfinite(w[i]), "w of monomer %d holds %g; give finite numbers",
+               (int)(i / count), w[i]);
+  }
+  double *vector = NULL;
+  double *projected = NULL;
+  KM_HOST_ARRAY(pool, vector, scft->length);
+  KM_HOST_ARRAY(pool, projected, form == KM_FORM_GRID ? functions : 0);
+  for (int64_t m = 0; m < monomers; m++) {
+    const double *coefficients = w + m * count;
+    if (form == KM_FORM_GRID) {
+      KM_TRY(km_basis_from_grid(scft->basis, coefficients, projected));
+      coefficients = projected;
+    }
+    for (int64_t f = 0; f < functions; f++) {
+      vector[f * monomers + m] = coefficients[f];
+    }
+  }
+  km_solver_forget_solution(scft);
+  memcpy(scft->means, vector, (size_t)monomers * sizeof(double));
+  return km_upload(pool->context, scft->w, vector, scft->length * (int64_t)sizeof(double));
+}
+
+km_status km_scft_set_w(km_scft *scft, km_field_form form, const double *w) {
+  WITH_POOL(scft, set_w(scft, pool, form, w));
+}
+
+/* `means`, if given, stand in for function 0. */
+static km_status get_vector(const km_scft *scft, km_pool *pool, const double *device,
+                            const double *means, km_field_form form, double *fields) {
+  KM_TRY(check_form(scft, form));
+  const int64_t monomers = scft->mixture->monomers;
+  const int64_t functions = scft->modes.count;
+  double *vector = NULL;
+  double *separate = NULL;
+  KM_HOST_ARRAY(pool, vector, scft->length);
+  KM_HOST_ARRAY(pool, separate, form == KM_FORM_GRID ? functions : 0);
+  KM_TRY(km_download(pool->context, vector, device, scft->length * (int64_t)sizeof(double)));
+  for (int64_t m = 0; m < monomers; m++) {
+    double *coefficients = form == KM_FORM_GRID ? separate : fields + m * functions;
+    for (int64_t f = 0; f < functions; f++) {
+      coefficients[f] = f == 0 && means != NULL ? means[m] : vector[f * monomers + m];
+    }
+    if (form == KM_FORM_GRID) {
+      KM_TRY(km_basis_to_grid(scft->basis, coefficients, fields + m * scft->space->orbits.points));
+    }
+  }
+  return KM_OK;
+}
+
+km_status km_scft_get_w(km_scft *scft, km_field_form form, double *w) {
+  WITH_POOL(scft, get_vector(scft, pool, scft->w, scft->means, form, w));
+}
+
+km_status km_scft_get_c(km_scft *scft, km_field_form form, double *c) {
+  KM_TRY(km_solver_solve(scft, false));
+  WITH_POOL(scft, get_vector(scft, pool, scft->c, NULL, form, c));
+}
+
+km_status km_scft_get_block_c(km_scft *scft, double *c) {
+  KM_TRY(km_solver_solve(scft, false));
+  const km_molecules *molecules = scft->level.molecules;
+  const int64_t points = scft->space->orbits.points;
+  for (int b = 0; b < scft->mixture->block_count; b++) {
+    const int segment = molecules->chains.segment_of[b];
+    const double scale = km_molecules_scale(molecules, scft->totals, segment) /
+                         molecules->chains.segments[segment].copies;
+    double *grid = c + b * points;
+    KM_TRY(km_space_download(scft->space, km_molecules_density(molecules, segment), grid));
+    for (int64_t i = 0; i < points; i++) {
+      grid[i] *= scale;
+    }
+  }
+  return KM_OK;
+}
+
+km_status km_scft_get_slice_count(const km_scft *scft, int polymer, int block, int64_t *count) {
+  double length = 0;
+  const km_parameter parameter = {KM_PARAMETER_BLOCK_LENGTH, {polymer, block}};
+  KM_TRY(km_mixture_get(scft->mixture, parameter, &length));
+  *count = (int64_t)km_block_steps(scft->mixture->model, length, scft->options.ds) + 1;
+  return KM_OK;
+}
+
+/* The sum of length x mean w over all that lies behind a strand's head. */
+static double energy_behind(const km_scft *scft, const km_chains *chains, int index) {
+  const km_strand *strand = &chains->strands[index];
+  double energy = 0;
+  for (int i = 0; i < strand->source_count; i++) {
+    const km_source source = chains->sources[strand->first_source + i];
+    const km_strand *behind = &chains->strands[source.strand];
+    energy += source.power * (behind->length * scft->means[behind->monomer] +
+                              energy_behind(scft, chains, source.strand));
+  }
+  return energy;
+}
+
+/* Puts back what the solve leaves out: the means of w, and a bead's own weight. */
+static km_status read_pinned(const km_scft *scft, km_pool *pool, double *slices) {
+  const km_molecules *molecules = scft->level.molecules;
+  const km_schedule_options *pins = &molecules->options.pins;
+  const km_chains *chains = &molecules->chains;
+  const km_strand *strand = &chains->strands[pins->pinned_strand];
+  const int64_t points = scft->space->orbits.points;
+  double *w = NULL;
+  KM_HOST_ARRAY(pool, w, points);
+  KM_TRY(km_space_download(scft->space, km_molecules_w(molecules, strand->monomer), w));
+  const double behind = energy_behind(scft, chains, pins->pinned_strand);
+  for (int i = 0; i < pins->pinned_count; i++) {
+    const int j = pins->pinned_first + i;
+    const double contour = fmin(j * km_strand_step(chains, strand), strand->length);
+    const double scale = exp(-behind - contour * scft->means[strand->monomer]);
+    double *grid = slices + i * points;
+    KM_TRY(km_space_download(scft->space,
+                             km_molecules_slot(molecules, molecules->schedule.pinned[i]), grid));
+    for (int64_t at = 0; at < points; at++) {
+      grid[at] *= km_slice_is_bead(chains, strand, j) ? scale * exp(-w[at]) : scale;
+    }
+  }
+  return KM_OK;
+}
+
+static km_status solve_pinned(km_scft *scft, km_pool *pool, km_schedule_options pins,
+                              double *slices) {
+  KM_TRY(km_solver_open_level(scft, pins));
+  KM_TRY(km_solver_solve(scft, false));
+  return read_pinned(scft, pool, slices);
+}
+
+/* An ordinary solve keeps no whole propagator, so this one has a schedule of its own. */
+km_status km_scft_get_propagator(km_scft *scft, int polymer, int block, int direction,
+                                 int64_t first, int64_t count, double *slices) {
+  km_context *context = scft->pool.context;
+  int64_t total = 0;
+  KM_TRY(km_scft_get_slice_count(scft, polymer, block, &total));
+  KM_REQUIRE(context, direction == 0 || direction == 1, "the direction is %d; give 0 or 1",
+             direction);
+  KM_REQUIRE(context, first >= 0 && count >= 0 && count <= total - first,
+             "block %d of polymer %d has slices 0 to %d; ask for some of those", block, polymer,
+             (int)total - 1);
+  KM_TRY(km_solver_prepare(scft));
+  const int index = scft->mixture->species[polymer].first_block + block;
+  const km_schedule_options pins = {.pinned_strand =
+                                        scft->level.molecules->chains.strand_of[index][direction],
+                                    .pinned_first = (int)first,
+                                    .pinned_count = (int)count};
+  WITH_POOL(scft, solve_pinned(scft, pool, pins, slices));
+}

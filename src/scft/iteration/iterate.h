@@ -1,0 +1,33 @@
+/* The strategy of an iteration, and what it keeps for the next one in a sweep. */
+#ifndef KM_SCFT_ITERATION_ITERATE_H
+#define KM_SCFT_ITERATION_ITERATE_H
+
+#include "scft/iteration/coarse.h"
+#include "scft/iteration/descent.h"
+
+typedef struct km_iteration {
+  km_pool pool;
+  km_scft *scft;
+  km_iterate_options options;
+  int64_t held; /* the owner's bytes on the device */
+  km_snapshot start;
+  double start_amplitude;
+  int count; /* of steps at full resolution */
+
+  /* The present attempt; after a success, it can serve a nearby problem. */
+  bool is_reusable;
+  int fresh_count; /* the steps that it took when it was new */
+  km_coarse coarse;
+  km_preconditioner preconditioner;
+  km_descent descent;
+} km_iteration;
+
+/* Checks the options. Close the iteration whatever the status. */
+km_status km_iteration_open(km_scft *scft, const km_iterate_options *options,
+                            km_iteration *iteration);
+void km_iteration_close(km_iteration *iteration);
+
+/* As km_scft_iterate, without the clock. */
+km_status km_iteration_converge(km_iteration *iteration, bool reuses);
+
+#endif

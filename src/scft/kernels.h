@@ -1,0 +1,185 @@
+/* The loops of SCFT that a back end supplies. Pointers are as in program.h. */
+#ifndef KM_SCFT_KERNELS_H
+#define KM_SCFT_KERNELS_H
+
+#include "crystal/image.h"
+#include "scft/program.h"
+
+enum {
+  /* A block's moments are the means of q n_a n_b q', with n a wave's integer indices, in the order
+   * 00 11 22 12 20 01. Its stress is linear in them. The mean density comes after. */
+  KM_MOMENTS = 6,
+  KM_TOTAL_DENSITY = 6,
+  KM_TOTALS = 8,
+  KM_MAX_MATRIX_SIZE = KM_MAX_INPUTS / 2 /* the longest axis that matrix passes serve */
+};
+
+/* One complex entry of a spectrum. The weight counts the waves that it stands for; 0 is padding. */
+typedef struct km_wave {
+  int32_t index[3];
+  int32_t weight;
+} km_wave;
+
+/* A function of |k| along one axis, as a matrix on lines that mirrors have folded. */
+typedef struct km_circulant {
+  int axis, size, rows, row_width;
+  const int32_t *row_members; /* as in km_lines */
+  const double *cosines;      /* [size]: cos(2 pi j / size) */
+  int64_t offset;             /* in a table */
+} km_circulant;
+
+/* A table holds exp(-rate |k|^2) in each form that a program's passes need. */
+typedef struct km_table_layout {
+  int64_t size;
+  int circulant_count;
+  km_circulant circulants[3];
+  /* The multipliers, if any, come first. */
+  int64_t wave_count;
+  const km_wave *images;
+  double normalisation;
+} km_table_layout;
+
+/* target = exp(-scale w) */
+typedef struct km_exponential {
+  const void *w;
+  void *target;
+  double scale;
+} km_exponential;
+
+typedef struct km_power {
+  const void *slice;
+  int power;
+} km_power;
+
+/* Two slices that meet at one point of the contour. */
+typedef struct km_pair {
+  const void *first, *second;
+  const void *factor; /* multiplies `first`; NULL counts as 1 */
+  double density_weight, stress_weight;
+} km_pair;
+
+/* Sums are kept in `count` parts of KM_TOTALS each, which one thread or block owns; that makes
+ * their bits the same from run to run. */
+typedef struct km_parts {
+  double *sums;
+  int count;
+  int64_t stride; /* between states */
+} km_parts;
+
+/* How to get moments from what a program has left in the lanes. */
+typedef struct km_probe {
+  int64_t offset, lane_size, count;
+  /* Along one axis, lane p holds n^2 applied to the first slice of pair p. */
+  int axis;
+  const int32_t *orbits; /* [count] */
+  const void *weights;   /* [count] */
+  /* Otherwise, lanes 2p and 2p + 1 hold the spectra of its two slices. */
+  const km_wave *images; /* [count] */
+  double normalisation;
+} km_probe;
+
+/* A kind of block or a solvent adds amount x density to c, over the density's mean if phi is given.
+ */
+typedef struct km_share {
+  const void *density;
+  double amount;
+  int monomer;
+  bool is_normalised;
+} km_share;
+
+/* A spectrum's entry is factor (v[function] + i turn v[function + 1]); function -1 gives zero. */
+typedef struct km_term {
+  km_complex factor;
+  int32_t function, turn;
+} km_term;
+
+/* A basis function's coefficient is Re(factor spectrum[entry]). */
+typedef struct km_mode {
+  km_complex factor;
+  int32_t entry;
+  int32_t label[3];
+} km_mode;
+
+/* The spectra in the lanes, and the vectors of coefficients, [functions][monomers], that they
+ * belong to. Lane s x count + m has monomer first + m of state s. */
+typedef struct km_spectra {
+  void *data;
+  int64_t lane_size;
+  int first, count, monomers, states;
+} km_spectra;
+
+/* State s has `size` added to entry first + s of the vector. */
+typedef struct km_bump {
+  int64_t first;
+  double size;
+} km_bump;
+
+typedef struct km_field_kernels {
+  km_status (*run)(km_context *context, const km_program *program, const km_run *run);
+  km_status (*find_images)(km_context *context, const km_image_search *search, int64_t count,
+                           const km_wave *waves, km_wave *images);
+  km_status (*fill_tables)(km_context *context, const km_table_layout *layout,
+                           const km_metric *metric, int count, const double *rates, void *tables);
+  km_status (*exponentiate)(km_context *context, km_batch batch, int64_t orbits, int count,
+                            const km_exponential *list);
+  /* target = the product of the powers; 1 if there are none. */
+  km_status (*join)(km_context *context, km_batch batch, int64_t orbits, int count,
+                    const km_power *powers, void *target);
+  /* density = the weighted sum over the pairs, plus what it held if `adds`. */
+  km_status (*add_density)(km_context *context, km_batch batch, int64_t orbits, int count,
+                           const km_pair *pairs, bool adds, void *density);
+  /* For state 0 alone. */
+  km_status (*add_moments)(km_context *context, const km_probe *probe, const void *scratch,
+                           int count, const km_pair *pairs, km_parts parts);
+  /* Puts each share's mean density in its parts, which follow one another, and adds the parts up in
+   * totals[state][share][KM_TOTALS]. NULL `members` counts each orbit once. */
+  km_status (*total)(km_context *context, km_batch batch, int64_t orbits, const int32_t *members,
+                     int64_t points, int count, const km_share *shares, km_parts parts,
+                     double *totals);
+  /* c[monomer], `pitch` apart, from the shares. */
+  km_status (*mix)(km_context *context, km_batch batch, int64_t orbits, int count,
+                   const km_share *shares, const double *totals, int monomers, int64_t pitch,
+                   void *c);
+  km_status (*synthesise)(km_context *context, km_spectra spectra, int64_t entries,
+                          const km_term *terms, const double *vector, km_bump bump);
+  /* vectors[state][functions][monomers] */
+  km_status (*analyse)(km_context *context, km_spectra spectra, int64_t functions,
+                       const km_mode *modes, double *vectors);
+} km_field_kernels;
+
+/* A linear map of each function's c and w: out_i = sum_j (on_c[i][j] c_j - on_w[i][j] w_j). Its
+ * matrices are [bins][2][monomers][monomers], and |k|^2 picks the bin by km_response_bin. */
+typedef struct km_mode_map {
+  const double *matrices;
+  int bins;
+  double lowest_square;
+  km_metric metric;
+} km_mode_map;
+
+enum {
+  KM_NORM_RESIDUAL_SQUARED,
+  KM_NORM_STATE_SQUARED,
+  KM_NORM_LARGEST,
+  KM_NORM_SUMS
+};
+
+/* The work on functions first .. end - 1 after a solve. */
+typedef struct km_residual_work {
+  int64_t first, end;
+  int monomers, parts;
+  const km_mode *modes;
+  const double *c, *w;
+  const double *equations; /* one bin, which gives the residual */
+  km_mode_map preconditioner;
+  double *step;  /* the preconditioner's output, from function `first` on */
+  double *norms; /* [parts][KM_NORM_SUMS] */
+} km_residual_work;
+
+typedef struct km_scft_kernels {
+  const km_field_kernels *fields[2]; /* by km_precision */
+  km_status (*residual)(km_context *context, const km_residual_work *work);
+} km_scft_kernels;
+
+KM_DECLARE_KERNELS(scft);
+
+#endif

@@ -1,0 +1,254 @@
+/* Making a solver, changing it, and solving once. */
+#include "scft/solver.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "crystal/basis.h"
+
+enum {
+  /* An iteration's vectors: with the least history that it runs with, and with enough that it is
+   * worth checkpointing the propagators to make room. */
+  LEAST_VECTORS = 8 + 2 * 3,
+  ROOMY_VECTORS = 8 + 2 * 10
+};
+
+static const km_scft_options default_options = {.size = sizeof default_options, .ds = 0.01};
+
+void km_scft_options_fill(km_scft_options *options, size_t size) {
+  km_options_fill(options, size, &default_options, sizeof default_options);
+}
+
+int64_t km_solver_spare_bytes(km_scft *scft, int64_t held) {
+  const km_molecules *molecules = scft->level.molecules;
+  held += scft->pool.device_bytes + km_space_bytes(scft->space) +
+          (molecules == NULL ? 0 : molecules->pool.device_bytes);
+  double *peak = &scft->statistics.values[KM_SCFT_PEAK_BYTES];
+  *peak = fmax(*peak, (double)held);
+  return scft->options.memory - held;
+}
+
+km_status km_solver_open_level(km_scft *scft, km_schedule_options pins) {
+  km_level_close(&scft->level);
+  km_solver_forget_solution(scft);
+  const int64_t spare = km_solver_spare_bytes(scft, 0);
+  const int64_t vector = scft->length * (int64_t)sizeof(double);
+  const km_molecules_options options = {
+      .ds = scft->options.ds, .states = 1, .roomy = spare - ROOMY_VECTORS * vector, .pins = pins};
+  km_status status =
+      km_molecules_plan(scft->space, scft->mixture, &options, &scft->level.molecules);
+  const int64_t shortfall =
+      status == KM_OK ? scft->level.molecules->bytes + LEAST_VECTORS * vector - spare : 0;
+  if (shortfall > 0) {
+    status = KM_FAIL(scft->pool.context, KM_ERROR_MEMORY,
+                     "this problem needs %.4g MB even with checkpoints and a short history, and "
+                     "%.4g MB may be used; allow more memory, or use a smaller mesh, a space group "
+                     "or single precision",
+                     1.001e-6 * (double)(scft->options.memory + shortfall),
+                     1e-6 * (double)scft->options.memory);
+  }
+  if (status == KM_OK) {
+    status = km_level_open(&scft->level, &scft->modes, scft->level.molecules);
+  }
+  if (status != KM_OK) {
+    km_level_close(&scft->level);
+  }
+  km_solver_spare_bytes(scft, 0);
+  return status;
+}
+
+km_status km_solver_prepare(km_scft *scft) {
+  const km_molecules *molecules = scft->level.molecules;
+  return molecules != NULL ? KM_OK : km_solver_open_level(scft, (km_schedule_options){0});
+}
+
+static km_status choose_basis(km_scft *scft, const km_mesh *mesh, const km_cell *cell,
+                              const km_basis *basis) {
+  km_context *context = scft->pool.context;
+  KM_TRY(km_cell_check(context, cell));
+  KM_TRY(km_mesh_check(context, mesh, cell->lattice));
+  if (basis == NULL) {
+    km_group *identity = NULL;
+    KM_TRY(km_group_create(context, mesh->dimension, "I", &identity));
+    const km_status status = km_basis_create(context, identity, mesh, cell, &scft->own_basis);
+    km_group_destroy(identity);
+    scft->basis = scft->own_basis;
+    return status;
+  }
+  const km_mesh *own = km_basis_mesh(basis);
+  for (int a = 0; a < 3; a++) {
+    KM_REQUIRE(context,
+               own->dimension == mesh->dimension && km_mesh_size(own, a) == km_mesh_size(mesh, a),
+               "the basis is on another mesh than the solver; make both with the same one");
+  }
+  scft->basis = basis;
+  return KM_OK;
+}
+
+static km_status build(km_scft *scft, const km_mixture *mixture, const km_mesh *mesh,
+                       const km_cell *cell, const km_basis *basis) {
+  km_pool *pool = &scft->pool;
+  km_context *context = pool->context;
+  KM_REQUIRE(context, scft->options.memory >= 0, "the memory cap is negative; give 0 for none");
+  KM_REQUIRE(context, km_species_count(mixture) > 0, "the mixture has no species; add one");
+  int64_t available = 0;
+  KM_TRY(context->memory->available(context, &available));
+  available -= available / 20; /* for the allocator's rounding and the driver's own needs */
+  scft->options.memory =
+      scft->options.memory > 0 ? km_min(scft->options.memory, available) : available;
+  KM_HOST_ARRAY(pool, scft->mixture, 1);
+  *scft->mixture = *mixture;
+  scft->mixture->context = context;
+  KM_TRY(choose_basis(scft, mesh, cell, basis));
+  const km_space_options space = {.group = km_basis_group(scft->basis),
+                                  .mesh = *mesh,
+                                  .cell = *cell,
+                                  .model = mixture->model,
+                                  .precision = scft->options.precision,
+                                  .diffusion = scft->options.diffusion,
+                                  .has_spectra = true};
+  KM_TRY(km_space_create(context, &space, &scft->space));
+  KM_TRY(km_modes_build(scft->space, scft->basis, &scft->modes));
+  scft->length = scft->modes.count * mixture->monomers;
+  KM_DEVICE_ARRAY(pool, scft->w, scft->length);
+  const int64_t totals = (int64_t)mixture->block_count * KM_TOTALS;
+  double *results = NULL;
+  KM_DEVICE_ARRAY(pool, results, KM_REPORT_ROOM + totals + scft->length);
+  KM_TRY(km_device_zero(context, results, (KM_REPORT_ROOM + totals) * (int64_t)sizeof(double)));
+  scft->device_totals = results + KM_REPORT_ROOM;
+  scft->c = scft->device_totals + totals;
+  KM_HOST_ARRAY(pool, scft->totals, totals);
+  KM_TRY(km_device_zero(context, scft->w, scft->length * (int64_t)sizeof(double)));
+  return km_solver_prepare(scft);
+}
+
+km_status km_scft_create(km_context *context, const km_mixture *mixture, const km_mesh *mesh,
+                         const km_cell *cell, const km_basis *basis, const km_scft_options *options,
+                         km_scft **scft) {
+  *scft = NULL;
+  km_scft_options own = default_options;
+  KM_TRY(km_options_read(context, options, &own, sizeof own));
+  KM_ALLOCATE(*scft, km_new_object(context, sizeof **scft));
+  (*scft)->pool.context = context;
+  (*scft)->options = own;
+  const km_status status = build(*scft, mixture, mesh, cell, basis);
+  if (status != KM_OK) {
+    km_scft_destroy(*scft);
+    *scft = NULL;
+  }
+  return status;
+}
+
+void km_scft_destroy(km_scft *scft) {
+  if (scft != NULL) {
+    km_level_close(&scft->level);
+    km_space_destroy(scft->space);
+    km_basis_destroy(scft->own_basis);
+    km_pool_release(&scft->pool);
+    free(scft);
+  }
+}
+
+double km_scft_estimate_seconds(const km_mixture *mixture, const km_mesh *mesh, int64_t order,
+                                double ds) {
+  double diffusions = 0;
+  for (int b = 0; b < mixture->block_count - mixture->solvents; b++) {
+    const double length = mixture->blocks[b].length;
+    diffusions += mixture->model == KM_CHAIN_BEAD ? 2 * length : 6 * km_thread_steps(length, ds);
+  }
+  /* An FFT and back takes about 7 ns a point; a group saves roughly half of its order. */
+  return diffusions * 7e-9 * (double)km_mesh_points(mesh) / fmax(1, 0.4 * (double)order);
+}
+
+void km_solver_forget_solution(km_scft *scft) {
+  scft->is_solved = false;
+  scft->has_stress = false;
+  scft->has_overlaps = false;
+}
+
+km_cell km_scft_cell(const km_scft *scft) {
+  return scft->space->options.cell;
+}
+
+km_status km_scft_set_cell(km_scft *scft, const km_cell *cell) {
+  const int64_t version = scft->space->cell_version;
+  KM_TRY(km_space_set_cell(scft->space, cell));
+  if (scft->space->cell_version != version) {
+    km_solver_forget_solution(scft);
+  }
+  return KM_OK;
+}
+
+km_status km_scft_get(const km_scft *scft, km_parameter parameter, double *value) {
+  if (parameter.kind != KM_PARAMETER_CELL) {
+    return km_mixture_get(scft->mixture, parameter, value);
+  }
+  const km_cell cell = km_scft_cell(scft);
+  const int count = km_lattice_parameter_count(cell.lattice);
+  KM_REQUIRE(scft->pool.context, parameter.index[0] >= 0 && parameter.index[0] < count,
+             "a %s cell has no parameter %d; give 0 to %d", km_lattice_name(cell.lattice),
+             parameter.index[0], count - 1);
+  *value = cell.parameters[parameter.index[0]];
+  return KM_OK;
+}
+
+km_status km_scft_set(km_scft *scft, km_parameter parameter, double value) {
+  double present = 0;
+  KM_TRY(km_scft_get(scft, parameter, &present));
+  if (value == present) {
+    return KM_OK;
+  }
+  if (parameter.kind == KM_PARAMETER_CELL) {
+    km_cell cell = km_scft_cell(scft);
+    cell.parameters[parameter.index[0]] = value;
+    return km_scft_set_cell(scft, &cell);
+  }
+  KM_TRY(km_mixture_set(scft->mixture, parameter, value));
+  km_solver_forget_solution(scft);
+  if (parameter.kind == KM_PARAMETER_BLOCK_LENGTH || parameter.kind == KM_PARAMETER_KUHN ||
+      parameter.kind == KM_PARAMETER_SOLVENT_SIZE) {
+    km_level_close(&scft->level);
+  }
+  return KM_OK;
+}
+
+km_status km_solver_solve(km_scft *scft, bool with_stress) {
+  if (scft->is_solved && (scft->has_stress || !with_stress)) {
+    return KM_OK;
+  }
+  const double start = km_seconds();
+  KM_TRY(km_solver_prepare(scft));
+  const km_evaluation evaluation = {.w = scft->w,
+                                    .means = scft->means,
+                                    .states = 1,
+                                    .with_stress = with_stress,
+                                    .functions = scft->modes.count,
+                                    .c = scft->c,
+                                    .totals = scft->device_totals};
+  KM_TRY(km_level_evaluate(&scft->level, &evaluation));
+  KM_TRY(km_download(scft->pool.context, scft->totals, scft->device_totals,
+                     (int64_t)sizeof(double) * KM_TOTALS *
+                         scft->level.molecules->chains.segment_count));
+  scft->statistics.values[KM_SCFT_SOLVES]++;
+  scft->statistics.values[KM_SCFT_SOLVE_SECONDS] += km_seconds() - start;
+  const int broken = km_molecules_broken_species(scft->level.molecules, scft->totals);
+  KM_REQUIRE(scft->pool.context, broken < 0,
+             "the field is so strong that species %d has no finite, positive partition function; "
+             "give a weaker field or a smaller ds",
+             broken);
+  scft->is_solved = true;
+  scft->has_stress = with_stress;
+  return KM_OK;
+}
+
+km_status km_scft_compute(km_scft *scft) {
+  const double start = km_seconds();
+  km_solver_forget_solution(scft);
+  const km_status status = km_solver_solve(scft, true);
+  scft->statistics.values[KM_SCFT_SECONDS] += km_seconds() - start;
+  return status;
+}
+
+double km_scft_statistic_value(const km_scft *scft, km_scft_statistic statistic) {
+  return (unsigned)statistic <= KM_SCFT_PEAK_BYTES ? scft->statistics.values[statistic] : NAN;
+}

@@ -1,0 +1,58 @@
+/* The solver's state, for the files that implement kmatter/scft.h. */
+#ifndef KM_SCFT_SOLVER_H
+#define KM_SCFT_SOLVER_H
+
+#include "kmatter/scft.h"
+#include "numeric/anderson.h"
+#include "scft/level.h"
+
+enum {
+  KM_MAX_NORM_PARTS = 512,
+  /* What the solver keeps free in front of its totals and c, so that all come back in one copy. */
+  KM_REPORT_ROOM = KM_MAX_ANDERSON_REPORT + KM_MAX_NORM_PARTS * KM_NORM_SUMS
+};
+
+typedef struct km_statistics {
+  double values[KM_SCFT_PEAK_BYTES + 1];
+} km_statistics;
+
+struct km_scft {
+  km_pool pool;
+  km_scft_options options; /* with `memory` resolved */
+  km_mixture *mixture;
+  const km_basis *basis;
+  km_basis *own_basis; /* of the identity, when the caller gave none */
+  km_space *space;     /* which holds the cell */
+  km_modes modes;
+  km_level level; /* closed from a change to the chains until the next solve */
+
+  int64_t length; /* of a vector: functions x monomers */
+  double *w;      /* device; function 0 is in `means` instead */
+  double means[KM_MAX_MONOMERS];
+
+  /* What the last solve gave, if nothing has changed since. */
+  bool is_solved, has_stress;
+  double *c;      /* device */
+  double *totals; /* host: [segments][KM_TOTALS] */
+  double *device_totals;
+  bool has_overlaps;
+  double field_energy, interaction_energy;
+
+  km_statistics statistics;
+};
+
+/* Plans the level anew, with these slices pinned. */
+km_status km_solver_open_level(km_scft *scft, km_schedule_options pins);
+
+/* Opens the level if it is closed. */
+km_status km_solver_prepare(km_scft *scft);
+
+/* Solves unless that is done already. */
+km_status km_solver_solve(km_scft *scft, bool with_stress);
+
+void km_solver_forget_solution(km_scft *scft);
+
+/* The bytes that the cap leaves beside `held` more than the solver itself holds. Notes the peak. */
+int64_t km_solver_spare_bytes(km_scft *scft, int64_t held);
+
+#endif
