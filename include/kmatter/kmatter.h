@@ -10,6 +10,7 @@
 #include "kmatter/matrix.h"
 #include "kmatter/mixture.h"
 #include "kmatter/propagator.h"
+#include "kmatter/pscf.h"
 #include "kmatter/scft.h"
 #include "kmatter/wave_list.h"
 

@@ -1,0 +1,2 @@
+km_sources(pscf/check.c pscf/convert.c pscf/files.c pscf/output.c pscf/reshape.c pscf/result.c
+  pscf/run.c pscf/solve.c pscf/state.c)

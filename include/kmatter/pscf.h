@@ -1,0 +1,33 @@
+/* Running PSCF's parameter and command files (docs/input.md). */
+#ifndef KMATTER_PSCF_H
+#define KMATTER_PSCF_H
+
+#include "kmatter/context.h"
+
+typedef struct km_pscf_options {
+  size_t size;
+  int dimension;             /* what the mesh must have; 0 (default) for any */
+  bool echo;                 /* repeat the parameters in the log; default false */
+  const char *input_prefix;  /* put before the name of each file that a command reads; or NULL */
+  const char *output_prefix; /* the same for each file that is written, the JSON result aside */
+  const char *json_path;     /* where the result goes; NULL (default) for nowhere */
+  km_precision precision;    /* as in km_scft_options */
+  int64_t memory;            /* as in km_scft_options */
+  bool accelerate;           /* as in km_iterate_options; default true */
+  /* Gets the log, laid out as PSCF's, in whole lines with their ends. May be NULL. */
+  void (*on_log)(void *user, const char *text);
+  /* Gets each warning, as "file:line: what is odd; what to do" with no line end. May be NULL. */
+  void (*on_warning)(void *user, const char *message);
+  void *user;
+} km_pscf_options;
+
+KM_API void km_pscf_options_fill(km_pscf_options *options, size_t size);
+#define km_pscf_options_init(options) km_pscf_options_fill(options, sizeof *(options))
+
+/* Checks both files whole, then runs the commands up to the first that fails. Once the check has
+ * passed, the JSON result is written whatever follows. After KM_ERROR_CONVERGENCE or KM_CANCELLED
+ * the message names the file that holds the best field so far. */
+KM_API km_status km_pscf_run(km_context *context, const char *param_path, const char *command_path,
+                             const km_pscf_options *options);
+
+#endif

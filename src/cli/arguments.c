@@ -1,0 +1,101 @@
+/* The values of flags, and the flags that every job takes. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "cli.h"
+
+enum {
+  MAX_THREADS = 4096
+};
+
+const char job_flags_help[] =
+    "  --device auto|cpu|cuda     auto (default) takes a GPU if the job repays starting it\n"
+    "  -t, --threads N            CPU threads (default: all cores, or OMP_NUM_THREADS)\n"
+    "  --json FILE                write the result as JSON\n"
+    "  --quiet                    print only warnings and errors\n"
+    "  -h, --help                 print this page\n";
+
+bool parse_count(const char *flag, const char *text, int most, int *count) {
+  char *end = NULL;
+  const long value = strtol(text, &end, 10);
+  if (*end != '\0' || value < 1 || value > most) {
+    complain("%s is '%s'; give a whole number from 1 to %d", flag, text, most);
+    return false;
+  }
+  *count = (int)value;
+  return true;
+}
+
+bool parse_choice(const char *flag, const char *text, const char *const *choices, int *index) {
+  char list[128] = "";
+  for (*index = 0; choices[*index] != NULL; ++*index) {
+    if (strcasecmp(text, choices[*index]) == 0) {
+      return true;
+    }
+    const size_t used = strlen(list);
+    const char *joint = *index == 0 ? "" : choices[*index + 1] == NULL ? " or " : ", ";
+    snprintf(list + used, sizeof list - used, "%s%s", joint, choices[*index]);
+  }
+  complain("%s is '%s'; give %s", flag, text, list);
+  return false;
+}
+
+bool parse_bytes(const char *flag, const char *text, int64_t *bytes) {
+  static const struct {
+    const char *name;
+    double bytes;
+  } units[] = {{"B", 1},        {"kB", 1e3},     {"MB", 1e6},     {"GB", 1e9},     {"TB", 1e12},
+               {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30}, {"TiB", 0x1p40}, {"K", 0x1p10},
+               {"M", 0x1p20},   {"G", 0x1p30},   {"T", 0x1p40}};
+  char *unit = NULL;
+  const double number = strtod(text, &unit);
+  unit += strspn(unit, " ");
+  for (size_t index = 0; index < sizeof units / sizeof *units; index++) {
+    const double value = number * units[index].bytes;
+    if (strcasecmp(unit, units[index].name) == 0 && value >= 1 && value < 0x1p62) {
+      *bytes = (int64_t)value;
+      return true;
+    }
+  }
+  complain("%s is '%s'; give a size with its unit, such as 16GB or 512MiB", flag, text);
+  return false;
+}
+
+static void refuse_flag(int code, char **argv) {
+  const char *word = argv[optind - 1];
+  if (code == ':') {
+    complain("%s lacks its value; see kmatter %s --help", word, argv[0]);
+  } else if (optopt >= FLAG_DEVICE) {
+    complain("'%s' takes no value; see kmatter %s --help", word, argv[0]);
+  } else if (optopt != 0) {
+    complain("'-%c' is no flag of kmatter %s; see kmatter %s --help", optopt, argv[0], argv[0]);
+  } else {
+    complain("'%s' is no flag of kmatter %s; see kmatter %s --help", word, argv[0], argv[0]);
+  }
+}
+
+bool take_job_flag(int code, char **argv, job_flags *flags) {
+  static const char *const devices[] = {"cpu", "cuda", "auto", NULL};
+  int device = 0;
+  switch (code) {
+  case FLAG_DEVICE:
+    if (!parse_choice("--device", optarg, devices, &device)) {
+      return false;
+    }
+    flags->device = (km_device)device;
+    return true;
+  case 't':
+    return parse_count("--threads", optarg, MAX_THREADS, &flags->threads);
+  case FLAG_JSON:
+    flags->json_path = optarg;
+    return true;
+  case FLAG_QUIET:
+    flags->is_quiet = true;
+    return true;
+  default:
+    refuse_flag(code, argv);
+    return false;
+  }
+}

@@ -1,0 +1,69 @@
+/* What the subcommands of the kmatter program share. */
+#ifndef KM_CLI_CLI_H
+#define KM_CLI_CLI_H
+
+#include <getopt.h>
+
+#include "kmatter/kmatter.h"
+
+enum {
+  EXIT_DONE = 0,
+  EXIT_FAILED = 1, /* the job ran and failed */
+  EXIT_REFUSED = 2 /* the input or the call is wrong, or unsupported */
+};
+
+/* The subcommands. argv[0] is the subcommand's name; they return the exit status. */
+int run_scft(int argc, char **argv);
+int run_info(int argc, char **argv);
+
+/* arguments.c */
+
+/* The flags that every job takes. */
+typedef struct job_flags {
+  km_device device;
+  int threads;
+  const char *json_path;
+  bool is_quiet;
+} job_flags;
+
+/* getopt's codes for flags with no letter. A subcommand's own start at FLAG_OWN. */
+enum {
+  FLAG_DEVICE = 256,
+  FLAG_JSON,
+  FLAG_QUIET,
+  FLAG_OWN
+};
+
+/* clang-format off */
+#define JOB_FLAGS                                                                                  \
+  {"device", required_argument, NULL, FLAG_DEVICE}, {"threads", required_argument, NULL, 't'},     \
+  {"json", required_argument, NULL, FLAG_JSON}, {"quiet", no_argument, NULL, FLAG_QUIET},          \
+  {"help", no_argument, NULL, 'h'}
+/* clang-format on */
+
+extern const char job_flags_help[];
+
+/* Takes a code from getopt_long, with ":" before its letters, that is not the subcommand's own. */
+bool take_job_flag(int code, char **argv, job_flags *flags);
+
+/* These say what is wrong and return false if the text will not do for the flag. */
+bool parse_count(const char *flag, const char *text, int most, int *count);
+bool parse_choice(const char *flag, const char *text, const char *const *choices, int *index);
+bool parse_bytes(const char *flag, const char *text, int64_t *bytes);
+
+/* console.c */
+
+/* Prints a line on standard error, after the program's name. */
+void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Callbacks for a job's log and warnings. */
+void print_log(void *user, const char *text);
+void print_warning(void *user, const char *message);
+
+/* Makes a context that shows its progress on a terminal, and that SIGINT and SIGTERM cancel. */
+km_status start_job(const job_flags *flags, km_context **context);
+
+/* Reports a failure, destroys the context and gives the exit status. */
+int finish_job(km_context *context, km_status status);
+
+#endif

@@ -1,0 +1,115 @@
+/* Everything that a running job shows, and how it is interrupted. */
+#include <inttypes.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "cli.h"
+
+static const double redraw_seconds = 0.1;
+
+static volatile sig_atomic_t stop_signal;
+
+static struct {
+  bool is_live;  /* standard error is a terminal */
+  bool is_drawn; /* the progress line is on it now */
+  double start, last_drawn;
+} progress;
+
+static double seconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static void erase_progress(void) {
+  if (progress.is_drawn) {
+    fputs("\r\033[K", stderr);
+    progress.is_drawn = false;
+  }
+}
+
+static bool show_progress(void *user, const char *task, int64_t done, int64_t total) {
+  (void)user;
+  const double now = seconds();
+  if (progress.is_live && now - progress.last_drawn >= redraw_seconds) {
+    char of[32] = "";
+    if (total > 0) {
+      snprintf(of, sizeof of, " of %" PRId64, total);
+    }
+    fprintf(stderr, "\r%s: %" PRId64 "%s, %.1f s\033[K", task, done, of, now - progress.start);
+    progress.is_drawn = true;
+    progress.last_drawn = now;
+  }
+  return stop_signal == 0;
+}
+
+void complain(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  fputs("kmatter: ", stderr);
+  vfprintf(stderr, format, arguments);
+  fputc('\n', stderr);
+  va_end(arguments);
+}
+
+void print_log(void *user, const char *text) {
+  (void)user;
+  erase_progress();
+  fputs(text, stdout);
+  fflush(stdout);
+}
+
+void print_warning(void *user, const char *message) {
+  (void)user;
+  erase_progress();
+  fprintf(stderr, "warning: %s\n", message);
+}
+
+static void note_signal(int number) {
+  stop_signal = number;
+}
+
+/* The first signal asks the job to stop and keep what it has; a second ends the program. */
+static void catch_signal(int number) {
+  struct sigaction action = {0};
+  sigaction(number, NULL, &action);
+  if (action.sa_handler != SIG_IGN) {
+    action.sa_handler = note_signal;
+    action.sa_flags = (int)(SA_RESETHAND | SA_RESTART);
+    sigaction(number, &action, NULL);
+  }
+}
+
+km_status start_job(const job_flags *flags, km_context **context) {
+  progress.is_live = !flags->is_quiet && isatty(STDERR_FILENO);
+  progress.start = seconds();
+  progress.last_drawn = progress.start;
+  catch_signal(SIGINT);
+  catch_signal(SIGTERM);
+  km_context_options options;
+  km_context_options_init(&options);
+  options.device = flags->device;
+  options.threads = flags->threads;
+  options.progress = show_progress;
+  const km_status status = km_context_create(&options, context);
+  /* No job has run yet, so asking for a GPU that is not there is a wrong call. */
+  return status == KM_ERROR_DEVICE ? KM_ERROR_UNSUPPORTED : status;
+}
+
+int finish_job(km_context *context, km_status status) {
+  erase_progress();
+  if (status != KM_OK) {
+    fprintf(stderr, "%s\n", km_context_message(context));
+  }
+  km_context_destroy(context);
+  if (stop_signal != 0) {
+    raise(stop_signal); /* so that a shell's loop over jobs stops too */
+  }
+  if (status == KM_ERROR_INPUT || status == KM_ERROR_UNSUPPORTED) {
+    return EXIT_REFUSED;
+  }
+  return status == KM_OK ? EXIT_DONE : EXIT_FAILED;
+}

@@ -1,0 +1,62 @@
+/* The kmatter program: finds the subcommand and runs it. */
+#include <stdio.h>
+#include <string.h>
+
+#include "cli.h"
+
+static const struct {
+  const char *name;
+  int (*run)(int argc, char **argv);
+  const char *summary;
+} subcommands[] = {
+    {"scft", run_scft, "block polymers: run PSCF's parameter and command files"},
+    {"info", run_info, "the version, back ends, devices and limits"},
+};
+
+enum {
+  SUBCOMMANDS = sizeof subcommands / sizeof *subcommands
+};
+
+static void print_help(FILE *stream) {
+  fputs("Usage: kmatter COMMAND [options]\n\n"
+        "Simulates materials in reciprocal space, on CPUs and NVIDIA GPUs.\n\n",
+        stream);
+  for (int index = 0; index < SUBCOMMANDS; index++) {
+    fprintf(stream, "  %-6s %s\n", subcommands[index].name, subcommands[index].summary);
+  }
+  fputs(
+      "\nkmatter COMMAND --help lists a command's options; kmatter --version prints the version.\n"
+      "Exit status: 0 done, 1 the job ran and failed, 2 the input or the call was refused.\n",
+      stream);
+}
+
+static int dispatch(int argc, char **argv) {
+  if (argc < 2) {
+    print_help(stderr);
+    return EXIT_REFUSED;
+  }
+  if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
+    print_help(stdout);
+    return EXIT_DONE;
+  }
+  if (strcmp(argv[1], "--version") == 0) {
+    printf("kmatter %s\n", km_version());
+    return EXIT_DONE;
+  }
+  for (int index = 0; index < SUBCOMMANDS; index++) {
+    if (strcmp(argv[1], subcommands[index].name) == 0) {
+      return subcommands[index].run(argc - 1, argv + 1);
+    }
+  }
+  complain("'%s' is no command; give one first, such as scft (kmatter --help lists them)", argv[1]);
+  return EXIT_REFUSED;
+}
+
+int main(int argc, char **argv) {
+  const int status = dispatch(argc, argv);
+  if (fflush(stdout) != 0 || ferror(stdout)) {
+    complain("standard output could not be written; check the free space where it goes");
+    return status == EXIT_DONE ? EXIT_FAILED : status;
+  }
+  return status;
+}

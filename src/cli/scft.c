@@ -1,0 +1,114 @@
+/* kmatter scft */
+#include <stdio.h>
+
+#include "cli.h"
+
+static const char help[] =
+    "Usage: kmatter scft -p FILE -c FILE [options]\n"
+    "\n"
+    "Runs PSCF's parameter and command files: self-consistent field theory of block polymers.\n"
+    "\n"
+    "  -p FILE                    the parameter file\n"
+    "  -c FILE                    the command file\n"
+    "  -d 1|2|3                   the dimension (default: that of the mesh)\n"
+    "  -e                         echo the parameters\n"
+    "  -i PREFIX                  put before the name of each file that a command reads\n"
+    "  -o PREFIX                  put before the name of each file that a command writes\n"
+    "  --precision single|double  of the propagators (default double)\n"
+    "  --memory SIZE              the most for the solver to hold, such as 16GB\n"
+    "  --plain-mixing             iterate by plain Anderson mixing, as PSCF does\n";
+
+enum {
+  FLAG_PRECISION = FLAG_OWN,
+  FLAG_MEMORY,
+  FLAG_PLAIN_MIXING
+};
+
+static const struct option long_flags[] = {
+    JOB_FLAGS,
+    {"precision", required_argument, NULL, FLAG_PRECISION},
+    {"memory", required_argument, NULL, FLAG_MEMORY},
+    {"plain-mixing", no_argument, NULL, FLAG_PLAIN_MIXING},
+    {0},
+};
+
+typedef struct scft_call {
+  const char *param_path, *command_path;
+  km_pscf_options options;
+  job_flags job;
+} scft_call;
+
+static bool take_flag(int code, char **argv, scft_call *call) {
+  static const char *const precisions[] = {"double", "single", NULL};
+  km_pscf_options *options = &call->options;
+  int precision = 0;
+  switch (code) {
+  case 'p':
+    call->param_path = optarg;
+    return true;
+  case 'c':
+    call->command_path = optarg;
+    return true;
+  case 'd':
+    return parse_count("-d", optarg, 3, &options->dimension);
+  case 'e':
+    options->echo = true;
+    return true;
+  case 'i':
+    options->input_prefix = optarg;
+    return true;
+  case 'o':
+    options->output_prefix = optarg;
+    return true;
+  case FLAG_PRECISION:
+    if (!parse_choice("--precision", optarg, precisions, &precision)) {
+      return false;
+    }
+    options->precision = (km_precision)precision;
+    return true;
+  case FLAG_MEMORY:
+    return parse_bytes("--memory", optarg, &options->memory);
+  case FLAG_PLAIN_MIXING:
+    options->accelerate = false;
+    return true;
+  default:
+    return take_job_flag(code, argv, &call->job);
+  }
+}
+
+static int run(scft_call *call) {
+  call->options.json_path = call->job.json_path;
+  call->options.on_log = call->job.is_quiet ? NULL : print_log;
+  call->options.on_warning = print_warning;
+  km_context *context = NULL;
+  km_status status = start_job(&call->job, &context);
+  if (status == KM_OK) {
+    status = km_pscf_run(context, call->param_path, call->command_path, &call->options);
+  }
+  return finish_job(context, status);
+}
+
+int run_scft(int argc, char **argv) {
+  scft_call call = {.job = {.device = KM_DEVICE_AUTO}};
+  km_pscf_options_init(&call.options);
+  for (int code; (code = getopt_long(argc, argv, ":p:c:d:ei:o:t:h", long_flags, NULL)) != -1;) {
+    if (code == 'h') {
+      printf("%s%s", help, job_flags_help);
+      return EXIT_DONE;
+    }
+    if (!take_flag(code, argv, &call)) {
+      return EXIT_REFUSED;
+    }
+  }
+  if (optind < argc) {
+    complain("'%s' follows no flag; name the files as in: kmatter scft -p param -c command",
+             argv[optind]);
+    return EXIT_REFUSED;
+  }
+  if (call.param_path == NULL || call.command_path == NULL) {
+    complain("%s is missing; name both files, as in: kmatter scft -p param -c command",
+             call.param_path == NULL ? "-p" : "-c");
+    return EXIT_REFUSED;
+  }
+  return run(&call);
+}

@@ -1,0 +1,65 @@
+#include "formats/json.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/file.h"
+
+enum {
+  RESULT_FORMAT = 1
+};
+
+json_t *km_json_real(double value) {
+  return isfinite(value) ? json_real(value) : json_null();
+}
+
+json_t *km_json_reals(int64_t count, const double *values) {
+  json_t *array = json_array();
+  for (int64_t index = 0; index < count; index++) {
+    if (json_array_append_new(array, km_json_real(values[index])) != 0) {
+      json_decref(array);
+      return NULL;
+    }
+  }
+  return array;
+}
+
+json_t *km_json_text(const char *text) {
+  json_t *string = json_string(text);
+  char *plain = string == NULL ? strdup(text) : NULL;
+  if (plain != NULL) {
+    for (char *next = plain; *next != '\0'; next++) {
+      *next = (char)((*next & 0x80) != 0 ? '?' : *next);
+    }
+    string = json_string(plain);
+    free(plain);
+  }
+  return string;
+}
+
+static km_status write_object(km_context *context, const char *path, const json_t *object) {
+  km_output output;
+  KM_TRY(km_output_open(context, path, KM_REPLACE, &output));
+  const bool is_written = json_dumpf(object, output.stream, JSON_INDENT(2)) == 0;
+  fputc('\n', output.stream);
+  return km_output_close(&output, is_written || ferror(output.stream)
+                                      ? KM_OK
+                                      : KM_FAIL(context, KM_ERROR_MEMORY,
+                                                "%s: the result does not fit in memory", path));
+}
+
+km_status km_json_write_result(km_context *context, const char *path, const char *job,
+                               bool converged, double solve_seconds, json_t *details) {
+  json_t *result =
+      json_pack("{si ss ss ss so sb sf}", "format", RESULT_FORMAT, "version", km_version(), "job",
+                job, "device", km_context_device(context) == KM_DEVICE_CUDA ? "cuda" : "cpu",
+                "device_description", km_json_text(km_context_description(context)), "converged",
+                converged, "solve_seconds", solve_seconds);
+  const km_status status =
+      json_object_update(result, details) == 0
+          ? write_object(context, path, result)
+          : KM_FAIL(context, KM_ERROR_MEMORY, "%s: the result does not fit in memory", path);
+  json_decref(result);
+  return status;
+}

@@ -1,0 +1,93 @@
+/* PSCF's command file (docs/input.md). */
+#ifndef KM_FORMATS_PSCF_COMMAND_H
+#define KM_FORMATS_PSCF_COMMAND_H
+
+#include "formats/pscf/param.h"
+
+/* Each command with its arguments, a letter each: i a file to read, o a file to write, a the start
+ * of the names of files to write, q a polymer, block and direction, s a slice, x a factor, e a
+ * tolerance, c a cell, d a dimension with the sizes of the new axes, n a count for each axis. */
+#define KM_PSCF_COMMANDS(X)                                                                        \
+  X(FINISH, "")                                                                                    \
+  X(READ_W_BASIS, "i")                                                                             \
+  X(READ_W_RGRID, "i")                                                                             \
+  X(SET_UNIT_CELL, "c")                                                                            \
+  X(COMPUTE, "")                                                                                   \
+  X(ITERATE, "")                                                                                   \
+  X(SWEEP, "")                                                                                     \
+  X(WRITE_PARAM, "o")                                                                              \
+  X(WRITE_THERMO, "o")                                                                             \
+  X(WRITE_STRESS, "o")                                                                             \
+  X(WRITE_TIMERS, "o")                                                                             \
+  X(CLEAR_TIMERS, "")                                                                              \
+  X(WRITE_W_BASIS, "o")                                                                            \
+  X(WRITE_W_RGRID, "o")                                                                            \
+  X(WRITE_C_BASIS, "o")                                                                            \
+  X(WRITE_C_RGRID, "o")                                                                            \
+  X(WRITE_BLOCK_C_RGRID, "o")                                                                      \
+  X(WRITE_Q_SLICE, "oqs")                                                                          \
+  X(WRITE_Q_TAIL, "oq")                                                                            \
+  X(WRITE_Q, "oq")                                                                                 \
+  X(WRITE_Q_ALL, "a")                                                                              \
+  X(WRITE_STARS, "o")                                                                              \
+  X(WRITE_WAVES, "o")                                                                              \
+  X(WRITE_GROUP, "o")                                                                              \
+  X(BASIS_TO_RGRID, "io")                                                                          \
+  X(RGRID_TO_BASIS, "io")                                                                          \
+  X(KGRID_TO_RGRID, "io")                                                                          \
+  X(RGRID_TO_KGRID, "io")                                                                          \
+  X(BASIS_TO_KGRID, "io")                                                                          \
+  X(KGRID_TO_BASIS, "io")                                                                          \
+  X(CHECK_RGRID_SYMMETRY, "ie")                                                                    \
+  X(COMPARE_BASIS, "ii")                                                                           \
+  X(COMPARE_RGRID, "ii")                                                                           \
+  X(SCALE_BASIS, "iox")                                                                            \
+  X(SCALE_RGRID, "iox")                                                                            \
+  X(ESTIMATE_W_BASIS, "io")                                                                        \
+  X(EXPAND_RGRID_DIMENSION, "iod")                                                                 \
+  X(REPLICATE_UNIT_CELL, "ion")
+
+#define KM_PSCF_ENUMERATOR(name, arguments) KM_COMMAND_##name,
+
+typedef enum km_pscf_command_kind {
+  KM_PSCF_COMMANDS(KM_PSCF_ENUMERATOR) KM_COMMAND_COUNT
+} km_pscf_command_kind;
+
+/* Which propagator. */
+typedef struct km_pscf_propagator {
+  int polymer, block, direction;
+} km_pscf_propagator;
+
+typedef struct km_pscf_command {
+  km_pscf_command_kind kind;
+  const char *name;
+  const char *arguments; /* its letters */
+  int64_t line;
+  km_word files[2];      /* as the command gives them */
+  const char *inputs[2]; /* paths, with their prefixes; NULL where there is none */
+  const char *output;
+  km_pscf_propagator propagator;
+  int64_t slice;
+  double number;
+  km_cell cell;
+  km_mesh counts; /* for d, the sizes of the new axes at their places; for n, the counts */
+  struct km_pscf_command *next;
+} km_pscf_command;
+
+typedef struct km_pscf_script {
+  km_text text;
+  km_pool pool;
+  const char *input_prefix, *output_prefix;
+  km_pscf_command *first;
+  int64_t count;
+} km_pscf_script;
+
+/* Reads up to FINISH or the end, and checks each argument against the parameters. The caller sets
+ * the two prefixes of a zeroed script first, and releases it even after a failure. */
+km_status km_pscf_read_script(const km_pscf_param *param, const char *path, km_pscf_script *script);
+void km_pscf_release_script(km_pscf_script *script);
+
+/* The command and its arguments as PSCF's log shows them. */
+void km_pscf_echo_command(FILE *stream, const km_pscf_param *param, const km_pscf_command *command);
+
+#endif

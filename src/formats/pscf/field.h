@@ -1,0 +1,56 @@
+/* PSCF's files of fields, propagators, stars and waves (docs/input.md). */
+#ifndef KM_FORMATS_PSCF_FIELD_H
+#define KM_FORMATS_PSCF_FIELD_H
+
+#include "formats/pscf/param.h"
+
+typedef enum km_pscf_format {
+  KM_PSCF_BASIS,
+  KM_PSCF_RGRID,
+  KM_PSCF_KGRID
+} km_pscf_format;
+
+/* `values` holds one column after another: basis coefficients, values on the mesh, or the half
+ * spectrum as pairs of real and imaginary parts, the last two in the order of kmatter/crystal.h. */
+typedef struct km_pscf_field {
+  km_pscf_format format;
+  km_cell cell;
+  const char *group; /* NULL if none is named */
+  km_mesh mesh;
+  const km_basis *basis; /* needed for the basis format only */
+  int columns;
+  double *values;
+} km_pscf_field;
+
+/* The number of doubles in a column. */
+int64_t km_pscf_field_length(const km_pscf_field *field);
+
+typedef struct km_pscf_field_file {
+  km_text text;
+  km_pscf_field field;
+  int64_t stars;                   /* N_basis */
+  int64_t cell_line, columns_line; /* of the header */
+  int64_t misfits, misfit_line;    /* stars skipped as unlike the basis's, and the first of them */
+  int64_t unread_line;             /* where stars go on past N_basis; 0 if they do not */
+} km_pscf_field_file;
+
+/* Reads the header, which must agree with the parameters in all but the number of columns. Close
+ * `file->text` even after a failure. */
+km_status km_pscf_open_field(const km_pscf_param *param, const char *path, km_pscf_format format,
+                             km_pscf_field_file *file);
+
+/* Reads the values into the pool. For the basis format, set `file->field.basis` first. */
+km_status km_pscf_read_field(km_pscf_field_file *file, km_pool *pool);
+
+km_status km_pscf_write_field(km_context *context, FILE *stream, const km_pscf_field *field);
+
+/* A propagator's file is its header, then each slice as a field of one column. */
+void km_pscf_write_propagator_header(FILE *stream, const km_pscf_field *field, int64_t slices);
+km_status km_pscf_write_slice(km_context *context, FILE *stream, const km_pscf_field *field,
+                              int64_t slice);
+
+/* These use the field's cell, group and basis. */
+void km_pscf_write_stars(FILE *stream, const km_pscf_field *field);
+void km_pscf_write_waves(FILE *stream, const km_pscf_field *field);
+
+#endif

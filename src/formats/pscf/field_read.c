@@ -1,0 +1,175 @@
+/* Reading the values of a field file. */
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+
+#include "crystal/basis.h"
+#include "formats/pscf/rows.h"
+
+int64_t km_pscf_field_length(const km_pscf_field *field) {
+  return field->format == KM_PSCF_BASIS   ? km_basis_count(field->basis)
+         : field->format == KM_PSCF_RGRID ? km_mesh_points(&field->mesh)
+                                          : 2 * km_mesh_waves(&field->mesh);
+}
+
+static km_status read_values(km_text *text, int64_t count, double *values) {
+  for (int64_t index = 0; index < count; index++) {
+    KM_TRY(km_text_real(text, "a value of the field", values + index));
+  }
+  return KM_OK;
+}
+
+static km_status read_points(km_text *text, const km_pscf_field *field) {
+  const int64_t count = field->columns * km_mesh_points(&field->mesh);
+  km_pool pool = {.context = text->context};
+  double *rows = NULL;
+  KM_HOST_ARRAY(&pool, rows, count);
+  const km_status status = read_values(text, count, rows);
+  km_pscf_copy_rows(field, rows, false);
+  km_pool_release(&pool);
+  return status;
+}
+
+static km_status read_waves(km_text *text, const km_pscf_field *field) {
+  const int64_t waves = km_mesh_waves(&field->mesh);
+  for (int64_t wave = 0; wave < waves; wave++) {
+    int64_t index = 0;
+    KM_TRY(km_text_integer(text, "the index that starts a row of a k-grid", 0, INT_MAX, &index));
+    KM_REQUIRE_AT(text, text->line, index == wave,
+                  "row %" PRId64 " has the index %" PRId64 "; list the waves in order, from 0",
+                  wave, index);
+    for (int column = 0; column < field->columns; column++) {
+      KM_TRY(read_values(text, 2, field->values + 2 * (column * waves + wave)));
+    }
+  }
+  return KM_OK;
+}
+
+typedef struct star_row {
+  int64_t line;
+  int32_t label[3];
+  int64_t size;
+  double *values;
+} star_row;
+
+static km_status read_star_row(km_text *text, const km_pscf_field *field, star_row *row) {
+  KM_TRY(read_values(text, field->columns, row->values));
+  row->line = text->line;
+  for (int axis = 0; axis < field->mesh.dimension; axis++) {
+    int64_t index = 0;
+    KM_TRY(km_text_integer(text, "an index of a star's wave", -INT_MAX, INT_MAX, &index));
+    row->label[axis] = (int32_t)index;
+  }
+  return km_text_integer(text, "the size of a star", 1, INT_MAX, &row->size);
+}
+
+static bool is_image_of(const km_basis *basis, const int32_t label[3], const int32_t wave[3]) {
+  int32_t image[3];
+  km_basis_image(basis, wave, image);
+  return memcmp(image, label, sizeof image) == 0;
+}
+
+typedef struct star_reader {
+  km_pscf_field_file *file;
+  star_row rows[2]; /* an open pair takes both */
+  bool *is_set;     /* for each basis function */
+} star_reader;
+
+static km_status claim(const star_reader *reader, int64_t function) {
+  KM_REQUIRE_AT(&reader->file->text, reader->rows[0].line, !reader->is_set[function],
+                "this star is listed twice; remove one of its lines");
+  reader->is_set[function] = true;
+  return KM_OK;
+}
+
+/* Takes the next line as the partner of an open star, if its label says that it is. */
+static km_status read_pair(star_reader *reader, int64_t *unread, bool *fits) {
+  const km_pscf_field *field = &reader->file->field;
+  const int32_t *label = reader->rows[0].label;
+  km_text ahead = reader->file->text;
+  *fits = *unread > 0;
+  if (*fits) {
+    KM_TRY(read_star_row(&ahead, field, &reader->rows[1]));
+    *fits = is_image_of(field->basis, reader->rows[1].label,
+                        (int32_t[3]){-label[0], -label[1], -label[2]});
+  }
+  if (!*fits) {
+    return KM_OK;
+  }
+  reader->file->text = ahead;
+  --*unread;
+  int64_t first = 0;
+  for (int column = 0; column < field->columns; column++) {
+    double pair[2] = {reader->rows[0].values[column], reader->rows[1].values[column]};
+    first = km_basis_rephase_pair(field->basis, label, pair);
+    memcpy(field->values + column * km_basis_count(field->basis) + first, pair, sizeof pair);
+  }
+  return claim(reader, first);
+}
+
+/* Puts the row that has just been read in its place. */
+static km_status place_star(star_reader *reader, int64_t *unread, bool *fits) {
+  const km_pscf_field *field = &reader->file->field;
+  const star_row *row = &reader->rows[0];
+  const int64_t function = km_basis_find(field->basis, row->label);
+  *fits = function >= 0;
+  if (!*fits) {
+    return KM_OK;
+  }
+  const km_star star =
+      km_basis_star_at(field->basis, km_basis_star_of_function(field->basis, function));
+  *fits = star.end - star.begin == row->size &&
+          (star.invert != 0 || memcmp(star.label, row->label, sizeof star.label) == 0);
+  if (!*fits) {
+    return KM_OK;
+  }
+  if (star.invert != 0) {
+    return read_pair(reader, unread, fits);
+  }
+  for (int column = 0; column < field->columns; column++) {
+    field->values[column * km_basis_count(field->basis) + function] = row->values[column];
+  }
+  return claim(reader, function);
+}
+
+/* Lines are matched by label, so the file may come from another mesh. As in PSCF, a wave beyond
+ * this mesh is dropped, and so are the lines past the number of basis functions. */
+static km_status read_stars(km_pscf_field_file *file, km_pool *pool) {
+  const km_pscf_field *field = &file->field;
+  const int64_t functions = km_basis_count(field->basis);
+  star_reader reader = {.file = file};
+  KM_HOST_ARRAY(pool, reader.rows[0].values, field->columns);
+  KM_HOST_ARRAY(pool, reader.rows[1].values, field->columns);
+  KM_HOST_ARRAY(pool, reader.is_set, functions);
+  const star_row *row = &reader.rows[0];
+  for (int64_t unread = file->stars; unread > 0;) {
+    KM_TRY(read_star_row(&file->text, field, &reader.rows[0]));
+    unread--;
+    bool fits = true;
+    if (file->stars - unread <= functions && is_image_of(field->basis, row->label, row->label)) {
+      KM_TRY(place_star(&reader, &unread, &fits));
+    }
+    if (!fits && file->misfits++ == 0) {
+      file->misfit_line = row->line;
+    }
+  }
+  const km_word rest = km_text_peek(&file->text);
+  file->unread_line = rest.length > 0 ? rest.line : 0;
+  return KM_OK;
+}
+
+km_status km_pscf_read_field(km_pscf_field_file *file, km_pool *pool) {
+  km_pscf_field *field = &file->field;
+  km_text *text = &file->text;
+  KM_HOST_ARRAY(pool, field->values, field->columns * km_pscf_field_length(field));
+  if (field->format == KM_PSCF_BASIS) {
+    return read_stars(file, pool);
+  }
+  KM_TRY(field->format == KM_PSCF_RGRID ? read_points(text, field) : read_waves(text, field));
+  const km_word rest = km_text_word(text);
+  KM_REQUIRE_AT(text, rest.line, rest.length == 0,
+                "the file goes on after its last row; check N_monomer and the mesh, and that it is "
+                "%s file",
+                field->format == KM_PSCF_RGRID ? "an r-grid" : "a k-grid");
+  return KM_OK;
+}

@@ -1,0 +1,200 @@
+/* Writing field files, in PSCF's columns. */
+#include <inttypes.h>
+
+#include "core/number.h"
+#include "crystal/basis.h"
+#include "formats/pscf/rows.h"
+
+/* Gathers numbers, as a call of stdio for each would take longer than formatting it. */
+typedef struct table {
+  FILE *stream;
+  int64_t used;
+  char text[1 << 15];
+} table;
+
+static void flush(table *out) {
+  fwrite(out->text, 1, (size_t)out->used, out->stream);
+  out->used = 0;
+}
+
+/* Room for a space and a number. */
+static char *room(table *out) {
+  if (out->used + KM_NUMBER_BYTES + 1 > (int64_t)sizeof out->text) {
+    flush(out);
+  }
+  return out->text + out->used;
+}
+
+static void put_real(table *out, int width, int decimals, double value) {
+  char *next = room(out);
+  *next = ' ';
+  out->used = km_format_real(next + 1, width - 1, decimals, value) - out->text;
+}
+
+/* A number too long for its column still gets a space before it. */
+static void put_integer(table *out, int width, int64_t value) {
+  char *next = room(out);
+  *next = ' ';
+  out->used = km_format_integer(next + 1, width - 1, value) - out->text;
+}
+
+static void start_row(table *out, int width, int64_t index) {
+  out->used = km_format_integer(room(out), width, index) - out->text;
+}
+
+static void end_row(table *out) {
+  *room(out) = '\n';
+  out->used++;
+}
+
+static void write_cell(FILE *stream, const km_pscf_field *field) {
+  const km_lattice lattice = field->cell.lattice;
+  km_print(stream, "format   1   0\ndim\n%11d\n", field->mesh.dimension);
+  km_print(stream, "crystal_system\n%14s%s\n", "", km_lattice_name(lattice));
+  km_print(stream, "N_cell_param\n%15d\ncell_param    \n", km_lattice_parameter_count(lattice));
+  for (int index = 0; index < km_lattice_parameter_count(lattice); index++) {
+    km_print(stream, "%22.10e", field->cell.parameters[index]);
+  }
+  fputc('\n', stream);
+  if (field->group != NULL) {
+    km_print(stream, "group_name\n%10s%s\n", "", field->group);
+  }
+}
+
+static void write_count(FILE *stream, const char *label, int indent, int64_t count) {
+  km_print(stream, "%s\n%*s%" PRId64 "\n", label, indent, "", count);
+}
+
+static void write_mesh(FILE *stream, const char *label, int indent, const km_mesh *mesh) {
+  km_print(stream, "%s\n%*s", label, indent, "");
+  for (int axis = 0; axis < mesh->dimension; axis++) {
+    km_print(stream, " %9" PRId64, mesh->size[axis]);
+  }
+  fputc('\n', stream);
+}
+
+static void write_functions(FILE *stream, const km_pscf_field *field) {
+  const int64_t count = km_basis_count(field->basis);
+  table out = {.stream = stream};
+  for (int64_t function = 0; function < count; function++) {
+    const km_star star =
+        km_basis_star_at(field->basis, km_basis_star_of_function(field->basis, function));
+    for (int column = 0; column < field->columns; column++) {
+      put_real(&out, 20, 10, field->values[column * count + function]);
+    }
+    for (int axis = 0; axis < field->mesh.dimension; axis++) {
+      put_integer(&out, axis == 0 ? 8 : 5, star.label[axis]);
+    }
+    put_integer(&out, 5, star.end - star.begin);
+    end_row(&out);
+  }
+  flush(&out);
+}
+
+static km_status write_points(km_context *context, FILE *stream, const km_pscf_field *field) {
+  const int64_t points = km_mesh_points(&field->mesh);
+  km_pool pool = {.context = context};
+  double *rows = NULL;
+  KM_HOST_ARRAY(&pool, rows, field->columns * points);
+  km_pscf_copy_rows(field, rows, true);
+  table out = {.stream = stream};
+  for (int64_t point = 0; point < points; point++) {
+    for (int column = 0; column < field->columns; column++) {
+      put_real(&out, 23, 13, rows[point * field->columns + column]);
+    }
+    end_row(&out);
+  }
+  flush(&out);
+  km_pool_release(&pool);
+  return KM_OK;
+}
+
+static void write_spectrum(FILE *stream, const km_pscf_field *field) {
+  const int64_t waves = km_mesh_waves(&field->mesh);
+  table out = {.stream = stream};
+  for (int64_t wave = 0; wave < waves; wave++) {
+    start_row(&out, 5, wave);
+    for (int column = 0; column < field->columns; column++) {
+      const double *amplitude = field->values + 2 * (column * waves + wave);
+      put_real(&out, 23, 13, amplitude[0]);
+      put_real(&out, 21, 13, amplitude[1]);
+    }
+    end_row(&out);
+  }
+  flush(&out);
+}
+
+km_status km_pscf_write_field(km_context *context, FILE *stream, const km_pscf_field *field) {
+  write_cell(stream, field);
+  write_count(stream, "N_monomer", 10, field->columns);
+  if (field->format == KM_PSCF_BASIS) {
+    write_count(stream, "N_basis      ", 13, km_basis_count(field->basis));
+    write_functions(stream, field);
+    return KM_OK;
+  }
+  write_mesh(stream, "mesh ", 11, &field->mesh);
+  if (field->format == KM_PSCF_KGRID) {
+    write_spectrum(stream, field);
+    return KM_OK;
+  }
+  return write_points(context, stream, field);
+}
+
+void km_pscf_write_propagator_header(FILE *stream, const km_pscf_field *field, int64_t slices) {
+  write_cell(stream, field);
+  write_count(stream, "N_monomer", 10, 1);
+  write_mesh(stream, "mesh", 10, &field->mesh);
+  write_count(stream, "nslice", 10, slices);
+}
+
+km_status km_pscf_write_slice(km_context *context, FILE *stream, const km_pscf_field *field,
+                              int64_t slice) {
+  km_print(stream, "slice %" PRId64 "\n", slice);
+  return write_points(context, stream, field);
+}
+
+void km_pscf_write_stars(FILE *stream, const km_pscf_field *field) {
+  write_cell(stream, field);
+  write_count(stream, "N_basis", 17, km_basis_count(field->basis));
+  table out = {.stream = stream};
+  for (int64_t function = 0; function < km_basis_count(field->basis); function++) {
+    const int64_t number = km_basis_star_of_function(field->basis, function);
+    const km_star star = km_basis_star_at(field->basis, number);
+    start_row(&out, 6, function);
+    put_integer(&out, 6, number);
+    put_integer(&out, 5, star.end - star.begin);
+    put_integer(&out, 8, star.begin);
+    put_integer(&out, 8, star.end);
+    put_integer(&out, 4, star.invert);
+    for (int axis = 0; axis < field->mesh.dimension; axis++) {
+      put_integer(&out, 6, star.label[axis]);
+    }
+    end_row(&out);
+  }
+  flush(&out);
+}
+
+void km_pscf_write_waves(FILE *stream, const km_pscf_field *field) {
+  write_cell(stream, field);
+  write_count(stream, "N_wave", 13, km_basis_wave_count(field->basis));
+  table out = {.stream = stream};
+  int64_t row = 0;
+  for (int64_t function = 0; function < km_basis_count(field->basis); function++) {
+    const int64_t number = km_basis_star_of_function(field->basis, function);
+    const int64_t begin = km_basis_star_at(field->basis, number).begin;
+    km_star_wave waves[KM_MAX_ROTATIONS];
+    const int count = km_basis_star_waves(field->basis, number, waves);
+    for (int wave = 0; wave < count; wave++) {
+      start_row(&out, 8, row++);
+      put_integer(&out, 8, begin + wave);
+      for (int axis = 0; axis < field->mesh.dimension; axis++) {
+        put_integer(&out, 5, waves[wave].image[axis]);
+      }
+      put_integer(&out, 6, number);
+      put_real(&out, 17, 7, waves[wave].coefficient.re);
+      put_real(&out, 17, 7, waves[wave].coefficient.im);
+      end_row(&out);
+    }
+  }
+  flush(&out);
+}

@@ -1,0 +1,15 @@
+/* PSCF's file of the operations of a space group. */
+#ifndef KM_FORMATS_PSCF_GROUP_H
+#define KM_FORMATS_PSCF_GROUP_H
+
+#include <stdio.h>
+
+#include "kmatter/crystal.h"
+
+/* The group that the file's operations generate, with the path as its name. */
+km_status km_pscf_read_group(km_context *context, const char *path, int dimension,
+                             km_group **group);
+
+void km_pscf_write_group(FILE *stream, int dimension, const km_group *group);
+
+#endif

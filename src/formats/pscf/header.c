@@ -1,0 +1,166 @@
+/* Reading the header of a field file. */
+#include <inttypes.h>
+#include <limits.h>
+
+#include "crystal/cell.h"
+#include "formats/pscf/field.h"
+#include "formats/suggestion.h"
+
+/* The header ends with the first of those from STARS on. */
+typedef enum header_label {
+  FORMAT,
+  DIMENSION,
+  LATTICE,
+  PARAMETER_COUNT,
+  PARAMETERS,
+  GROUP,
+  COLUMNS,
+  STARS,
+  OLD_STARS,
+  MESH,
+  OLD_MESH,
+  LABEL_COUNT
+} header_label;
+
+static const char *const labels[LABEL_COUNT] = {
+    "format",    "dim",     "crystal_system", "N_cell_param", "cell_param", "group_name",
+    "N_monomer", "N_basis", "N_star",         "mesh",         "ngrid"};
+
+static km_status read_label(km_text *text, header_label *label, int64_t *line) {
+  km_suggestion nearest = {.word = km_text_word(text)};
+  *line = nearest.word.line;
+  KM_REQUIRE_AT(text, *line, nearest.word.length > 0,
+                "the file ends before its header does; give a whole field file");
+  for (*label = 0; *label < LABEL_COUNT; ++*label) {
+    if (km_word_is(nearest.word, labels[*label])) {
+      return KM_OK;
+    }
+    km_suggest(&nearest, labels[*label]);
+  }
+  if (km_word_is(nearest.word, "nx")) {
+    return KM_FAIL_AT(text->context, text->path, *line, KM_ERROR_UNSUPPORTED,
+                      "this is a field of pscf_1d, which kmatter does not support; give a periodic "
+                      "one");
+  }
+  return KM_FAIL_AT(text->context, text->path, *line, KM_ERROR_INPUT,
+                    "'%s' is no label of a field file's header; the nearest is '%s'",
+                    km_word_show(nearest.word).text, nearest.name);
+}
+
+static km_status read_version(km_text *text) {
+  int64_t major = 0;
+  int64_t minor = 0;
+  KM_TRY(km_text_integer(text, "the format's version", 0, INT_MAX, &major));
+  KM_TRY(km_text_integer(text, "the format's minor version", 0, INT_MAX, &minor));
+  if (major != 1) {
+    return KM_FAIL_AT(text->context, text->path, text->line, KM_ERROR_UNSUPPORTED,
+                      "the file is in format %" PRId64 " %" PRId64 "; give one in format 1 0",
+                      major, minor);
+  }
+  return KM_OK;
+}
+
+/* Reads a number on which the parameter file has settled already. */
+static km_status expect_integer(const km_pscf_param *param, km_text *text, const char *what,
+                                int64_t expected) {
+  int64_t value = 0;
+  KM_TRY(km_text_integer(text, what, 1, INT_MAX, &value));
+  KM_REQUIRE_AT(text, text->line, value == expected,
+                "%s is %" PRId64 ", where the Domain block of %s needs %" PRId64
+                "; make the two agree",
+                what, value, param->text.path, expected);
+  return KM_OK;
+}
+
+static km_status expect_name(const km_pscf_param *param, km_text *text, const char *what,
+                             const char *expected) {
+  const km_word word = km_text_name(text);
+  KM_REQUIRE_AT(text, word.line, expected == NULL || km_word_is(word, expected),
+                "the %s is '%s', but '%s' in %s; make the two agree", what, km_word_show(word).text,
+                expected, param->text.path);
+  return KM_OK;
+}
+
+static km_status read_cell(km_text *text, km_cell *cell) {
+  for (int index = 0; index < km_lattice_parameter_count(cell->lattice); index++) {
+    KM_TRY(km_text_real(text, "a cell parameter", &cell->parameters[index]));
+  }
+  return km_locate(text->context, text->path, text->line, km_cell_check(text->context, cell));
+}
+
+static km_status read_value(const km_pscf_param *param, header_label label,
+                            km_pscf_field_file *file) {
+  km_text *text = &file->text;
+  int64_t columns = 0;
+  switch (label) {
+  case FORMAT:
+    return read_version(text);
+  case DIMENSION:
+    return expect_integer(param, text, "dim", param->mesh.dimension);
+  case LATTICE:
+    return expect_name(param, text, "lattice", km_lattice_name(param->lattice));
+  case PARAMETER_COUNT:
+    return expect_integer(param, text, "N_cell_param", km_lattice_parameter_count(param->lattice));
+  case PARAMETERS:
+    return read_cell(text, &file->field.cell);
+  case GROUP:
+    file->field.group = param->group;
+    return expect_name(param, text, "space group", param->group);
+  case COLUMNS:
+    KM_TRY(km_text_integer(text, "N_monomer", 1, KM_MAX_BLOCKS, &columns));
+    file->field.columns = (int)columns;
+    return KM_OK;
+  case STARS:
+  case OLD_STARS:
+    KM_REQUIRE_AT(text, text->line, file->field.format == KM_PSCF_BASIS,
+                  "this is a basis file; read it with the command's BASIS form, or convert it");
+    return km_text_integer(text, labels[label], 1, INT_MAX, &file->stars);
+  default:
+    KM_REQUIRE_AT(text, text->line, file->field.format != KM_PSCF_BASIS,
+                  "this is a grid file; read it with the command's RGRID form, or convert it");
+    for (int axis = 0; axis < param->mesh.dimension; axis++) {
+      KM_TRY(expect_integer(param, text, "a mesh size", param->mesh.size[axis]));
+    }
+    return KM_OK;
+  }
+}
+
+/* Each number takes a character and a space at the least, which bounds what a header can claim. */
+static km_status check_size(const km_pscf_field_file *file) {
+  const km_pscf_field *field = &file->field;
+  const km_text *text = &file->text;
+  const int64_t numbers = field->format == KM_PSCF_BASIS
+                              ? file->stars * (field->columns + field->mesh.dimension + 1)
+                              : km_pscf_field_length(field) * field->columns;
+  KM_REQUIRE_AT(text, text->line, 2 * numbers <= text->end - text->next,
+                "the header promises %" PRId64 " numbers, more than the file holds; correct the "
+                "header, or restore the rest of the file",
+                numbers);
+  return KM_OK;
+}
+
+km_status km_pscf_open_field(const km_pscf_param *param, const char *path, km_pscf_format format,
+                             km_pscf_field_file *file) {
+  static const header_label required[] = {DIMENSION, LATTICE, PARAMETERS, COLUMNS};
+  *file = (km_pscf_field_file){
+      .field = {.format = format, .cell = {.lattice = param->lattice}, .mesh = param->mesh}};
+  km_text *text = &file->text;
+  KM_TRY(km_text_open(param->text.context, path, text));
+  int64_t lines[LABEL_COUNT] = {0};
+  for (header_label label = FORMAT; label < STARS;) {
+    int64_t line = 0;
+    KM_TRY(read_label(text, &label, &line));
+    KM_REQUIRE_AT(text, line, lines[label] == 0,
+                  "%s is given twice, first on line %" PRId64 "; remove one", labels[label],
+                  lines[label]);
+    KM_TRY(read_value(param, label, file));
+    lines[label] = line;
+  }
+  for (size_t index = 0; index < sizeof required / sizeof *required; index++) {
+    KM_REQUIRE_AT(text, text->line, lines[required[index]] > 0,
+                  "the header ends here, with no %s; add it above", labels[required[index]]);
+  }
+  file->cell_line = lines[PARAMETERS];
+  file->columns_line = lines[COLUMNS];
+  return check_size(file);
+}

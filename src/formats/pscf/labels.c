@@ -1,0 +1,281 @@
+#include "formats/pscf/labels.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "formats/suggestion.h"
+
+#define REQUIRED(text, kind) .name = (text), .type = KM_LABEL_##kind, .is_required = true
+#define OPTIONAL(text, kind) .name = (text), .type = KM_LABEL_##kind
+#define UNSUPPORTED(text, what) .name = (text), .type = KM_LABEL_UNSUPPORTED, .feature = (what)
+
+static const char film[] = "a thin film";
+static const char simulation[] = "a field-theoretic simulation";
+static const char finite_differences[] = "the finite differences of pscf_1d";
+
+static const km_pscf_label polymer_labels[] = {
+    {OPTIONAL("type", NAME)}, {REQUIRED("nBlock", INTEGER)}, {REQUIRED("blocks", LIST)},
+    {OPTIONAL("phi", REAL)},  {OPTIONAL("mu", REAL)},        {0},
+};
+
+static const km_pscf_label solvent_labels[] = {
+    {REQUIRED("monomerId", INTEGER)},
+    {REQUIRED("size", REAL)},
+    {OPTIONAL("phi", REAL)},
+    {OPTIONAL("mu", REAL)},
+    {0},
+};
+
+static const km_pscf_label mixture_labels[] = {
+    {REQUIRED("nMonomer", INTEGER)},
+    {REQUIRED("monomers", LIST)},
+    {REQUIRED("nPolymer", INTEGER)},
+    {OPTIONAL("nSolvent", INTEGER)},
+    {OPTIONAL("Polymer", BLOCK), .repeats = true, .contents = polymer_labels},
+    {OPTIONAL("Solvent", BLOCK), .repeats = true, .contents = solvent_labels},
+    {OPTIONAL("vMonomer", REAL)},
+    {OPTIONAL("ds", REAL)},
+    {OPTIONAL("useBatchedFFT", FLAG)},
+    {0},
+};
+
+static const km_pscf_label interaction_labels[] = {{REQUIRED("chi", LIST)}, {0}};
+
+static const km_pscf_label domain_labels[] = {
+    {REQUIRED("mesh", LIST)},
+    {REQUIRED("lattice", NAME)},
+    {OPTIONAL("groupName", NAME)},
+    {UNSUPPORTED("mode", finite_differences)},
+    {UNSUPPORTED("isShell", finite_differences)},
+    {UNSUPPORTED("xMin", finite_differences)},
+    {UNSUPPORTED("xMax", finite_differences)},
+    {UNSUPPORTED("nx", finite_differences)},
+    {0},
+};
+
+static const km_pscf_label iterator_labels[] = {
+    {REQUIRED("epsilon", REAL)},
+    {OPTIONAL("maxItr", INTEGER)},
+    {OPTIONAL("maxHist", INTEGER)},
+    {OPTIONAL("verbose", INTEGER)},
+    {OPTIONAL("hasAmTest", FLAG), .is_rare = true},
+    {OPTIONAL("errorType", NAME)},
+    {OPTIONAL("isFlexible", FLAG)},
+    {OPTIONAL("flexibleParams", LIST)},
+    {OPTIONAL("scaleStress", REAL)},
+    {OPTIONAL("lambda", REAL)},
+    {OPTIONAL("useLambdaRamp", FLAG)},
+    {OPTIONAL("r", REAL)},
+    {0},
+};
+
+static const km_pscf_label sweep_labels[] = {
+    {REQUIRED("ns", INTEGER)},
+    {OPTIONAL("baseFileName", NAME)},
+    {OPTIONAL("historyCapacity", INTEGER)},
+    {OPTIONAL("reuseState", FLAG)},
+    {OPTIONAL("writeCRGrid", FLAG)},
+    {OPTIONAL("writeCBasis", FLAG)},
+    {OPTIONAL("writeWRGrid", FLAG)},
+    {REQUIRED("nParameter", INTEGER)},
+    {REQUIRED("parameters", LIST), .holds_names = true},
+    {0},
+};
+
+static const km_pscf_label system_labels[] = {
+    {OPTIONAL("polymerModel", NAME)},
+    {REQUIRED("Mixture", BLOCK), .contents = mixture_labels},
+    {REQUIRED("Interaction", BLOCK), .contents = interaction_labels},
+    {REQUIRED("Domain", BLOCK), .contents = domain_labels},
+    {OPTIONAL("Iterator", BLOCK), .contents = iterator_labels,
+     .synonyms = {"AmIterator", "AmIteratorBasis", "AmIteratorGrid"}},
+    {OPTIONAL("Sweep", BLOCK), .contents = sweep_labels, .synonyms = {"LinearSweep"}},
+    {UNSUPPORTED("Environment", film), .synonyms = {"FilmEnvironment"}},
+    {UNSUPPORTED("Simulator", simulation), .synonyms = {"BdSimulator", "McSimulator"}},
+    {UNSUPPORTED("NrIterator", finite_differences), .synonyms = {"BinaryRelaxIterator"}},
+    {0},
+};
+
+static const km_pscf_label system_label = {REQUIRED("System", BLOCK), .contents = system_labels,
+                                           .synonyms = {"SystemTmpl"}};
+
+enum {
+  NAMES = 1 + sizeof system_label.synonyms / sizeof *system_label.synonyms
+};
+
+static const char *name_of(const km_pscf_label *label, int index) {
+  return index == 0 ? label->name : label->synonyms[index - 1];
+}
+
+/* Whichever of the label's names the word is, or NULL. */
+static const char *matching_name(const km_pscf_label *label, km_word word) {
+  for (int index = 0; index < NAMES && name_of(label, index) != NULL; index++) {
+    if (km_word_is(word, name_of(label, index))) {
+      return name_of(label, index);
+    }
+  }
+  return NULL;
+}
+
+static const km_pscf_label *find_label(const km_pscf_label *block, km_word word) {
+  for (const km_pscf_label *label = block->contents; label->name != NULL; label++) {
+    if (matching_name(label, word) != NULL) {
+      return label;
+    }
+  }
+  return NULL;
+}
+
+/* The block, `block` or one inside it, that has a label of this name; or NULL. */
+static const km_pscf_label *find_home(const km_pscf_label *block, km_word word) {
+  const km_pscf_label *home = find_label(block, word) != NULL ? block : NULL;
+  for (const km_pscf_label *label = block->contents; home == NULL && label->name != NULL; label++) {
+    home = label->type == KM_LABEL_BLOCK ? find_home(label, word) : NULL;
+  }
+  return home;
+}
+
+const km_pscf_entry *km_pscf_find(const km_pscf_entry *block, const char *name) {
+  const km_pscf_entry *entry = block->first;
+  while (entry != NULL && strcmp(entry->label->name, name) != 0) {
+    entry = entry->next;
+  }
+  return entry;
+}
+
+const km_pscf_entry *km_pscf_find_next(const km_pscf_entry *entry) {
+  const km_pscf_entry rest = {.first = entry->next};
+  return km_pscf_find(&rest, entry->label->name);
+}
+
+static bool looks_like_label(km_word word) {
+  const int first = word.start[0] | ('a' - 'A');
+  return first >= 'a' && first <= 'z' && !km_word_is(word, "nan") && !km_word_is(word, "inf");
+}
+
+static km_status refuse_label(const km_text *text, const km_pscf_entry *block, km_word word) {
+  KM_REQUIRE_AT(text, word.line, word.length > 0,
+                "the file ends inside the %s block of line %" PRId64 "; close it with }",
+                block->name, block->line);
+  KM_REQUIRE_AT(text, word.line, looks_like_label(word),
+                "'%s' stands where a label of the %s block should; remove it, or put its label "
+                "before it",
+                km_word_show(word).text, block->name);
+  const km_pscf_label *home = find_home(&system_label, word);
+  KM_REQUIRE_AT(text, word.line, home == NULL,
+                "'%s' is no label of the %s block; move it to the %s block, or check the braces",
+                km_word_show(word).text, block->name, home->name);
+  km_suggestion nearest = {.word = word};
+  for (const km_pscf_label *label = block->label->contents; label->name != NULL; label++) {
+    for (int index = 0; index < NAMES && name_of(label, index) != NULL; index++) {
+      km_suggest(&nearest, name_of(label, index));
+    }
+  }
+  return KM_FAIL_AT(text->context, text->path, word.line, KM_ERROR_INPUT,
+                    "'%s' is no label of the %s block; the nearest is '%s'",
+                    km_word_show(word).text, block->name, nearest.name);
+}
+
+/* Whether a list ends before this word, if no bracket closes it sooner. */
+static bool ends_list(const km_pscf_entry *block, const km_pscf_entry *list, km_word word) {
+  if (word.length == 0 || strchr("{}[]()", word.start[0]) != NULL) {
+    return true;
+  }
+  return list->label->holds_names ? find_label(block->label, word) != NULL : looks_like_label(word);
+}
+
+static km_status read_list(km_text *text, km_pool *pool, const km_pscf_entry *block,
+                           km_pscf_entry *list) {
+  const km_word opening = km_text_peek(text);
+  const char *closing = km_word_is(opening, "[") ? "]" : km_word_is(opening, "(") ? ")" : NULL;
+  if (closing != NULL) {
+    km_text_word(text);
+  }
+  for (km_text ahead = *text; !ends_list(block, list, km_text_word(&ahead));) {
+    list->count++;
+  }
+  KM_HOST_ARRAY(pool, list->words, list->count);
+  for (int64_t index = 0; index < list->count; index++) {
+    list->words[index] = km_text_word(text);
+  }
+  if (closing != NULL) {
+    const km_word last = km_text_word(text);
+    KM_REQUIRE_AT(text, last.line, km_word_is(last, closing),
+                  "the list %s of line %" PRId64 " runs into '%s'; give only its values, then %s",
+                  list->name, list->line, km_word_show(last).text, closing);
+  }
+  return KM_OK;
+}
+
+static km_status read_value(km_text *text, km_pool *pool, const km_pscf_entry *block,
+                            km_pscf_entry *entry) {
+  const km_word ahead = km_text_peek(text);
+  const bool is_next_label = ahead.line > entry->line && find_label(block->label, ahead) != NULL;
+  KM_REQUIRE_AT(text, entry->line, ahead.length > 0 && !km_word_is(ahead, "}") && !is_next_label,
+                "%s has no value; give one after it", entry->name);
+  KM_HOST_ARRAY(pool, entry->words, 1);
+  entry->count = 1;
+  entry->words[0] = entry->label->type == KM_LABEL_NAME ? km_text_name(text) : km_text_word(text);
+  /* A name runs up to white space, or to the brace that closes the block. */
+  km_word *word = entry->words;
+  const char *brace = memchr(word->start, '}', (size_t)word->length);
+  if (brace != NULL) {
+    word->length = (int)(brace - word->start);
+    text->next = brace;
+  }
+  return KM_OK;
+}
+
+static km_status read_block(km_text *text, km_pool *pool, km_pscf_entry *block);
+
+static km_status read_entry(km_text *text, km_pool *pool, const km_pscf_entry *block, km_word word,
+                            km_pscf_entry *entry) {
+  const km_pscf_label *label = find_label(block->label, word);
+  if (label == NULL) {
+    return refuse_label(text, block, word);
+  }
+  *entry = (km_pscf_entry){.label = label, .name = matching_name(label, word), .line = word.line};
+  if (label->type == KM_LABEL_UNSUPPORTED) {
+    return KM_FAIL_AT(text->context, text->path, word.line, KM_ERROR_UNSUPPORTED,
+                      "%s asks for %s, which kmatter does not support; run this input with PSCF",
+                      entry->name, label->feature);
+  }
+  const km_pscf_entry *earlier = label->repeats ? NULL : km_pscf_find(block, label->name);
+  KM_REQUIRE_AT(text, word.line, earlier == NULL,
+                "%s is given twice, first on line %" PRId64 "; remove one", label->name,
+                earlier->line);
+  return label->type == KM_LABEL_BLOCK  ? read_block(text, pool, entry)
+         : label->type == KM_LABEL_LIST ? read_list(text, pool, block, entry)
+                                        : read_value(text, pool, block, entry);
+}
+
+static km_status read_block(km_text *text, km_pool *pool, km_pscf_entry *block) {
+  KM_REQUIRE_AT(text, block->line, km_word_is(km_text_word(text), "{"),
+                "%s starts a block; write %s{", block->name, block->name);
+  km_pscf_entry **end = &block->first;
+  for (km_word word = km_text_word(text); !km_word_is(word, "}"); word = km_text_word(text)) {
+    km_pscf_entry *entry = NULL;
+    KM_HOST_ARRAY(pool, entry, 1);
+    KM_TRY(read_entry(text, pool, block, word, entry));
+    *end = entry;
+    end = &entry->next;
+  }
+  for (const km_pscf_label *label = block->label->contents; label->name != NULL; label++) {
+    KM_REQUIRE_AT(text, block->line, !label->is_required || km_pscf_find(block, label->name),
+                  "the %s block, which ends on line %" PRId64 ", has no %s; add it", block->name,
+                  text->line, label->name);
+  }
+  return KM_OK;
+}
+
+km_status km_pscf_read_entries(km_text *text, km_pool *pool, km_pscf_entry **system) {
+  const km_word word = km_text_word(text);
+  KM_REQUIRE_AT(text, word.line, word.length > 0,
+                "the file is empty; give a parameter file, which starts with System{");
+  KM_REQUIRE_AT(text, word.line, matching_name(&system_label, word) != NULL,
+                "the file starts with '%s'; a parameter file starts with System{",
+                km_word_show(word).text);
+  KM_HOST_ARRAY(pool, *system, 1);
+  **system = (km_pscf_entry){.label = &system_label, .name = "System", .line = word.line};
+  return read_block(text, pool, *system);
+}

@@ -1,0 +1,49 @@
+/* The labels of PSCF's parameter file, and that file as a tree of entries. */
+#ifndef KM_FORMATS_PSCF_LABELS_H
+#define KM_FORMATS_PSCF_LABELS_H
+
+#include "core/memory.h"
+#include "core/text.h"
+
+typedef enum km_pscf_label_type {
+  KM_LABEL_INTEGER,
+  KM_LABEL_FLAG,
+  KM_LABEL_REAL,
+  KM_LABEL_NAME,
+  KM_LABEL_LIST,
+  KM_LABEL_BLOCK,
+  KM_LABEL_UNSUPPORTED
+} km_pscf_label_type;
+
+/* A table of these, in PSCF's order, ends with a NULL name. */
+typedef struct km_pscf_label {
+  const char *name;
+  km_pscf_label_type type;
+  bool is_required;
+  bool repeats;
+  bool holds_names;                     /* a list of more than numbers */
+  bool is_rare;                         /* PSCF's echo does not list it as absent */
+  const char *synonyms[3];              /* other names of a block */
+  const struct km_pscf_label *contents; /* of a block */
+  const char *feature;                  /* what an unsupported label asks for */
+} km_pscf_label;
+
+/* A label as it stands in a file, with the words of its value or the entries of its block. */
+typedef struct km_pscf_entry {
+  const km_pscf_label *label;
+  const char *name; /* the label's name, or the synonym that was used */
+  int64_t line;
+  int64_t count;
+  km_word *words;
+  struct km_pscf_entry *first, *next;
+} km_pscf_entry;
+
+/* Reads the System block, in which every label must be known, none doubled and none missing. The
+ * entries lie in the pool and point into the text. */
+km_status km_pscf_read_entries(km_text *text, km_pool *pool, km_pscf_entry **system);
+
+/* The first entry of a block with this label, or the next after `entry` with its label; or NULL. */
+const km_pscf_entry *km_pscf_find(const km_pscf_entry *block, const char *name);
+const km_pscf_entry *km_pscf_find_next(const km_pscf_entry *entry);
+
+#endif

@@ -1,0 +1,129 @@
+#include "formats/pscf/param.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+
+#include "crystal/cell.h"
+#include "formats/pscf/values.h"
+
+enum {
+  NORMS = 4,
+  MAX_HISTORY = 1000
+};
+
+/* In the order of km_error_norm, then their short forms. */
+static const char *const norm_names[] = {
+    "relNormResid", "normResid", "rmsResid", "maxResid", "relNorm", "norm", "rms", "max", NULL};
+
+const char *km_pscf_norm_name(km_error_norm norm) {
+  return norm_names[norm];
+}
+
+static km_status read_domain(km_pscf_param *param) {
+  const km_text *text = &param->text;
+  const km_pscf_entry *domain = km_pscf_find(param->system, "Domain");
+  const km_pscf_entry *mesh = km_pscf_find(domain, "mesh");
+  KM_REQUIRE_AT(text, mesh->line, mesh->count >= 1 && mesh->count <= 3,
+                "mesh has %" PRId64 " sizes; give one for each of 1, 2 or 3 dimensions",
+                mesh->count);
+  param->mesh.dimension = (int)mesh->count;
+  for (int axis = 0; axis < mesh->count; axis++) {
+    KM_TRY(km_word_integer(text, mesh->words[axis], "a mesh size", 1, INT_MAX,
+                           &param->mesh.size[axis]));
+  }
+  const km_word lattice = km_pscf_find(domain, "lattice")->words[0];
+  KM_TRY(km_locate(text->context, text->path, lattice.line,
+                   km_lattice_find(text->context, param->mesh.dimension, km_word_show(lattice).text,
+                                   &param->lattice)));
+  KM_TRY(km_locate(text->context, text->path, mesh->line,
+                   km_mesh_check(text->context, &param->mesh, param->lattice)));
+  return km_pscf_get_name(&param->pool, domain, "groupName", &param->group);
+}
+
+static km_status read_flexibility(km_pscf_param *param) {
+  const km_text *text = &param->text;
+  km_pscf_iterator *iterator = &param->iterator;
+  const km_pscf_entry *list = km_pscf_find(iterator->entry, "flexibleParams");
+  const int count = km_lattice_parameter_count(param->lattice);
+  bool may_relax = true;
+  KM_TRY(km_pscf_get_flag(text, iterator->entry, "isFlexible", &may_relax));
+  KM_REQUIRE_AT(text, list->line, list == NULL || list->count == count,
+                "flexibleParams has %" PRId64 " values; a %s cell needs %d, each 0 or 1",
+                list->count, km_lattice_name(param->lattice), count);
+  for (int index = 0; index < KM_MAX_CELL_PARAMETERS; index++) {
+    int64_t flag = may_relax && index < count;
+    if (list != NULL && index < count) {
+      KM_TRY(km_word_integer(text, list->words[index], "a flag of flexibleParams", 0, 1, &flag));
+      KM_REQUIRE_AT(text, list->line, may_relax || flag == 0,
+                    "flexibleParams frees the cell, but isFlexible is 0; remove one of the two");
+    }
+    iterator->options.flexible[index] = flag == 1;
+    iterator->is_flexible = iterator->is_flexible || flag == 1;
+  }
+  return km_pscf_get_positive(text, iterator->entry, "scaleStress",
+                              &iterator->options.scale_stress);
+}
+
+static km_status read_mixing(const km_text *text, const km_pscf_entry *block,
+                             km_iterate_options *options) {
+  bool has_ramp = true;
+  bool has_test = false;
+  KM_TRY(km_pscf_get_integer(text, block, "maxHist", 0, MAX_HISTORY, &options->max_history));
+  KM_TRY(km_pscf_get_positive(text, block, "lambda", &options->lambda));
+  KM_TRY(km_pscf_get_flag(text, block, "useLambdaRamp", &has_ramp));
+  KM_TRY(km_pscf_get_real(text, block, "r", &options->ramp));
+  KM_REQUIRE_AT(text, km_pscf_find(block, "r")->line, options->ramp >= 0 && options->ramp < 1,
+                "r is %g; give a number from 0 to below 1", options->ramp);
+  options->ramp = has_ramp ? options->ramp : 0;
+  KM_TRY(km_pscf_get_flag(text, block, "hasAmTest", &has_test));
+  if (has_test) {
+    return KM_FAIL_AT(text->context, text->path, km_pscf_find(block, "hasAmTest")->line,
+                      KM_ERROR_UNSUPPORTED,
+                      "hasAmTest asks for a report on PSCF's own mixing steps, which kmatter does "
+                      "not make; remove it");
+  }
+  return KM_OK;
+}
+
+static km_status read_iterator(km_pscf_param *param) {
+  const km_text *text = &param->text;
+  const km_pscf_entry *block = km_pscf_find(param->system, "Iterator");
+  km_pscf_iterator *iterator = &param->iterator;
+  *iterator = (km_pscf_iterator){.entry = block, .verbose = 1};
+  if (block == NULL) {
+    return KM_OK;
+  }
+  km_iterate_options *options = &iterator->options;
+  km_iterate_options_init(options);
+  options->norm_form = strcmp(block->name, "AmIteratorGrid") == 0 ? KM_FORM_GRID : KM_FORM_BASIS;
+  int norm = KM_NORM_RELATIVE;
+  KM_TRY(km_pscf_get_positive(text, block, "epsilon", &options->epsilon));
+  KM_TRY(km_pscf_get_integer(text, block, "maxItr", 1, INT_MAX, &options->max_iterations));
+  KM_TRY(km_pscf_get_integer(text, block, "verbose", 0, INT_MAX, &iterator->verbose));
+  KM_TRY(km_pscf_get_choice(text, block, "errorType", norm_names, &norm));
+  options->norm = (km_error_norm)(norm % NORMS);
+  KM_TRY(read_mixing(text, block, options));
+  return read_flexibility(param);
+}
+
+km_status km_pscf_read_param(km_context *context, const char *path, km_pscf_param *param) {
+  *param = (km_pscf_param){.pool = {.context = context}};
+  KM_TRY(km_text_open(context, path, &param->text));
+  KM_TRY(km_pscf_read_entries(&param->text, &param->pool, &param->system));
+  KM_TRY(km_pscf_read_mixture(param));
+  KM_TRY(read_domain(param));
+  KM_TRY(read_iterator(param));
+  return km_pscf_read_sweep(param);
+}
+
+void km_pscf_release_param(km_pscf_param *param) {
+  km_text_close(&param->text);
+  km_pool_release(&param->pool);
+}
+
+int64_t km_pscf_param_line(const km_pscf_param *param, const char *block, const char *label) {
+  const km_pscf_entry *entry = km_pscf_find(param->system, block);
+  entry = entry == NULL ? NULL : km_pscf_find(entry, label);
+  return entry == NULL ? 0 : entry->line;
+}

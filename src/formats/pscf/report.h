@@ -1,0 +1,28 @@
+/* PSCF's reports on a state and on the work, as its log and its files show them. */
+#ifndef KM_FORMATS_PSCF_REPORT_H
+#define KM_FORMATS_PSCF_REPORT_H
+
+#include "formats/pscf/param.h"
+
+typedef struct km_pscf_thermo {
+  double helmholtz, pressure, ideal, interaction;
+  double *phi, *mu; /* polymers, then solvents */
+  km_cell cell;
+  double stress[KM_MAX_CELL_PARAMETERS];
+} km_pscf_thermo;
+
+typedef struct km_pscf_timers {
+  double seconds;        /* in all */
+  double solve_seconds;  /* in propagators and residuals at full resolution */
+  double coarse_seconds; /* in coarse problems and the preconditioner */
+  int64_t iterations, solves, coarse_solves;
+} km_pscf_timers;
+
+void km_pscf_write_thermo(FILE *stream, const km_pscf_param *param, const km_pscf_thermo *thermo);
+void km_pscf_write_stress(FILE *stream, const km_pscf_thermo *thermo);
+void km_pscf_write_timers(FILE *stream, const km_pscf_timers *timers);
+
+/* A row of sweep.log, under its heading if `index` is 0. */
+void km_pscf_write_sweep_row(FILE *stream, int index, double s, const km_pscf_thermo *thermo);
+
+#endif

@@ -1,0 +1,84 @@
+#include "formats/pscf/values.h"
+
+#include <string.h>
+
+#include "formats/suggestion.h"
+
+km_status km_pscf_get_integer(const km_text *text, const km_pscf_entry *block, const char *name,
+                              int least, int most, int *value) {
+  const km_pscf_entry *entry = km_pscf_find(block, name);
+  if (entry != NULL) {
+    int64_t number = 0;
+    KM_TRY(km_word_integer(text, entry->words[0], name, least, most, &number));
+    *value = (int)number;
+  }
+  return KM_OK;
+}
+
+km_status km_pscf_get_flag(const km_text *text, const km_pscf_entry *block, const char *name,
+                           bool *value) {
+  int number = *value;
+  KM_TRY(km_pscf_get_integer(text, block, name, 0, 1, &number));
+  *value = number == 1;
+  return KM_OK;
+}
+
+km_status km_pscf_get_real(const km_text *text, const km_pscf_entry *block, const char *name,
+                           double *value) {
+  const km_pscf_entry *entry = km_pscf_find(block, name);
+  return entry == NULL ? KM_OK : km_word_real(text, entry->words[0], name, value);
+}
+
+km_status km_pscf_get_positive(const km_text *text, const km_pscf_entry *block, const char *name,
+                               double *value) {
+  const km_pscf_entry *entry = km_pscf_find(block, name);
+  return entry == NULL ? KM_OK : km_pscf_word_positive(text, entry->words[0], name, value);
+}
+
+km_status km_pscf_get_choice(const km_text *text, const km_pscf_entry *block, const char *name,
+                             const char *const *choices, int *index) {
+  const km_pscf_entry *entry = km_pscf_find(block, name);
+  if (entry == NULL) {
+    return KM_OK;
+  }
+  km_suggestion nearest = {.word = entry->words[0]};
+  for (*index = 0; choices[*index] != NULL; ++*index) {
+    if (km_word_is(nearest.word, choices[*index])) {
+      return KM_OK;
+    }
+    km_suggest(&nearest, choices[*index]);
+  }
+  return KM_FAIL_AT(text->context, text->path, nearest.word.line, KM_ERROR_INPUT,
+                    "%s cannot be '%s'; the nearest value is '%s'", name,
+                    km_word_show(nearest.word).text, nearest.name);
+}
+
+km_status km_pscf_get_name(km_pool *pool, const km_pscf_entry *block, const char *name,
+                           const char **value) {
+  const km_pscf_entry *entry = km_pscf_find(block, name);
+  if (entry != NULL) {
+    char *copy = NULL;
+    KM_HOST_ARRAY(pool, copy, entry->words[0].length + 1L);
+    *value = memcpy(copy, entry->words[0].start, (size_t)entry->words[0].length);
+  }
+  return KM_OK;
+}
+
+km_status km_pscf_word_positive(const km_text *text, km_word word, const char *what,
+                                double *value) {
+  KM_TRY(km_word_real(text, word, what, value));
+  KM_REQUIRE_AT(text, word.line, *value > 0, "%s is %s; give a number above 0", what,
+                km_word_show(word).text);
+  return KM_OK;
+}
+
+km_status km_pscf_word_index(const km_text *text, km_word word, const char *what, int count,
+                             int *index) {
+  KM_REQUIRE_AT(text, word.line, count > 0,
+                "%s is '%s', but the mixture has no such species; add one, or remove this", what,
+                km_word_show(word).text);
+  int64_t number = 0;
+  KM_TRY(km_word_integer(text, word, what, 0, count - 1, &number));
+  *index = (int)number;
+  return KM_OK;
+}

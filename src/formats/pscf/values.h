@@ -1,0 +1,30 @@
+/* Turning the entries of a parameter file into checked values. A label that is absent from its
+ * block leaves the value as it was. */
+#ifndef KM_FORMATS_PSCF_VALUES_H
+#define KM_FORMATS_PSCF_VALUES_H
+
+#include "formats/pscf/param.h"
+
+km_status km_pscf_get_integer(const km_text *text, const km_pscf_entry *block, const char *name,
+                              int least, int most, int *value);
+km_status km_pscf_get_flag(const km_text *text, const km_pscf_entry *block, const char *name,
+                           bool *value);
+km_status km_pscf_get_real(const km_text *text, const km_pscf_entry *block, const char *name,
+                           double *value);
+km_status km_pscf_get_positive(const km_text *text, const km_pscf_entry *block, const char *name,
+                               double *value);
+/* The index of the value in `choices`, which ends with NULL. */
+km_status km_pscf_get_choice(const km_text *text, const km_pscf_entry *block, const char *name,
+                             const char *const *choices, int *index);
+km_status km_pscf_get_name(km_pool *pool, const km_pscf_entry *block, const char *name,
+                           const char **value);
+
+km_status km_pscf_word_positive(const km_text *text, km_word word, const char *what, double *value);
+km_status km_pscf_word_index(const km_text *text, km_word word, const char *what, int count,
+                             int *index);
+
+/* The parts of the file, each of which needs those before it. */
+km_status km_pscf_read_mixture(km_pscf_param *param);
+km_status km_pscf_read_sweep(km_pscf_param *param);
+
+#endif

@@ -1,0 +1,185 @@
+/* The commands that work on field files alone, and change nothing in the run. */
+#include <math.h>
+#include <string.h>
+
+#include "core/number.h"
+#include "crystal/cell.h"
+#include "jobs/pscf/job.h"
+#include "numeric/fft.h"
+
+/* Beyond this, a conversion to the basis warns of what it drops. It is PSCF's threshold. */
+static const double symmetry_tolerance = 1e-8;
+
+/* Between r-grid and k-grid, either way. The columns pass through aligned arrays. */
+static km_status transform_columns(const km_fft *fft, km_pool *pool, const km_pscf_field *from,
+                                   const km_pscf_field *to) {
+  const bool is_forward = to->format == KM_PSCF_KGRID;
+  const double factor = is_forward ? 1 / (double)km_mesh_points(&to->mesh) : 1;
+  const int64_t from_length = km_pscf_field_length(from);
+  const int64_t to_length = km_pscf_field_length(to);
+  double *input = NULL;
+  double *output = NULL;
+  KM_HOST_ARRAY(pool, input, from_length);
+  KM_HOST_ARRAY(pool, output, to_length);
+  for (int column = 0; column < to->columns; column++) {
+    memcpy(input, from->values + column * from_length, (size_t)from_length * sizeof *input);
+    KM_TRY(is_forward ? km_fft_forward(fft, input, output) : km_fft_backward(fft, input, output));
+    for (int64_t index = 0; index < to_length; index++) {
+      to->values[column * to_length + index] = factor * output[index];
+    }
+  }
+  return KM_OK;
+}
+
+static km_status transform(km_job *job, const km_pscf_field *from, const km_pscf_field *to) {
+  km_fft_shape shape = {.rank = to->mesh.dimension, .batch = 1, .on_host = true};
+  memcpy(shape.size, to->mesh.size, sizeof shape.size);
+  km_fft fft = {0};
+  km_status status = km_fft_create(job->context, &shape, &fft);
+  if (status == KM_OK) {
+    status = transform_columns(&fft, &job->scratch, from, to);
+  }
+  km_fft_destroy(&fft);
+  return status;
+}
+
+/* One of the two formats is the r-grid. */
+static km_status change_directly(km_job *job, km_pscf_format format, km_pscf_field *field) {
+  const km_pscf_field from = *field;
+  if (format == KM_PSCF_BASIS) {
+    KM_TRY(km_job_need_basis(job));
+    field->basis = job->basis;
+    field->group = job->param.group;
+  }
+  field->format = format;
+  KM_HOST_ARRAY(&job->scratch, field->values, field->columns * km_pscf_field_length(field));
+  if (format == KM_PSCF_KGRID || from.format == KM_PSCF_KGRID) {
+    return transform(job, &from, field);
+  }
+  for (int column = 0; column < field->columns; column++) {
+    const double *input = from.values + column * km_pscf_field_length(&from);
+    double *output = field->values + column * km_pscf_field_length(field);
+    KM_TRY(format == KM_PSCF_BASIS ? km_basis_from_grid(job->basis, input, output)
+                                   : km_basis_to_grid(job->basis, input, output));
+  }
+  return KM_OK;
+}
+
+km_status km_job_change_format(km_job *job, km_pscf_format format, km_pscf_field *field) {
+  if (field->format != format && field->format != KM_PSCF_RGRID) {
+    KM_TRY(change_directly(job, KM_PSCF_RGRID, field));
+  }
+  return field->format == format ? KM_OK : change_directly(job, format, field);
+}
+
+/* The largest amplitude of any wave in what the basis cannot hold of an r-grid. */
+static km_status find_asymmetry(km_job *job, const km_pscf_field *grid, double *largest) {
+  *largest = 0;
+  if (km_job_has_full_basis(job)) {
+    return KM_OK;
+  }
+  km_pscf_field rest = *grid;
+  KM_TRY(km_job_change_format(job, KM_PSCF_BASIS, &rest));
+  KM_TRY(km_job_change_format(job, KM_PSCF_RGRID, &rest));
+  for (int64_t index = 0; index < rest.columns * km_pscf_field_length(&rest); index++) {
+    rest.values[index] -= grid->values[index];
+  }
+  KM_TRY(km_job_change_format(job, KM_PSCF_KGRID, &rest));
+  for (int64_t index = 0; index < rest.columns * km_pscf_field_length(&rest); index += 2) {
+    *largest = fmax(*largest, hypot(rest.values[index], rest.values[index + 1]));
+  }
+  return KM_OK;
+}
+
+km_status km_job_convert(km_job *job, const km_pscf_command *command) {
+  const km_pscf_format format = km_job_actions[command->kind].writes;
+  km_pscf_field field;
+  KM_TRY(km_job_read_input(job, command, 0, &job->scratch, &field));
+  KM_TRY(km_job_change_format(job, KM_PSCF_RGRID, &field));
+  double asymmetry = 0;
+  if (format == KM_PSCF_BASIS) {
+    KM_TRY(find_asymmetry(job, &field, &asymmetry));
+  }
+  if (asymmetry > symmetry_tolerance) {
+    km_job_warn(job, job->script.text.path, command->line,
+                "%s lacks the symmetry %s by up to %.1e in a wave, and only its symmetric part is "
+                "kept; if that is much, check the group and its origin",
+                command->inputs[0], job->param.group, asymmetry);
+  }
+  KM_TRY(km_job_change_format(job, format, &field));
+  return km_job_write_field(job, command->output, &field);
+}
+
+km_status km_job_check_symmetry(km_job *job, const km_pscf_command *command) {
+  km_pscf_field field;
+  double asymmetry = 0;
+  KM_TRY(km_job_read_input(job, command, 0, &job->scratch, &field));
+  KM_TRY(find_asymmetry(job, &field, &asymmetry));
+  if (asymmetry <= command->number) {
+    fputs("\nSymmetry of r-grid file matches this space group\n\n", job->log);
+  } else {
+    km_print(job->log,
+             "\nSymmetry of r-grid file does not match this\n"
+             "space group to within error threshold of %15.7e .\n\n",
+             command->number);
+  }
+  KM_TRY(km_job_record(job, "symmetric", json_boolean(asymmetry <= command->number)));
+  return km_job_record(job, "asymmetry", km_json_real(asymmetry));
+}
+
+km_status km_job_compare(km_job *job, const km_pscf_command *command) {
+  km_pscf_field first;
+  km_pscf_field second;
+  KM_TRY(km_job_read_input(job, command, 0, &job->scratch, &first));
+  KM_TRY(km_job_read_input(job, command, 1, &job->scratch, &second));
+  KM_REQUIRE_AT(&job->script.text, command->line, first.columns == second.columns,
+                "N_monomer is %d in %s and %d in %s; compare fields of one kind", first.columns,
+                command->inputs[0], second.columns, command->inputs[1]);
+  const int64_t length = km_pscf_field_length(&first);
+  double largest = 0;
+  double squares = 0;
+  for (int64_t start = 0; start < first.columns * length; start += length) {
+    /* As in PSCF, the constant basis function is left out: in w it is a matter of gauge. */
+    for (int64_t index = first.format == KM_PSCF_BASIS; index < length; index++) {
+      const double difference = first.values[start + index] - second.values[start + index];
+      largest = fmax(largest, fabs(difference));
+      squares += difference * difference;
+    }
+  }
+  const double rms = sqrt(squares / (double)(first.columns * length));
+  km_print(job->log,
+           "\n %s field comparison results\n     Maximum Absolute Difference:   %.12e\n"
+           "     Root-Mean-Square Difference:   %.12e\n\n",
+           first.format == KM_PSCF_BASIS ? "Basis expansion" : "Real-space", largest, rms);
+  KM_TRY(km_job_record(job, "max_abs_difference", km_json_real(largest)));
+  return km_job_record(job, "rms_difference", km_json_real(rms));
+}
+
+km_status km_job_scale(km_job *job, const km_pscf_command *command) {
+  km_pscf_field field;
+  KM_TRY(km_job_read_input(job, command, 0, &job->scratch, &field));
+  const int64_t count = field.columns * km_pscf_field_length(&field);
+  for (int64_t index = 0; index < count; index++) {
+    field.values[index] *= command->number;
+  }
+  return km_job_write_field(job, command->output, &field);
+}
+
+/* w_i = sum_j chi_ij c_j */
+km_status km_job_estimate_w(km_job *job, const km_pscf_command *command) {
+  km_pscf_field c;
+  KM_TRY(km_job_read_input(job, command, 0, &job->scratch, &c));
+  km_pscf_field w = c;
+  const int64_t length = km_pscf_field_length(&c);
+  KM_HOST_ARRAY(&job->scratch, w.values, w.columns * length);
+  for (int i = 0; i < w.columns; i++) {
+    for (int j = 0; j < w.columns; j++) {
+      const double chi =
+          *km_pscf_param_value(&job->param, (km_parameter){KM_PARAMETER_CHI, {i, j}});
+      for (int64_t function = 0; function < length; function++) {
+        w.values[i * length + function] += chi * c.values[j * length + function];
+      }
+    }
+  }
+  return km_job_write_field(job, command->output, &w);
+}

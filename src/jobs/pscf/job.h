@@ -1,0 +1,124 @@
+/* A run of PSCF's command file: what lasts from one command to the next, and the commands. */
+#ifndef KM_JOBS_PSCF_JOB_H
+#define KM_JOBS_PSCF_JOB_H
+
+#include "core/file.h"
+#include "formats/json.h"
+#include "formats/pscf/command.h"
+#include "formats/pscf/field.h"
+#include "formats/pscf/report.h"
+#include "kmatter/pscf.h"
+
+typedef struct km_job {
+  km_context *context;
+  km_pscf_options options;
+  km_pscf_param param; /* with the values that sweeps have left */
+  km_pscf_script script;
+  km_group *group; /* NULL if the parameters name none */
+
+  FILE *log; /* gathers in log_text until km_job_flush */
+  char *log_text;
+  size_t log_bytes;
+  km_pool scratch; /* released after each command */
+
+  /* The order of the basis is that of the first cell met, as in PSCF. */
+  bool has_cell;
+  km_cell first_cell, cell;
+  km_basis *basis;
+
+  /* A field that was read waits in `w` until a solver needs it; from then on the solver has it. */
+  km_pscf_field w;
+  km_pool w_pool;
+  bool is_symmetric;
+  km_scft *solver;
+
+  km_pscf_thermo thermo;
+  km_pscf_timers retired; /* the work of earlier solvers, and all iterations */
+  km_pscf_timers cleared; /* the totals at CLEAR_TIMERS */
+  json_t *result;
+} km_job;
+
+typedef km_status km_job_command(km_job *job, const km_pscf_command *command);
+
+/* What a command needs before it can run. */
+enum {
+  KM_NEEDS_GROUP = 1,
+  KM_NEEDS_CELL = 2,
+  KM_NEEDS_FIELD = 4,
+  KM_NEEDS_SYMMETRY = 8,
+  KM_NEEDS_ITERATOR = 16,
+  KM_NEEDS_SWEEP = 32,
+  KM_NEEDS_MONOMERS = 64 /* a column for each monomer in the file that it reads */
+};
+
+typedef struct km_job_action {
+  km_job_command *run; /* NULL if there is nothing to do */
+  int needs;
+  km_pscf_format reads, writes; /* where it reads or writes a field */
+} km_job_action;
+
+/* run.c */
+extern const km_job_action km_job_actions[KM_COMMAND_COUNT];
+void km_job_flush(km_job *job);
+void km_job_warn(const km_job *job, const char *path, int64_t line, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+
+/* check.c: finds what is sure to fail, and guesses the seconds of work on one core. */
+km_status km_job_check(km_job *job, double *seconds);
+
+/* state.c */
+km_status km_job_make_mixture(const km_job *job, km_mixture **mixture);
+km_status km_job_note_cell(km_job *job, const km_cell *cell);
+km_status km_job_need_basis(km_job *job);
+km_status km_job_need_solver(km_job *job);
+/* Whether the basis can hold every field, the group being the identity alone. */
+bool km_job_has_full_basis(const km_job *job);
+/* Takes the solver's thermodynamics, cell and swept parameters into the job. */
+km_status km_job_take_state(km_job *job);
+km_pscf_timers km_job_totals(const km_job *job);
+/* A field with the present cell and symmetry, and room for its values in the scratch pool. */
+km_status km_job_new_field(km_job *job, km_pscf_format format, int columns, km_pscf_field *field);
+km_job_command km_job_read_w, km_job_set_cell;
+
+/* files.c */
+/* Opens input `index` of a command and checks its header. Close the text even after a failure. */
+km_status km_job_open_input(const km_job *job, const km_pscf_command *command, int index,
+                            km_pscf_field_file *file);
+km_status km_job_read_input(km_job *job, const km_pscf_command *command, int index, km_pool *pool,
+                            km_pscf_field *field);
+km_status km_job_write_field(km_job *job, const char *path, const km_pscf_field *field);
+km_status km_job_format_path(const km_job *job, char path[PATH_MAX], const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* solve.c */
+km_job_command km_job_compute, km_job_iterate, km_job_sweep;
+
+/* output.c */
+km_status km_job_save_w(km_job *job, const char *path, km_pscf_format format);
+km_status km_job_save_c(km_job *job, const char *path, km_pscf_format format);
+km_job_command km_job_write_w, km_job_write_c, km_job_write_block_c, km_job_write_slice,
+    km_job_write_propagator, km_job_write_propagators, km_job_write_param, km_job_write_state,
+    km_job_write_timers, km_job_clear_timers, km_job_write_basis, km_job_write_group;
+
+/* convert.c */
+/* Puts the field in another format, with its values in the scratch pool. */
+km_status km_job_change_format(km_job *job, km_pscf_format format, km_pscf_field *field);
+km_job_command km_job_convert, km_job_check_symmetry, km_job_compare, km_job_scale,
+    km_job_estimate_w;
+
+/* reshape.c */
+/* The cell and mesh that EXPAND_RGRID_DIMENSION or REPLICATE_UNIT_CELL makes of these. */
+km_status km_job_reshape_domain(km_context *context, const km_pscf_command *command, km_cell *cell,
+                                km_mesh *mesh);
+km_job_command km_job_reshape;
+
+/* result.c */
+/* Makes job->thermo the last state of the result. `s` is NULL unless it is a state of a sweep, and
+ * `solves` counts those that it took. */
+km_status km_job_record_state(km_job *job, bool was_iterated, const double *s, int64_t solves);
+/* Sets a key of the result, taking over `value`. */
+km_status km_job_record(km_job *job, const char *key, json_t *value);
+/* Writes the result of a run that ended with `status`, and returns the run's first failure. */
+km_status km_job_write_result(km_job *job, km_status status);
+
+#endif

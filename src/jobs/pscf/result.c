@@ -1,0 +1,75 @@
+/* The JSON result of a run (docs/input.md). */
+#include <string.h>
+
+#include "jobs/pscf/job.h"
+
+/* For Jansson's calls, which give 0 unless memory has run out. */
+static km_status checked(const km_job *job, int code) {
+  return code == 0 ? KM_OK
+                   : KM_FAIL(job->context, KM_ERROR_MEMORY,
+                             "the result does not fit in memory; free some");
+}
+
+km_status km_job_record(km_job *job, const char *key, json_t *value) {
+  return checked(job, json_object_set_new(job->result, key, value));
+}
+
+static json_t *describe_state(const km_job *job, bool was_iterated) {
+  const km_pscf_thermo *thermo = &job->thermo;
+  const int species = job->param.polymers + job->param.solvents;
+  const int parameters = km_lattice_parameter_count(thermo->cell.lattice);
+  const double iterations = km_scft_statistic_value(job->solver, KM_SCFT_ITERATIONS);
+  const double error = km_scft_statistic_value(job->solver, KM_SCFT_ERROR);
+  return json_pack("{so so so so so so so so sI so}", "fHelmholtz", km_json_real(thermo->helmholtz),
+                   "pressure", km_json_real(thermo->pressure), "fIdeal",
+                   km_json_real(thermo->ideal), "fInter", km_json_real(thermo->interaction), "cell",
+                   km_json_reals(parameters, thermo->cell.parameters), "mu",
+                   km_json_reals(species, thermo->mu), "phi", km_json_reals(species, thermo->phi),
+                   "stress", km_json_reals(parameters, thermo->stress), "iterations",
+                   (json_int_t)(was_iterated ? iterations : 0), "error",
+                   was_iterated ? km_json_real(error) : json_null());
+}
+
+static km_status record_sweep_state(km_job *job, json_t *state, double s, int64_t solves) {
+  if (json_object_get(job->result, "states") == NULL) {
+    KM_TRY(km_job_record(job, "states", json_array()));
+  }
+  KM_TRY(checked(job, json_object_set_new(state, "s", json_real(s))));
+  KM_TRY(checked(job, json_object_set_new(state, "mde_solves", json_integer(solves))));
+  return checked(job, json_array_append(json_object_get(job->result, "states"), state));
+}
+
+km_status km_job_record_state(km_job *job, bool was_iterated, const double *s, int64_t solves) {
+  json_t *state = describe_state(job, was_iterated);
+  km_status status = checked(job, json_object_update(job->result, state));
+  if (status == KM_OK && s != NULL) {
+    status = record_sweep_state(job, state, *s, solves);
+  }
+  json_decref(state);
+  return status;
+}
+
+static km_status write_result(km_job *job, km_status status) {
+  const km_pscf_timers totals = km_job_totals(job);
+  if (status != KM_OK) {
+    KM_TRY(km_job_record(job, "message", km_json_text(job->context->message)));
+  }
+  KM_TRY(km_job_record(job, "mde_solves", json_integer(totals.solves)));
+  KM_TRY(km_job_record(job, "coarse_solves", json_integer(totals.coarse_solves)));
+  return km_json_write_result(job->context, job->options.json_path, "scft", status == KM_OK,
+                              totals.seconds, job->result);
+}
+
+km_status km_job_write_result(km_job *job, km_status status) {
+  km_context *context = job->context;
+  if (job->options.json_path == NULL) {
+    return status;
+  }
+  char cause[sizeof context->message];
+  memcpy(cause, context->message, sizeof cause);
+  const km_status written = write_result(job, status);
+  if (status != KM_OK && written != KM_OK) {
+    km_set_message(context, "%s. Also, %s", cause, context->message);
+  }
+  return status != KM_OK ? status : written;
+}

@@ -1,0 +1,193 @@
+/* A run from start to end. */
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "core/number.h"
+#include "crystal/group.h"
+#include "formats/pscf/group.h"
+#include "jobs/pscf/job.h"
+
+static const km_pscf_options default_options = {.size = sizeof default_options, .accelerate = true};
+
+enum {
+  GROUP = KM_NEEDS_GROUP,
+  FIELD = KM_NEEDS_FIELD,
+  MONOMERS = KM_NEEDS_MONOMERS,
+  SYMMETRIC_FIELD = GROUP | FIELD | KM_NEEDS_SYMMETRY
+};
+
+const km_job_action km_job_actions[KM_COMMAND_COUNT] = {
+    [KM_COMMAND_READ_W_BASIS] = {km_job_read_w, GROUP | MONOMERS, .reads = KM_PSCF_BASIS},
+    [KM_COMMAND_READ_W_RGRID] = {km_job_read_w, MONOMERS, .reads = KM_PSCF_RGRID},
+    [KM_COMMAND_SET_UNIT_CELL] = {.run = km_job_set_cell},
+    [KM_COMMAND_COMPUTE] = {km_job_compute, .needs = FIELD},
+    [KM_COMMAND_ITERATE] = {km_job_iterate, .needs = FIELD | KM_NEEDS_ITERATOR},
+    [KM_COMMAND_SWEEP] = {km_job_sweep, .needs = FIELD | KM_NEEDS_ITERATOR | KM_NEEDS_SWEEP},
+    [KM_COMMAND_WRITE_PARAM] = {.run = km_job_write_param},
+    [KM_COMMAND_WRITE_THERMO] = {km_job_write_state, .needs = FIELD},
+    [KM_COMMAND_WRITE_STRESS] = {km_job_write_state, .needs = FIELD},
+    [KM_COMMAND_WRITE_TIMERS] = {.run = km_job_write_timers},
+    [KM_COMMAND_CLEAR_TIMERS] = {.run = km_job_clear_timers},
+    [KM_COMMAND_WRITE_W_BASIS] = {km_job_write_w, SYMMETRIC_FIELD, .writes = KM_PSCF_BASIS},
+    [KM_COMMAND_WRITE_W_RGRID] = {km_job_write_w, FIELD, .writes = KM_PSCF_RGRID},
+    [KM_COMMAND_WRITE_C_BASIS] = {km_job_write_c, SYMMETRIC_FIELD, .writes = KM_PSCF_BASIS},
+    [KM_COMMAND_WRITE_C_RGRID] = {km_job_write_c, FIELD, .writes = KM_PSCF_RGRID},
+    [KM_COMMAND_WRITE_BLOCK_C_RGRID] = {km_job_write_block_c, .needs = FIELD},
+    [KM_COMMAND_WRITE_Q_SLICE] = {km_job_write_slice, .needs = FIELD},
+    [KM_COMMAND_WRITE_Q_TAIL] = {km_job_write_slice, .needs = FIELD},
+    [KM_COMMAND_WRITE_Q] = {km_job_write_propagator, .needs = FIELD},
+    [KM_COMMAND_WRITE_Q_ALL] = {km_job_write_propagators, .needs = FIELD},
+    [KM_COMMAND_WRITE_STARS] = {km_job_write_basis, .needs = GROUP | KM_NEEDS_CELL},
+    [KM_COMMAND_WRITE_WAVES] = {km_job_write_basis, .needs = GROUP | KM_NEEDS_CELL},
+    [KM_COMMAND_WRITE_GROUP] = {km_job_write_group, .needs = GROUP},
+    [KM_COMMAND_BASIS_TO_RGRID] = {km_job_convert, GROUP, KM_PSCF_BASIS, KM_PSCF_RGRID},
+    [KM_COMMAND_RGRID_TO_BASIS] = {km_job_convert, GROUP, KM_PSCF_RGRID, KM_PSCF_BASIS},
+    [KM_COMMAND_KGRID_TO_RGRID] = {km_job_convert, 0, KM_PSCF_KGRID, KM_PSCF_RGRID},
+    [KM_COMMAND_RGRID_TO_KGRID] = {km_job_convert, 0, KM_PSCF_RGRID, KM_PSCF_KGRID},
+    [KM_COMMAND_BASIS_TO_KGRID] = {km_job_convert, GROUP, KM_PSCF_BASIS, KM_PSCF_KGRID},
+    [KM_COMMAND_KGRID_TO_BASIS] = {km_job_convert, GROUP, KM_PSCF_KGRID, KM_PSCF_BASIS},
+    [KM_COMMAND_CHECK_RGRID_SYMMETRY] = {km_job_check_symmetry, GROUP, .reads = KM_PSCF_RGRID},
+    [KM_COMMAND_COMPARE_BASIS] = {km_job_compare, GROUP, .reads = KM_PSCF_BASIS},
+    [KM_COMMAND_COMPARE_RGRID] = {km_job_compare, .reads = KM_PSCF_RGRID},
+    [KM_COMMAND_SCALE_BASIS] = {km_job_scale, GROUP, .reads = KM_PSCF_BASIS},
+    [KM_COMMAND_SCALE_RGRID] = {km_job_scale, .reads = KM_PSCF_RGRID},
+    [KM_COMMAND_ESTIMATE_W_BASIS] = {km_job_estimate_w, GROUP | MONOMERS, .reads = KM_PSCF_BASIS},
+    [KM_COMMAND_EXPAND_RGRID_DIMENSION] = {km_job_reshape, .reads = KM_PSCF_RGRID},
+    [KM_COMMAND_REPLICATE_UNIT_CELL] = {km_job_reshape, .reads = KM_PSCF_RGRID},
+};
+
+void km_pscf_options_fill(km_pscf_options *options, size_t size) {
+  km_options_fill(options, size, &default_options, sizeof default_options);
+}
+
+void km_job_flush(km_job *job) {
+  if (fflush(job->log) == 0 && job->log_bytes > 0 && job->options.on_log != NULL) {
+    job->log_text[job->log_bytes] = '\0';
+    job->options.on_log(job->options.user, job->log_text);
+  }
+  rewind(job->log);
+}
+
+void km_job_warn(const km_job *job, const char *path, int64_t line, const char *format, ...) {
+  if (job->options.on_warning == NULL) {
+    return;
+  }
+  char message[sizeof job->context->message];
+  const int used = snprintf(message, sizeof message, "%.1024s:%" PRId64 ": ", path, line);
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(message + used, sizeof message - (size_t)used, format, arguments);
+  va_end(arguments);
+  job->options.on_warning(job->options.user, message);
+}
+
+/* As in PSCF, the name is first tried as a file. */
+static km_status make_group(km_job *job) {
+  const km_pscf_param *param = &job->param;
+  const int dimension = param->mesh.dimension;
+  struct stat facts;
+  if (stat(param->group, &facts) == 0 && S_ISREG(facts.st_mode)) {
+    KM_TRY(km_pscf_read_group(job->context, param->group, dimension, &job->group));
+  } else {
+    KM_TRY(km_locate(job->context, param->text.path,
+                     km_pscf_param_line(param, "Domain", "groupName"),
+                     km_group_create(job->context, dimension, param->group, &job->group)));
+  }
+  return km_locate(job->context, param->text.path, km_pscf_param_line(param, "Domain", "mesh"),
+                   km_group_check_mesh(job->context, job->group, &param->mesh));
+}
+
+static km_status read_files(km_job *job, const char *param_path, const char *command_path) {
+  const km_pscf_options *options = &job->options;
+  km_pscf_param *param = &job->param;
+  KM_TRY(km_pscf_read_param(job->context, param_path, param));
+  KM_REQUIRE_AT(&param->text, km_pscf_param_line(param, "Domain", "mesh"),
+                options->dimension == 0 || options->dimension == param->mesh.dimension,
+                "the mesh has dimension %d, but %d was asked for; leave out -d",
+                param->mesh.dimension, options->dimension);
+  if (param->group != NULL) {
+    KM_TRY(make_group(job));
+  }
+  job->script.input_prefix = options->input_prefix != NULL ? options->input_prefix : "";
+  job->script.output_prefix = options->output_prefix != NULL ? options->output_prefix : "";
+  return km_pscf_read_script(param, command_path, &job->script);
+}
+
+static km_status start(km_job *job) {
+  const km_pscf_param *param = &job->param;
+  KM_HOST_ARRAY(&job->param.pool, job->thermo.phi, param->polymers + param->solvents);
+  KM_HOST_ARRAY(&job->param.pool, job->thermo.mu, param->polymers + param->solvents);
+  job->log = open_memstream(&job->log_text, &job->log_bytes);
+  job->result = json_object();
+  if (job->log == NULL || job->result == NULL) {
+    return KM_FAIL(job->context, KM_ERROR_MEMORY, "there is no memory for the log; free some");
+  }
+  km_print(job->log, "dimension   %d\n", param->mesh.dimension);
+  if (job->options.echo) {
+    km_pscf_echo_param(job->log, param);
+  }
+  return KM_OK;
+}
+
+static km_status run_command(km_job *job, const km_pscf_command *command, int64_t done) {
+  km_job_command *run = km_job_actions[command->kind].run;
+  if (run != NULL) {
+    KM_TRY(km_report_progress(job->context, command->name, done, job->script.count));
+  }
+  km_pscf_echo_command(job->log, &job->param, command);
+  km_job_flush(job);
+  return run == NULL ? KM_OK : run(job, command);
+}
+
+static km_status run_commands(km_job *job) {
+  km_status status = KM_OK;
+  int64_t done = 0;
+  for (const km_pscf_command *command = job->script.first; command != NULL && status == KM_OK;
+       command = command->next) {
+    status = run_command(job, command, done++);
+    km_pool_release(&job->scratch);
+  }
+  fputc('\n', job->log);
+  km_job_flush(job);
+  return status;
+}
+
+static km_status run_job(km_job *job, const char *param_path, const char *command_path) {
+  double seconds = 0;
+  KM_TRY(read_files(job, param_path, command_path));
+  KM_TRY(km_job_check(job, &seconds));
+  km_context_choose_device(job->context, seconds / job->context->threads);
+  KM_TRY(start(job));
+  return km_job_write_result(job, run_commands(job));
+}
+
+static void release(km_job *job) {
+  json_decref(job->result);
+  km_scft_destroy(job->solver);
+  km_basis_destroy(job->basis);
+  km_group_destroy(job->group);
+  km_pool_release(&job->w_pool);
+  km_pool_release(&job->scratch);
+  if (job->log != NULL) {
+    fclose(job->log);
+  }
+  free(job->log_text);
+  km_pscf_release_script(&job->script);
+  km_pscf_release_param(&job->param);
+}
+
+km_status km_pscf_run(km_context *context, const char *param_path, const char *command_path,
+                      const km_pscf_options *options) {
+  km_job job = {.context = context,
+                .options = default_options,
+                .scratch = {.context = context},
+                .w_pool = {.context = context}};
+  KM_TRY(km_options_read(context, options, &job.options, sizeof job.options));
+  KM_REQUIRE(context, param_path != NULL && command_path != NULL,
+             "a path is NULL; give both a parameter file and a command file");
+  const km_status status = run_job(&job, param_path, command_path);
+  release(&job);
+  return status;
+}

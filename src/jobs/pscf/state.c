@@ -1,0 +1,151 @@
+/* The cell, basis, field and solver of a run. The last two are made only when a command needs them,
+ * and are then kept, since planning takes time. */
+#include "crystal/group.h"
+#include "jobs/pscf/job.h"
+
+static km_status add_species(const km_job *job, km_mixture *mixture) {
+  const km_pscf_param *param = &job->param;
+  for (int index = 0; index < param->polymers + param->solvents; index++) {
+    const km_pscf_species *species = param->species + index;
+    const km_block *blocks = species->blocks;
+    KM_TRY(km_locate(job->context, param->text.path, species->entry->line,
+                     index < param->polymers
+                         ? km_mixture_add_polymer(mixture, species->count, blocks,
+                                                  species->ensemble, species->amount)
+                         : km_mixture_add_solvent(mixture, blocks->monomer, blocks->length,
+                                                  species->ensemble, species->amount)));
+  }
+  return KM_OK;
+}
+
+km_status km_job_make_mixture(const km_job *job, km_mixture **mixture) {
+  const km_pscf_param *param = &job->param;
+  KM_TRY(km_mixture_create(job->context, param->model, param->monomers, param->kuhn, mixture));
+  for (int row = 0; row < param->monomers; row++) {
+    for (int column = 0; column <= row; column++) {
+      const km_parameter chi = {KM_PARAMETER_CHI, {row, column}};
+      KM_TRY(km_mixture_set(*mixture, chi, *km_pscf_param_value(param, chi)));
+    }
+  }
+  return add_species(job, *mixture);
+}
+
+km_status km_job_note_cell(km_job *job, const km_cell *cell) {
+  if (job->group != NULL) {
+    KM_TRY(km_group_check_cell(job->context, job->group, cell));
+  }
+  if (!job->has_cell) {
+    job->has_cell = true;
+    job->first_cell = *cell;
+    job->cell = *cell;
+  }
+  return KM_OK;
+}
+
+km_status km_job_need_basis(km_job *job) {
+  return job->basis != NULL ? KM_OK
+                            : km_basis_create(job->context, job->group, &job->param.mesh,
+                                              &job->first_cell, &job->basis);
+}
+
+bool km_job_has_full_basis(const km_job *job) {
+  return job->group != NULL && km_group_order(job->group) == 1;
+}
+
+static km_status make_solver(km_job *job) {
+  km_scft_options options;
+  km_scft_options_init(&options);
+  options.ds = job->param.ds;
+  options.precision = job->options.precision;
+  options.memory = job->options.memory;
+  km_mixture *mixture = NULL;
+  km_status status = km_job_make_mixture(job, &mixture);
+  if (status == KM_OK) {
+    status =
+        km_locate(job->context, job->param.text.path, job->param.system->line,
+                  km_scft_create(job->context, mixture, &job->param.mesh, &job->cell,
+                                 job->is_symmetric ? job->basis : NULL, &options, &job->solver));
+  }
+  km_mixture_destroy(mixture);
+  return status;
+}
+
+km_status km_job_need_solver(km_job *job) {
+  if (job->solver == NULL) {
+    KM_TRY(make_solver(job));
+  }
+  if (job->w.values != NULL) {
+    KM_TRY(km_scft_set_w(job->solver, job->is_symmetric ? KM_FORM_BASIS : KM_FORM_GRID,
+                         job->w.values));
+    job->w.values = NULL;
+    km_pool_release(&job->w_pool);
+  }
+  return KM_OK;
+}
+
+km_pscf_timers km_job_totals(const km_job *job) {
+  km_pscf_timers totals = job->retired;
+  const km_scft *solver = job->solver;
+  if (solver != NULL) {
+    totals.seconds += km_scft_statistic_value(solver, KM_SCFT_SECONDS);
+    totals.solve_seconds += km_scft_statistic_value(solver, KM_SCFT_SOLVE_SECONDS);
+    totals.coarse_seconds += km_scft_statistic_value(solver, KM_SCFT_COARSE_SECONDS);
+    totals.solves += (int64_t)km_scft_statistic_value(solver, KM_SCFT_SOLVES);
+    totals.coarse_solves += (int64_t)km_scft_statistic_value(solver, KM_SCFT_COARSE_SOLVES);
+  }
+  return totals;
+}
+
+km_status km_job_take_state(km_job *job) {
+  km_scft *solver = job->solver;
+  km_pscf_thermo *thermo = &job->thermo;
+  const km_sweep_options *sweep = &job->param.sweep.options;
+  for (int row = 0; row < sweep->count; row++) {
+    double *value = km_pscf_param_value(&job->param, sweep->parameters[row]);
+    if (value != NULL) {
+      KM_TRY(km_scft_get(solver, sweep->parameters[row], value));
+    }
+  }
+  job->cell = km_scft_cell(solver);
+  thermo->cell = job->cell;
+  KM_TRY(km_scft_get_quantity(solver, KM_SCFT_HELMHOLTZ, &thermo->helmholtz));
+  KM_TRY(km_scft_get_quantity(solver, KM_SCFT_PRESSURE, &thermo->pressure));
+  KM_TRY(km_scft_get_quantity(solver, KM_SCFT_IDEAL, &thermo->ideal));
+  KM_TRY(km_scft_get_quantity(solver, KM_SCFT_INTERACTION, &thermo->interaction));
+  KM_TRY(km_scft_get_species(solver, thermo->phi, thermo->mu));
+  return km_scft_get_stress(solver, thermo->stress);
+}
+
+km_status km_job_new_field(km_job *job, km_pscf_format format, int columns, km_pscf_field *field) {
+  *field = (km_pscf_field){.format = format,
+                           .cell = job->cell,
+                           .group = job->is_symmetric ? job->param.group : NULL,
+                           .mesh = job->param.mesh,
+                           .basis = job->basis,
+                           .columns = columns};
+  KM_HOST_ARRAY(&job->scratch, field->values, columns * km_pscf_field_length(field));
+  return KM_OK;
+}
+
+static km_status use_cell(km_job *job, const km_cell *cell) {
+  job->cell = *cell;
+  return job->solver == NULL ? KM_OK : km_scft_set_cell(job->solver, cell);
+}
+
+km_status km_job_read_w(km_job *job, const km_pscf_command *command) {
+  km_pool_release(&job->w_pool);
+  KM_TRY(km_job_read_input(job, command, 0, &job->w_pool, &job->w));
+  const bool is_symmetric = job->w.format == KM_PSCF_BASIS;
+  if (is_symmetric != job->is_symmetric) {
+    job->retired = km_job_totals(job);
+    km_scft_destroy(job->solver);
+    job->solver = NULL;
+    job->is_symmetric = is_symmetric;
+  }
+  return use_cell(job, &job->w.cell);
+}
+
+km_status km_job_set_cell(km_job *job, const km_pscf_command *command) {
+  KM_TRY(km_job_note_cell(job, &command->cell));
+  return use_cell(job, &command->cell);
+}
