@@ -102,7 +102,10 @@ static void mistakes_in_sweeps(void **state) {
       {"nParameter 1", "nParameter 2", "param:27: nParameter is 2, but the list holds fewer"},
       {"out/", "none/", "command:2: the folder of none/0.stt does not exist"},
   };
+  static const mistake of_later_commands[] = {
+      {"SWEEP", "SWEEP READ_W_RGRID out/2_w.rf", "command:2: out/2_w.rf cannot be read"}};
   CHECK_MISTAKES("param", mistakes, prepare_sweep);
+  CHECK_MISTAKES("command", of_later_commands, prepare_sweep);
 }
 
 static void mistakes_in_commands(void **state) {

@@ -70,7 +70,7 @@ static void stars_are_matched_by_label(void **state) {
   (void)state;
   put_lamellae("SCALE_BASIS w.bf out/w.bf -2");
   edit_file("w.bf", "N_basis 2\n", "N_basis 5\n1 1 40 2\n7 8 3 2\n5 5 -2 2\n");
-  assert_exits(start_scft(""), 0, "warning: w.bf:11: this star and 0 more were skipped");
+  assert_exits(start_scft(""), 0, "warning: w.bf:11: this star is skipped (1 in all)");
   const double expected[] = {-18, -12, 0, 1, 8, -6, 1, 2, 0, 0, 2, 2, -14, -16, 3, 2};
   for (int index = 0; index < 16; index++) {
     assert_near(number_after("out/w.bf", " 17\n", index), expected[index], 0);

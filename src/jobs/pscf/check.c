@@ -19,6 +19,7 @@ typedef struct outlook {
   km_mixture *mixture;
   bool has_cell, has_field, is_symmetric;
   bool has_solved, has_swept;
+  bool has_swept_basis, has_swept_grid; /* in which formats sweeps have written w */
   double seconds;
 } outlook;
 
@@ -68,10 +69,12 @@ static bool is_same_file(const char *a, const char *b) {
 }
 
 /* Whether the path is the sweep's base name, a number and the ending of a field that it writes. */
-static bool is_written_by_sweep(const km_job *job, const char *path) {
+static bool is_written_by_sweep(const outlook *ahead, const char *path) {
+  const km_job *job = ahead->job;
   const km_pscf_sweep *sweep = &job->param.sweep;
   const char *ending = strrchr(path, '_');
-  if (ending == NULL || !(strcmp(ending, "_w.bf") == 0 || strcmp(ending, "_w.rf") == 0 ||
+  if (ending == NULL || !((strcmp(ending, "_w.bf") == 0 && ahead->has_swept_basis) ||
+                          (strcmp(ending, "_w.rf") == 0 && ahead->has_swept_grid) ||
                           (strcmp(ending, "_c.bf") == 0 && sweep->write_c_basis) ||
                           (strcmp(ending, "_c.rf") == 0 && sweep->write_c_grid))) {
     return false;
@@ -99,7 +102,7 @@ static bool is_written_before(const outlook *ahead, const km_pscf_command *comma
       return true;
     }
   }
-  return ahead->has_swept && is_written_by_sweep(ahead->job, path);
+  return ahead->has_swept && is_written_by_sweep(ahead, path);
 }
 
 static km_status check_input(const outlook *ahead, const km_pscf_command *command, int index) {
@@ -224,7 +227,11 @@ static void look_past(outlook *ahead, const km_pscf_command *command) {
     ahead->seconds +=
         solves * km_scft_estimate_seconds(ahead->mixture, &job->param.mesh, order, job->param.ds);
     ahead->has_solved = true;
-    ahead->has_swept = ahead->has_swept || kind == KM_COMMAND_SWEEP;
+  }
+  if (kind == KM_COMMAND_SWEEP) {
+    ahead->has_swept = true;
+    ahead->has_swept_basis |= ahead->is_symmetric || km_job_has_full_basis(job);
+    ahead->has_swept_grid |= !ahead->is_symmetric || job->param.sweep.write_w_grid;
   }
 }
 

@@ -28,11 +28,12 @@ static km_status read_values(km_job *job, km_pool *pool, km_pscf_field_file *fil
   }
   KM_TRY(km_pscf_read_field(file, pool));
   if (file->misfits > 0) {
-    km_job_warn(job, path, file->misfit_line,
-                "this star and %" PRId64 " more were skipped, as this mesh and group have none of "
-                "that label, size and partner; that is harmless if the file is from another mesh, "
-                "and otherwise compare it with WRITE_STARS",
-                file->misfits - 1);
+    km_job_warn(
+        job, path, file->misfit_line,
+        "this star is skipped (%" PRId64
+        " in all), as the mesh and group have none of its label, size and partner; that is "
+        "harmless if the file is from another mesh, and otherwise compare it with WRITE_STARS",
+        file->misfits);
   }
   if (file->unread_line > 0) {
     km_job_warn(job, path, file->unread_line,
