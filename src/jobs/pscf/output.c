@@ -1,6 +1,12 @@
 /* The commands that write what a run holds. */
+#include "core/arithmetic.h"
+#include "crystal/cell.h"
 #include "formats/pscf/group.h"
 #include "jobs/pscf/job.h"
+
+enum {
+  BATCH_BYTES = 256 << 20
+};
 
 typedef km_status field_getter(km_scft *scft, km_field_form form, double *values);
 
@@ -51,9 +57,10 @@ km_status km_job_write_block_c(km_job *job, const km_pscf_command *command) {
   return km_job_write_field(job, command->output, &field);
 }
 
-static km_status get_slice(km_job *job, km_pscf_propagator which, int64_t slice, double *values) {
-  return km_scft_get_propagator(job->solver, which.polymer, which.block, which.direction, slice, 1,
-                                values);
+static km_status get_slices(km_job *job, km_pscf_propagator which, int64_t first, int64_t count,
+                            double *values) {
+  return km_scft_get_propagator(job->solver, which.polymer, which.block, which.direction, first,
+                                count, values);
 }
 
 km_status km_job_write_slice(km_job *job, const km_pscf_command *command) {
@@ -65,20 +72,30 @@ km_status km_job_write_slice(km_job *job, const km_pscf_command *command) {
   KM_TRY(km_scft_get_slice_count(job->solver, which.polymer, which.block, &count));
   const int64_t slice = command->kind == KM_COMMAND_WRITE_Q_TAIL ? count - 1 : command->slice;
   KM_TRY(km_locate(job->context, job->script.text.path, command->line,
-                   get_slice(job, which, slice, field.values)));
+                   get_slices(job, which, slice, 1, field.values)));
   return km_job_write_field(job, command->output, &field);
 }
 
+/* Each request costs the solver a solve, so slices come in batches as large as memory allows. */
 static km_status write_slices(km_job *job, km_pscf_propagator which, FILE *stream) {
-  km_pscf_field field;
+  const int64_t points = km_mesh_points(&job->param.mesh);
+  const int64_t memory = job->options.memory;
+  const int64_t bytes = memory > 0 ? km_min(BATCH_BYTES, memory / 8) : BATCH_BYTES;
   int64_t count = 0;
   KM_TRY(km_job_need_solver(job));
-  KM_TRY(km_job_new_field(job, KM_PSCF_RGRID, 1, &field));
   KM_TRY(km_scft_get_slice_count(job->solver, which.polymer, which.block, &count));
-  km_pscf_write_propagator_header(stream, &field, count);
+  const int64_t batch = km_max(1, km_min(count, bytes / (points * (int64_t)sizeof(double))));
+  km_pscf_field slices;
+  KM_TRY(km_job_new_field(job, KM_PSCF_RGRID, (int)batch, &slices));
+  km_pscf_write_propagator_header(stream, &slices, count);
+  km_pscf_field field = slices;
+  field.columns = 1;
   for (int64_t slice = 0; slice < count && !ferror(stream); slice++) {
     KM_TRY(km_report_progress(job->context, "writing a propagator", slice, count));
-    KM_TRY(get_slice(job, which, slice, field.values));
+    if (slice % batch == 0) {
+      KM_TRY(get_slices(job, which, slice, km_min(batch, count - slice), slices.values));
+    }
+    field.values = slices.values + slice % batch * points;
     KM_TRY(km_pscf_write_slice(job->context, stream, &field, slice));
   }
   return KM_OK;
