@@ -57,7 +57,9 @@ void complain(const char *format, ...) {
 
 void print_log(void *user, const char *text) {
   (void)user;
-  erase_progress();
+  if (progress.is_drawn && isatty(STDOUT_FILENO)) {
+    erase_progress();
+  }
   fputs(text, stdout);
   fflush(stdout);
 }

@@ -110,6 +110,20 @@ static void an_absent_species_has_no_mu(void **state) {
   assert_true(isnan(result("mu/1")));
 }
 
+static void a_blend_follows_its_chemical_potential(void **state) {
+  (void)state;
+  put_lamellae("READ_W_BASIS w.bf SWEEP");
+  edit_file("param", "nPolymer 1", "nPolymer 2");
+  edit_file("param", "phi 1.0", "mu 5.6 } Polymer{ nBlock 1 blocks[ 0 0.3 ] mu -0.75");
+  edit_file("w.bf", " 9.0 6.0 0 1\n-4.0 3.0", "8.1 6.9 0 1\n-5.7 4.5");
+  add_sweep("ns 3 nParameter 2 parameters[ mu_polymer 1 0.3 kuhn 0 0.1 ]");
+  assert_runs("");
+  assert_near(result("states/0/phi/1"), 0.088875721555, 1e-8); /* PSCF, and so are those below */
+  assert_near(result("phi/1"), 0.132295414187, 1e-8);
+  assert_near(result("fHelmholtz"), 1.07604314140, 1e-8);
+  assert_near(number_after("out/s3.stt", "mu                   -", 0), 0.45, 1e-12);
+}
+
 static void a_grid_needs_no_group(void **state) {
   (void)state;
   put_lamellae("BASIS_TO_RGRID w.bf w.rf READ_W_RGRID w.rf ITERATE WRITE_W_RGRID out/w.rf");
@@ -190,7 +204,8 @@ static void an_interrupt_keeps_the_states_so_far(void **state) {
 
 TEST_MAIN(FOLDER_TEST(lamellae_converge_and_are_written), FOLDER_TEST(error_norms_start_as_in_pscf),
           FOLDER_TEST(a_rigid_cell_reports_its_stress), FOLDER_TEST(a_star_of_beads_in_solvent),
-          FOLDER_TEST(an_absent_species_has_no_mu), FOLDER_TEST(a_grid_needs_no_group),
+          FOLDER_TEST(an_absent_species_has_no_mu),
+          FOLDER_TEST(a_blend_follows_its_chemical_potential), FOLDER_TEST(a_grid_needs_no_group),
           FOLDER_TEST(a_sweep_outlives_its_solver), FOLDER_TEST(a_sweep_moves_a_rigid_cell),
           FOLDER_TEST(no_convergence_keeps_the_best_field),
           FOLDER_TEST(an_interrupt_keeps_the_states_so_far))

@@ -65,7 +65,8 @@ static inline int km_pscf_index_count(km_parameter_kind kind) {
   return kind == KM_PARAMETER_BLOCK_LENGTH || kind == KM_PARAMETER_CHI ? 2 : 1;
 }
 
-/* PSCF's full name of an error norm. */
+/* PSCF's own names of a type of sweep parameter, and of an error norm. */
+const char *km_pscf_parameter_name(km_parameter_kind kind);
 const char *km_pscf_norm_name(km_error_norm norm);
 
 /* The present values as WRITE_PARAM gives them, with no sweep; and as -e echoes them. */

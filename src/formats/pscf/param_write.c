@@ -188,7 +188,7 @@ static void put_sweep_list(const writer *out) {
   for (int row = 0; row < sweep->options.count; row++) {
     const km_parameter parameter = sweep->options.parameters[row];
     put_label(out, "");
-    km_print(out->stream, "%20s ", km_word_show(sweep->rows[row][0]).text);
+    km_print(out->stream, "%20s ", km_pscf_parameter_name(parameter.kind));
     for (int index = 0; index < km_pscf_index_count(parameter.kind); index++) {
       km_print(out->stream, " %d", parameter.index[index]);
     }
@@ -202,11 +202,12 @@ static void put_method(writer *out, const km_pscf_entry *block, void (*put_list)
   open_block(out, block->name);
   for (const km_pscf_label *label = block->label->contents; label->name != NULL; label++) {
     const bool is_given = km_pscf_find(block, label->name) != NULL;
+    const bool is_moot = label->type == KM_LABEL_LIST && !out->param->iterator.is_flexible;
     if (is_given && label->type == KM_LABEL_LIST) {
       put_list(out);
-    } else if (strcmp(label->name, "errorType") == 0) {
+    } else if (!out->is_echo && strcmp(label->name, "errorType") == 0) {
       put_choice(out, block, label->name, km_pscf_norm_name(out->param->iterator.options.norm));
-    } else if (is_given || !label->is_rare) {
+    } else if (is_given || !(label->is_rare || is_moot)) {
       put_given(out, block, label->name);
     }
   }

@@ -7,22 +7,27 @@ enum {
   MAX_HISTORY = 16
 };
 
+/* In the order of km_parameter_kind, then the synonyms. */
 static const struct {
   const char *name;
   km_parameter_kind kind;
 } types[] = {
     {"block", KM_PARAMETER_BLOCK_LENGTH},
-    {"block_length", KM_PARAMETER_BLOCK_LENGTH},
     {"chi", KM_PARAMETER_CHI},
     {"kuhn", KM_PARAMETER_KUHN},
     {"phi_polymer", KM_PARAMETER_PHI_POLYMER},
     {"mu_polymer", KM_PARAMETER_MU_POLYMER},
     {"phi_solvent", KM_PARAMETER_PHI_SOLVENT},
     {"mu_solvent", KM_PARAMETER_MU_SOLVENT},
-    {"solvent", KM_PARAMETER_SOLVENT_SIZE},
     {"solvent_size", KM_PARAMETER_SOLVENT_SIZE},
     {"cell_param", KM_PARAMETER_CELL},
+    {"block_length", KM_PARAMETER_BLOCK_LENGTH},
+    {"solvent", KM_PARAMETER_SOLVENT_SIZE},
 };
+
+const char *km_pscf_parameter_name(km_parameter_kind kind) {
+  return types[kind].name;
+}
 
 static bool is_phi(km_parameter_kind kind) {
   return kind == KM_PARAMETER_PHI_POLYMER || kind == KM_PARAMETER_PHI_SOLVENT;
