@@ -11,4 +11,4 @@ endif()
 
 target_sources(bench_operators PRIVATE ceilings.c)
 target_sources(bench_operators PRIVATE waves.c)
-target_sources(bench_operators PRIVATE augmentation.c matrix.c)
+target_sources(bench_operators PRIVATE augmentation.c matrix.c propagator.c)

@@ -17,6 +17,7 @@ typedef struct family {
 static const family families[] = {
     /* In the order of docs/c-interface.md. */
     {"waves", bench_waves},
+    {"propagator", bench_propagator},
     {"augmentation", bench_augmentation},
     {"matrix", bench_matrix},
     {NULL, NULL},
