@@ -20,6 +20,7 @@ static const family families[] = {
     {"propagator", bench_propagator},
     {"augmentation", bench_augmentation},
     {"matrix", bench_matrix},
+    {"harmonics", bench_harmonics},
     {NULL, NULL},
 };
 

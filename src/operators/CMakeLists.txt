@@ -1,2 +1,3 @@
 add_subdirectory(augmentation)
 add_subdirectory(matrix)
+add_subdirectory(harmonics)

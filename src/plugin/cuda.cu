@@ -6,6 +6,7 @@
 #include "crystal/kernels.h"
 #include "operators/augmentation/kernels.h"
 #include "operators/matrix/kernels.h"
+#include "operators/harmonics/kernels.h"
 
 static km_status find_gpu(km_context *context) {
   int driver = 0;
@@ -167,6 +168,7 @@ static km_cuda_plugin make_plugin() {
   plugin.wave = &km_wave_kernels_cuda;
   plugin.matrix = &km_matrix_kernels_cuda;
   plugin.augmentation = &km_augmentation_kernels_cuda;
+  plugin.harmonics = &km_harmonics_kernels_cuda;
   return plugin;
 }
 

@@ -1,0 +1,2 @@
+#define KM_REAL double
+#include "operators/harmonics/cpu/direct.h"

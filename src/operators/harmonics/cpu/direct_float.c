@@ -1,0 +1,2 @@
+#define KM_REAL float
+#include "operators/harmonics/cpu/direct.h"

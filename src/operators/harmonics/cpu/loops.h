@@ -1,0 +1,54 @@
+/* What the files of the CPU back end give to its table; kernels.h says what each does. */
+#ifndef KM_OPERATORS_HARMONICS_CPU_LOOPS_H
+#define KM_OPERATORS_HARMONICS_CPU_LOOPS_H
+
+#include "core/arithmetic.h"
+#include "core/vector.h"
+#include "operators/harmonics/kernels.h"
+
+/* For a body that is made once for each value of a constant argument. */
+#define KM_SPECIALISED static inline __attribute__((always_inline))
+
+enum {
+  KM_SORTED_BATCH = 1 << 18, /* orientations that the grid method sorts at once */
+  KM_DIRECT_BLOCK = 256,     /* orientations whose waves the direct method tabulates at once */
+  KM_DIRECT_STRIDE = KM_DIRECT_BLOCK + 16, /* keeps the table's rows in different cache sets */
+  /* Up to this many moments, each thread has a copy of its own; beyond it they share them out. */
+  KM_PRIVATE_MOMENTS = 1 << 17
+};
+
+/* The doubles of scratch that one thread of the direct method takes. */
+static inline int64_t km_direct_table_size(const km_harmonics_work *work) {
+  return 6L * work->extent * KM_DIRECT_STRIDE;
+}
+
+static inline int64_t km_direct_thread_size(const km_harmonics_work *work) {
+  const int64_t moments = km_moment_count(work);
+  return km_direct_table_size(work) +
+         (moments <= KM_PRIVATE_MOMENTS ? km_round_up(moments, 16) : 0);
+}
+
+void KM_ISA_NAME(km_add_moments_double)(int threads, const km_harmonics_work *work,
+                                        km_orientations points);
+void KM_ISA_NAME(km_add_moments_float)(int threads, const km_harmonics_work *work,
+                                       km_orientations points);
+void KM_ISA_NAME(km_evaluate_moments_double)(int threads, const km_harmonics_work *work,
+                                             km_orientations points, void *densities);
+void KM_ISA_NAME(km_evaluate_moments_float)(int threads, const km_harmonics_work *work,
+                                            km_orientations points, void *densities);
+
+int64_t KM_ISA_NAME(km_sort_bytes)(const km_euler_grid *grid);
+km_status KM_ISA_NAME(km_spread)(km_context *context, const km_harmonics_work *work,
+                                 km_orientations points);
+km_status KM_ISA_NAME(km_interpolate)(km_context *context, const km_harmonics_work *work,
+                                      km_orientations points, void *densities);
+
+int64_t KM_ISA_NAME(km_sum_sets_bytes)(int threads, int degree);
+km_status KM_ISA_NAME(km_scale_sets)(km_context *context, const km_harmonics_work *work,
+                                     int64_t count, double factor, const void *source, bool adds,
+                                     void *target);
+km_status KM_ISA_NAME(km_sum_sets)(km_context *context, const km_harmonics_work *work,
+                                   int64_t count, const void *sets, const void *weights,
+                                   bool is_mean, void *result);
+
+#endif

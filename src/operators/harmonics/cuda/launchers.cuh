@@ -1,0 +1,36 @@
+/* What the files of the CUDA back end give to its table; kernels.h says what each does. */
+#ifndef KM_OPERATORS_HARMONICS_CUDA_LAUNCHERS_CUH
+#define KM_OPERATORS_HARMONICS_CUDA_LAUNCHERS_CUH
+
+#include "core/cuda.cuh"
+#include "operators/harmonics/kernels.h"
+
+enum {
+  KM_SORTED_BATCH = 1 << 22 /* orientations that the grid method sorts at once */
+};
+
+/* Two reals that one instruction loads. */
+template <typename Real> struct alignas(2 * sizeof(Real)) km_pair { Real first, second; };
+
+/* sums[columns] = the sum of the rows of parts[rows][columns], in a fixed order; or += that. */
+void km_add_rows(cudaStream_t stream, const double *parts, int rows, int columns, bool adds,
+                 double *sums);
+
+int64_t km_sum_sets_bytes(const km_context *context, const km_harmonics_work *work);
+km_status km_scale_sets(km_context *context, const km_harmonics_work *work, int64_t count,
+                        double factor, const void *source, bool adds, void *target);
+km_status km_sum_sets(km_context *context, const km_harmonics_work *work, int64_t count,
+                      const void *sets, const void *weights, bool is_mean, void *result);
+
+int64_t km_add_moments_bytes(const km_context *context, const km_harmonics_work *work);
+km_status km_add_moments(km_context *context, const km_harmonics_work *work,
+                         km_orientations points);
+km_status km_evaluate_moments(km_context *context, const km_harmonics_work *work,
+                              km_orientations points, void *densities);
+
+int64_t km_spread_bytes(const km_euler_grid *grid);
+km_status km_spread(km_context *context, const km_harmonics_work *work, km_orientations points);
+km_status km_interpolate(km_context *context, const km_harmonics_work *work, km_orientations points,
+                         void *densities);
+
+#endif

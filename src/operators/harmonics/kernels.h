@@ -1,0 +1,128 @@
+/* The loops of the generalized spherical harmonics.
+ *
+ * A harmonic is a trigonometric polynomial in the three Euler angles. So analysis first forms the
+ * orientations' moments, directly or through a grid,
+ *
+ *   moments[a][b][k] = sum of weight x wave_a(phi2) wave_b(phi1) wave_c(Phi),
+ *
+ * where wave_2j(x) = cos j x, wave_2j+1(x) = sin j x, and c = 2 k + (a / 2 + b / 2) % 2; and then
+ * turns them into coefficients (wigner.h). Synthesis takes the transposed steps backwards. */
+#ifndef KM_OPERATORS_HARMONICS_KERNELS_H
+#define KM_OPERATORS_HARMONICS_KERNELS_H
+
+#include "core/context.h"
+#include "kmatter/coefficients.h"
+
+enum {
+  KM_WAVE_TILE = 5,     /* the direct method takes this many frequencies of an angle at once */
+  KM_WINDOW_STRIDE = 16 /* more than any window's width */
+};
+
+/* Each orientation is spread over width^3 points of a grid, `size` of whose steps make a turn. The
+ * grid has margins rather than wrap round, and covers half a turn of Phi. */
+typedef struct km_euler_grid {
+  int size, width, terms;
+  int rows, columns;
+  /* [terms][KM_WINDOW_STRIDE]: the window at each of its points, as a polynomial in the offset of
+   * km_locate, highest power first; zero beyond the width. */
+  const double *window;
+  double *values; /* [rows: phi2][rows: phi1][columns: Phi]; NULL for the direct method */
+} km_euler_grid;
+
+/* What the kernels know of a plan. Pointers are to the device. */
+typedef struct km_harmonics_work {
+  int degree;
+  int extent;     /* degree + 1, rounded up to whole wave tiles */
+  bool is_single; /* the caller's buffers hold floats */
+  const double *wigner;
+  double *moments; /* [2 extent][2 extent][extent] */
+  km_euler_grid grid;
+  void *scratch;
+} km_harmonics_work;
+
+typedef struct km_orientations {
+  int64_t count;
+  const void *angles;
+  const void *weights; /* NULL for ones */
+} km_orientations;
+
+/* Matrices with an element at data[batch_step batch + row_step row + column_step column]. One of
+ * the last two steps is 1. */
+typedef struct km_strided {
+  double *data;
+  int64_t batch_step, row_step, column_step;
+} km_strided;
+
+/* result = left right, or result += left right, for each of a batch. The result's column step is 1.
+ */
+typedef struct km_product {
+  int batch, rows, columns, inner;
+  km_strided left, right, result;
+  bool adds;
+} km_product;
+
+typedef struct km_harmonics_kernels {
+  int64_t batch; /* the most orientations for one call of spread or interpolate */
+  int64_t (*scratch_bytes)(const km_context *context, const km_harmonics_work *work);
+
+  /* target = factor source, or target += factor source, over `count` sets. */
+  km_status (*scale)(km_context *context, const km_harmonics_work *work, int64_t count,
+                     double factor, const void *source, bool adds, void *target);
+  km_status (*sum)(km_context *context, const km_harmonics_work *work, int64_t count,
+                   const void *sets, const void *weights, bool is_mean, void *result);
+
+  km_status (*to_coefficients)(km_context *context, const km_harmonics_work *work, bool is_mean,
+                               void *coefficients);
+  km_status (*to_moments)(km_context *context, const km_harmonics_work *work,
+                          const void *coefficients);
+
+  /* Add the orientations to the moments, or to the grid. There is at least one. */
+  km_status (*add_moments)(km_context *context, const km_harmonics_work *work,
+                           km_orientations points);
+  km_status (*spread)(km_context *context, const km_harmonics_work *work, km_orientations points);
+  /* Their transposes. */
+  km_status (*evaluate_moments)(km_context *context, const km_harmonics_work *work,
+                                km_orientations points, void *densities);
+  km_status (*interpolate)(km_context *context, const km_harmonics_work *work,
+                           km_orientations points, void *densities);
+
+  km_status (*multiply)(km_context *context, const km_product *product);
+} km_harmonics_kernels;
+
+KM_DECLARE_KERNELS(harmonics);
+
+KM_INLINE int64_t km_moment_count(const km_harmonics_work *work) {
+  return (int64_t)4 * work->extent * work->extent * work->extent;
+}
+
+/* Where moments[a][b] starts. */
+KM_INLINE int64_t km_moment_row(const km_harmonics_work *work, int a, int b) {
+  return ((int64_t)a * 2 * work->extent + b) * work->extent;
+}
+
+KM_INLINE int64_t km_grid_points(const km_euler_grid *grid) {
+  return (int64_t)grid->rows * grid->rows * grid->columns;
+}
+
+KM_INLINE double km_load_real(const void *reals, int64_t i, bool is_single) {
+  return is_single ? ((const float *)reals)[i] : ((const double *)reals)[i];
+}
+
+KM_INLINE void km_store_real(void *reals, int64_t i, bool is_single, double value) {
+  if (is_single) {
+    ((float *)reals)[i] = (float)value;
+  } else {
+    ((double *)reals)[i] = value;
+  }
+}
+
+KM_INLINE double km_load_weight(const void *weights, int64_t i, bool is_single) {
+  return weights == NULL ? 1 : km_load_real(weights, i, is_single);
+}
+
+/* A weighted sum as the caller wants it. */
+KM_INLINE double km_total(double sum, double weight, bool is_mean) {
+  return !is_mean ? sum : weight == 0 ? 0 : sum / weight;
+}
+
+#endif

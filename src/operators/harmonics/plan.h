@@ -1,0 +1,52 @@
+/* A plan of the generalized spherical harmonics. */
+#ifndef KM_OPERATORS_HARMONICS_PLAN_H
+#define KM_OPERATORS_HARMONICS_PLAN_H
+
+#include "core/buffer.h"
+#include "kmatter/harmonics.h"
+#include "operators/harmonics/kernels.h"
+
+/* What the grid, or for the direct method the moments, hold. */
+typedef enum km_harmonics_state {
+  KM_HOLDS_NOTHING,
+  KM_HOLDS_ORIENTATIONS,
+  KM_HOLDS_DENSITY
+} km_harmonics_state;
+
+struct km_harmonics {
+  km_context *context;
+  km_pool pool;
+  const km_harmonics_kernels *kernels;
+  km_harmonics_work work;
+  km_harmonics_state state;
+  double *waves; /* on the device; see km_window_waves */
+  void *staging; /* on the host, for one set */
+};
+
+/* A buffer that a call uses, and how much of it. An optional one that is absent has no bytes. */
+typedef struct km_span {
+  const char *name;
+  char *data;
+  int64_t bytes;
+} km_span;
+
+/* Check that the buffer holds `count` sets, or `count` groups of `group` reals. */
+km_status km_harmonics_sets_span(km_harmonics *plan, const km_buffer *buffer, const char *name,
+                                 int64_t count, km_span *span);
+km_status km_harmonics_reals_span(km_harmonics *plan, const km_buffer *buffer, const char *name,
+                                  int64_t count, int group, km_span *span);
+km_status km_harmonics_weights_span(km_harmonics *plan, const km_buffer *weights, int64_t count,
+                                    km_span *span);
+km_status km_harmonics_check_apart(km_harmonics *plan, km_span output, km_span input);
+km_status km_harmonics_check_total(km_harmonics *plan, km_harmonics_total total);
+
+static inline int64_t km_harmonics_real_bytes(const km_harmonics *plan) {
+  return km_real_bytes(plan->work.is_single ? KM_SINGLE : KM_DOUBLE);
+}
+
+/* The Fourier transform from the grid to the moments, or its transpose, and the scratch it takes.
+ */
+km_status km_harmonics_fourier(km_harmonics *plan, bool to_moments);
+int64_t km_harmonics_fourier_bytes(const km_harmonics_work *work);
+
+#endif

@@ -1,0 +1,151 @@
+/* Analysis and synthesis. Every call checks all of its arguments before it changes anything. */
+#include "core/arithmetic.h"
+#include "operators/harmonics/plan.h"
+
+/* Orientations, with their weights for analysis or their densities for synthesis. */
+typedef struct samples {
+  int64_t count;
+  km_span angles, values;
+} samples;
+
+static bool has_grid(const km_harmonics *plan) {
+  return plan->work.grid.values != NULL;
+}
+
+static km_status check_weighted(km_harmonics *plan, int64_t count, const km_buffer *angles,
+                                const km_buffer *weights, samples *given) {
+  given->count = count;
+  KM_TRY(km_harmonics_reals_span(plan, angles, "angles", count, 3, &given->angles));
+  return km_harmonics_weights_span(plan, weights, count, &given->values);
+}
+
+static km_status check_densities(km_harmonics *plan, int64_t count, const km_buffer *angles,
+                                 km_buffer *densities, samples *given) {
+  given->count = count;
+  KM_TRY(km_harmonics_reals_span(plan, angles, "angles", count, 3, &given->angles));
+  KM_TRY(km_harmonics_reals_span(plan, densities, "densities", count, 1, &given->values));
+  return km_harmonics_check_apart(plan, given->values, given->angles);
+}
+
+static km_status check_begun(km_harmonics *plan) {
+  KM_REQUIRE(plan->context, plan->state == KM_HOLDS_ORIENTATIONS,
+             "the plan holds no analysis; call km_harmonics_begin first");
+  return KM_OK;
+}
+
+/* How many orientations to take between two reports of progress: some tenths of a second at most.
+ */
+static int64_t chunk_length(const km_harmonics *plan) {
+  const int64_t batch = plan->kernels->batch;
+  if (has_grid(plan)) {
+    return batch;
+  }
+  return km_max(256L * plan->context->threads, 32768 * batch / km_moment_count(&plan->work));
+}
+
+static km_status run_chunks(km_harmonics *plan, const samples *given, bool is_analysis) {
+  km_context *context = plan->context;
+  const km_harmonics_kernels *kernels = plan->kernels;
+  const int64_t real_bytes = km_harmonics_real_bytes(plan);
+  const int64_t chunk = chunk_length(plan);
+  for (int64_t done = 0; done < given->count; done += chunk) {
+    if (done > 0) {
+      KM_TRY(
+          km_report_progress(context, is_analysis ? "analysis" : "synthesis", done, given->count));
+    }
+    char *values = given->values.data == NULL ? NULL : given->values.data + done * real_bytes;
+    const km_orientations points = {km_min(chunk, given->count - done),
+                                    given->angles.data + 3 * done * real_bytes,
+                                    is_analysis ? values : NULL};
+    if (is_analysis) {
+      KM_TRY(
+          (has_grid(plan) ? kernels->spread : kernels->add_moments)(context, &plan->work, points));
+    } else {
+      KM_TRY((has_grid(plan) ? kernels->interpolate
+                             : kernels->evaluate_moments)(context, &plan->work, points, values));
+    }
+  }
+  return KM_OK;
+}
+
+km_status km_harmonics_begin(km_harmonics *plan) {
+  const km_harmonics_work *work = &plan->work;
+  const int64_t count = has_grid(plan) ? km_grid_points(&work->grid) : km_moment_count(work);
+  plan->state = KM_HOLDS_NOTHING;
+  KM_TRY(km_device_zero(plan->context, has_grid(plan) ? work->grid.values : work->moments,
+                        count * (int64_t)sizeof(double)));
+  plan->state = KM_HOLDS_ORIENTATIONS;
+  return KM_OK;
+}
+
+km_status km_harmonics_accumulate(km_harmonics *plan, int64_t count, const km_buffer *angles,
+                                  const km_buffer *weights) {
+  samples given;
+  KM_TRY(check_weighted(plan, count, angles, weights, &given));
+  KM_TRY(check_begun(plan));
+  const km_status status = run_chunks(plan, &given, true);
+  if (status != KM_OK) {
+    plan->state = KM_HOLDS_NOTHING; /* a part of a chunk must not pass for the whole */
+  }
+  return status;
+}
+
+km_status km_harmonics_collect(km_harmonics *plan, km_harmonics_total total,
+                               km_buffer *coefficients) {
+  km_span output;
+  KM_TRY(km_harmonics_check_total(plan, total));
+  KM_TRY(km_harmonics_sets_span(plan, coefficients, "coefficients", 1, &output));
+  KM_TRY(check_begun(plan));
+  if (has_grid(plan)) {
+    KM_TRY(km_harmonics_fourier(plan, true));
+  }
+  return plan->kernels->to_coefficients(plan->context, &plan->work, total == KM_HARMONICS_MEAN,
+                                        output.data);
+}
+
+km_status km_harmonics_analyse(km_harmonics *plan, int64_t count, const km_buffer *angles,
+                               const km_buffer *weights, km_harmonics_total total,
+                               km_buffer *coefficients) {
+  samples given;
+  km_span output;
+  KM_TRY(check_weighted(plan, count, angles, weights, &given));
+  KM_TRY(km_harmonics_check_total(plan, total));
+  KM_TRY(km_harmonics_sets_span(plan, coefficients, "coefficients", 1, &output));
+  KM_TRY(km_harmonics_check_apart(plan, output, given.angles));
+  KM_TRY(km_harmonics_check_apart(plan, output, given.values));
+  KM_TRY(km_harmonics_begin(plan));
+  KM_TRY(km_harmonics_accumulate(plan, count, angles, weights));
+  return km_harmonics_collect(plan, total, coefficients);
+}
+
+km_status km_harmonics_load(km_harmonics *plan, const km_buffer *coefficients) {
+  km_span input;
+  KM_TRY(km_harmonics_sets_span(plan, coefficients, "coefficients", 1, &input));
+  plan->state = KM_HOLDS_NOTHING;
+  KM_TRY(plan->kernels->to_moments(plan->context, &plan->work, input.data));
+  if (has_grid(plan)) {
+    KM_TRY(km_harmonics_fourier(plan, false));
+  }
+  plan->state = KM_HOLDS_DENSITY;
+  return KM_OK;
+}
+
+km_status km_harmonics_evaluate(km_harmonics *plan, int64_t count, const km_buffer *angles,
+                                km_buffer *densities) {
+  samples given;
+  KM_TRY(check_densities(plan, count, angles, densities, &given));
+  KM_REQUIRE(plan->context, plan->state == KM_HOLDS_DENSITY,
+             "the plan holds no coefficients; call km_harmonics_load first");
+  return run_chunks(plan, &given, false);
+}
+
+km_status km_harmonics_synthesise(km_harmonics *plan, const km_buffer *coefficients, int64_t count,
+                                  const km_buffer *angles, km_buffer *densities) {
+  samples given;
+  km_span input;
+  KM_TRY(check_densities(plan, count, angles, densities, &given));
+  KM_TRY(km_harmonics_sets_span(plan, coefficients, "coefficients", 1, &input));
+  KM_TRY(km_harmonics_check_apart(plan, given.values, input));
+  KM_TRY(km_harmonics_load(plan, coefficients));
+  return run_chunks(plan, &given, false);
+}

@@ -1,0 +1,88 @@
+/* The Wigner transform, between moments (kernels.h) and coefficients. With V[l,m,k] the
+ * eigenvectors of the angular momentum Jx, which are d^l_mk(pi / 2) up to sign,
+ *
+ *   conj T[l,m,n] = exp(-i m phi2) exp(-i n phi1) sum over |k| <= l of V[l,m,k] V[l,n,k] exp(i k
+ * Phi).
+ *
+ * The terms of k and -k join to a cosine if m + n is even, and else to i times a sine. No term
+ * exceeds 1 and no angle is special, so the sum is as accurate at Phi = 0 and pi as anywhere. */
+#ifndef KM_OPERATORS_HARMONICS_WIGNER_H
+#define KM_OPERATORS_HARMONICS_WIGNER_H
+
+#include "core/arithmetic.h"
+#include "operators/harmonics/kernels.h"
+
+/* The table holds V[l,m,k] for k = 0 .. l, times sqrt 2 if k > 0. This is where a row starts. */
+KM_INLINE int km_wigner_row(int l, int m) {
+  return l * (l + 1) * (4 * l - 1) / 6 + (m + l) * (l + 1);
+}
+
+KM_INLINE int km_wigner_count(int degree) {
+  return km_wigner_row(degree + 1, -degree - 1);
+}
+
+void km_wigner_fill(int degree, double *table);
+
+/* Writes C[l,m,n], which is one of the stored half. */
+KM_INLINE void km_wigner_coefficient(const km_harmonics_work *work, int l, int m, int n,
+                                     bool is_mean, void *coefficients) {
+  const double *left = work->wigner + km_wigner_row(l, m);
+  const double *right = work->wigner + km_wigner_row(l, n);
+  /* The phase is exp(i |m| phi2) exp(i sign |n| phi1). */
+  const int sign = n > 0 ? -1 : 1;
+  const double *cos_cos = work->moments + km_moment_row(work, -2 * m, -2 * sign * n);
+  const double *sin_cos = work->moments + km_moment_row(work, 1 - 2 * m, -2 * sign * n);
+  const double *cos_sin = cos_cos + work->extent;
+  const double *sin_sin = sin_cos + work->extent;
+  double re = 0;
+  double im = 0;
+#ifdef _OPENMP
+#pragma omp simd reduction(+ : re, im)
+#endif
+  for (int k = 0; k <= l; k++) {
+    const double factor = left[k] * right[k];
+    re += factor * (cos_cos[k] - sign * sin_sin[k]);
+    im += factor * (sin_cos[k] + sign * cos_sin[k]);
+  }
+  const bool is_even = (m + n) % 2 == 0;
+  const double parts[2] = {is_even ? re : -im, is_even ? im : re};
+  for (int part = 0; part < 2; part++) {
+    km_store_real(coefficients, 2 * km_coefficients_index(l, m, n) + part, work->is_single,
+                  km_total((2 * l + 1) * parts[part], work->moments[0], is_mean));
+  }
+}
+
+/* The sum over l of V[l,m,k] V[l,n,k] C[l,m,n], for a stored (m, n); divided by i if m + n is odd.
+ */
+KM_INLINE km_complex km_wigner_series(const km_harmonics_work *work, const void *coefficients,
+                                      int m, int n, int k) {
+  km_complex sum = {0, 0};
+  for (int l = (int)km_max(km_max(-m, k), km_max(n, -n)); l <= work->degree; l++) {
+    const double factor =
+        work->wigner[km_wigner_row(l, m) + k] * work->wigner[km_wigner_row(l, n) + k];
+    const int at = 2 * km_coefficients_index(l, m, n);
+    sum.re += factor * km_load_real(coefficients, at, work->is_single);
+    sum.im += factor * km_load_real(coefficients, at + 1, work->is_single);
+  }
+  const km_complex turned = {sum.im, -sum.re};
+  return (m + n) % 2 == 0 ? sum : turned;
+}
+
+/* Writes the four moments of the frequencies m, n, k >= 0, such that the density is the sum of each
+ * moment times its three waves. */
+KM_INLINE void km_wigner_moments(const km_harmonics_work *work, const void *coefficients, int m,
+                                 int n, int k) {
+  const km_complex zero = {0, 0};
+  const km_complex same = km_wigner_series(work, coefficients, -m, -n, k);
+  const km_complex opposite =
+      m > 0 && n > 0 ? km_wigner_series(work, coefficients, -m, n, k) : zero;
+  const double copies = m > 0 || n > 0 ? 2 : 1; /* for the half that is not stored */
+  double *cos_cos = work->moments + km_moment_row(work, 2 * m, 2 * n) + k;
+  double *sin_cos = work->moments + km_moment_row(work, 2 * m + 1, 2 * n) + k;
+  cos_cos[0] = copies * (same.re + opposite.re);
+  cos_cos[work->extent] = copies * (same.im - opposite.im);
+  sin_cos[0] = copies * (same.im + opposite.im);
+  sin_cos[work->extent] = copies * (opposite.re - same.re);
+}
+
+#endif

@@ -1,0 +1,163 @@
+/* The window is Kaiser and Bessel's, I0(beta sqrt(1 - z^2)) on |z| <= 1, with a polynomial for each
+ * grid step. Its error is measured on those very polynomials, not estimated. */
+#include "operators/harmonics/window.h"
+
+#include <string.h>
+
+#include "operators/harmonics/angles.h"
+
+enum {
+  SMALLEST_GRID = 16, /* so that there are no more columns than rows */
+  WIDEST_VECTOR = 8,  /* a row of the window may be read and written in whole vectors */
+  SAMPLES = 48,       /* offsets at which the error is measured */
+  /* A grid with more points than this (64 MB) is chosen only if the tolerance needs it. */
+  ROOMY_POINTS = 8 << 20
+};
+
+static long double bessel_i0_of_root(long double square) {
+  long double term = 1;
+  long double sum = 1;
+  for (int k = 1; term > 1e-19L * sum; k++) {
+    term *= square / (4 * k * k);
+    sum += term;
+  }
+  return sum;
+}
+
+/* Interpolates one step of the window at Chebyshev's nodes: divided differences, then powers. */
+static void fit_step(km_window *window, int point, long double beta) {
+  const int terms = window->grid.terms;
+  const int width = window->grid.width;
+  const long double peak = bessel_i0_of_root(beta * beta);
+  long double nodes[KM_MAX_WINDOW_TERMS] = {0};
+  long double values[KM_MAX_WINDOW_TERMS] = {0};
+  for (int i = 0; i < terms; i++) {
+    nodes[i] = km_phase((i + 0.5) / (2 * terms)).re;
+    const long double z = (2 * point + 1 - width - nodes[i]) / width;
+    values[i] = bessel_i0_of_root(beta * beta * (1 - z * z)) / peak;
+  }
+  for (int order = 1; order < terms; order++) {
+    for (int i = terms - 1; i >= order; i--) {
+      values[i] = (values[i] - values[i - 1]) / (nodes[i] - nodes[i - order]);
+    }
+  }
+  for (int order = terms - 2; order >= 0; order--) {
+    for (int i = order; i < terms - 1; i++) {
+      values[i] -= nodes[order] * values[i + 1];
+    }
+  }
+  for (int i = 0; i < terms; i++) {
+    window->polynomials[terms - 1 - i][point] = (double)values[i];
+  }
+}
+
+static void fit(int degree, int size, int width, km_window *window) {
+  memset(window, 0, sizeof *window);
+  window->grid = (km_euler_grid){.size = size,
+                                 .width = width,
+                                 .terms = width + 1,
+                                 .rows = size + width - 1,
+                                 .columns = size / 2 + (int)km_round_up(width, WIDEST_VECTOR)};
+  /* The window's spectrum stops falling at about the first alias of the highest frequency. */
+  const double alias = width * (1 - (degree + 0.5) / size);
+  for (int point = 0; point < width; point++) {
+    fit_step(window, point, KM_PI * sqrt(alias * alias - 0.8));
+  }
+}
+
+/* Sets the gain of one frequency, and gives the largest relative departure from it. */
+static double measure(km_window *window, double values[SAMPLES + 1][KM_WINDOW_STRIDE],
+                      int frequency) {
+  const km_euler_grid *grid = &window->grid;
+  const double turns = (double)frequency / grid->size;
+  const km_complex step = km_phase(turns);
+  km_complex gains[SAMPLES + 1];
+  double least = INFINITY;
+  double most = 0;
+  for (int sample = 0; sample <= SAMPLES; sample++) {
+    km_complex phase = km_phase(turns * (1 - grid->width / 2.0 - (double)sample / SAMPLES));
+    gains[sample] = (km_complex){0, 0};
+    for (int point = 0; point < grid->width; point++) {
+      gains[sample].re += values[sample][point] * phase.re;
+      gains[sample].im += values[sample][point] * phase.im;
+      phase = km_complex_product(phase, step);
+    }
+    least = fmin(least, gains[sample].re);
+    most = fmax(most, gains[sample].re);
+  }
+  const double gain = (least + most) / 2;
+  double error = 0;
+  for (int sample = 0; sample <= SAMPLES; sample++) {
+    error = fmax(error, hypot(gains[sample].re - gain, gains[sample].im));
+  }
+  window->gains[frequency] = gain;
+  return error / gain;
+}
+
+/* Sets the gains, and bounds the error of a coefficient: the three axes add theirs, and a mean is
+ * divided by a total weight that has the error of frequency 0 along each. */
+static double worst_error(int degree, km_window *window) {
+  km_euler_grid grid = window->grid;
+  grid.window = window->polynomials[0];
+  double values[SAMPLES + 1][KM_WINDOW_STRIDE];
+  for (int sample = 0; sample <= SAMPLES; sample++) {
+    for (int point = 0; point < KM_WINDOW_STRIDE; point++) {
+      values[sample][point] = km_window_value(&grid, point, 2.0 * sample / SAMPLES - 1);
+    }
+  }
+  const double of_total = measure(window, values, 0);
+  double worst = of_total;
+  for (int frequency = 1; frequency <= degree; frequency++) {
+    worst = fmax(worst, measure(window, values, frequency));
+  }
+  return 3 * (worst + of_total);
+}
+
+/* A point under the window costs about four of a matrix product's multiply-adds. */
+static double cost(int degree, const km_euler_grid *grid, double orientations) {
+  const double waves = 2.0 * (degree + 1);
+  const double transform =
+      waves * grid->columns * (grid->rows * (grid->rows + waves) + waves * (degree + 1));
+  const double points = (double)(km_round_up(grid->width, 4) * grid->width * grid->width);
+  return transform + orientations * (1000 + 4 * points);
+}
+
+/* Tries the narrowest window that meets the tolerance on a grid of this size. */
+static void try_size(int degree, int size, double tolerance, double orientations, km_window *best) {
+  /* No window gains more than this for each point of its width. */
+  const double rate = KM_PI * sqrt(1 - (2.0 * degree + 1) / size);
+  for (int width = (int)fmax(2, -log(tolerance) / rate); width < KM_WINDOW_STRIDE; width++) {
+    km_window window;
+    fit(degree, size, width, &window);
+    window.cost = cost(degree, &window.grid, orientations);
+    const bool is_needless = best->cost < INFINITY && km_grid_points(&window.grid) > ROOMY_POINTS;
+    if (window.cost >= best->cost || is_needless) {
+      return;
+    }
+    if (worst_error(degree, &window) <= tolerance) {
+      *best = window;
+    }
+  }
+}
+
+void km_window_choose(int degree, double tolerance, double orientations, km_window *window) {
+  window->cost = INFINITY;
+  /* The grid has 1.5, 1.75 ... 3 steps for each frequency. */
+  for (int quarters = 6; quarters <= 12; quarters++) {
+    const int64_t size = km_max(SMALLEST_GRID, 2 * km_divide_up(quarters * (2L * degree + 1), 8));
+    try_size(degree, (int)size, tolerance, orientations, window);
+  }
+}
+
+void km_window_waves(const km_window *window, int degree, double *waves) {
+  const km_euler_grid *grid = &window->grid;
+  for (int64_t frequency = 0; frequency <= degree; frequency++) {
+    for (int row = 0; row < grid->rows; row++) {
+      /* Whole turns are taken out exactly, in half steps. */
+      const int64_t halves = km_wrap(frequency * (2 * row + 2 - grid->width), 2L * grid->size);
+      const km_complex phase = km_phase((double)halves / (2 * grid->size));
+      waves[2 * frequency * grid->rows + row] = phase.re / window->gains[frequency];
+      waves[(2 * frequency + 1) * grid->rows + row] = phase.im / window->gains[frequency];
+    }
+  }
+}

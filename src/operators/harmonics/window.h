@@ -1,0 +1,24 @@
+/* Choosing the grid and the window that spreads an orientation over it. */
+#ifndef KM_OPERATORS_HARMONICS_WINDOW_H
+#define KM_OPERATORS_HARMONICS_WINDOW_H
+
+#include "operators/harmonics/kernels.h"
+
+enum {
+  KM_MAX_WINDOW_TERMS = KM_WINDOW_STRIDE + 1
+};
+
+typedef struct km_window {
+  km_euler_grid grid; /* without its two pointers */
+  double polynomials[KM_MAX_WINDOW_TERMS][KM_WINDOW_STRIDE];
+  double gains[KM_MAX_DEGREE + 1]; /* the factor by which spreading scales each frequency */
+  double cost;                     /* of a whole transform, in the time of a multiply-add */
+} km_window;
+
+/* The cheapest way to meet the tolerance, which is at least 1e-12. */
+void km_window_choose(int degree, double tolerance, double orientations, km_window *window);
+
+/* waves[2 (degree + 1)][rows]: each wave (kernels.h) at the grid's points, over its gain. */
+void km_window_waves(const km_window *window, int degree, double *waves);
+
+#endif
