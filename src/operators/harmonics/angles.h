@@ -17,14 +17,15 @@ KM_INLINE double km_load_turns(const void *angles, int64_t point, int axis, bool
 KM_INLINE km_complex km_phase(double turns) {
   const double quarters = 4 * turns;
   const double whole = rint(quarters);
-  /* Only an angle too large to have a fraction can be clipped here. */
-  const double rest = quarters - whole;
-  const double x = (KM_PI / 2) * (fabs(rest) > 1 ? 0 : rest);
-  double cosine = 1;
-  double sine = 1;
-  for (int power = 16; power > 0; power -= 2) {
-    cosine = 1 - x * x * (1.0 / (power * (power - 1))) * cosine;
-    sine = 1 - x * x * (1.0 / (power * (power + 1))) * sine;
+  const double x = (KM_PI / 2) * (quarters - whole);
+  double factorial =
+      20922789888000; /* of 16; once the loop is unrolled, each factor is a constant */
+  double cosine = 1 / factorial;
+  double sine = 1 / (17 * factorial);
+  for (int power = 14; power >= 0; power -= 2) {
+    factorial /= (power + 1) * (power + 2);
+    cosine = 1 / factorial - x * x * cosine;
+    sine = 1 / ((power + 1) * factorial) - x * x * sine;
   }
   const double quadrant = whole - 4 * rint(whole / 4); /* -2 .. 2 */
   const km_complex rotation = {1 - fabs(quadrant), quadrant * (2 - fabs(quadrant))};

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "core/arithmetic.h"
 #include "operators/harmonics/wigner.h"
 #include "operators/harmonics/window.h"
 
@@ -28,7 +29,7 @@ static km_status read_options(km_context *context, const km_harmonics_options *g
              "the tolerance is %g; give a fraction such as 1e-6, or 0 for the least",
              options->tolerance);
   const bool is_single = options->precision == KM_SINGLE;
-  const double least = is_single ? 1e-6 : 1e-12;
+  const double least = is_single ? 1e-6 : KM_LEAST_TOLERANCE;
   if (options->tolerance == 0) {
     options->tolerance = least;
   }

@@ -9,7 +9,6 @@
 #ifndef KM_OPERATORS_HARMONICS_WIGNER_H
 #define KM_OPERATORS_HARMONICS_WIGNER_H
 
-#include "core/arithmetic.h"
 #include "operators/harmonics/kernels.h"
 
 /* The table holds V[l,m,k] for k = 0 .. l, times sqrt 2 if k > 0. This is where a row starts. */
@@ -52,37 +51,49 @@ KM_INLINE void km_wigner_coefficient(const km_harmonics_work *work, int l, int m
   }
 }
 
-/* The sum over l of V[l,m,k] V[l,n,k] C[l,m,n], for a stored (m, n); divided by i if m + n is odd.
+/* What a stored C[l,m,n] adds to the density: with D = C, over i if m + n is odd, that is
+ * Re(conj(D) x the phase) times the sum over k, and as much again for the half that is not stored.
  */
-KM_INLINE km_complex km_wigner_series(const km_harmonics_work *work, const void *coefficients,
-                                      int m, int n, int k) {
-  km_complex sum = {0, 0};
-  for (int l = (int)km_max(km_max(-m, k), km_max(n, -n)); l <= work->degree; l++) {
-    const double factor =
-        work->wigner[km_wigner_row(l, m) + k] * work->wigner[km_wigner_row(l, n) + k];
-    const int at = 2 * km_coefficients_index(l, m, n);
-    sum.re += factor * km_load_real(coefficients, at, work->is_single);
-    sum.im += factor * km_load_real(coefficients, at + 1, work->is_single);
-  }
-  const km_complex turned = {sum.im, -sum.re};
-  return (m + n) % 2 == 0 ? sum : turned;
+KM_INLINE km_complex km_wigner_factor(const km_harmonics_work *work, const void *coefficients,
+                                      int l, int m, int n) {
+  const int at = 2 * km_coefficients_index(l, m, n);
+  const double copies = m == 0 && n == 0 ? 1 : 2;
+  const double re = copies * km_load_real(coefficients, at, work->is_single);
+  const double im = copies * km_load_real(coefficients, at + 1, work->is_single);
+  const bool is_even = (m + n) % 2 == 0;
+  const km_complex factor = {is_even ? re : im, is_even ? im : -re};
+  return factor;
 }
 
-/* Writes the four moments of the frequencies m, n, k >= 0, such that the density is the sum of each
- * moment times its three waves. */
+/* Writes the moments of the frequencies m, n >= 0 and first <= k < end, such that the density is
+ * the sum of each moment times its three waves. */
 KM_INLINE void km_wigner_moments(const km_harmonics_work *work, const void *coefficients, int m,
-                                 int n, int k) {
-  const km_complex zero = {0, 0};
-  const km_complex same = km_wigner_series(work, coefficients, -m, -n, k);
-  const km_complex opposite =
-      m > 0 && n > 0 ? km_wigner_series(work, coefficients, -m, n, k) : zero;
-  const double copies = m > 0 || n > 0 ? 2 : 1; /* for the half that is not stored */
-  double *cos_cos = work->moments + km_moment_row(work, 2 * m, 2 * n) + k;
-  double *sin_cos = work->moments + km_moment_row(work, 2 * m + 1, 2 * n) + k;
-  cos_cos[0] = copies * (same.re + opposite.re);
-  cos_cos[work->extent] = copies * (same.im - opposite.im);
-  sin_cos[0] = copies * (same.im + opposite.im);
-  sin_cos[work->extent] = copies * (opposite.re - same.re);
+                                 int n, int first, int end) {
+  double *__restrict__ cos_cos = work->moments + km_moment_row(work, 2 * m, 2 * n);
+  double *__restrict__ cos_sin = work->moments + km_moment_row(work, 2 * m, 2 * n + 1);
+  double *__restrict__ sin_cos = work->moments + km_moment_row(work, 2 * m + 1, 2 * n);
+  double *__restrict__ sin_sin = work->moments + km_moment_row(work, 2 * m + 1, 2 * n + 1);
+  for (int k = first; k < end; k++) {
+    cos_cos[k] = cos_sin[k] = sin_cos[k] = sin_sin[k] = 0;
+  }
+  for (int l = m > n ? m : n; l <= work->degree; l++) {
+    const double *left = work->wigner + km_wigner_row(l, -m);
+    for (int sign = 1; sign >= (m > 0 && n > 0 ? -1 : 1); sign -= 2) {
+      const double *right = work->wigner + km_wigner_row(l, -sign * n);
+      const km_complex factor = km_wigner_factor(work, coefficients, l, -m, -sign * n);
+      const int last = end <= l ? end - 1 : l;
+#ifdef _OPENMP
+#pragma omp simd
+#endif
+      for (int k = first; k <= last; k++) {
+        const double product = left[k] * right[k];
+        cos_cos[k] += factor.re * product;
+        sin_sin[k] -= sign * factor.re * product;
+        sin_cos[k] += factor.im * product;
+        cos_sin[k] += sign * factor.im * product;
+      }
+    }
+  }
 }
 
 #endif

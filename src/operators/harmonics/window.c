@@ -10,8 +10,9 @@ enum {
   SMALLEST_GRID = 16, /* so that there are no more columns than rows */
   WIDEST_VECTOR = 8,  /* a row of the window may be read and written in whole vectors */
   SAMPLES = 48,       /* offsets at which the error is measured */
-  /* A grid with more points than this (64 MB) is chosen only if the tolerance needs it. */
-  ROOMY_POINTS = 8 << 20
+  /* A grid with more points than this (16 MB) outgrows the caches, and is chosen only if the
+   * tolerance needs it. */
+  ROOMY_POINTS = 2 << 20
 };
 
 static long double bessel_i0_of_root(long double square) {
@@ -126,7 +127,10 @@ static double cost(int degree, const km_euler_grid *grid, double orientations) {
 static void try_size(int degree, int size, double tolerance, double orientations, km_window *best) {
   /* No window gains more than this for each point of its width. */
   const double rate = KM_PI * sqrt(1 - (2.0 * degree + 1) / size);
-  for (int width = (int)fmax(2, -log(tolerance) / rate); width < KM_WINDOW_STRIDE; width++) {
+  /* The least tolerance gets the widest window, which leaves low degrees only rounding errors. */
+  const int narrowest =
+      tolerance <= KM_LEAST_TOLERANCE ? KM_WINDOW_STRIDE - 1 : (int)fmax(2, -log(tolerance) / rate);
+  for (int width = narrowest; width < KM_WINDOW_STRIDE; width++) {
     km_window window;
     fit(degree, size, width, &window);
     window.cost = cost(degree, &window.grid, orientations);

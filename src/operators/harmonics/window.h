@@ -4,6 +4,8 @@
 
 #include "operators/harmonics/kernels.h"
 
+#define KM_LEAST_TOLERANCE 1e-12
+
 enum {
   KM_MAX_WINDOW_TERMS = KM_WINDOW_STRIDE + 1
 };
@@ -15,7 +17,7 @@ typedef struct km_window {
   double cost;                     /* of a whole transform, in the time of a multiply-add */
 } km_window;
 
-/* The cheapest way to meet the tolerance, which is at least 1e-12. */
+/* The cheapest way to meet the tolerance, which is at least KM_LEAST_TOLERANCE. */
 void km_window_choose(int degree, double tolerance, double orientations, km_window *window);
 
 /* waves[2 (degree + 1)][rows]: each wave (kernels.h) at the grid's points, over its gain. */

@@ -24,26 +24,27 @@ typedef struct wave_table {
 
 static void tabulate_axis(int extent, int count, const double *turns, const double *weights,
                           real *waves) {
-  double step_re[KM_DIRECT_BLOCK];
-  double step_im[KM_DIRECT_BLOCK];
-  double re[KM_DIRECT_BLOCK];
-  double im[KM_DIRECT_BLOCK];
+  double steps[2][KM_DIRECT_BLOCK];
+  double latest[2][KM_DIRECT_BLOCK];
   for (int i = 0; i < count; i++) {
     const km_complex step = km_phase(turns[i]);
-    step_re[i] = step.re;
-    step_im[i] = step.im;
-    re[i] = weights == NULL ? 1 : weights[i];
-    im[i] = 0;
+    steps[0][i] = step.re;
+    steps[1][i] = step.im;
+    latest[0][i] = weights == NULL ? 1 : weights[i];
+    latest[1][i] = 0;
   }
-  for (int64_t frequency = 0; frequency < extent; frequency++) {
-    real *cosines = waves + 2 * frequency * KM_DIRECT_STRIDE;
+  for (int64_t frequency = 0; frequency < extent; frequency += TILE) {
+    real *restrict tile = waves + 2 * frequency * KM_DIRECT_STRIDE;
     for (int i = 0; i < count; i++) {
-      cosines[i] = (real)re[i];
-      cosines[KM_DIRECT_STRIDE + i] = (real)im[i];
-      const km_complex next =
-          km_complex_product((km_complex){re[i], im[i]}, (km_complex){step_re[i], step_im[i]});
-      re[i] = next.re;
-      im[i] = next.im;
+      const km_complex step = {steps[0][i], steps[1][i]};
+      km_complex wave = {latest[0][i], latest[1][i]};
+      for (int k = 0; k < TILE; k++) {
+        tile[2 * k * KM_DIRECT_STRIDE + i] = (real)wave.re;
+        tile[(2 * k + 1) * KM_DIRECT_STRIDE + i] = (real)wave.im;
+        wave = km_complex_product(wave, step);
+      }
+      latest[0][i] = wave.re;
+      latest[1][i] = wave.im;
     }
   }
 }

@@ -40,9 +40,7 @@ static km_status to_moments(km_context *context, const km_harmonics_work *work,
     schedule(dynamic) if (work->degree >= THREADED_DEGREE)
   for (int m = 0; m < work->extent; m++) {
     for (int n = 0; n < work->extent; n++) {
-      for (int k = 0; k < work->extent; k++) {
-        km_wigner_moments(work, coefficients, m, n, k);
-      }
+      km_wigner_moments(work, coefficients, m, n, 0, work->extent);
     }
   }
   return KM_OK;

@@ -35,7 +35,7 @@ static km_status to_coefficients(km_context *context, const km_harmonics_work *w
 }
 
 static __global__ void moments_kernel(km_harmonics_work work, const void *coefficients) {
-  km_wigner_moments(&work, coefficients, blockIdx.y, blockIdx.x, threadIdx.x);
+  km_wigner_moments(&work, coefficients, blockIdx.y, blockIdx.x, threadIdx.x, threadIdx.x + 1);
 }
 
 static km_status to_moments(km_context *context, const km_harmonics_work *work,

@@ -3,7 +3,7 @@
 
 enum {
   THREADS = 256,
-  RESIDENT_BLOCKS = 4, /* of the sum, on a multiprocessor */
+  RESIDENT_BLOCKS = 3, /* of the sum, on a multiprocessor */
   SCALED_BYTES = 32,   /* by one thread */
   SUMMED_BYTES = 128   /* that one thread has in flight */
 };
