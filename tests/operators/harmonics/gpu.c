@@ -103,6 +103,7 @@ static void host_and_misaligned_buffers_are_refused(void **state) {
 
 /* A zeroed buffer of floats; the test is skipped on a card too small for it. */
 static km_buffer *huge_buffer(int64_t count) {
+  assert_int_equal(km_context_device(test_context), KM_DEVICE_CUDA);
   km_buffer *buffer = NULL;
   if (km_buffer_create(test_context, count * real_bytes(), &buffer) == KM_ERROR_MEMORY) {
     skip();
