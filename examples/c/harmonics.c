@@ -23,7 +23,7 @@ int main(int argc, char **argv) {
   check(km_context_create(&options, &context));
 
   const int degree = 4;
-  const double radian = M_PI / 180;
+  const double radian = acos(-1) / 180;
   const double euler[3] = {35 * radian, 45 * radian, 20 * radian};
   km_harmonics *plan = NULL;
   km_buffer *angles = NULL;
