@@ -34,7 +34,8 @@ typedef struct km_harmonics_options {
   km_precision precision;     /* default KM_DOUBLE */
   km_harmonics_method method; /* default KM_HARMONICS_AUTO */
   /* Analysis may miss C[l,m,n] by tolerance (2 l + 1) sum |weight|, and synthesis may miss a
-   * density by tolerance sum |C|. 0 (default) takes the least: 1e-12, or 1e-6 for KM_SINGLE. */
+   * density by tolerance sum |C|. 0 (default) takes the least: 1e-12, or 1e-6 for KM_SINGLE.
+   * Adding up very many equal orientations can round by more than 1e-12 (docs/c-interface.md). */
   double tolerance;
   /* About how many orientations a whole analysis or synthesis will have. It limits nothing, and
    * only guides the choice of method and grid. Default 10 million. */

@@ -5,8 +5,8 @@
 #include "core/cuda.cuh"
 #include "crystal/kernels.h"
 #include "operators/augmentation/kernels.h"
-#include "operators/matrix/kernels.h"
 #include "operators/harmonics/kernels.h"
+#include "operators/matrix/kernels.h"
 
 static km_status find_gpu(km_context *context) {
   int driver = 0;

@@ -9,6 +9,7 @@
 enum {
   SMALLEST_GRID = 16, /* so that there are no more columns than rows */
   WIDEST_VECTOR = 8,  /* a row of the window may be read and written in whole vectors */
+  SMALL_DEGREE = 36,  /* up to it, two steps for each frequency make a grid that is not roomy */
   SAMPLES = 48,       /* offsets at which the error is measured */
   /* A grid with more points than this (16 MB) outgrows the caches, and is chosen only if the
    * tolerance needs it. */
@@ -146,8 +147,9 @@ static void try_size(int degree, int size, double tolerance, double orientations
 
 void km_window_choose(int degree, double tolerance, double orientations, km_window *window) {
   window->cost = INFINITY;
-  /* The grid has 1.5, 1.75 ... 3 steps for each frequency. */
-  for (int quarters = 6; quarters <= 12; quarters++) {
+  /* The grid has 1.5, 1.75 ... 3 steps for each frequency. Fewer than 2 magnify rounding errors,
+   * and are worth it only where they save much memory. */
+  for (int quarters = degree <= SMALL_DEGREE ? 8 : 6; quarters <= 12; quarters++) {
     const int64_t size = km_max(SMALLEST_GRID, 2 * km_divide_up(quarters * (2L * degree + 1), 8));
     try_size(degree, (int)size, tolerance, orientations, window);
   }

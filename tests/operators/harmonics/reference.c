@@ -48,14 +48,14 @@ static long double add_terms(int degree, int m, int n, const double *angles, dou
   return m == 0 && n == 0 ? density : 2 * density;
 }
 
-reference plain_transforms(int degree, int64_t count, const double *angles, const double *weights,
-                           const double *set) {
+void plain_transforms(int degree, int64_t count, const double *angles, const double *weights,
+                      const double *set, reference *result) {
   for (int l = 0; l <= degree; l++) {
     for (int m = 0; m <= l; m++) {
       roots[l][m] = sqrtl(l * l - m * m);
     }
   }
-  const reference result = {new_reals(set_reals(degree)), new_reals(count)};
+  *result = (reference){new_reals(set_reals(degree)), new_reals(count)};
   long double *densities = (long double *)new_reals(2 * count);
   for (int m = -degree; m <= 0; m++) {
     for (int n = -degree; n <= (m < 0 ? degree : 0); n++) {
@@ -64,13 +64,12 @@ reference plain_transforms(int degree, int64_t count, const double *angles, cons
         densities[i] += add_terms(degree, m, n, angles + 3 * i, weights[i], set, sums);
       }
       for (int l = -m > abs(n) ? -m : abs(n); l <= degree; l++) {
-        km_coefficients_set(result.coefficients, l, m, n,
+        km_coefficients_set(result->coefficients, l, m, n,
                             (km_complex){(double)sums[l][0], (double)sums[l][1]});
       }
     }
   }
   for (int64_t i = 0; i < count; i++) {
-    result.densities[i] = (double)densities[i];
+    result->densities[i] = (double)densities[i];
   }
-  return result;
 }

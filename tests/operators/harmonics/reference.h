@@ -9,7 +9,7 @@ typedef struct reference {
   double *densities;    /* of the given set, at the orientations */
 } reference;
 
-reference plain_transforms(int degree, int64_t count, const double *angles, const double *weights,
-                           const double *set);
+void plain_transforms(int degree, int64_t count, const double *angles, const double *weights,
+                      const double *set, reference *result);
 
 #endif

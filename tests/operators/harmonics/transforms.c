@@ -24,8 +24,8 @@ static void solve_plainly(problem *task) {
   for (int64_t i = 0; precision == KM_SINGLE && i < 3 * task->count; i++) {
     task->angles[i] = (float)task->angles[i];
   }
-  task->expected =
-      plain_transforms(task->degree, task->count, task->angles, task->weights, task->set);
+  plain_transforms(task->degree, task->count, task->angles, task->weights, task->set,
+                   &task->expected);
 }
 
 static double *analysed(km_harmonics *plan, const problem *task, km_harmonics_total total) {

@@ -11,7 +11,9 @@
 
 enum {
   KM_SORTED_BATCH = 1 << 18, /* orientations that the grid method sorts at once */
-  KM_DIRECT_BLOCK = 256,     /* orientations whose waves the direct method tabulates at once */
+  /* Orientations whose waves the direct method tabulates at once. A lane adds up at most 32 floats,
+   * which keeps their rounding well within the least tolerance. */
+  KM_DIRECT_BLOCK = KM_VECTOR_BYTES < 32 ? 128 : 256,
   KM_DIRECT_STRIDE = KM_DIRECT_BLOCK + 16, /* keeps the table's rows in different cache sets */
   /* Up to this many moments, each thread has a copy of its own; beyond it they share them out. */
   KM_PRIVATE_MOMENTS = 1 << 17
