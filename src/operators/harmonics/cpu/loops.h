@@ -45,6 +45,8 @@ km_status KM_ISA_NAME(km_spread)(km_context *context, const km_harmonics_work *w
 km_status KM_ISA_NAME(km_interpolate)(km_context *context, const km_harmonics_work *work,
                                       km_orientations points, void *densities);
 
+km_status KM_ISA_NAME(km_multiply)(km_context *context, const km_product *product);
+
 int64_t KM_ISA_NAME(km_sum_sets_bytes)(int threads, int degree);
 km_status KM_ISA_NAME(km_scale_sets)(km_context *context, const km_harmonics_work *work,
                                      int64_t count, double factor, const void *source, bool adds,

@@ -6,18 +6,18 @@
 enum {
   THREADED_REALS = 100000, /* below this, waking threads costs more than it saves */
   PIECE = 2048,            /* reals whose sums stay in the first-level cache */
-  STREAMS = 4              /* far-apart runs of memory that a thread reads at once */
+  STREAMS = 8              /* far-apart runs of memory that a thread reads at once */
 };
 
-KM_SPECIALISED void scale_piece(int64_t first, int64_t end, double factor, const void *source,
-                                bool adds, void *target, bool is_single) {
-#pragma omp simd
-  for (int64_t i = first; i < end; i++) {
-    const double scaled = factor * km_load_real(source, i, is_single);
-    km_store_real(target, i, is_single,
-                  adds ? scaled + km_load_real(target, i, is_single) : scaled);
+#define DEFINE_SCALE(real)                                                                         \
+  static void scale_##real(int64_t first, int64_t end, real factor, const real source[],           \
+                           bool adds, real target[]) {                                             \
+    _Pragma("omp simd") for (int64_t i = first; i < end; i++) {                                    \
+      target[i] = adds ? target[i] + factor * source[i] : factor * source[i];                      \
+    }                                                                                              \
   }
-}
+DEFINE_SCALE(double)
+DEFINE_SCALE(float)
 
 km_status KM_ISA_NAME(km_scale_sets)(km_context *context, const km_harmonics_work *work,
                                      int64_t count, double factor, const void *source, bool adds,
@@ -27,9 +27,9 @@ km_status KM_ISA_NAME(km_scale_sets)(km_context *context, const km_harmonics_wor
   for (int64_t first = 0; first < reals; first += PIECE) {
     const int64_t end = km_min(first + PIECE, reals);
     if (work->is_single) {
-      scale_piece(first, end, factor, source, adds, target, true);
+      scale_float(first, end, (float)factor, source, adds, target);
     } else {
-      scale_piece(first, end, factor, source, adds, target, false);
+      scale_double(first, end, factor, source, adds, target);
     }
   }
   return KM_OK;
