@@ -6,7 +6,9 @@
 enum {
   THREADED_REALS = 100000, /* below this, waking threads costs more than it saves */
   PIECE = 2048,            /* reals whose sums stay in the first-level cache */
-  STREAMS = 8              /* far-apart runs of memory that a thread reads at once */
+  LANES = KM_VECTOR_BYTES / sizeof(double),
+  AHEAD = 512, /* bytes */
+  STREAMS = 8  /* far-apart runs of memory that a thread reads at once */
 };
 
 #define DEFINE_SCALE(real)                                                                         \
@@ -40,6 +42,17 @@ typedef struct summands {
   int64_t reals; /* in a set */
 } summands;
 
+/* A vector of reals as doubles. It also asks for those that the stream will want soon. */
+KM_SPECIALISED km_vector_double load_ahead(const void *reals, int64_t first, bool is_single) {
+  __builtin_prefetch((const char *)reals + first * (is_single ? sizeof(float) : sizeof(double)) +
+                     AHEAD);
+  km_vector_double values;
+  for (int lane = 0; lane < LANES; lane++) {
+    values[lane] = km_load_real(reals, first + lane, is_single);
+  }
+  return values;
+}
+
 /* Adds `streams` sets, `distance` apart, and gives their weight. */
 KM_SPECIALISED double add_sets(summands terms, int64_t set, int64_t distance, int streams,
                                int64_t column, int64_t columns, double *sums, bool is_single) {
@@ -49,12 +62,20 @@ KM_SPECIALISED double add_sets(summands terms, int64_t set, int64_t distance, in
     weights[stream] = km_load_weight(terms.weights, set + stream * distance, is_single);
     weight += weights[stream];
   }
-#pragma omp simd
-  for (int64_t i = column; i < column + columns; i++) {
+  int64_t i = column;
+  for (; i + LANES <= column + columns; i += LANES) {
+    km_vector_double sum = {0};
+    for (int stream = 0; stream < streams; stream++) {
+      sum += weights[stream] *
+             load_ahead(terms.sets, (set + stream * distance) * terms.reals + i, is_single);
+    }
+    *(km_vector_double *)(sums + i) += sum;
+  }
+  for (; i < column + columns; i++) {
     double sum = 0;
     for (int stream = 0; stream < streams; stream++) {
-      const int64_t at = (set + stream * distance) * terms.reals + i;
-      sum += weights[stream] * km_load_real(terms.sets, at, is_single);
+      sum += weights[stream] *
+             km_load_real(terms.sets, (set + stream * distance) * terms.reals + i, is_single);
     }
     sums[i] += sum;
   }
