@@ -144,7 +144,7 @@ static problem one_crystal(int degree, double phi1, double tilt, double phi2) {
   return task;
 }
 
-/* From Wigner's finite sum in 120-digit arithmetic, in the convention of hpp (commit 5ddb4dc). */
+/* From Wigner's finite sum in 120-digit arithmetic, rounded to double. */
 static void known_values_come_out(void **state) {
   static const struct {
     double angles[3];
