@@ -4,9 +4,11 @@
 
 #include "core/cuda.cuh"
 #include "crystal/kernels.h"
+#include "numeric/kernels.h"
 #include "operators/augmentation/kernels.h"
 #include "operators/harmonics/kernels.h"
 #include "operators/matrix/kernels.h"
+#include "scft/kernels.h"
 
 static km_status find_gpu(km_context *context) {
   int driver = 0;
@@ -169,6 +171,8 @@ static km_cuda_plugin make_plugin() {
   plugin.matrix = &km_matrix_kernels_cuda;
   plugin.augmentation = &km_augmentation_kernels_cuda;
   plugin.harmonics = &km_harmonics_kernels_cuda;
+  plugin.mixer = &km_mixer_kernels_cuda;
+  plugin.scft = &km_scft_kernels_cuda;
   return plugin;
 }
 

@@ -6,3 +6,4 @@ km_sources(
   iteration/sweep.c
   space/method.c space/passes.c space/programs.c space/space.c space/transform.c)
 km_vector_sources(cpu/double.c cpu/kernels.c cpu/single.c)
+km_cuda_sources(kmatter-cuda cuda/double.cu cuda/kernels.cu cuda/single.cu)

@@ -126,10 +126,11 @@ KM_INLINE double km_wave_product(const km_probe *probe, const km_real *scratch, 
   return sum * probe->images[i].weight * probe->normalisation;
 }
 
-KM_INLINE void km_synthesise_entry(const km_spectra *spectra, const km_term *terms,
+KM_INLINE void km_synthesise_entry(const km_spectra *spectra, const km_amplitude *terms,
                                    const double *vector, km_bump bump, int lane, int64_t entry) {
-  const km_complex value = km_term_value(&terms[entry], vector, bump, lane / spectra->count,
-                                         spectra->first + lane % spectra->count, spectra->monomers);
+  const km_complex value =
+      km_amplitude_value(&terms[entry], vector, bump, lane / spectra->count,
+                         spectra->first + lane % spectra->count, spectra->monomers);
   km_real *target = (km_real *)spectra->data + lane * spectra->lane_size + 2 * entry;
   target[0] = (km_real)value.re;
   target[1] = (km_real)value.im;

@@ -88,10 +88,10 @@ typedef struct km_share {
 } km_share;
 
 /* A spectrum's entry is factor (v[function] + i turn v[function + 1]); function -1 gives zero. */
-typedef struct km_term {
+typedef struct km_amplitude {
   km_complex factor;
   int32_t function, turn;
-} km_term;
+} km_amplitude;
 
 /* A basis function's coefficient is Re(factor spectrum[entry]). */
 typedef struct km_mode {
@@ -120,28 +120,28 @@ typedef struct km_field_kernels {
                            const km_wave *waves, km_wave *images);
   km_status (*fill_tables)(km_context *context, const km_table_layout *layout,
                            const km_metric *metric, int count, const double *rates, void *tables);
-  km_status (*exponentiate)(km_context *context, km_batch batch, int64_t orbits, int count,
+  km_status (*exponentiate)(km_context *context, km_state_batch batch, int64_t orbits, int count,
                             const km_exponential *list);
   /* target = the product of the powers; 1 if there are none. */
-  km_status (*join)(km_context *context, km_batch batch, int64_t orbits, int count,
+  km_status (*join)(km_context *context, km_state_batch batch, int64_t orbits, int count,
                     const km_power *powers, void *target);
   /* density = the weighted sum over the pairs, plus what it held if `adds`. */
-  km_status (*add_density)(km_context *context, km_batch batch, int64_t orbits, int count,
+  km_status (*add_density)(km_context *context, km_state_batch batch, int64_t orbits, int count,
                            const km_pair *pairs, bool adds, void *density);
   /* For state 0 alone. */
   km_status (*add_moments)(km_context *context, const km_probe *probe, const void *scratch,
                            int count, const km_pair *pairs, km_parts parts);
   /* Puts each share's mean density in its parts, which follow one another, and adds the parts up in
    * totals[state][share][KM_TOTALS]. NULL `members` counts each orbit once. */
-  km_status (*total)(km_context *context, km_batch batch, int64_t orbits, const int32_t *members,
-                     int64_t points, int count, const km_share *shares, km_parts parts,
-                     double *totals);
+  km_status (*total)(km_context *context, km_state_batch batch, int64_t orbits,
+                     const int32_t *members, int64_t points, int count, const km_share *shares,
+                     km_parts parts, double *totals);
   /* c[monomer], `pitch` apart, from the shares. */
-  km_status (*mix)(km_context *context, km_batch batch, int64_t orbits, int count,
+  km_status (*mix)(km_context *context, km_state_batch batch, int64_t orbits, int count,
                    const km_share *shares, const double *totals, int monomers, int64_t pitch,
                    void *c);
   km_status (*synthesise)(km_context *context, km_spectra spectra, int64_t entries,
-                          const km_term *terms, const double *vector, km_bump bump);
+                          const km_amplitude *terms, const double *vector, km_bump bump);
   /* vectors[state][functions][monomers] */
   km_status (*analyse)(km_context *context, km_spectra spectra, int64_t functions,
                        const km_mode *modes, double *vectors);

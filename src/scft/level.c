@@ -43,7 +43,7 @@ km_status km_level_evaluate(const km_level *level, const km_evaluation *evaluati
   km_molecules *molecules = level->molecules;
   const km_space *space = molecules->space;
   km_context *context = space->pool.context;
-  const km_batch batch = {evaluation->states, molecules->state_stride};
+  const km_state_batch batch = {evaluation->states, molecules->state_stride};
   for (int first = 0; first < molecules->mixture->monomers;) {
     const km_spectra spectra = spectra_from(molecules, batch.states, first);
     KM_TRY(space->kernels->synthesise(context, spectra, space->spectrum->wave_count,

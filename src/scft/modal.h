@@ -70,8 +70,8 @@ KM_INLINE double km_bumped(const double *vector, km_bump bump, int state, int64_
   return vector[entry] + (entry == bump.first + state ? bump.size : 0);
 }
 
-KM_INLINE km_complex km_term_value(const km_term *term, const double *vector, km_bump bump,
-                                   int state, int monomer, int monomers) {
+KM_INLINE km_complex km_amplitude_value(const km_amplitude *term, const double *vector,
+                                        km_bump bump, int state, int monomer, int monomers) {
   km_complex value = {0, 0};
   if (term->function >= 0) {
     const int64_t entry = (int64_t)term->function * monomers + monomer;

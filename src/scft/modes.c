@@ -33,7 +33,7 @@ int64_t km_functions_below(const km_basis *basis, const km_metric *metric, doubl
 }
 
 /* The first wave of a star that the spectrum holds serves to read the star's coefficients. */
-static void read_from(const km_basis *basis, const km_term *term, int64_t entry, double points,
+static void read_from(const km_basis *basis, const km_amplitude *term, int64_t entry, double points,
                       km_mode *modes) {
   const km_complex factor = term->factor;
   const double scale = 1 / (points * (factor.re * factor.re + factor.im * factor.im));
@@ -47,10 +47,10 @@ static void read_from(const km_basis *basis, const km_term *term, int64_t entry,
   }
 }
 
-static km_term term_of(const km_basis *basis, const int32_t wave[3]) {
+static km_amplitude term_of(const km_basis *basis, const int32_t wave[3]) {
   const km_wave_term term = km_basis_term(basis, wave);
   const double turn = term.first.re * term.second.im - term.first.im * term.second.re;
-  return (km_term){term.first, (int32_t)term.function, (turn > 0) - (turn < 0)};
+  return (km_amplitude){term.first, (int32_t)term.function, (turn > 0) - (turn < 0)};
 }
 
 static km_status build(km_space *space, const km_basis *basis, km_pool *temporary,
@@ -64,7 +64,7 @@ static km_status build(km_space *space, const km_basis *basis, km_pool *temporar
   modes->count = is_coarser ? km_functions_below(basis, &metric, reach) : km_basis_count(basis);
 
   const km_transform *spectrum = space->spectrum;
-  km_term *terms = NULL;
+  km_amplitude *terms = NULL;
   km_mode *list = NULL;
   KM_HOST_ARRAY(temporary, terms, spectrum->wave_count);
   KM_HOST_ARRAY(temporary, list, modes->count);
@@ -75,7 +75,7 @@ static km_status build(km_space *space, const km_basis *basis, km_pool *temporar
     if (wave.weight == 0 || (is_coarser && km_wave_square(&metric, wave.index) >= reach)) {
       continue;
     }
-    const km_term term = term_of(basis, wave.index);
+    const km_amplitude term = term_of(basis, wave.index);
     if (term.function < 0 || term.function + (term.turn != 0) >= modes->count) {
       continue;
     }

@@ -5,9 +5,9 @@
 #include "scft/space/space.h"
 
 typedef struct km_modes {
-  int64_t count;  /* the leading functions of the basis that the space resolves */
-  km_term *terms; /* device: [spectrum entries]; they leave the mean out */
-  km_mode *modes; /* device: [count] */
+  int64_t count;       /* the leading functions of the basis that the space resolves */
+  km_amplitude *terms; /* device: [spectrum entries]; they leave the mean out */
+  km_mode *modes;      /* device: [count] */
 } km_modes;
 
 /* The space may have a coarser mesh than the basis. The tables go in the space's pool. */

@@ -44,7 +44,7 @@ static km_status update_shares(km_molecules *molecules, const double *means) {
                    has_changed ? molecules->chains.segment_count * (int64_t)sizeof(km_share) : 0);
 }
 
-static km_status meet(const km_molecules *molecules, km_batch batch, const km_action *action,
+static km_status meet(const km_molecules *molecules, km_state_batch batch, const km_action *action,
                       bool adds, bool with_stress) {
   const km_space *space = molecules->space;
   const km_pair *pairs = molecules->pairs + action->first;
@@ -60,7 +60,8 @@ static km_status meet(const km_molecules *molecules, km_batch batch, const km_ac
                           molecules->meter_legs + 3 * action->first, action->count, parts);
 }
 
-static km_status follow_schedule(const km_molecules *molecules, km_batch batch, bool with_stress) {
+static km_status follow_schedule(const km_molecules *molecules, km_state_batch batch,
+                                 bool with_stress) {
   const km_space *space = molecules->space;
   const km_schedule *schedule = &molecules->schedule;
   bool has_met[KM_MAX_BLOCKS] = {false};
@@ -83,7 +84,7 @@ static km_status follow_schedule(const km_molecules *molecules, km_batch batch, 
 
 /* With FFTs a solve is thousands of short launches, so it is recorded once and replayed. Matrix
  * passes need no graph: one launch takes them through a whole round. */
-static km_status propagate(km_molecules *molecules, km_batch batch, bool with_stress) {
+static km_status propagate(km_molecules *molecules, km_state_batch batch, bool with_stress) {
   km_context *context = molecules->pool.context;
   const km_space *space = molecules->space;
   if (context->cuda == NULL || !context->gpu.owns_stream || !space->step.has_fft ||
@@ -110,7 +111,7 @@ km_status km_molecules_solve(km_molecules *molecules, int states, const double *
   km_context *context = molecules->pool.context;
   const km_space *space = molecules->space;
   const km_field_kernels *kernels = space->kernels;
-  const km_batch batch = {states, molecules->state_stride};
+  const km_state_batch batch = {states, molecules->state_stride};
   const int64_t orbits = space->orbits.count;
   const int segments = molecules->chains.segment_count;
   if (molecules->table_version != space->cell_version) {

@@ -166,8 +166,8 @@ static km_status refresh(km_propagator *propagator) {
     const km_exponential weight = {propagator->w, propagator->boltzmann,
                                    km_step_exponent(KM_CHAIN_THREAD, step_of(propagator))};
     KM_TRY(km_upload(context, propagator->exponential, &weight, sizeof weight));
-    KM_TRY(space->kernels->exponentiate(context, (km_batch){.states = 1}, space->orbits.count, 1,
-                                        propagator->exponential));
+    KM_TRY(space->kernels->exponentiate(context, (km_state_batch){.states = 1}, space->orbits.count,
+                                        1, propagator->exponential));
     propagator->has_weights = true;
   }
   if (!propagator->has_tables) {
@@ -192,7 +192,7 @@ static km_status advance(km_propagator *propagator, const void *start, void *fir
   KM_TRY(km_upload(context, own->device_slices, own->slices, steps * (int64_t)sizeof(void *)));
   KM_TRY(km_upload(context, own->device_legs, &leg, sizeof leg));
   return km_space_run(propagator->space, &propagator->space->step, propagator->scratch,
-                      (km_batch){.states = 1}, own->device_legs, 1, (int)steps);
+                      (km_state_batch){.states = 1}, own->device_legs, 1, (int)steps);
 }
 
 km_status km_propagator_step(km_propagator *propagator, const km_buffer *slice, km_buffer *next) {
@@ -243,7 +243,7 @@ km_status km_propagator_density(km_propagator *propagator, const km_buffer *forw
              !km_bytes_overlap(density->data, bytes, forward->data, count * bytes) &&
                  !km_bytes_overlap(density->data, bytes, backward->data, count * bytes),
              "density overlaps a propagator; give a separate buffer");
-  return space->kernels->add_density(context, (km_batch){.states = 1}, space->orbits.count,
+  return space->kernels->add_density(context, (km_state_batch){.states = 1}, space->orbits.count,
                                      (int)count, propagator->lists.device_pairs, false,
                                      density->data);
 }

@@ -64,18 +64,18 @@ typedef struct span {
   int64_t state, start, end;
 } span;
 
-static int64_t span_count(km_batch batch, int64_t orbits) {
+static int64_t span_count(km_state_batch batch, int64_t orbits) {
   return batch.states * km_divide_up(orbits, CHUNK);
 }
 
-static span span_at(km_batch batch, int64_t orbits, int64_t index) {
+static span span_at(km_state_batch batch, int64_t orbits, int64_t index) {
   const int64_t state = index / km_divide_up(orbits, CHUNK);
   const int64_t start = index % km_divide_up(orbits, CHUNK) * CHUNK;
   const int64_t base = state * batch.stride;
   return (span){state, base + start, base + km_min(start + CHUNK, orbits)};
 }
 
-static km_status exponentiate(km_context *context, km_batch batch, int64_t orbits, int count,
+static km_status exponentiate(km_context *context, km_state_batch batch, int64_t orbits, int count,
                               const km_exponential *list) {
   PARALLEL_FOR(context, 10 * orbits * batch.states * count)
   for (int64_t index = 0; index < span_count(batch, orbits); index++) {
@@ -89,7 +89,7 @@ static km_status exponentiate(km_context *context, km_batch batch, int64_t orbit
   return KM_OK;
 }
 
-static km_status join(km_context *context, km_batch batch, int64_t orbits, int count,
+static km_status join(km_context *context, km_state_batch batch, int64_t orbits, int count,
                       const km_power *powers, void *target) {
   PARALLEL_FOR(context, orbits * batch.states * count)
   for (int64_t index = 0; index < span_count(batch, orbits); index++) {
@@ -101,7 +101,7 @@ static km_status join(km_context *context, km_batch batch, int64_t orbits, int c
   return KM_OK;
 }
 
-static km_status add_density(km_context *context, km_batch batch, int64_t orbits, int count,
+static km_status add_density(km_context *context, km_state_batch batch, int64_t orbits, int count,
                              const km_pair *pairs, bool adds, void *density) {
   PARALLEL_FOR(context, orbits * batch.states * count / 2)
   for (int64_t index = 0; index < span_count(batch, orbits); index++) {
@@ -144,9 +144,9 @@ static km_status add_moments(km_context *context, const km_probe *probe, const v
   return KM_OK;
 }
 
-static km_status total(km_context *context, km_batch batch, int64_t orbits, const int32_t *members,
-                       int64_t points, int count, const km_share *shares, km_parts parts,
-                       double *totals) {
+static km_status total(km_context *context, km_state_batch batch, int64_t orbits,
+                       const int32_t *members, int64_t points, int count, const km_share *shares,
+                       km_parts parts, double *totals) {
   PARALLEL_FOR(context, orbits * batch.states * count)
   for (int64_t task = 0; task < (int64_t)batch.states * count; task++) {
     const int64_t state = task / count;
@@ -172,7 +172,7 @@ static km_status total(km_context *context, km_batch batch, int64_t orbits, cons
   return KM_OK;
 }
 
-static km_status mix(km_context *context, km_batch batch, int64_t orbits, int count,
+static km_status mix(km_context *context, km_state_batch batch, int64_t orbits, int count,
                      const km_share *shares, const double *totals, int monomers, int64_t pitch,
                      void *c) {
   PARALLEL_FOR(context, orbits * batch.states * count)
@@ -195,7 +195,7 @@ static km_status mix(km_context *context, km_batch batch, int64_t orbits, int co
 }
 
 static km_status synthesise(km_context *context, km_spectra spectra, int64_t entries,
-                            const km_term *terms, const double *vector_of_w, km_bump bump) {
+                            const km_amplitude *terms, const double *vector_of_w, km_bump bump) {
   PARALLEL_FOR(context, 3 * entries * spectra.states * spectra.count)
   for (int lane = 0; lane < spectra.states * spectra.count; lane++) {
     for (int64_t entry = 0; entry < entries; entry++) {

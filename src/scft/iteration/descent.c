@@ -209,7 +209,24 @@ static km_status try_move(km_descent *descent, double fraction) {
 /* Takes one step, shortening it while it is bad. The error is infinite if no length would do. */
 static km_status take_step(km_descent *descent) {
   const double limit = bad_growth * descent->error;
+  if (!descent->preconditioner->is_plain && descent->warm > 0) {
+    descent->warm--;
+    km_anderson_forget(&descent->anderson, 0);
+  }
+  if (descent->uncorrected)
+    km_anderson_forget(&descent->anderson, (int)knob("CHIST", 50));
   km_anderson_aim(&descent->anderson, mixing_weight(descent), descent->head_move);
+  if (!descent->preconditioner->is_plain && knob("GUARD", 0) > (descent->uncorrected ? 0 : 1)) {
+    double dot = 0, zz = 0;
+    for (int i = 0; i < km_head_length(&descent->preconditioner->head); i++) {
+      dot += descent->head_move[i] * descent->head_step[i];
+      zz += descent->head_step[i] * descent->head_step[i];
+    }
+    if (dot < knob("GT", 0) * zz) {
+      km_anderson_forget(&descent->anderson, 0);
+      km_anderson_aim(&descent->anderson, mixing_weight(descent), descent->head_move);
+    }
+  }
   double fraction = trusted_fraction(descent);
   for (int retreat = 0; retreat <= MOST_RETREATS; retreat++) {
     KM_TRY(try_move(descent, fraction));

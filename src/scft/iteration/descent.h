@@ -27,6 +27,7 @@ typedef struct km_descent {
   km_equations equations; /* PSCF's, on the host */
   double *device_equations;
   km_anderson anderson;
+  int warm;
   km_snapshot best;
   /* On a coarse level: c before its correction, then the correction, [2][level's vector]. */
   double *uncorrected;

@@ -163,6 +163,7 @@ static km_status run_accelerated(km_iteration *iteration) {
       scft->is_solved = true;
     }
     KM_TRY(open_descent(iteration, &coarse->level));
+    descent->warm = (int)knob("WARM", 0);
     double n0 = scft->statistics.values[KM_SCFT_COARSE_SOLVES];
     KM_TRY(km_descent_run(
         descent, (km_goal){descent->error * knob("RED", 0.01), (int)knob("CMAX", 100), 30, NULL}));
@@ -172,6 +173,12 @@ static km_status run_accelerated(km_iteration *iteration) {
     if (knob("J1", 1))
       KM_TRY(renew_jacobian(iteration, knob("S1", 0.01)));
     km_solver_forget_solution(scft);
+    if (knob("MID", 0) > 0) {
+      KM_TRY(km_solver_solve(scft, true));
+      KM_TRY(open_descent(iteration, &coarse->level));
+      KM_TRY(km_descent_run(descent, (km_goal){descent->error * knob("MID", 0), 100, 30, NULL}));
+      km_solver_forget_solution(scft);
+    }
   }
   KM_TRY(open_descent(iteration, &scft->level));
   return run_fine(iteration, iteration->options.max_iterations, 60);

@@ -96,7 +96,7 @@ km_status km_space_fill_tables(const km_space *space, int count, const double *r
 }
 
 km_status km_space_run(const km_space *space, const km_program *program, km_scratch scratch,
-                       km_batch batch, const km_leg *legs, int count, int steps) {
+                       km_state_batch batch, const km_leg *legs, int count, int steps) {
   const int64_t at_once = scratch.size / (km_lane_size(program) * batch.states);
   for (int64_t first = 0; first < count; first += at_once) {
     const km_run run = {.legs = legs + first,
@@ -126,7 +126,7 @@ km_status km_space_measure(const km_space *space, km_scratch scratch, const km_p
     const int64_t at_once = scratch.size / (meter->lanes * meter->probe.lane_size);
     for (int64_t first = 0; first < count; first += at_once) {
       const int taken = (int)km_min(at_once, count - first);
-      KM_TRY(km_space_run(space, &meter->program, scratch, (km_batch){.states = 1},
+      KM_TRY(km_space_run(space, &meter->program, scratch, (km_state_batch){.states = 1},
                           own + first * meter->lanes, taken * meter->lanes, 1));
       KM_TRY(space->kernels->add_moments(space->pool.context, &meter->probe, scratch.data, taken,
                                          pairs + first, parts));

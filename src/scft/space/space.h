@@ -69,7 +69,7 @@ typedef struct km_scratch {
 
 /* Takes the legs through a program, as many at once as the scratch has room for. */
 km_status km_space_run(const km_space *space, const km_program *program, km_scratch scratch,
-                       km_batch batch, const km_leg *legs, int count, int steps);
+                       km_state_batch batch, const km_leg *legs, int count, int steps);
 
 /* The legs that the meters need for some pairs: [3][count], filled on the host. */
 void km_space_meter_legs(const km_pair *pairs, int count, km_leg *legs);

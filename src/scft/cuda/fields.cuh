@@ -1,0 +1,269 @@
+/* The GPU's table of field kernels, in the precision km_real, under the name KM_FIELD_KERNELS. */
+#ifndef KM_SCFT_CUDA_FIELDS_CUH
+#define KM_SCFT_CUDA_FIELDS_CUH
+
+#include "scft/cuda/interpreter.cuh"
+
+enum {
+  CIRCULANT_BLOCKS = 8
+};
+
+/* A thread for each of `count` entries, in each of y x z problems. */
+#define LAUNCH(context, kernel, count, y, z, ...)                                                  \
+  ((count) * (y) * (z) == 0 ? KM_OK                                                                \
+                            : (kernel<<<dim3(km_divide_up(count, THREADS), y, z), THREADS, 0,      \
+                                        km_cuda_stream(context)>>>(__VA_ARGS__),                   \
+                               KM_LAUNCHED(context)))
+
+static __device__ inline int64_t entry_index() {
+  return (int64_t)blockIdx.x * THREADS + threadIdx.x;
+}
+
+static __global__ void images_kernel(const __grid_constant__ km_image_search search, int64_t count,
+                                     const km_wave *waves, km_wave *images) {
+  if (entry_index() < count) {
+    images[entry_index()] = km_wave_image(&search, waves[entry_index()]);
+  }
+}
+
+static km_status find_images(km_context *context, const km_image_search *search, int64_t count,
+                             const km_wave *waves, km_wave *images) {
+  return LAUNCH(context, images_kernel, count, 1, 1, *search, count, waves, images);
+}
+
+static __global__ void multipliers_kernel(const __grid_constant__ km_table_layout layout,
+                                          const __grid_constant__ km_metric metric,
+                                          const double *rates, km_real *tables) {
+  if (entry_index() < layout.wave_count) {
+    tables[blockIdx.y * layout.size + entry_index()] =
+        (km_real)km_multiplier(&layout, &metric, rates[blockIdx.y], entry_index());
+  }
+}
+
+/* Rate blockIdx.y of circulant blockIdx.z. Each block works out the short first column itself. */
+static __global__ void circulants_kernel(const __grid_constant__ km_table_layout layout,
+                                         const __grid_constant__ km_metric metric,
+                                         const double *rates, km_real *tables) {
+  __shared__ double eigenvalues[KM_MAX_MATRIX_SIZE];
+  __shared__ double cosines[KM_MAX_MATRIX_SIZE];
+  __shared__ double column[KM_MAX_MATRIX_SIZE];
+  const km_circulant &circulant = layout.circulants[blockIdx.z];
+  const double rate = rates[blockIdx.y] * metric.g[circulant.axis][circulant.axis];
+  for (int j = threadIdx.x; j < circulant.size; j += THREADS) {
+    eigenvalues[j] = exp(-rate * km_axis_square(circulant.size, j));
+    cosines[j] = circulant.cosines[j];
+  }
+  __syncthreads();
+  for (int d = threadIdx.x; d < circulant.size; d += THREADS) {
+    column[d] = km_circulant_column(circulant.size, cosines, eigenvalues, d);
+  }
+  __syncthreads();
+  const int height = (int)km_round_up(circulant.rows, KM_ROW_TILE);
+  const int entries = (int)km_round_up(circulant.rows, KM_TILE) * height;
+  km_real *matrix = tables + blockIdx.y * layout.size + circulant.offset;
+  for (int i = (int)entry_index(); i < entries; i += CIRCULANT_BLOCKS * THREADS) {
+    matrix[i] = (km_real)km_circulant_entry(&circulant, column, i % height, i / height);
+  }
+}
+
+static km_status fill_tables(km_context *context, const km_table_layout *layout,
+                             const km_metric *metric, int count, const double *rates,
+                             void *tables) {
+  KM_TRY(LAUNCH(context, multipliers_kernel, layout->wave_count, count, 1, *layout, *metric, rates,
+                (km_real *)tables));
+  return LAUNCH(context, circulants_kernel, CIRCULANT_BLOCKS * THREADS, count,
+                layout->circulant_count, *layout, *metric, rates, (km_real *)tables);
+}
+
+static __global__ void exponentiate_kernel(int64_t stride, int64_t orbits,
+                                           const km_exponential *list) {
+  if (entry_index() < orbits) {
+    const km_exponential item = list[blockIdx.z];
+    const int64_t at = blockIdx.y * stride + entry_index();
+    ((km_real *)item.target)[at] = (km_real)exp(-item.scale * ((const km_real *)item.w)[at]);
+  }
+}
+
+static km_status exponentiate(km_context *context, km_state_batch batch, int64_t orbits, int count,
+                              const km_exponential *list) {
+  return LAUNCH(context, exponentiate_kernel, orbits, batch.states, count, batch.stride, orbits,
+                list);
+}
+
+static __global__ void join_kernel(int64_t stride, int64_t orbits, int count,
+                                   const km_power *powers, km_real *target) {
+  if (entry_index() < orbits) {
+    const int64_t at = blockIdx.y * stride + entry_index();
+    target[at] = km_join_at(count, powers, at);
+  }
+}
+
+static km_status join(km_context *context, km_state_batch batch, int64_t orbits, int count,
+                      const km_power *powers, void *target) {
+  return LAUNCH(context, join_kernel, orbits, batch.states, 1, batch.stride, orbits, count, powers,
+                (km_real *)target);
+}
+
+/* `ways` warps share the pairs of 32 orbits, since a small mesh alone would leave the card idle. */
+static __global__ void density_kernel(int64_t stride, int64_t orbits, int count, int ways,
+                                      const km_pair *pairs, bool adds, km_real *density) {
+  __shared__ km_real sums[THREADS];
+  const int warp = threadIdx.x / 32;
+  const int64_t orbit = ((int64_t)blockIdx.x * WARPS + warp) / ways * 32 + threadIdx.x % 32;
+  const int64_t at = blockIdx.y * stride + orbit;
+  km_real sum = 0;
+  if (orbit < orbits) {
+#pragma unroll 4
+    for (int p = warp % ways; p < count; p += ways) {
+      sum += km_pair_density(&pairs[p], at);
+    }
+  }
+  sums[threadIdx.x] = sum;
+  __syncthreads();
+  if (orbit < orbits && warp % ways == 0) {
+    for (int way = 1; way < ways; way++) {
+      sum += sums[threadIdx.x + 32 * way];
+    }
+    density[at] = adds ? density[at] + sum : sum;
+  }
+}
+
+static km_status add_density(km_context *context, km_state_batch batch, int64_t orbits, int count,
+                             const km_pair *pairs, bool adds, void *density) {
+  const int ways = orbits * batch.states < 100000 && count >= WARPS ? WARPS : 1;
+  return LAUNCH(context, density_kernel, km_round_up(orbits, 32) * ways, batch.states, 1,
+                batch.stride, orbits, count, ways, pairs, adds, (km_real *)density);
+}
+
+/* Each block owns a part, and takes every so many of the pieces of THREADS entries of each pair. */
+static __global__ void moments_kernel(const __grid_constant__ km_probe probe,
+                                      const km_real *scratch, int count, const km_pair *pairs,
+                                      double *parts) {
+  double moments[KM_MOMENTS] = {};
+  const int pieces = (int)km_divide_up(probe.count, THREADS);
+#pragma unroll 2
+  for (int piece = blockIdx.x; piece < pieces * count; piece += gridDim.x) {
+    const int p = piece / pieces;
+    const int64_t i = (int64_t)(piece - p * pieces) * THREADS + threadIdx.x;
+    if (i < probe.count && probe.images == NULL) {
+      moments[0] += pairs[p].stress_weight * km_axis_moment(&probe, scratch, &pairs[p], p, i);
+    } else if (i < probe.count) {
+      const km_real *spectra = scratch + 2 * p * probe.lane_size;
+      km_add_wave_moments(&probe.images[i], km_wave_product(&probe, spectra, 1, &pairs[p], i),
+                          moments);
+    }
+  }
+#pragma unroll
+  for (int m = 0; m < KM_MOMENTS; m++) {
+    if (m == 0 || probe.images != NULL) {
+      const double sum = km_block_sum(moments[m]);
+      if (threadIdx.x == 0) {
+        parts[blockIdx.x * KM_TOTALS + (probe.images == NULL ? probe.axis : m)] += sum;
+      }
+    }
+  }
+}
+
+static km_status add_moments(km_context *context, const km_probe *probe, const void *scratch,
+                             int count, const km_pair *pairs, km_parts parts) {
+  return LAUNCH(context, moments_kernel, (int64_t)parts.count * THREADS, 1, 1, *probe,
+                (const km_real *)scratch, count, pairs, parts.sums);
+}
+
+/* Part blockIdx.x of state blockIdx.y of share blockIdx.z. */
+static __global__ void mean_density_kernel(int64_t stride, int64_t orbits, const int32_t *members,
+                                           double points, const km_share *shares, km_parts parts) {
+  const km_real *density = km_in_state(shares[blockIdx.z].density, blockIdx.y * stride);
+  double sum = 0;
+#pragma unroll 4
+  for (int64_t orbit = entry_index(); orbit < orbits; orbit += gridDim.x * THREADS) {
+    sum += (double)density[orbit] * (members == NULL ? 1 : members[orbit]);
+  }
+  sum = km_block_sum(sum);
+  if (threadIdx.x == 0) {
+    parts.sums[blockIdx.y * parts.stride + (blockIdx.z * parts.count + blockIdx.x) * KM_TOTALS +
+               KM_TOTAL_DENSITY] = sum / points;
+  }
+}
+
+/* One warp for each of the totals. */
+static __global__ void total_kernel(km_parts parts, double *totals) {
+  static_assert((int)WARPS == (int)KM_TOTALS);
+  const double *sums =
+      parts.sums + blockIdx.y * parts.stride + (int64_t)blockIdx.z * parts.count * KM_TOTALS;
+  double sum = 0;
+#pragma unroll 8
+  for (int part = threadIdx.x % 32; part < parts.count; part += 32) {
+    sum += sums[part * KM_TOTALS + threadIdx.x / 32];
+  }
+  sum = km_warp_sum(sum);
+  if (threadIdx.x % 32 == 0) {
+    totals[(blockIdx.y * gridDim.z + blockIdx.z) * KM_TOTALS + threadIdx.x / 32] = sum;
+  }
+}
+
+static km_status total(km_context *context, km_state_batch batch, int64_t orbits,
+                       const int32_t *members, int64_t points, int count, const km_share *shares,
+                       km_parts parts, double *totals) {
+  KM_TRY(LAUNCH(context, mean_density_kernel, km_min(orbits, (int64_t)parts.count * THREADS),
+                batch.states, count, batch.stride, orbits, members, (double)points, shares, parts));
+  return LAUNCH(context, total_kernel, THREADS, batch.states, count, parts, totals);
+}
+
+/* State blockIdx.y, monomer blockIdx.z. */
+static __global__ void mix_kernel(int64_t stride, int64_t orbits, int count, const km_share *shares,
+                                  const double *totals, int64_t pitch, km_real *c) {
+  if (entry_index() >= orbits) {
+    return;
+  }
+  const int64_t at = blockIdx.y * stride + entry_index();
+  km_real sum = 0;
+  for (int s = 0; s < count; s++) {
+    if (shares[s].monomer == (int)blockIdx.z) {
+      const double scale =
+          km_share_scale(&shares[s], totals + (blockIdx.y * count + s) * KM_TOTALS);
+      sum += (km_real)(scale * ((const km_real *)shares[s].density)[at]);
+    }
+  }
+  c[blockIdx.z * pitch + at] = sum;
+}
+
+static km_status mix(km_context *context, km_state_batch batch, int64_t orbits, int count,
+                     const km_share *shares, const double *totals, int monomers, int64_t pitch,
+                     void *c) {
+  return LAUNCH(context, mix_kernel, orbits, batch.states, monomers, batch.stride, orbits, count,
+                shares, totals, pitch, (km_real *)c);
+}
+
+static __global__ void synthesise_kernel(km_spectra spectra, int64_t entries,
+                                         const km_amplitude *terms, const double *vector,
+                                         km_bump bump) {
+  if (entry_index() < entries) {
+    km_synthesise_entry(&spectra, terms, vector, bump, blockIdx.y, entry_index());
+  }
+}
+
+static km_status synthesise(km_context *context, km_spectra spectra, int64_t entries,
+                            const km_amplitude *terms, const double *vector, km_bump bump) {
+  return LAUNCH(context, synthesise_kernel, entries, spectra.states * spectra.count, 1, spectra,
+                entries, terms, vector, bump);
+}
+
+static __global__ void analyse_kernel(km_spectra spectra, int64_t functions, const km_mode *modes,
+                                      double *vectors) {
+  if (entry_index() < functions) {
+    km_analyse_function(&spectra, functions, modes, vectors, blockIdx.y, entry_index());
+  }
+}
+
+static km_status analyse(km_context *context, km_spectra spectra, int64_t functions,
+                         const km_mode *modes, double *vectors) {
+  return LAUNCH(context, analyse_kernel, functions, spectra.states * spectra.count, 1, spectra,
+                functions, modes, vectors);
+}
+
+extern const km_field_kernels KM_FIELD_KERNELS = {
+    run_program, find_images, fill_tables, exponentiate, join,   add_density,
+    add_moments, total,       mix,         synthesise,   analyse};
+
+#endif
