@@ -14,6 +14,7 @@ typedef struct km_pscf_options {
   km_precision precision;    /* as in km_scft_options */
   int64_t memory;            /* as in km_scft_options */
   bool accelerate;           /* as in km_iterate_options; default true */
+  bool exact_stress;         /* the opposite of km_scft_options.relaxes_as_pscf; default false */
   /* Gets the log, laid out as PSCF's, in whole lines with their ends. May be NULL. */
   void (*on_log)(void *user, const char *text);
   /* Gets each warning, as "file:line: what is odd; what to do" with no line end. May be NULL. */

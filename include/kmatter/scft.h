@@ -15,6 +15,10 @@ typedef struct km_scft_options {
   km_precision precision; /* of the propagators; default KM_DOUBLE */
   km_diffusion diffusion; /* default KM_DIFFUSION_AUTO */
   int64_t memory;         /* most bytes to hold on the device; 0 (default) for what is free */
+  /* PSCF 1.3 gives one plane of the shortest waves half its weight in the stress. True makes cells
+   * relax as they do there, which matters only on a mesh too coarse for the field. Reported stress
+   * is exact either way. Default false. */
+  bool relaxes_as_pscf;
 } km_scft_options;
 
 KM_API void km_scft_options_fill(km_scft_options *options, size_t size);

@@ -16,12 +16,14 @@ static const char help[] =
     "  -o PREFIX                  put before the name of each file that a command writes\n"
     "  --precision single|double  of the propagators (default double)\n"
     "  --memory SIZE              the most for the solver to hold, such as 16GB\n"
-    "  --plain-mixing             iterate by plain Anderson mixing, as PSCF does\n";
+    "  --plain-mixing             iterate by plain Anderson mixing, as PSCF does\n"
+    "  --exact-stress             relax cells by the exact stress, not by PSCF's sum\n";
 
 enum {
   FLAG_PRECISION = FLAG_OWN,
   FLAG_MEMORY,
-  FLAG_PLAIN_MIXING
+  FLAG_PLAIN_MIXING,
+  FLAG_EXACT_STRESS
 };
 
 static const struct option long_flags[] = {
@@ -29,6 +31,7 @@ static const struct option long_flags[] = {
     {"precision", required_argument, NULL, FLAG_PRECISION},
     {"memory", required_argument, NULL, FLAG_MEMORY},
     {"plain-mixing", no_argument, NULL, FLAG_PLAIN_MIXING},
+    {"exact-stress", no_argument, NULL, FLAG_EXACT_STRESS},
     {0},
 };
 
@@ -68,6 +71,9 @@ static bool take_flag(int code, char **argv, scft_call *call) {
     return true;
   case FLAG_MEMORY:
     return parse_bytes("--memory", optarg, &options->memory);
+  case FLAG_EXACT_STRESS:
+    options->exact_stress = true;
+    return true;
   case FLAG_PLAIN_MIXING:
     options->accelerate = false;
     return true;

@@ -121,9 +121,9 @@ static bool keeps_axes(const km_move *move, km_axes axes) {
   return true;
 }
 
-bool km_orbits_relate_axes(const km_orbits *orbits, int a, int b) {
+bool km_orbits_relate_axes(const km_orbits *orbits, km_axes done, int a, int b) {
   for (int m = 0; m < orbits->move_count; m++) {
-    if (orbits->moves[m].rotation[a][b] != 0) {
+    if (orbits->moves[m].rotation[a][b] != 0 && keeps_axes(&orbits->moves[m], done)) {
       return true;
     }
   }

@@ -34,9 +34,6 @@ km_status km_orbits_build(km_pool *pool, const km_group *group, const km_mesh *m
 
 int64_t km_orbit_at(const km_orbits *orbits, km_point point);
 
-/* Whether some operation turns one axis into the other. */
-bool km_orbits_relate_axes(const km_orbits *orbits, int a, int b);
-
 /* A set of axes has bit a for axis a. A "line" along a set is all the points that differ only on
  * those axes, so it is a plane if the set has two. */
 typedef unsigned km_axes;
@@ -44,6 +41,10 @@ typedef unsigned km_axes;
 static inline bool km_axes_has(km_axes axes, int axis) {
   return (axes >> axis & 1U) != 0;
 }
+
+/* Whether some operation that keeps the axes `done` among themselves turns one axis into the other.
+ */
+bool km_orbits_relate_axes(const km_orbits *orbits, km_axes done, int a, int b);
 
 /* The lines along `axes` that remain distinct in a field from which the operations that mix the
  * axes `done` with others are missing, as they are once only those axes have diffused. */

@@ -44,7 +44,7 @@ static km_status set_w(km_scft *scft, km_pool *pool, km_field_form form, const d
   }
   km_solver_forget_solution(scft);
   memcpy(scft->means, vector, (size_t)monomers * sizeof(double));
-  return km_upload(pool->context, scft->w, vector, scft->length * (int64_t)sizeof(double));
+  return km_upload(pool->context, scft->w, vector, km_solver_vector_bytes(scft));
 }
 
 km_status km_scft_set_w(km_scft *scft, km_field_form form, const double *w) {
@@ -52,20 +52,20 @@ km_status km_scft_set_w(km_scft *scft, km_field_form form, const double *w) {
 }
 
 /* `means`, if given, stand in for function 0. */
-static km_status get_vector(const km_scft *scft, km_pool *pool, const double *device,
+static km_status get_vector(const km_scft *scft, km_pool *pool, const double *device, int64_t width,
                             const double *means, km_field_form form, double *fields) {
   KM_TRY(check_form(scft, form));
   const int64_t monomers = scft->mixture->monomers;
   const int64_t functions = scft->modes.count;
   double *vector = NULL;
   double *separate = NULL;
-  KM_HOST_ARRAY(pool, vector, scft->length);
+  KM_HOST_ARRAY(pool, vector, functions * width);
   KM_HOST_ARRAY(pool, separate, form == KM_FORM_GRID ? functions : 0);
-  KM_TRY(km_download(pool->context, vector, device, scft->length * (int64_t)sizeof(double)));
+  KM_TRY(km_download(pool->context, vector, device, functions * width * (int64_t)sizeof(double)));
   for (int64_t m = 0; m < monomers; m++) {
     double *coefficients = form == KM_FORM_GRID ? separate : fields + m * functions;
     for (int64_t f = 0; f < functions; f++) {
-      coefficients[f] = f == 0 && means != NULL ? means[m] : vector[f * monomers + m];
+      coefficients[f] = f == 0 && means != NULL ? means[m] : vector[f * width + m];
     }
     if (form == KM_FORM_GRID) {
       KM_TRY(km_basis_to_grid(scft->basis, coefficients, fields + m * scft->space->orbits.points));
@@ -75,16 +75,16 @@ static km_status get_vector(const km_scft *scft, km_pool *pool, const double *de
 }
 
 km_status km_scft_get_w(km_scft *scft, km_field_form form, double *w) {
-  WITH_POOL(scft, get_vector(scft, pool, scft->w, scft->means, form, w));
+  WITH_POOL(scft, get_vector(scft, pool, scft->w, scft->mixture->monomers, scft->means, form, w));
 }
 
 km_status km_scft_get_c(km_scft *scft, km_field_form form, double *c) {
-  KM_TRY(km_solver_solve(scft, false));
-  WITH_POOL(scft, get_vector(scft, pool, scft->c, NULL, form, c));
+  KM_TRY(km_solver_solve(scft, KM_STRESS_NONE));
+  WITH_POOL(scft, get_vector(scft, pool, scft->c, 2L * scft->mixture->monomers, NULL, form, c));
 }
 
 km_status km_scft_get_block_c(km_scft *scft, double *c) {
-  KM_TRY(km_solver_solve(scft, false));
+  KM_TRY(km_solver_solve(scft, KM_STRESS_NONE));
   const km_molecules *molecules = scft->level.molecules;
   const int64_t points = scft->space->orbits.points;
   for (int b = 0; b < scft->mixture->block_count; b++) {
@@ -149,11 +149,15 @@ static km_status read_pinned(const km_scft *scft, km_pool *pool, double *slices)
 static km_status solve_pinned(km_scft *scft, km_pool *pool, km_schedule_options pins,
                               double *slices) {
   KM_TRY(km_solver_open_level(scft, pins));
-  KM_TRY(km_solver_solve(scft, false));
+  KM_TRY(km_solver_solve(scft, KM_STRESS_NONE));
   return read_pinned(scft, pool, slices);
 }
 
 /* An ordinary solve keeps no whole propagator, so this one has a schedule of its own. */
+static km_status get_pinned(km_scft *scft, km_schedule_options pins, double *slices) {
+  WITH_POOL(scft, solve_pinned(scft, pool, pins, slices));
+}
+
 km_status km_scft_get_propagator(km_scft *scft, int polymer, int block, int direction,
                                  int64_t first, int64_t count, double *slices) {
   km_context *context = scft->pool.context;
@@ -170,5 +174,16 @@ km_status km_scft_get_propagator(km_scft *scft, int polymer, int block, int dire
                                         scft->level.molecules->chains.strand_of[index][direction],
                                     .pinned_first = (int)first,
                                     .pinned_count = (int)count};
-  WITH_POOL(scft, solve_pinned(scft, pool, pins, slices));
+  /* At a free end there is no half bond, so the tail is the last bead. */
+  const km_chains *chains = &scft->level.molecules->chains;
+  const bool ends_on_bead =
+      chains->model == KM_CHAIN_BEAD && count > 0 && first + count == total &&
+      chains->strands[chains->strand_of[index][1 - direction]].source_count == 0;
+  KM_TRY(get_pinned(scft, pins, slices));
+  if (!ends_on_bead) {
+    return KM_OK;
+  }
+  const km_schedule_options last_bead = {
+      .pinned_strand = pins.pinned_strand, .pinned_first = (int)total - 2, .pinned_count = 1};
+  return get_pinned(scft, last_bead, slices + (count - 1) * scft->space->orbits.points);
 }

@@ -13,27 +13,23 @@
 
 #include "scft/modal.h"
 
-/* One leg of one state, with its pointers resolved. */
+/* A leg at work. */
 typedef struct km_lane {
   km_real *scratch;
   const km_real *start, *boltzmann, *tables;
   km_real *slice; /* where the present step's result goes, or NULL */
-  int64_t room, table_size, state_offset;
+  int64_t room, table_size;
   void *const *slices;
   int fields;
 } km_lane;
 
-KM_INLINE const km_real *km_in_state(const void *slice, int64_t state_offset) {
-  return slice == NULL ? NULL : (const km_real *)slice + state_offset;
-}
-
 KM_INLINE km_lane km_lane_open(const km_program *program, const km_run *run, int index) {
-  const km_leg *leg = &run->legs[index % run->leg_count];
+  const km_leg *leg = &run->legs[index];
   km_lane lane;
-  lane.state_offset = index / run->leg_count * run->batch.stride;
+
   lane.scratch = (km_real *)run->scratch + index * km_lane_size(program);
-  lane.start = km_in_state(leg->start, lane.state_offset);
-  lane.boltzmann = km_in_state(leg->boltzmann, lane.state_offset);
+  lane.start = (const km_real *)leg->start;
+  lane.boltzmann = (const km_real *)leg->boltzmann;
   lane.tables = (const km_real *)leg->tables;
   lane.slices = leg->slices;
   lane.slice = NULL;
@@ -45,7 +41,7 @@ KM_INLINE km_lane km_lane_open(const km_program *program, const km_run *run, int
 
 KM_INLINE void km_lane_begin_step(km_lane *lane, int step) {
   if (lane->slices != NULL) {
-    lane->slice = (km_real *)km_in_state(lane->slices[step], lane->state_offset);
+    lane->slice = (km_real *)lane->slices[step];
   }
 }
 
@@ -101,6 +97,41 @@ KM_INLINE km_real km_join_at(int count, const km_power *powers, int64_t at) {
   return product;
 }
 
+/* The densities as they would be if the pressure had already made them fill the space, with the
+ * excess added evenly: c_i / s + ln(s) / monomers, s = sum c. They equal c at a solution. Away from
+ * one, they keep the pressure's error out of the exchange equations, where in an ordered phase it
+ * would make long waves unstable to any step taken wave by wave. */
+KM_INLINE void km_fill_densities(km_real *c, int monomers, int64_t pitch) {
+  double sum = 0;
+  for (int m = 0; m < monomers; m++) {
+    sum += c[m * pitch];
+  }
+  const double least = 1e-2; /* below this the logarithm goes on as its tangent */
+  const double safe = fmax(sum, least);
+  const double excess = log(safe) + (sum - safe) / least;
+  for (int m = 0; m < monomers; m++) {
+    c[(monomers + m) * pitch] =
+        (km_real)(c[m * pitch] / safe + (excess + 1 - sum / safe) / monomers);
+  }
+}
+
+KM_INLINE void km_mix_at(int count, const km_share *shares, const double *totals, int monomers,
+                         int64_t pitch, km_real *c, int64_t orbit) {
+  for (int m = 0; m < monomers; m++) {
+    c[m * pitch + orbit] = 0;
+  }
+  for (int64_t s = 0; s < count; s++) {
+    const double scale = km_share_scale(&shares[s], totals + s * KM_TOTALS);
+    c[shares[s].monomer * pitch + orbit] +=
+        (km_real)(scale * ((const km_real *)shares[s].density)[orbit]);
+  }
+  km_fill_densities(c + orbit, monomers, pitch);
+}
+
+KM_INLINE void km_exponentiate_at(const km_exponential *item, int64_t orbit) {
+  ((km_real *)item->target)[orbit] = (km_real)exp(-item->scale * ((const km_real *)item->w)[orbit]);
+}
+
 KM_INLINE km_real km_pair_density(const km_pair *pair, int64_t at) {
   const km_real product = (km_real)pair->density_weight * ((const km_real *)pair->first)[at] *
                           ((const km_real *)pair->second)[at];
@@ -114,7 +145,7 @@ KM_INLINE km_real km_axis_moment(const km_probe *probe, const km_real *scratch, 
          ((const km_real *)pair->second)[probe->orbits[i]];
 }
 
-/* The weighted Re(q conj q') of entry i of a probe's spectra, over all pairs. */
+/* The weighted Re(q conj q') of entry i of a probe's spectra, over some pairs. */
 KM_INLINE double km_wave_product(const km_probe *probe, const km_real *scratch, int count,
                                  const km_pair *pairs, int64_t i) {
   double sum = 0;
@@ -127,23 +158,20 @@ KM_INLINE double km_wave_product(const km_probe *probe, const km_real *scratch, 
 }
 
 KM_INLINE void km_synthesise_entry(const km_spectra *spectra, const km_amplitude *terms,
-                                   const double *vector, km_bump bump, int lane, int64_t entry) {
+                                   const double *vector, int lane, int64_t entry) {
   const km_complex value =
-      km_amplitude_value(&terms[entry], vector, bump, lane / spectra->count,
-                         spectra->first + lane % spectra->count, spectra->monomers);
+      km_amplitude_value(&terms[entry], vector + spectra->first + lane, spectra->width);
   km_real *target = (km_real *)spectra->data + lane * spectra->lane_size + 2 * entry;
   target[0] = (km_real)value.re;
   target[1] = (km_real)value.im;
 }
 
-KM_INLINE void km_analyse_function(const km_spectra *spectra, int64_t functions,
-                                   const km_mode *modes, double *vectors, int lane,
-                                   int64_t function) {
+KM_INLINE void km_analyse_function(const km_spectra *spectra, const km_mode *modes, double *vector,
+                                   int lane, int64_t function) {
   const km_mode *mode = &modes[function];
   const km_real *source =
       (const km_real *)spectra->data + lane * spectra->lane_size + 2 * (int64_t)mode->entry;
-  const int64_t row = lane / spectra->count * functions + function;
-  vectors[row * spectra->monomers + spectra->first + lane % spectra->count] =
+  vector[function * spectra->width + spectra->first + lane] =
       mode->factor.re * source[0] - mode->factor.im * source[1];
 }
 

@@ -7,10 +7,12 @@
 
 enum {
   /* A block's moments are the means of q n_a n_b q', with n a wave's integer indices, in the order
-   * 00 11 22 12 20 01. Its stress is linear in them. The mean density comes after. */
+   * 00 11 22 12 20 01. Its stress is linear in them. The mean density comes after, and then the
+   * same moments of the edge waves alone (see km_stress_form). */
   KM_MOMENTS = 6,
   KM_TOTAL_DENSITY = 6,
-  KM_TOTALS = 8,
+  KM_TOTAL_EDGE = 8,
+  KM_TOTALS = 16,
   KM_MAX_MATRIX_SIZE = KM_MAX_INPUTS / 2 /* the longest axis that matrix passes serve */
 };
 
@@ -63,19 +65,22 @@ typedef struct km_pair {
 typedef struct km_parts {
   double *sums;
   int count;
-  int64_t stride; /* between states */
+
 } km_parts;
 
 /* How to get moments from what a program has left in the lanes. */
 typedef struct km_probe {
   int64_t offset, lane_size, count;
-  /* Along one axis, lane p holds n^2 applied to the first slice of pair p. */
-  int axis;
+  int total; /* where its moment, or its first, goes */
+             /* Along one axis, lane p holds n^2 applied to the first slice of pair p. */
   const int32_t *orbits; /* [count] */
   const void *weights;   /* [count] */
   /* Otherwise, lanes 2p and 2p + 1 hold the spectra of its two slices. */
   const km_wave *images; /* [count] */
   double normalisation;
+  /* If edge_size is not 0, the waves with this index along the axis also give the edge's moments.
+   */
+  int edge_axis, edge_size, edge_index;
 } km_probe;
 
 /* A kind of block or a solvent adds amount x density to c, over the density's mean if phi is given.
@@ -100,19 +105,13 @@ typedef struct km_mode {
   int32_t label[3];
 } km_mode;
 
-/* The spectra in the lanes, and the vectors of coefficients, [functions][monomers], that they
- * belong to. Lane s x count + m has monomer first + m of state s. */
+/* The spectra in the lanes, and the vector of coefficients, [functions][width], that they belong
+ * to. Lane i has column first + i. */
 typedef struct km_spectra {
   void *data;
   int64_t lane_size;
-  int first, count, monomers, states;
+  int first, count, width;
 } km_spectra;
-
-/* State s has `size` added to entry first + s of the vector. */
-typedef struct km_bump {
-  int64_t first;
-  double size;
-} km_bump;
 
 typedef struct km_field_kernels {
   km_status (*run)(km_context *context, const km_program *program, const km_run *run);
@@ -120,46 +119,44 @@ typedef struct km_field_kernels {
                            const km_wave *waves, km_wave *images);
   km_status (*fill_tables)(km_context *context, const km_table_layout *layout,
                            const km_metric *metric, int count, const double *rates, void *tables);
-  km_status (*exponentiate)(km_context *context, km_state_batch batch, int64_t orbits, int count,
+  km_status (*exponentiate)(km_context *context, int64_t orbits, int count,
                             const km_exponential *list);
   /* target = the product of the powers; 1 if there are none. */
-  km_status (*join)(km_context *context, km_state_batch batch, int64_t orbits, int count,
-                    const km_power *powers, void *target);
+  km_status (*join)(km_context *context, int64_t orbits, int count, const km_power *powers,
+                    void *target);
   /* density = the weighted sum over the pairs, plus what it held if `adds`. */
-  km_status (*add_density)(km_context *context, km_state_batch batch, int64_t orbits, int count,
-                           const km_pair *pairs, bool adds, void *density);
-  /* For state 0 alone. */
+  km_status (*add_density)(km_context *context, int64_t orbits, int count, const km_pair *pairs,
+                           bool adds, void *density);
+
   km_status (*add_moments)(km_context *context, const km_probe *probe, const void *scratch,
                            int count, const km_pair *pairs, km_parts parts);
   /* Puts each share's mean density in its parts, which follow one another, and adds the parts up in
-   * totals[state][share][KM_TOTALS]. NULL `members` counts each orbit once. */
-  km_status (*total)(km_context *context, km_state_batch batch, int64_t orbits,
-                     const int32_t *members, int64_t points, int count, const km_share *shares,
-                     km_parts parts, double *totals);
-  /* c[monomer], `pitch` apart, from the shares. */
-  km_status (*mix)(km_context *context, km_state_batch batch, int64_t orbits, int count,
-                   const km_share *shares, const double *totals, int monomers, int64_t pitch,
-                   void *c);
+   * totals[share][KM_TOTALS]. NULL `members` counts each orbit once. */
+  km_status (*total)(km_context *context, int64_t orbits, const int32_t *members, int64_t points,
+                     int count, const km_share *shares, km_parts parts, double *totals);
+  /* c by monomer and then the filled c (formulas.h), `pitch` apart, from the shares. */
+  km_status (*mix)(km_context *context, int64_t orbits, int count, const km_share *shares,
+                   const double *totals, int monomers, int64_t pitch, void *c);
   km_status (*synthesise)(km_context *context, km_spectra spectra, int64_t entries,
-                          const km_amplitude *terms, const double *vector, km_bump bump);
-  /* vectors[state][functions][monomers] */
+                          const km_amplitude *terms, const double *vector);
+
   km_status (*analyse)(km_context *context, km_spectra spectra, int64_t functions,
-                       const km_mode *modes, double *vectors);
+                       const km_mode *modes, double *vector);
 } km_field_kernels;
 
-/* A linear map of each function's c and w: out_i = sum_j (on_c[i][j] c_j - on_w[i][j] w_j). Its
- * matrices are [bins][2][monomers][monomers], and |k|^2 picks the bin by km_response_bin. */
-typedef struct km_mode_map {
-  const double *matrices;
+/* The step in the pressure field for a unit of excess density, in bins of |k|^2; see modal.h. */
+typedef struct km_pressure_gains {
+  const double *values; /* NULL for plain mixing, whose step is the residual */
   int bins;
   double lowest_square;
   km_metric metric;
-} km_mode_map;
+} km_pressure_gains;
 
 enum {
   KM_NORM_RESIDUAL_SQUARED,
   KM_NORM_STATE_SQUARED,
-  KM_NORM_LARGEST,
+  KM_NORM_STEP_SQUARED,
+  KM_NORM_LARGEST, /* the others are sums */
   KM_NORM_SUMS
 };
 
@@ -168,10 +165,11 @@ typedef struct km_residual_work {
   int64_t first, end;
   int monomers, parts;
   const km_mode *modes;
-  const double *c, *w;
-  const double *equations; /* one bin, which gives the residual */
-  km_mode_map preconditioner;
-  double *step;  /* the preconditioner's output, from function `first` on */
+  const double *c, *w; /* each function has its c and then its filled c */
+  const double
+      *matrices; /* [3][monomers][monomers]: the residual's on c and on w, and centred chi */
+  km_pressure_gains gains;
+  double *step;  /* from function `first` on */
   double *norms; /* [parts][KM_NORM_SUMS] */
 } km_residual_work;
 

@@ -9,24 +9,16 @@
 typedef struct km_level {
   const km_modes *modes;
   km_molecules *molecules;
-  km_leg *to_w, *from_c; /* device: [monomers] */
+  km_leg *to_w, *from_c; /* device: [monomers] and [2 x monomers] */
 } km_level;
 
 /* Allocates planned molecules, which the level then owns, whether or not it succeeds. */
 km_status km_level_open(km_level *level, const km_modes *modes, km_molecules *molecules);
 void km_level_close(km_level *level);
 
-typedef struct km_evaluation {
-  const double *w;
-  const double *means; /* host: they stand in for function 0 of w */
-  int states;
-  km_bump bump;
-  bool with_stress;
-  int64_t functions; /* of c that are wanted */
-  double *c;         /* [states][functions][monomers] */
-  double *totals;    /* as for km_molecules_solve */
-} km_evaluation;
-
-km_status km_level_evaluate(const km_level *level, const km_evaluation *evaluation);
+/* `means`, on the host, stand in for function 0 of w. Each of the level's functions gets its c and
+ * then its filled c (formulas.h); `totals` are as for km_molecules_solve. */
+km_status km_level_evaluate(const km_level *level, const double *w, const double *means,
+                            km_stress_form form, double *c, double *totals);
 
 #endif

@@ -55,10 +55,15 @@ KM_INLINE km_wave km_wave_image(const km_image_search *search, km_wave wave) {
 }
 
 /* Adds a wave's part to the moments, given its Re(q conj q'). */
-KM_INLINE void km_add_wave_moments(const km_wave *wave, double product, double *moments) {
-  for (int a = 0; a < 3; a++) {
-    moments[a] += product * wave->index[a] * wave->index[a];
-    moments[3 + a] += product * wave->index[(a + 1) % 3] * wave->index[(a + 2) % 3];
+KM_INLINE void km_add_wave_moments(const km_probe *probe, int64_t i, double product,
+                                   double *moments, double *edge_moments) {
+  const int32_t *n = probe->images[i].index;
+  const bool is_edge =
+      probe->edge_size > 0 && (n[probe->edge_axis] - probe->edge_index) % probe->edge_size == 0;
+  for (int m = 0; m < KM_MOMENTS; m++) {
+    const double term = m < 3 ? product * n[m] * n[m] : product * n[(m + 1) % 3] * n[(m + 2) % 3];
+    moments[m] += term;
+    edge_moments[m] += is_edge ? term : 0;
   }
 }
 
@@ -66,29 +71,25 @@ KM_INLINE double km_share_scale(const km_share *share, const double *totals) {
   return share->is_normalised ? share->amount / totals[KM_TOTAL_DENSITY] : share->amount;
 }
 
-KM_INLINE double km_bumped(const double *vector, km_bump bump, int state, int64_t entry) {
-  return vector[entry] + (entry == bump.first + state ? bump.size : 0);
-}
-
-KM_INLINE km_complex km_amplitude_value(const km_amplitude *term, const double *vector,
-                                        km_bump bump, int state, int monomer, int monomers) {
+/* `column` points at function 0's coefficient, in a vector of this width. */
+KM_INLINE km_complex km_amplitude_value(const km_amplitude *term, const double *column, int width) {
   km_complex value = {0, 0};
   if (term->function >= 0) {
-    const int64_t entry = (int64_t)term->function * monomers + monomer;
-    value.re = km_bumped(vector, bump, state, entry);
-    value.im = term->turn == 0 ? 0 : term->turn * km_bumped(vector, bump, state, entry + monomers);
+    const double *own = column + (int64_t)term->function * width;
+    value.re = own[0];
+    value.im = term->turn == 0 ? 0 : term->turn * own[width];
   }
   return km_complex_product(term->factor, value);
 }
 
-KM_INLINE int km_response_bin(const km_mode_map *map, const int32_t label[3]) {
-  const float ratio = (float)(km_wave_square(&map->metric, label) / map->lowest_square);
+KM_INLINE double km_pressure_gain(const km_pressure_gains *gains, const int32_t label[3]) {
+  const float ratio = (float)(km_wave_square(&gains->metric, label) / gains->lowest_square);
   const float bin = KM_BINS_PER_OCTAVE * log2f(ratio) + 0.5F;
-  return (int)fminf(fmaxf(bin, 0), (float)(map->bins - 1));
+  return gains->values[(int)fminf(fmaxf(bin, 0), (float)(gains->bins - 1))];
 }
 
-/* Output i of one bin of a km_mode_map. */
-KM_INLINE double km_map_mode(const double *matrices, int monomers, int i, const double *c,
+/* Row i of the residual, less its constant. */
+KM_INLINE double km_residual(const double *matrices, int monomers, int i, const double *c,
                              const double *w) {
   const double *on_c = matrices + (int64_t)i * monomers;
   const double *on_w = on_c + (int64_t)monomers * monomers;
@@ -99,21 +100,47 @@ KM_INLINE double km_map_mode(const double *matrices, int monomers, int i, const 
   return sum;
 }
 
-/* One function's part of the norms, and of the step. */
+/* The preconditioned step of one function. The exchange fields go to chi c, with c the filled
+ * densities less their excess; the pressure field moves so as to remove the excess, as it would in
+ * a uniform liquid. `full` is 1 for function 0 and else 0. */
+KM_INLINE void km_preconditioned_step(const double *matrices, int monomers, double gain,
+                                      double full, const double *filled, const double *w,
+                                      double *step) {
+  double excess = -full;
+  double mean_w = 0;
+  for (int j = 0; j < monomers; j++) {
+    excess += filled[j];
+    mean_w += w[j] / monomers;
+  }
+  for (int i = 0; i < monomers; i++) {
+    const double *chi = matrices + (2L * monomers + i) * monomers;
+    double sum = gain * excess - (w[i] - mean_w);
+    for (int j = 0; j < monomers; j++) {
+      sum += chi[j] * (filled[j] - excess / monomers);
+    }
+    step[i] = sum;
+  }
+}
+
+/* One function's step, and its part of the norms. */
 KM_INLINE void km_residual_of_function(const km_residual_work *work, int64_t function,
                                        double *norms) {
   const int monomers = work->monomers;
-  const double *c = work->c + function * monomers;
+  const double *c = work->c + 2 * function * monomers;
   const double *w = work->w + function * monomers;
-  const km_mode_map *map = &work->preconditioner;
-  const int64_t bin = map->bins == 1 ? 0 : km_response_bin(map, work->modes[function].label);
+  double *step = work->step + (function - work->first) * monomers;
   for (int i = 0; i < monomers; i++) {
-    const double residual = km_map_mode(work->equations, monomers, i, c, w);
-    norms[KM_NORM_RESIDUAL_SQUARED] += residual * residual;
+    step[i] = km_residual(work->matrices, monomers, i, c, w);
+    norms[KM_NORM_RESIDUAL_SQUARED] += step[i] * step[i];
     norms[KM_NORM_STATE_SQUARED] += w[i] * w[i];
-    norms[KM_NORM_LARGEST] = fmax(norms[KM_NORM_LARGEST], fabs(residual));
-    work->step[(function - work->first) * monomers + i] =
-        km_map_mode(map->matrices + 2 * bin * monomers * monomers, monomers, i, c, w);
+    norms[KM_NORM_LARGEST] = fmax(norms[KM_NORM_LARGEST], fabs(step[i]));
+  }
+  if (work->gains.values != NULL) {
+    const double gain = km_pressure_gain(&work->gains, work->modes[function].label);
+    km_preconditioned_step(work->matrices, monomers, gain, 0, c + monomers, w, step);
+  }
+  for (int i = 0; i < monomers; i++) {
+    norms[KM_NORM_STEP_SQUARED] += step[i] * step[i];
   }
 }
 

@@ -44,38 +44,36 @@ static km_status update_shares(km_molecules *molecules, const double *means) {
                    has_changed ? molecules->chains.segment_count * (int64_t)sizeof(km_share) : 0);
 }
 
-static km_status meet(const km_molecules *molecules, km_state_batch batch, const km_action *action,
-                      bool adds, bool with_stress) {
+static km_status meet(const km_molecules *molecules, const km_action *action, bool adds,
+                      km_stress_form form) {
   const km_space *space = molecules->space;
   const km_pair *pairs = molecules->pairs + action->first;
-  KM_TRY(space->kernels->add_density(space->pool.context, batch, space->orbits.count, action->count,
-                                     pairs, adds,
-                                     km_molecules_density(molecules, action->subject)));
-  if (!with_stress) {
+  KM_TRY(space->kernels->add_density(space->pool.context, space->orbits.count, action->count, pairs,
+                                     adds, km_molecules_density(molecules, action->subject)));
+  if (form == KM_STRESS_NONE) {
     return KM_OK;
   }
   km_parts parts = molecules->parts;
   parts.sums += (int64_t)action->subject * parts.count * KM_TOTALS;
   return km_space_measure(space, molecules->scratch, pairs,
-                          molecules->meter_legs + 3 * action->first, action->count, parts);
+                          molecules->meter_legs + 3 * action->first, action->count, form, parts);
 }
 
-static km_status follow_schedule(const km_molecules *molecules, km_state_batch batch,
-                                 bool with_stress) {
+static km_status follow_schedule(const km_molecules *molecules, km_stress_form form) {
   const km_space *space = molecules->space;
   const km_schedule *schedule = &molecules->schedule;
   bool has_met[KM_MAX_BLOCKS] = {false};
   for (int64_t a = 0; a < schedule->action_count; a++) {
     const km_action *action = &schedule->actions[a];
     if (action->kind == KM_ACTION_JOIN) {
-      KM_TRY(space->kernels->join(space->pool.context, batch, space->orbits.count, action->count,
+      KM_TRY(space->kernels->join(space->pool.context, space->orbits.count, action->count,
                                   molecules->powers + action->first,
                                   km_molecules_slot(molecules, action->subject)));
     } else if (action->kind == KM_ACTION_ADVANCE) {
-      KM_TRY(km_space_run(space, &space->step, molecules->scratch, batch,
-                          molecules->legs + action->first, action->count, action->subject));
+      KM_TRY(km_space_run(space, &space->step, molecules->scratch, molecules->legs + action->first,
+                          action->count, action->subject));
     } else {
-      KM_TRY(meet(molecules, batch, action, has_met[action->subject], with_stress));
+      KM_TRY(meet(molecules, action, has_met[action->subject], form));
       has_met[action->subject] = true;
     }
   }
@@ -84,18 +82,18 @@ static km_status follow_schedule(const km_molecules *molecules, km_state_batch b
 
 /* With FFTs a solve is thousands of short launches, so it is recorded once and replayed. Matrix
  * passes need no graph: one launch takes them through a whole round. */
-static km_status propagate(km_molecules *molecules, km_state_batch batch, bool with_stress) {
+static km_status propagate(km_molecules *molecules, km_stress_form form) {
   km_context *context = molecules->pool.context;
   const km_space *space = molecules->space;
   if (context->cuda == NULL || !context->gpu.owns_stream || !space->step.has_fft ||
-      molecules->options.states > 1 || space->orbits.points > most_graph_points) {
-    return follow_schedule(molecules, batch, with_stress);
+      space->orbits.points > most_graph_points) {
+    return follow_schedule(molecules, form);
   }
   const km_graph_kernels *graph = &context->cuda->graph;
-  void **recorded = &molecules->graphs[with_stress];
+  void **recorded = &molecules->graphs[form];
   if (*recorded == NULL) {
     KM_TRY(graph->begin(context));
-    const km_status status = follow_schedule(molecules, batch, with_stress);
+    const km_status status = follow_schedule(molecules, form);
     KM_TRY(graph->end(context, recorded));
     if (status != KM_OK) {
       graph->destroy(context, *recorded);
@@ -106,12 +104,12 @@ static km_status propagate(km_molecules *molecules, km_state_batch batch, bool w
   return graph->replay(context, *recorded);
 }
 
-km_status km_molecules_solve(km_molecules *molecules, int states, const double *means,
-                             bool with_stress, double *totals) {
+km_status km_molecules_solve(km_molecules *molecules, const double *means, km_stress_form form,
+                             double *totals) {
   km_context *context = molecules->pool.context;
   const km_space *space = molecules->space;
   const km_field_kernels *kernels = space->kernels;
-  const km_state_batch batch = {states, molecules->state_stride};
+
   const int64_t orbits = space->orbits.count;
   const int segments = molecules->chains.segment_count;
   if (molecules->table_version != space->cell_version) {
@@ -121,13 +119,14 @@ km_status km_molecules_solve(km_molecules *molecules, int states, const double *
   }
   KM_TRY(update_shares(molecules, means));
   KM_TRY(km_device_zero(context, molecules->parts.sums,
-                        states * molecules->parts.stride * (int64_t)sizeof(double)));
-  KM_TRY(kernels->exponentiate(context, batch, orbits, molecules->exponential_count,
+                        (int64_t)segments * molecules->parts.count * KM_TOTALS *
+                            (int64_t)sizeof(double)));
+  KM_TRY(kernels->exponentiate(context, orbits, molecules->exponential_count,
                                molecules->exponentials));
-  KM_TRY(propagate(molecules, batch, with_stress));
-  KM_TRY(kernels->total(context, batch, orbits, space->members, space->orbits.points, segments,
+  KM_TRY(propagate(molecules, form));
+  KM_TRY(kernels->total(context, orbits, space->members, space->orbits.points, segments,
                         molecules->shares, molecules->parts, totals));
-  return kernels->mix(context, batch, orbits, segments, molecules->shares, totals,
+  return kernels->mix(context, orbits, segments, molecules->shares, totals,
                       molecules->mixture->monomers, molecules->pitch, km_molecules_c(molecules, 0));
 }
 
@@ -155,13 +154,14 @@ int km_molecules_broken_species(const km_molecules *molecules, const double *tot
   return -1;
 }
 
-void km_molecules_stress(const km_molecules *molecules, const double *totals, double *stress) {
+void km_molecules_stress(const km_molecules *molecules, const double *totals, km_stress_form form,
+                         double *stress) {
   for (int p = 0; p < km_lattice_parameter_count(molecules->space->options.cell.lattice); p++) {
     stress[p] = 0;
   }
   for (int s = 0; s < molecules->chains.segment_count; s++) {
     const double kuhn = molecules->mixture->kuhn[molecules->chains.segments[s].monomer];
-    km_space_add_stress(molecules->space, totals + (int64_t)s * KM_TOTALS,
+    km_space_add_stress(molecules->space, totals + (int64_t)s * KM_TOTALS, form,
                         km_molecules_scale(molecules, totals, s) * kuhn * kuhn / 6, stress);
   }
 }

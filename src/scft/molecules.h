@@ -8,7 +8,7 @@
 
 typedef struct km_molecules_options {
   double ds;
-  int states;
+
   /* Checkpoints are used if whole propagators would take more than `roomy` bytes. */
   int64_t roomy;
   km_schedule_options pins; /* only the pinned slices are read */
@@ -23,10 +23,11 @@ typedef struct km_molecules {
   km_schedule_options scheduling;
   int64_t bytes; /* on the device, once allocated */
 
-  /* Each state's slices: w and c by monomer, Boltzmann weights, densities by segment, slots. */
+  /* The slices: w, c and filled c by monomer, Boltzmann weights, densities by segment,
+   * slots. */
   km_schedule schedule;
   void *slices;
-  int64_t pitch, state_stride;
+  int64_t pitch;
   int weight_count;
   int *weight_of; /* [strands] */
   km_scratch scratch;
@@ -42,7 +43,7 @@ typedef struct km_molecules {
   double *rates;
   void *tables;
   int64_t table_version;
-  void *graphs[2]; /* of the schedule, without and with stress */
+  void *graphs[KM_STRESS_PSCF + 1]; /* of the schedule, for each form of stress */
 } km_molecules;
 
 /* Chooses a schedule and counts its bytes, without allocating on the device. Sets *molecules even
@@ -52,24 +53,24 @@ km_status km_molecules_plan(km_space *space, const km_mixture *mixture,
 km_status km_molecules_allocate(km_molecules *molecules);
 void km_molecules_destroy(km_molecules *molecules);
 
-/* Slices of state 0. */
 void *km_molecules_w(const km_molecules *molecules, int monomer);
 void *km_molecules_c(const km_molecules *molecules, int monomer);
 void *km_molecules_density(const km_molecules *molecules, int segment);
 void *km_molecules_slot(const km_molecules *molecules, int slot);
 
-/* Fills c, and totals[states][segments][KM_TOTALS] on the device. The w slices hold the fields less
- * their `means`, which would only risk overflow. Stress is for a single state. */
-km_status km_molecules_solve(km_molecules *molecules, int states, const double *means,
-                             bool with_stress, double *totals);
+/* Fills c, and totals[segments][KM_TOTALS] on the device. The w slices hold the fields less
+ * their `means`, which would only risk overflow.  */
+km_status km_molecules_solve(km_molecules *molecules, const double *means, km_stress_form form,
+                             double *totals);
 
-/* From one state's totals, on the host: */
+/* From the totals, on the host: */
 double km_molecules_log_q(const km_molecules *molecules, const double *means, const double *totals,
                           int species);
 /* What multiplies a segment's density slice in c, all its copies together. */
 double km_molecules_scale(const km_molecules *molecules, const double *totals, int segment);
 /* A species whose partition function overflowed or is not positive, or -1. */
 int km_molecules_broken_species(const km_molecules *molecules, const double *totals);
-void km_molecules_stress(const km_molecules *molecules, const double *totals, double *stress);
+void km_molecules_stress(const km_molecules *molecules, const double *totals, km_stress_form form,
+                         double *stress);
 
 #endif

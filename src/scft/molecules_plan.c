@@ -27,11 +27,11 @@ void *km_molecules_c(const km_molecules *molecules, int monomer) {
 }
 
 static int64_t first_density(const km_molecules *molecules) {
-  return 2L * molecules->mixture->monomers + molecules->weight_count;
+  return 3L * molecules->mixture->monomers + molecules->weight_count;
 }
 
 static void *weight_slice(const km_molecules *molecules, int strand) {
-  return slice_at(molecules, 2L * molecules->mixture->monomers + molecules->weight_of[strand]);
+  return slice_at(molecules, 3L * molecules->mixture->monomers + molecules->weight_of[strand]);
 }
 
 void *km_molecules_density(const km_molecules *molecules, int segment) {
@@ -60,29 +60,25 @@ static km_status share_weights(km_molecules *molecules) {
 
 static int64_t scratch_size(const km_molecules *molecules, const km_schedule *schedule) {
   const km_space *space = molecules->space;
-  const int64_t states = molecules->options.states;
-  const int64_t step = states * km_lane_size(&space->step);
-  const int64_t spectrum = states * km_lane_size(&space->analysis);
+
+  const int64_t step = km_lane_size(&space->step);
+  const int64_t spectrum = km_lane_size(&space->analysis);
   const int64_t meter = km_space_meter_size(space);
   const int64_t least = km_max(km_max(step * km_min(schedule->most_stretches, 2), spectrum), meter);
   const int64_t wanted =
-      km_max(km_max(step * schedule->most_stretches, spectrum * molecules->mixture->monomers),
+      km_max(km_max(step * schedule->most_stretches, spectrum * molecules->mixture->monomers * 2),
              meter * schedule->most_meetings);
   return km_max(least, km_min(wanted, roomy_scratch_bytes / (int64_t)sizeof(double)));
 }
 
-static int part_count(const km_molecules *molecules) {
-  return molecules->options.states > 1 ? 1 : km_space_part_count(molecules->space);
-}
-
 static int64_t count_bytes(const km_molecules *molecules, const km_schedule *schedule) {
-  const int64_t states = molecules->options.states;
+
   const int64_t segments = molecules->chains.segment_count;
   const int64_t slices = first_density(molecules) + segments + schedule->slot_count;
-  const int64_t reals = states * slices * molecules->pitch + scratch_size(molecules, schedule) +
+  const int64_t reals = slices * molecules->pitch + scratch_size(molecules, schedule) +
                         2L * molecules->weight_count * molecules->space->tables.size;
   return reals * km_real_bytes(molecules->space->options.precision) +
-         states * segments * part_count(molecules) * KM_TOTALS * (int64_t)sizeof(double) +
+         segments * km_space_part_count(molecules->space) * KM_TOTALS * (int64_t)sizeof(double) +
          schedule->meeting_count * (int64_t)(sizeof(km_pair) + 3 * sizeof(km_leg)) +
          schedule->output_count * (int64_t)sizeof(void *) +
          schedule->stretch_count * (int64_t)sizeof(km_leg);
@@ -105,8 +101,7 @@ static km_status try_schedule(km_molecules *molecules, int checkpoint, int chunk
 
 static km_status choose_schedule(km_molecules *molecules) {
   const km_space *space = molecules->space;
-  const int64_t slice_bytes =
-      molecules->options.states * molecules->pitch * km_real_bytes(space->options.precision);
+  const int64_t slice_bytes = molecules->pitch * km_real_bytes(space->options.precision);
   const int64_t chunk_bytes = space->pool.context->cuda != NULL ? gpu_chunk_bytes : cpu_chunk_bytes;
   const int64_t roomy = molecules->options.roomy;
   molecules->bytes = INT64_MAX;
@@ -248,19 +243,19 @@ static km_status allocate(km_molecules *molecules, km_pool *temporary) {
   km_pool *pool = &molecules->pool;
   const km_space *space = molecules->space;
   const size_t real = (size_t)km_real_bytes(space->options.precision);
-  const int64_t states = molecules->options.states;
+
   const int64_t segments = molecules->chains.segment_count;
   KM_TRY(km_schedule_build(pool, &molecules->chains, &molecules->scheduling, &molecules->schedule));
-  molecules->state_stride =
+  const int64_t reals =
       (first_density(molecules) + segments + molecules->schedule.slot_count) * molecules->pitch;
   molecules->scratch.size = scratch_size(molecules, &molecules->schedule);
-  molecules->parts.count = part_count(molecules);
-  molecules->parts.stride = segments * molecules->parts.count * KM_TOTALS;
-  KM_ALLOCATE(molecules->slices, km_pool_device(pool, states * molecules->state_stride, real));
+  molecules->parts.count = km_space_part_count(molecules->space);
+
+  KM_ALLOCATE(molecules->slices, km_pool_device(pool, reals, real));
   KM_ALLOCATE(molecules->scratch.data, km_pool_device(pool, molecules->scratch.size, real));
   KM_ALLOCATE(molecules->tables,
               km_pool_device(pool, 2L * molecules->weight_count * space->tables.size, real));
-  KM_DEVICE_ARRAY(pool, molecules->parts.sums, states * molecules->parts.stride);
+  KM_DEVICE_ARRAY(pool, molecules->parts.sums, segments * molecules->parts.count * KM_TOTALS);
   KM_DEVICE_ARRAY(pool, molecules->shares, segments);
   KM_HOST_ARRAY(pool, molecules->host_shares, segments);
   KM_TRY(lay_out_weights(molecules, temporary));
@@ -280,7 +275,7 @@ void km_molecules_destroy(km_molecules *molecules) {
     return;
   }
   km_context *context = molecules->pool.context;
-  for (int i = 0; i < 2; i++) {
+  for (int i = 0; i <= KM_STRESS_PSCF; i++) {
     if (molecules->graphs[i] != NULL) {
       context->cuda->graph.destroy(context, molecules->graphs[i]);
     }

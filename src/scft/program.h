@@ -93,18 +93,12 @@ typedef struct km_leg {
   void *const *slices;   /* [steps]: where each new slice goes; NULL drops it */
 } km_leg;
 
-/* States are problems that share a plan, a cell and so the tables. Every slice of state s lies
- * s x stride reals past that of state 0. */
-typedef struct km_state_batch {
-  int states;
-  int64_t stride;
-} km_state_batch;
-
-/* Lane s x leg_count + l takes leg l of state s through the program, `steps` times. */
+/* Lane l takes leg l through the program, `steps` times. Legs carry all that they need, so one run
+ * can batch both directions, many species and whole problems that share a mesh. */
 typedef struct km_run {
   const km_leg *legs;
   int leg_count, steps;
-  km_state_batch batch;
+
   int64_t table_size;
   void *scratch;
   uint32_t *counters; /* KM_COUNTERS, for the back end to meet at */

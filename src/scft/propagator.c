@@ -166,8 +166,7 @@ static km_status refresh(km_propagator *propagator) {
     const km_exponential weight = {propagator->w, propagator->boltzmann,
                                    km_step_exponent(KM_CHAIN_THREAD, step_of(propagator))};
     KM_TRY(km_upload(context, propagator->exponential, &weight, sizeof weight));
-    KM_TRY(space->kernels->exponentiate(context, (km_state_batch){.states = 1}, space->orbits.count,
-                                        1, propagator->exponential));
+    KM_TRY(space->kernels->exponentiate(context, space->orbits.count, 1, propagator->exponential));
     propagator->has_weights = true;
   }
   if (!propagator->has_tables) {
@@ -192,7 +191,7 @@ static km_status advance(km_propagator *propagator, const void *start, void *fir
   KM_TRY(km_upload(context, own->device_slices, own->slices, steps * (int64_t)sizeof(void *)));
   KM_TRY(km_upload(context, own->device_legs, &leg, sizeof leg));
   return km_space_run(propagator->space, &propagator->space->step, propagator->scratch,
-                      (km_state_batch){.states = 1}, own->device_legs, 1, (int)steps);
+                      own->device_legs, 1, (int)steps);
 }
 
 km_status km_propagator_step(km_propagator *propagator, const km_buffer *slice, km_buffer *next) {
@@ -243,9 +242,8 @@ km_status km_propagator_density(km_propagator *propagator, const km_buffer *forw
              !km_bytes_overlap(density->data, bytes, forward->data, count * bytes) &&
                  !km_bytes_overlap(density->data, bytes, backward->data, count * bytes),
              "density overlaps a propagator; give a separate buffer");
-  return space->kernels->add_density(context, (km_state_batch){.states = 1}, space->orbits.count,
-                                     (int)count, propagator->lists.device_pairs, false,
-                                     density->data);
+  return space->kernels->add_density(context, space->orbits.count, (int)count,
+                                     propagator->lists.device_pairs, false, density->data);
 }
 
 km_status km_propagator_stress(km_propagator *propagator, const km_buffer *forward,
@@ -260,7 +258,7 @@ km_status km_propagator_stress(km_propagator *propagator, const km_buffer *forwa
   KM_TRY(km_upload(context, own->device_legs, own->legs, 3 * (int64_t)sizeof(km_leg) * count));
   KM_TRY(km_device_zero(context, propagator->parts.sums, sums * (int64_t)sizeof(double)));
   KM_TRY(km_space_measure(space, propagator->scratch, own->device_pairs, own->device_legs, count,
-                          propagator->parts));
+                          KM_STRESS_EXACT, propagator->parts));
   KM_TRY(km_download(context, propagator->host_parts, propagator->parts.sums,
                      sums * (int64_t)sizeof(double)));
   double moments[KM_TOTALS] = {0};
@@ -270,7 +268,7 @@ km_status km_propagator_stress(km_propagator *propagator, const km_buffer *forwa
   for (int p = 0; p < km_lattice_parameter_count(space->options.cell.lattice); p++) {
     stress[p] = 0;
   }
-  km_space_add_stress(space, moments, propagator->options.kuhn * propagator->options.kuhn / 6,
-                      stress);
+  km_space_add_stress(space, moments, KM_STRESS_EXACT,
+                      propagator->options.kuhn * propagator->options.kuhn / 6, stress);
   return KM_OK;
 }

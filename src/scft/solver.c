@@ -32,9 +32,9 @@ km_status km_solver_open_level(km_scft *scft, km_schedule_options pins) {
   km_level_close(&scft->level);
   km_solver_forget_solution(scft);
   const int64_t spare = km_solver_spare_bytes(scft, 0);
-  const int64_t vector = scft->length * (int64_t)sizeof(double);
+  const int64_t vector = km_solver_vector_bytes(scft);
   const km_molecules_options options = {
-      .ds = scft->options.ds, .states = 1, .roomy = spare - ROOMY_VECTORS * vector, .pins = pins};
+      .ds = scft->options.ds, .roomy = spare - ROOMY_VECTORS * vector, .pins = pins};
   km_status status =
       km_molecules_plan(scft->space, scft->mixture, &options, &scft->level.molecules);
   const int64_t shortfall =
@@ -106,6 +106,7 @@ static km_status build(km_scft *scft, const km_mixture *mixture, const km_mesh *
                                   .model = mixture->model,
                                   .precision = scft->options.precision,
                                   .diffusion = scft->options.diffusion,
+                                  .has_edge = scft->options.relaxes_as_pscf,
                                   .has_spectra = true};
   KM_TRY(km_space_create(context, &space, &scft->space));
   KM_TRY(km_modes_build(scft->space, scft->basis, &scft->modes));
@@ -113,12 +114,12 @@ static km_status build(km_scft *scft, const km_mixture *mixture, const km_mesh *
   KM_DEVICE_ARRAY(pool, scft->w, scft->length);
   const int64_t totals = (int64_t)mixture->block_count * KM_TOTALS;
   double *results = NULL;
-  KM_DEVICE_ARRAY(pool, results, KM_REPORT_ROOM + totals + scft->length);
+  KM_DEVICE_ARRAY(pool, results, KM_REPORT_ROOM + totals + 2 * scft->length);
   KM_TRY(km_device_zero(context, results, (KM_REPORT_ROOM + totals) * (int64_t)sizeof(double)));
   scft->device_totals = results + KM_REPORT_ROOM;
   scft->c = scft->device_totals + totals;
   KM_HOST_ARRAY(pool, scft->totals, totals);
-  KM_TRY(km_device_zero(context, scft->w, scft->length * (int64_t)sizeof(double)));
+  KM_TRY(km_device_zero(context, scft->w, km_solver_vector_bytes(scft)));
   return km_solver_prepare(scft);
 }
 
@@ -162,7 +163,7 @@ double km_scft_estimate_seconds(const km_mixture *mixture, const km_mesh *mesh, 
 
 void km_solver_forget_solution(km_scft *scft) {
   scft->is_solved = false;
-  scft->has_stress = false;
+
   scft->has_overlaps = false;
 }
 
@@ -212,24 +213,23 @@ km_status km_scft_set(km_scft *scft, km_parameter parameter, double value) {
   return KM_OK;
 }
 
-km_status km_solver_solve(km_scft *scft, bool with_stress) {
-  if (scft->is_solved && (scft->has_stress || !with_stress)) {
+km_status km_solver_launch(km_scft *scft, km_stress_form form) {
+  KM_TRY(km_solver_prepare(scft));
+  km_solver_forget_solution(scft);
+  scft->stress_form = form;
+  scft->statistics.values[KM_SCFT_SOLVES]++;
+  return km_level_evaluate(&scft->level, scft->w, scft->means, form, scft->c, scft->device_totals);
+}
+
+km_status km_solver_solve(km_scft *scft, km_stress_form form) {
+  if (scft->is_solved && scft->stress_form >= form) {
     return KM_OK;
   }
   const double start = km_seconds();
-  KM_TRY(km_solver_prepare(scft));
-  const km_evaluation evaluation = {.w = scft->w,
-                                    .means = scft->means,
-                                    .states = 1,
-                                    .with_stress = with_stress,
-                                    .functions = scft->modes.count,
-                                    .c = scft->c,
-                                    .totals = scft->device_totals};
-  KM_TRY(km_level_evaluate(&scft->level, &evaluation));
+  KM_TRY(km_solver_launch(scft, form));
   KM_TRY(km_download(scft->pool.context, scft->totals, scft->device_totals,
                      (int64_t)sizeof(double) * KM_TOTALS *
                          scft->level.molecules->chains.segment_count));
-  scft->statistics.values[KM_SCFT_SOLVES]++;
   scft->statistics.values[KM_SCFT_SOLVE_SECONDS] += km_seconds() - start;
   const int broken = km_molecules_broken_species(scft->level.molecules, scft->totals);
   KM_REQUIRE(scft->pool.context, broken < 0,
@@ -237,14 +237,14 @@ km_status km_solver_solve(km_scft *scft, bool with_stress) {
              "give a weaker field or a smaller ds",
              broken);
   scft->is_solved = true;
-  scft->has_stress = with_stress;
+
   return KM_OK;
 }
 
 km_status km_scft_compute(km_scft *scft) {
   const double start = km_seconds();
   km_solver_forget_solution(scft);
-  const km_status status = km_solver_solve(scft, true);
+  const km_status status = km_solver_solve(scft, KM_STRESS_EXACT);
   scft->statistics.values[KM_SCFT_SECONDS] += km_seconds() - start;
   return status;
 }

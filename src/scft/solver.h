@@ -31,9 +31,10 @@ struct km_scft {
   double means[KM_MAX_MONOMERS];
 
   /* What the last solve gave, if nothing has changed since. */
-  bool is_solved, has_stress;
-  double *c;      /* device */
-  double *totals; /* host: [segments][KM_TOTALS] */
+  bool is_solved;
+  km_stress_form stress_form; /* of the last solve, even if it is only queued */
+  double *c;                  /* device: [functions][c, then filled c] */
+  double *totals;             /* host: [segments][KM_TOTALS] */
   double *device_totals;
   bool has_overlaps;
   double field_energy, interaction_energy;
@@ -48,7 +49,14 @@ km_status km_solver_open_level(km_scft *scft, km_schedule_options pins);
 km_status km_solver_prepare(km_scft *scft);
 
 /* Solves unless that is done already. */
-km_status km_solver_solve(km_scft *scft, bool with_stress);
+km_status km_solver_solve(km_scft *scft, km_stress_form form);
+
+/* Queues a solve, whose c and totals stay on the device. */
+km_status km_solver_launch(km_scft *scft, km_stress_form form);
+
+static inline int64_t km_solver_vector_bytes(const km_scft *scft) {
+  return scft->length * (int64_t)sizeof(double);
+}
 
 void km_solver_forget_solution(km_scft *scft);
 

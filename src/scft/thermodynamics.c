@@ -19,7 +19,7 @@ static void species_state(const km_scft *scft, int index, double *phi, double *m
 }
 
 km_status km_scft_get_species(km_scft *scft, double *phi, double *mu) {
-  KM_TRY(km_solver_solve(scft, false));
+  KM_TRY(km_solver_solve(scft, KM_STRESS_NONE));
   for (int s = 0; s < km_species_count(scft->mixture); s++) {
     species_state(scft, s, &phi[s], &mu[s]);
   }
@@ -27,8 +27,8 @@ km_status km_scft_get_species(km_scft *scft, double *phi, double *mu) {
 }
 
 km_status km_scft_get_stress(km_scft *scft, double *stress) {
-  KM_TRY(km_solver_solve(scft, true));
-  km_molecules_stress(scft->level.molecules, scft->totals, stress);
+  KM_TRY(km_solver_solve(scft, KM_STRESS_EXACT));
+  km_molecules_stress(scft->level.molecules, scft->totals, KM_STRESS_EXACT, stress);
   return KM_OK;
 }
 
@@ -37,17 +37,17 @@ static km_status find_overlaps(km_scft *scft, km_pool *pool) {
   double *w = NULL;
   double *c = NULL;
   KM_HOST_ARRAY(pool, w, scft->length);
-  KM_HOST_ARRAY(pool, c, scft->length);
-  KM_TRY(km_download(pool->context, w, scft->w, scft->length * (int64_t)sizeof(double)));
-  KM_TRY(km_download(pool->context, c, scft->c, scft->length * (int64_t)sizeof(double)));
+  KM_HOST_ARRAY(pool, c, 2 * scft->length);
+  KM_TRY(km_download(pool->context, w, scft->w, km_solver_vector_bytes(scft)));
+  KM_TRY(km_download(pool->context, c, scft->c, 2 * km_solver_vector_bytes(scft)));
   scft->field_energy = 0;
   scft->interaction_energy = 0;
   /* From the shortest waves, so that small terms are not lost. */
   for (int64_t at = scft->length - mixture->monomers; at >= 0; at -= mixture->monomers) {
     for (int i = 0; i < mixture->monomers; i++) {
-      scft->field_energy += (at == 0 ? scft->means[i] : w[at + i]) * c[at + i];
+      scft->field_energy += (at == 0 ? scft->means[i] : w[at + i]) * c[2 * at + i];
       for (int j = 0; j < mixture->monomers; j++) {
-        scft->interaction_energy += mixture->chi[i][j] * c[at + i] * c[at + j] / 2;
+        scft->interaction_energy += mixture->chi[i][j] * c[2 * at + i] * c[2 * at + j] / 2;
       }
     }
   }
@@ -58,7 +58,7 @@ static km_status find_overlaps(km_scft *scft, km_pool *pool) {
 km_status km_scft_get_quantity(km_scft *scft, km_scft_quantity quantity, double *value) {
   KM_REQUIRE(scft->pool.context, (unsigned)quantity <= KM_SCFT_INTERACTION,
              "quantity %d is unknown; give a km_scft_quantity", (int)quantity);
-  KM_TRY(km_solver_solve(scft, false));
+  KM_TRY(km_solver_solve(scft, KM_STRESS_NONE));
   if (!scft->has_overlaps) {
     km_pool pool = {.context = scft->pool.context};
     const km_status status = find_overlaps(scft, &pool);

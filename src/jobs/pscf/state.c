@@ -58,6 +58,7 @@ static km_status make_solver(km_job *job) {
   options.ds = job->param.ds;
   options.precision = job->options.precision;
   options.memory = job->options.memory;
+  options.relaxes_as_pscf = !job->options.exact_stress;
   km_mixture *mixture = NULL;
   km_status status = km_job_make_mixture(job, &mixture);
   if (status == KM_OK) {

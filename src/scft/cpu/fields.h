@@ -11,7 +11,7 @@ enum {
 /* A loop on all threads if it has about this many simple operations. */
 #define PRAGMA(text) _Pragma(#text)
 #define PARALLEL_FOR(context, work)                                                                \
-  PRAGMA(omp parallel for num_threads((context)->threads) schedule(static) if ((work) > 30000))
+  PRAGMA(omp parallel for num_threads((context)->threads) schedule(static) if ((work) > 100000))
 
 static km_status find_images(km_context *context, const km_image_search *search, int64_t count,
                              const km_wave *waves, km_wave *images) {
@@ -59,62 +59,40 @@ static km_status fill_tables(km_context *context, const km_table_layout *layout,
   return KM_OK;
 }
 
-/* The orbits of all states, cut into chunks: `start` and `end` count from state 0's first. */
-typedef struct span {
-  int64_t state, start, end;
-} span;
-
-static int64_t span_count(km_state_batch batch, int64_t orbits) {
-  return batch.states * km_divide_up(orbits, CHUNK);
-}
-
-static span span_at(km_state_batch batch, int64_t orbits, int64_t index) {
-  const int64_t state = index / km_divide_up(orbits, CHUNK);
-  const int64_t start = index % km_divide_up(orbits, CHUNK) * CHUNK;
-  const int64_t base = state * batch.stride;
-  return (span){state, base + start, base + km_min(start + CHUNK, orbits)};
-}
-
-static km_status exponentiate(km_context *context, km_state_batch batch, int64_t orbits, int count,
+static km_status exponentiate(km_context *context, int64_t orbits, int count,
                               const km_exponential *list) {
-  PARALLEL_FOR(context, 10 * orbits * batch.states * count)
-  for (int64_t index = 0; index < span_count(batch, orbits); index++) {
-    const span part = span_at(batch, orbits, index);
+  PARALLEL_FOR(context, 10 * orbits * count)
+  for (int64_t orbit = 0; orbit < orbits; orbit++) {
     for (const km_exponential *item = list; item < list + count; item++) {
-      for (int64_t at = part.start; at < part.end; at++) {
-        ((km_real *)item->target)[at] = (km_real)exp(-item->scale * ((const km_real *)item->w)[at]);
-      }
+      km_exponentiate_at(item, orbit);
     }
   }
   return KM_OK;
 }
 
-static km_status join(km_context *context, km_state_batch batch, int64_t orbits, int count,
-                      const km_power *powers, void *target) {
-  PARALLEL_FOR(context, orbits * batch.states * count)
-  for (int64_t index = 0; index < span_count(batch, orbits); index++) {
-    const span part = span_at(batch, orbits, index);
-    for (int64_t at = part.start; at < part.end; at++) {
-      ((km_real *)target)[at] = km_join_at(count, powers, at);
-    }
+static km_status join(km_context *context, int64_t orbits, int count, const km_power *powers,
+                      void *target) {
+  PARALLEL_FOR(context, orbits * count)
+  for (int64_t orbit = 0; orbit < orbits; orbit++) {
+    ((km_real *)target)[orbit] = km_join_at(count, powers, orbit);
   }
   return KM_OK;
 }
 
-static km_status add_density(km_context *context, km_state_batch batch, int64_t orbits, int count,
-                             const km_pair *pairs, bool adds, void *density) {
-  PARALLEL_FOR(context, orbits * batch.states * count / 2)
-  for (int64_t index = 0; index < span_count(batch, orbits); index++) {
-    const span part = span_at(batch, orbits, index);
+static km_status add_density(km_context *context, int64_t orbits, int count, const km_pair *pairs,
+                             bool adds, void *density) {
+  PARALLEL_FOR(context, orbits * count / 2)
+  for (int64_t start = 0; start < orbits; start += CHUNK) {
+    const int64_t end = km_min(start + CHUNK, orbits);
     km_real *sums = density;
     if (!adds) {
-      memset(sums + part.start, 0, (size_t)(part.end - part.start) * sizeof(km_real));
+      memset(sums + start, 0, (size_t)(end - start) * sizeof(km_real));
     }
     for (int p = 0; p < count; p++) {
       const km_pair pair = pairs[p];
 #pragma omp simd
-      for (int64_t at = part.start; at < part.end; at++) {
-        sums[at] += km_pair_density(&pair, at);
+      for (int64_t orbit = start; orbit < end; orbit++) {
+        sums[orbit] += km_pair_density(&pair, orbit);
       }
     }
   }
@@ -129,8 +107,8 @@ static km_status add_moments(km_context *context, const km_probe *probe, const v
     double *moments = parts.sums + part * KM_TOTALS;
     const int64_t end = km_min((part + 1) * share, probe->count);
     for (int64_t i = part * share; probe->images != NULL && i < end; i++) {
-      km_add_wave_moments(&probe->images[i], km_wave_product(probe, scratch, count, pairs, i),
-                          moments);
+      km_add_wave_moments(probe, i, km_wave_product(probe, scratch, count, pairs, i),
+                          moments + probe->total, moments + KM_TOTAL_EDGE);
     }
     for (int p = 0; probe->images == NULL && p < count; p++) {
       double sum = 0;
@@ -138,21 +116,19 @@ static km_status add_moments(km_context *context, const km_probe *probe, const v
       for (int64_t i = part * share; i < end; i++) {
         sum += km_axis_moment(probe, scratch, &pairs[p], p, i);
       }
-      moments[probe->axis] += pairs[p].stress_weight * sum;
+      moments[probe->total] += pairs[p].stress_weight * sum;
     }
   }
   return KM_OK;
 }
 
-static km_status total(km_context *context, km_state_batch batch, int64_t orbits,
-                       const int32_t *members, int64_t points, int count, const km_share *shares,
-                       km_parts parts, double *totals) {
-  PARALLEL_FOR(context, orbits * batch.states * count)
-  for (int64_t task = 0; task < (int64_t)batch.states * count; task++) {
-    const int64_t state = task / count;
-    const km_real *density = km_in_state(shares[task % count].density, state * batch.stride);
-    const double *sums = parts.sums + state * parts.stride + task % count * parts.count * KM_TOTALS;
-    double *result = memset(totals + task * KM_TOTALS, 0, KM_TOTALS * sizeof(double));
+static km_status total(km_context *context, int64_t orbits, const int32_t *members, int64_t points,
+                       int count, const km_share *shares, km_parts parts, double *totals) {
+  PARALLEL_FOR(context, orbits * count)
+  for (int64_t share = 0; share < count; share++) {
+    const km_real *density = shares[share].density;
+    const double *sums = parts.sums + share * parts.count * KM_TOTALS;
+    double *result = memset(totals + share * KM_TOTALS, 0, KM_TOTALS * sizeof(double));
     for (int i = 0; i < parts.count * KM_TOTALS; i++) {
       result[i % KM_TOTALS] += sums[i];
     }
@@ -172,45 +148,32 @@ static km_status total(km_context *context, km_state_batch batch, int64_t orbits
   return KM_OK;
 }
 
-static km_status mix(km_context *context, km_state_batch batch, int64_t orbits, int count,
-                     const km_share *shares, const double *totals, int monomers, int64_t pitch,
-                     void *c) {
-  PARALLEL_FOR(context, orbits * batch.states * count)
-  for (int64_t index = 0; index < span_count(batch, orbits); index++) {
-    const span part = span_at(batch, orbits, index);
-    for (int m = 0; m < monomers; m++) {
-      memset((km_real *)c + m * pitch + part.start, 0,
-             (size_t)(part.end - part.start) * sizeof(km_real));
-    }
-    for (int s = 0; s < count; s++) {
-      const double scale =
-          km_share_scale(&shares[s], totals + (part.state * count + s) * KM_TOTALS);
-      km_real *target = (km_real *)c + shares[s].monomer * pitch;
-      for (int64_t at = part.start; at < part.end; at++) {
-        target[at] += (km_real)(scale * ((const km_real *)shares[s].density)[at]);
-      }
-    }
+static km_status mix(km_context *context, int64_t orbits, int count, const km_share *shares,
+                     const double *totals, int monomers, int64_t pitch, void *c) {
+  PARALLEL_FOR(context, 20 * orbits)
+  for (int64_t orbit = 0; orbit < orbits; orbit++) {
+    km_mix_at(count, shares, totals, monomers, pitch, (km_real *)c, orbit);
   }
   return KM_OK;
 }
 
 static km_status synthesise(km_context *context, km_spectra spectra, int64_t entries,
-                            const km_amplitude *terms, const double *vector_of_w, km_bump bump) {
-  PARALLEL_FOR(context, 3 * entries * spectra.states * spectra.count)
-  for (int lane = 0; lane < spectra.states * spectra.count; lane++) {
-    for (int64_t entry = 0; entry < entries; entry++) {
-      km_synthesise_entry(&spectra, terms, vector_of_w, bump, lane, entry);
+                            const km_amplitude *terms, const double *coefficients) {
+  PARALLEL_FOR(context, 3 * entries * spectra.count)
+  for (int64_t entry = 0; entry < entries; entry++) {
+    for (int lane = 0; lane < spectra.count; lane++) {
+      km_synthesise_entry(&spectra, terms, coefficients, lane, entry);
     }
   }
   return KM_OK;
 }
 
 static km_status analyse(km_context *context, km_spectra spectra, int64_t functions,
-                         const km_mode *modes, double *vectors) {
-  PARALLEL_FOR(context, 3 * functions * spectra.states * spectra.count)
-  for (int lane = 0; lane < spectra.states * spectra.count; lane++) {
-    for (int64_t function = 0; function < functions; function++) {
-      km_analyse_function(&spectra, functions, modes, vectors, lane, function);
+                         const km_mode *modes, double *coefficients) {
+  PARALLEL_FOR(context, 3 * functions * spectra.count)
+  for (int64_t function = 0; function < functions; function++) {
+    for (int lane = 0; lane < spectra.count; lane++) {
+      km_analyse_function(&spectra, modes, coefficients, lane, function);
     }
   }
   return KM_OK;
@@ -226,6 +189,7 @@ const km_field_kernels KM_FIELD_KERNELS = {
     .add_moments = add_moments,
     .total = total,
     .mix = mix,
+
     .synthesise = synthesise,
     .analyse = analyse,
 };

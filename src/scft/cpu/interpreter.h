@@ -18,7 +18,7 @@ enum {
 };
 
 /* Below these, waking threads or making them meet costs more than it saves. */
-static const double threaded_run_nanoseconds = 1e5;
+static const double threaded_run_nanoseconds = 2.5e5;
 static const double threaded_stage_nanoseconds = 5e3;
 
 /* `vectors` registers of rows of the product, for BLOCK_LINES lines of a packed tile. */
@@ -224,7 +224,7 @@ static void run_lane(const km_program *program, const km_run *run, int index) {
 /* All threads share one stage of all lanes. */
 static void share_stage(const km_program *program, const km_run *run, const km_stage *stage,
                         int step, int threads) {
-  const int lanes = run->leg_count * run->batch.states;
+  const int lanes = run->leg_count;
   const int64_t items = item_count(&stage->pass);
   const int64_t per_lane = stage->fields * items;
   if (stage->pass.fft != NULL && stage->pass.fft[1].plan != NULL && lanes * per_lane < threads) {
@@ -246,7 +246,7 @@ static void share_stage(const km_program *program, const km_run *run, const km_s
 static void share_lanes(const km_program *program, const km_run *run, int threads) {
   const int64_t chunks = program->loads ? km_divide_up(program->orbits, PICK_CHUNK) : 0;
 #pragma omp parallel for num_threads(threads) schedule(static)
-  for (int64_t task = 0; task < chunks * run->leg_count * run->batch.states; task++) {
+  for (int64_t task = 0; task < chunks * run->leg_count; task++) {
     const int64_t start = task % chunks * PICK_CHUNK;
     load_chunk(km_lane_open(program, run, (int)(task / chunks)), start,
                km_min(start + PICK_CHUNK, program->orbits));
@@ -259,7 +259,7 @@ static void share_lanes(const km_program *program, const km_run *run, int thread
 }
 
 static km_status run_program(km_context *context, const km_program *program, const km_run *run) {
-  const int lanes = run->leg_count * run->batch.states;
+  const int lanes = run->leg_count;
   const double step_work = lanes * program->nanoseconds;
   const int threads = step_work * run->steps > threaded_run_nanoseconds ? context->threads : 1;
   const int useful =

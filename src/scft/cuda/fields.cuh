@@ -75,47 +75,41 @@ static km_status fill_tables(km_context *context, const km_table_layout *layout,
                 layout->circulant_count, *layout, *metric, rates, (km_real *)tables);
 }
 
-static __global__ void exponentiate_kernel(int64_t stride, int64_t orbits,
-                                           const km_exponential *list) {
+static __global__ void exponentiate_kernel(int64_t orbits, const km_exponential *list) {
   if (entry_index() < orbits) {
-    const km_exponential item = list[blockIdx.z];
-    const int64_t at = blockIdx.y * stride + entry_index();
-    ((km_real *)item.target)[at] = (km_real)exp(-item.scale * ((const km_real *)item.w)[at]);
+    km_exponentiate_at(&list[blockIdx.y], entry_index());
   }
 }
 
-static km_status exponentiate(km_context *context, km_state_batch batch, int64_t orbits, int count,
+static km_status exponentiate(km_context *context, int64_t orbits, int count,
                               const km_exponential *list) {
-  return LAUNCH(context, exponentiate_kernel, orbits, batch.states, count, batch.stride, orbits,
-                list);
+  return LAUNCH(context, exponentiate_kernel, orbits, count, 1, orbits, list);
 }
 
-static __global__ void join_kernel(int64_t stride, int64_t orbits, int count,
-                                   const km_power *powers, km_real *target) {
+static __global__ void join_kernel(int64_t orbits, int count, const km_power *powers,
+                                   km_real *target) {
   if (entry_index() < orbits) {
-    const int64_t at = blockIdx.y * stride + entry_index();
-    target[at] = km_join_at(count, powers, at);
+    target[entry_index()] = km_join_at(count, powers, entry_index());
   }
 }
 
-static km_status join(km_context *context, km_state_batch batch, int64_t orbits, int count,
-                      const km_power *powers, void *target) {
-  return LAUNCH(context, join_kernel, orbits, batch.states, 1, batch.stride, orbits, count, powers,
-                (km_real *)target);
+static km_status join(km_context *context, int64_t orbits, int count, const km_power *powers,
+                      void *target) {
+  return LAUNCH(context, join_kernel, orbits, 1, 1, orbits, count, powers, (km_real *)target);
 }
 
 /* `ways` warps share the pairs of 32 orbits, since a small mesh alone would leave the card idle. */
-static __global__ void density_kernel(int64_t stride, int64_t orbits, int count, int ways,
-                                      const km_pair *pairs, bool adds, km_real *density) {
+static __global__ void density_kernel(int64_t orbits, int count, int ways, const km_pair *pairs,
+                                      bool adds, km_real *density) {
   __shared__ km_real sums[THREADS];
   const int warp = threadIdx.x / 32;
   const int64_t orbit = ((int64_t)blockIdx.x * WARPS + warp) / ways * 32 + threadIdx.x % 32;
-  const int64_t at = blockIdx.y * stride + orbit;
+
   km_real sum = 0;
   if (orbit < orbits) {
 #pragma unroll 4
     for (int p = warp % ways; p < count; p += ways) {
-      sum += km_pair_density(&pairs[p], at);
+      sum += km_pair_density(&pairs[p], orbit);
     }
   }
   sums[threadIdx.x] = sum;
@@ -124,15 +118,22 @@ static __global__ void density_kernel(int64_t stride, int64_t orbits, int count,
     for (int way = 1; way < ways; way++) {
       sum += sums[threadIdx.x + 32 * way];
     }
-    density[at] = adds ? density[at] + sum : sum;
+    density[orbit] = adds ? density[orbit] + sum : sum;
   }
 }
 
-static km_status add_density(km_context *context, km_state_batch batch, int64_t orbits, int count,
-                             const km_pair *pairs, bool adds, void *density) {
-  const int ways = orbits * batch.states < 100000 && count >= WARPS ? WARPS : 1;
-  return LAUNCH(context, density_kernel, km_round_up(orbits, 32) * ways, batch.states, 1,
-                batch.stride, orbits, count, ways, pairs, adds, (km_real *)density);
+static km_status add_density(km_context *context, int64_t orbits, int count, const km_pair *pairs,
+                             bool adds, void *density) {
+  const int ways = orbits < 100000 && count >= WARPS ? WARPS : 1;
+  return LAUNCH(context, density_kernel, km_round_up(orbits, 32) * ways, 1, 1, orbits, count, ways,
+                pairs, adds, (km_real *)density);
+}
+
+static __device__ inline void add_block_sum(double value, double *target) {
+  const double sum = km_block_sum(value);
+  if (threadIdx.x == 0) {
+    *target += sum;
+  }
 }
 
 /* Each block owns a part, and takes every so many of the pieces of THREADS entries of each pair. */
@@ -140,6 +141,7 @@ static __global__ void moments_kernel(const __grid_constant__ km_probe probe,
                                       const km_real *scratch, int count, const km_pair *pairs,
                                       double *parts) {
   double moments[KM_MOMENTS] = {};
+  double edge_moments[KM_MOMENTS] = {};
   const int pieces = (int)km_divide_up(probe.count, THREADS);
 #pragma unroll 2
   for (int piece = blockIdx.x; piece < pieces * count; piece += gridDim.x) {
@@ -149,17 +151,17 @@ static __global__ void moments_kernel(const __grid_constant__ km_probe probe,
       moments[0] += pairs[p].stress_weight * km_axis_moment(&probe, scratch, &pairs[p], p, i);
     } else if (i < probe.count) {
       const km_real *spectra = scratch + 2 * p * probe.lane_size;
-      km_add_wave_moments(&probe.images[i], km_wave_product(&probe, spectra, 1, &pairs[p], i),
-                          moments);
+      km_add_wave_moments(&probe, i, km_wave_product(&probe, spectra, 1, &pairs[p], i), moments,
+                          edge_moments);
     }
   }
 #pragma unroll
   for (int m = 0; m < KM_MOMENTS; m++) {
     if (m == 0 || probe.images != NULL) {
-      const double sum = km_block_sum(moments[m]);
-      if (threadIdx.x == 0) {
-        parts[blockIdx.x * KM_TOTALS + (probe.images == NULL ? probe.axis : m)] += sum;
-      }
+      add_block_sum(moments[m], parts + blockIdx.x * KM_TOTALS + probe.total + m);
+    }
+    if (probe.edge_size > 0) {
+      add_block_sum(edge_moments[m], parts + blockIdx.x * KM_TOTALS + KM_TOTAL_EDGE + m);
     }
   }
 }
@@ -170,10 +172,10 @@ static km_status add_moments(km_context *context, const km_probe *probe, const v
                 (const km_real *)scratch, count, pairs, parts.sums);
 }
 
-/* Part blockIdx.x of state blockIdx.y of share blockIdx.z. */
-static __global__ void mean_density_kernel(int64_t stride, int64_t orbits, const int32_t *members,
-                                           double points, const km_share *shares, km_parts parts) {
-  const km_real *density = km_in_state(shares[blockIdx.z].density, blockIdx.y * stride);
+/* Part blockIdx.x of share blockIdx.y. */
+static __global__ void mean_density_kernel(int64_t orbits, const int32_t *members, double points,
+                                           const km_share *shares, km_parts parts) {
+  const km_real *density = (const km_real *)shares[blockIdx.y].density;
   double sum = 0;
 #pragma unroll 4
   for (int64_t orbit = entry_index(); orbit < orbits; orbit += gridDim.x * THREADS) {
@@ -181,85 +183,70 @@ static __global__ void mean_density_kernel(int64_t stride, int64_t orbits, const
   }
   sum = km_block_sum(sum);
   if (threadIdx.x == 0) {
-    parts.sums[blockIdx.y * parts.stride + (blockIdx.z * parts.count + blockIdx.x) * KM_TOTALS +
-               KM_TOTAL_DENSITY] = sum / points;
+    parts.sums[(blockIdx.y * parts.count + blockIdx.x) * KM_TOTALS + KM_TOTAL_DENSITY] =
+        sum / points;
   }
 }
 
 /* One warp for each of the totals. */
 static __global__ void total_kernel(km_parts parts, double *totals) {
-  static_assert((int)WARPS == (int)KM_TOTALS);
-  const double *sums =
-      parts.sums + blockIdx.y * parts.stride + (int64_t)blockIdx.z * parts.count * KM_TOTALS;
+  const int which = (int)entry_index() / 32;
+  const double *sums = parts.sums + (int64_t)blockIdx.y * parts.count * KM_TOTALS;
   double sum = 0;
 #pragma unroll 8
   for (int part = threadIdx.x % 32; part < parts.count; part += 32) {
-    sum += sums[part * KM_TOTALS + threadIdx.x / 32];
+    sum += sums[part * KM_TOTALS + which];
   }
   sum = km_warp_sum(sum);
   if (threadIdx.x % 32 == 0) {
-    totals[(blockIdx.y * gridDim.z + blockIdx.z) * KM_TOTALS + threadIdx.x / 32] = sum;
+    totals[blockIdx.y * KM_TOTALS + which] = sum;
   }
 }
 
-static km_status total(km_context *context, km_state_batch batch, int64_t orbits,
-                       const int32_t *members, int64_t points, int count, const km_share *shares,
-                       km_parts parts, double *totals) {
-  KM_TRY(LAUNCH(context, mean_density_kernel, km_min(orbits, (int64_t)parts.count * THREADS),
-                batch.states, count, batch.stride, orbits, members, (double)points, shares, parts));
-  return LAUNCH(context, total_kernel, THREADS, batch.states, count, parts, totals);
+static km_status total(km_context *context, int64_t orbits, const int32_t *members, int64_t points,
+                       int count, const km_share *shares, km_parts parts, double *totals) {
+  KM_TRY(LAUNCH(context, mean_density_kernel, km_min(orbits, (int64_t)parts.count * THREADS), count,
+                1, orbits, members, (double)points, shares, parts));
+  return LAUNCH(context, total_kernel, 32 * KM_TOTALS, count, 1, parts, totals);
 }
 
-/* State blockIdx.y, monomer blockIdx.z. */
-static __global__ void mix_kernel(int64_t stride, int64_t orbits, int count, const km_share *shares,
-                                  const double *totals, int64_t pitch, km_real *c) {
-  if (entry_index() >= orbits) {
-    return;
+static __global__ void mix_kernel(int64_t orbits, int count, const km_share *shares,
+                                  const double *totals, int monomers, int64_t pitch, km_real *c) {
+  if (entry_index() < orbits) {
+    km_mix_at(count, shares, totals, monomers, pitch, c, entry_index());
   }
-  const int64_t at = blockIdx.y * stride + entry_index();
-  km_real sum = 0;
-  for (int s = 0; s < count; s++) {
-    if (shares[s].monomer == (int)blockIdx.z) {
-      const double scale =
-          km_share_scale(&shares[s], totals + (blockIdx.y * count + s) * KM_TOTALS);
-      sum += (km_real)(scale * ((const km_real *)shares[s].density)[at]);
-    }
-  }
-  c[blockIdx.z * pitch + at] = sum;
 }
 
-static km_status mix(km_context *context, km_state_batch batch, int64_t orbits, int count,
-                     const km_share *shares, const double *totals, int monomers, int64_t pitch,
-                     void *c) {
-  return LAUNCH(context, mix_kernel, orbits, batch.states, monomers, batch.stride, orbits, count,
-                shares, totals, pitch, (km_real *)c);
+static km_status mix(km_context *context, int64_t orbits, int count, const km_share *shares,
+                     const double *totals, int monomers, int64_t pitch, void *c) {
+  return LAUNCH(context, mix_kernel, orbits, 1, 1, orbits, count, shares, totals, monomers, pitch,
+                (km_real *)c);
 }
 
 static __global__ void synthesise_kernel(km_spectra spectra, int64_t entries,
-                                         const km_amplitude *terms, const double *vector,
-                                         km_bump bump) {
+                                         const km_amplitude *terms, const double *vector) {
   if (entry_index() < entries) {
-    km_synthesise_entry(&spectra, terms, vector, bump, blockIdx.y, entry_index());
+    km_synthesise_entry(&spectra, terms, vector, blockIdx.y, entry_index());
   }
 }
 
 static km_status synthesise(km_context *context, km_spectra spectra, int64_t entries,
-                            const km_amplitude *terms, const double *vector, km_bump bump) {
-  return LAUNCH(context, synthesise_kernel, entries, spectra.states * spectra.count, 1, spectra,
-                entries, terms, vector, bump);
+                            const km_amplitude *terms, const double *vector) {
+  return LAUNCH(context, synthesise_kernel, entries, spectra.count, 1, spectra, entries, terms,
+                vector);
 }
 
 static __global__ void analyse_kernel(km_spectra spectra, int64_t functions, const km_mode *modes,
-                                      double *vectors) {
+                                      double *vector) {
   if (entry_index() < functions) {
-    km_analyse_function(&spectra, functions, modes, vectors, blockIdx.y, entry_index());
+    km_analyse_function(&spectra, modes, vector, blockIdx.y, entry_index());
   }
 }
 
 static km_status analyse(km_context *context, km_spectra spectra, int64_t functions,
-                         const km_mode *modes, double *vectors) {
-  return LAUNCH(context, analyse_kernel, functions, spectra.states * spectra.count, 1, spectra,
-                functions, modes, vectors);
+                         const km_mode *modes, double *vector) {
+  return LAUNCH(context, analyse_kernel, functions, spectra.count, 1, spectra, functions, modes,
+                vector);
 }
 
 extern const km_field_kernels KM_FIELD_KERNELS = {

@@ -153,7 +153,7 @@ static int choose_team(const km_context *context, const km_program *program, con
 
 static km_status launch_stages(km_context *context, const km_program *program, const km_run *run,
                                launch plan) {
-  const int lanes = run->leg_count * run->batch.states;
+  const int lanes = run->leg_count;
   const cudaStream_t stream = km_cuda_stream(context);
   int most_shared = ROOMY_SHARED_BYTES;
   for (int s = plan.first_stage; s < plan.end_stage; s++) {
@@ -190,7 +190,7 @@ static km_status launch_stages(km_context *context, const km_program *program, c
 static km_status launch_ffts(km_context *context, const km_program *program, const km_run *run,
                              int index) {
   const km_stage *stage = &program->stages[index];
-  const int lanes = run->leg_count * run->batch.states;
+  const int lanes = run->leg_count;
   for (int64_t i = 0; i < (int64_t)lanes * stage->fields; i++) {
     km_real *room = (km_real *)run->scratch + i / stage->fields * km_lane_size(program) +
                     i % stage->fields * program->room;
@@ -215,8 +215,7 @@ static km_status launch_stage(km_context *context, const km_program *program, co
   if (stage->pass.kind != KM_PASS_PICK) {
     return launch_ffts(context, program, run, index);
   }
-  const dim3 grid(km_divide_up(stage->pass.outputs, THREADS), stage->fields,
-                  run->leg_count * run->batch.states);
+  const dim3 grid(km_divide_up(stage->pass.outputs, THREADS), stage->fields, run->leg_count);
   pick_kernel<<<grid, THREADS, 0, km_cuda_stream(context)>>>(*program, *run, index, step);
   return KM_LAUNCHED(context);
 }

@@ -21,13 +21,12 @@ static __global__ void residual_kernel(const __grid_constant__ km_residual_work 
       largest[threadIdx.x] = fmax(largest[threadIdx.x], largest[threadIdx.x + half]);
     }
   }
-  const double residual = km_block_sum(norms[KM_NORM_RESIDUAL_SQUARED]);
-  const double state = km_block_sum(norms[KM_NORM_STATE_SQUARED]);
-  if (threadIdx.x == 0) {
-    double *part = work.norms + blockIdx.x * KM_NORM_SUMS;
-    part[KM_NORM_RESIDUAL_SQUARED] = residual;
-    part[KM_NORM_STATE_SQUARED] = state;
-    part[KM_NORM_LARGEST] = largest[0];
+#pragma unroll
+  for (int i = 0; i < KM_NORM_SUMS; i++) {
+    const double value = i == KM_NORM_LARGEST ? largest[0] : km_block_sum(norms[i]);
+    if (threadIdx.x == 0) {
+      work.norms[blockIdx.x * KM_NORM_SUMS + i] = value;
+    }
   }
 }
 

@@ -1,8 +1,17 @@
 #include "scft/iteration/coarse.h"
 
-#include "crystal/basis.h"
 #include "crystal/group.h"
 #include "scft/iteration/knob.h"
+
+/* Interfaces are b / sqrt(6 chi) wide. The coarse mesh reaches to b^2 k^2 / 6 = reach x chi, and
+ * its contour step is 1 / chi. With less of either, what the mixer learns there misleads it later.
+ */
+static const double reach = 4;
+/* A coarse level takes about as many solves as it saves twice over, and needs a plan. */
+static const double most_cost = 0.35;
+static const double least_nanoseconds = 5e5;
+/* Up to about this much CPU work in a step, a GPU takes no less time on a smaller mesh. */
+static const double gpu_idle_nanoseconds = 1.5e6;
 
 static double largest_chi(const km_mixture *mixture) {
   double largest = 0;
@@ -57,63 +66,98 @@ static double solve_nanoseconds(const km_molecules *molecules) {
          2.0 * molecules->mixture->monomers * space->analysis.nanoseconds + 1000;
 }
 
-static km_status open_space(km_scft *scft, double square, int64_t spare, km_coarse *coarse) {
-  km_space_options options = scft->space->options;
+static km_status open_space(km_scft *scft, double chi, int64_t spare, km_coarse *coarse) {
+  const km_space *fine = scft->space;
+  km_space_options options = fine->options;
+  const km_metric metric = km_cell_metric(&options.cell);
+  const int64_t needed = km_min(KM_LONG_WAVES, scft->modes.count);
+  const double square = fmax(knob("K2", reach) * chi * 6 / mean_square_kuhn(scft->mixture),
+                             1.001 * km_function_square(scft->basis, &metric, needed - 1));
+  options.has_edge = false;
   options.mesh = mesh_for(scft, square);
-  const double share = (double)km_mesh_points(&options.mesh) / (double)scft->space->orbits.points;
-  coarse->space = scft->space;
+  const double share = (double)km_mesh_points(&options.mesh) / (double)fine->orbits.points;
   coarse->modes = scft->modes;
-  if (share > knob("SHARE", 0.6) ||
-      2 * share * (double)km_space_bytes(scft->space) > (double)spare) {
+  if (share > 0.7 || 2 * share * (double)km_space_bytes(fine) > (double)spare ||
+      km_functions_below(scft->basis, &metric, km_mesh_reach(&options.mesh, &metric)) < needed ||
+      (scft->pool.context->cuda != NULL &&
+       fine->step.nanoseconds < knob("IDLE", gpu_idle_nanoseconds))) {
     return KM_OK;
   }
   KM_TRY(km_space_create(scft->pool.context, &options, &coarse->own_space));
-  coarse->space = coarse->own_space;
-  return km_modes_build(coarse->space, scft->basis, &coarse->modes);
-}
-
-/* As many functions as are soft, if their columns and their factorisation are cheap enough. */
-static int64_t choose_dense_functions(const km_scft *scft, const km_coarse *coarse, double square) {
-  const km_cell cell = km_scft_cell(scft);
-  const km_metric metric = km_cell_metric(&cell);
-  const int64_t monomers = scft->mixture->monomers;
-  const double unknowns = fmin(knob("BUDGET", 40) / coarse->cost, knob("NMAX", 1200));
-  return km_min(km_min(km_functions_below(scft->basis, &metric, square), coarse->modes.count),
-                km_max(1, (int64_t)unknowns / monomers));
+  return km_modes_build(coarse->own_space, scft->basis, &coarse->modes);
 }
 
 km_status km_coarse_open(km_scft *scft, int64_t spare, km_coarse *coarse) {
-  *coarse = (km_coarse){0};
-  const km_mixture *mixture = scft->mixture;
-  /* Interfaces are b / sqrt(6 chi) wide, and their soft modes reach to waves about that short. */
-  const double chi = largest_chi(mixture);
-  const double square = knob("K2", 4) * chi * 6 / mean_square_kuhn(mixture);
-  KM_TRY(open_space(scft, square * knob("MESHK", 1), spare, coarse));
-  coarse->ds = fmax(scft->options.ds, knob("CDS", 2) / chi);
-  const km_molecules_options options = {.ds = coarse->ds, .states = 1, .roomy = INT64_MAX};
-  KM_TRY(km_molecules_plan(coarse->space, mixture, &options, &coarse->level.molecules));
-  if (km_coarse_bytes(coarse) + coarse->level.molecules->bytes > spare) {
+  *coarse = (km_coarse){.pool = {.context = scft->pool.context}};
+  const double fine_cost = solve_nanoseconds(scft->level.molecules);
+  if (fine_cost < least_nanoseconds || knob("NOC", 0)) {
+    return KM_OK;
+  }
+  const double chi = largest_chi(scft->mixture);
+  KM_TRY(open_space(scft, chi, spare, coarse));
+  const km_molecules_options options = {.ds = fmax(scft->options.ds, knob("CDS", 1) / chi),
+                                        .roomy = INT64_MAX};
+  KM_TRY(km_molecules_plan(coarse->own_space != NULL ? coarse->own_space : scft->space,
+                           scft->mixture, &options, &coarse->level.molecules));
+  coarse->length = 2 * coarse->modes.count * scft->mixture->monomers;
+  const int64_t bytes = km_coarse_bytes(coarse) + coarse->level.molecules->bytes +
+                        3 * coarse->length * (int64_t)sizeof(double);
+  if (bytes > spare || solve_nanoseconds(coarse->level.molecules) > most_cost * fine_cost) {
     km_coarse_close(coarse);
     return KM_OK;
   }
-  KM_TRY(km_level_open(&coarse->level, &coarse->modes, coarse->level.molecules));
-  coarse->cost =
-      solve_nanoseconds(coarse->level.molecules) / solve_nanoseconds(scft->level.molecules);
-  coarse->dense_functions = choose_dense_functions(scft, coarse, square);
-  if (knob("INFO", 0))
-    fprintf(stderr, "[mesh %ld ds %.3f cost %.4f modes %ld dense %ld] ",
-            coarse->space->options.mesh.size[0], coarse->ds, coarse->cost, coarse->modes.count,
-            coarse->dense_functions);
-  return KM_OK;
+  KM_DEVICE_ARRAY(&coarse->pool, coarse->vectors, 3 * coarse->length);
+  return km_level_open(&coarse->level, &coarse->modes, coarse->level.molecules);
 }
 
 void km_coarse_close(km_coarse *coarse) {
   km_level_close(&coarse->level);
   km_space_destroy(coarse->own_space);
+  km_pool_release(&coarse->pool);
   *coarse = (km_coarse){0};
 }
 
 int64_t km_coarse_bytes(const km_coarse *coarse) {
-  return (coarse->own_space == NULL ? 0 : km_space_bytes(coarse->own_space)) +
+  return coarse->pool.device_bytes +
+         (coarse->own_space == NULL ? 0 : km_space_bytes(coarse->own_space)) +
          (coarse->level.molecules == NULL ? 0 : coarse->level.molecules->pool.device_bytes);
+}
+
+static km_status solve(km_coarse *coarse, km_scft *scft, km_stress_form form) {
+  const km_cell cell = km_scft_cell(scft);
+  KM_TRY(km_space_set_cell(coarse->level.molecules->space, &cell));
+  km_solver_forget_solution(scft);
+  scft->statistics.values[KM_SCFT_COARSE_SOLVES]++;
+  return km_level_evaluate(&coarse->level, scft->w, scft->means,
+                           form == KM_STRESS_NONE ? form : KM_STRESS_EXACT, coarse->vectors,
+                           scft->device_totals);
+}
+
+static km_status combine(const km_coarse *coarse, const double weights[3], double *result) {
+  km_context *context = coarse->pool.context;
+  const km_rows rows = {coarse->vectors, 3, coarse->length, coarse->length};
+  return KM_KERNELS(context, mixer)->combine(context, rows, weights, result);
+}
+
+km_status km_coarse_launch(km_coarse *coarse, km_scft *scft, km_stress_form form) {
+  KM_TRY(solve(coarse, scft, form));
+  return combine(coarse, (const double[]){1, 1, 0}, scft->c);
+}
+
+km_status km_coarse_correct(km_coarse *coarse, km_scft *scft, km_stress_form form) {
+  km_context *context = coarse->pool.context;
+  double stress[KM_MAX_CELL_PARAMETERS] = {0};
+  km_molecules_stress(scft->level.molecules, scft->totals, form, stress);
+  KM_TRY(km_device_copy(context, coarse->vectors + 2 * coarse->length, scft->c,
+                        coarse->length * (int64_t)sizeof(double)));
+  KM_TRY(solve(coarse, scft, form));
+  KM_TRY(combine(coarse, (const double[]){-1, 0, 1}, coarse->vectors + coarse->length));
+  KM_TRY(km_download(context, scft->totals, scft->device_totals,
+                     (scft->c - scft->device_totals) * (int64_t)sizeof(double)));
+  km_molecules_stress(coarse->level.molecules, scft->totals, KM_STRESS_EXACT,
+                      coarse->stress_correction);
+  for (int p = 0; p < KM_MAX_CELL_PARAMETERS; p++) {
+    coarse->stress_correction[p] = stress[p] - coarse->stress_correction[p];
+  }
+  return KM_OK;
 }

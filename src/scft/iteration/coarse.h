@@ -1,17 +1,22 @@
-/* A coarser mesh and contour, for early iterations and for the Jacobian of the long waves. */
+/* A cheap stand-in for the solver's level, on a coarser mesh and contour. A constant correction
+ * makes it agree with the solver at one state, so that near there it errs only in its slopes. */
 #ifndef KM_SCFT_ITERATION_COARSE_H
 #define KM_SCFT_ITERATION_COARSE_H
 
-#include "scft/iteration/preconditioner.h"
+#include "scft/solver.h"
+
+enum {
+  KM_LONG_WAVES = 128 /* functions that every level has, if the basis has that many */
+};
 
 typedef struct km_coarse {
+  km_pool pool;
   km_space *own_space; /* NULL if the mesh is the solver's */
-  km_space *space;
   km_modes modes;
-  km_level level; /* closed if no coarse level fits the memory */
-  double ds;
-  double cost;             /* of a solve, against one of the solver's */
-  int64_t dense_functions; /* how many are worth a Jacobian */
+  km_level level;  /* closed if no coarse level would pay, or fit */
+  int64_t length;  /* of its c */
+  double *vectors; /* device: c as solved, the correction, and room for a third */
+  double stress_correction[KM_MAX_CELL_PARAMETERS];
 } km_coarse;
 
 /* For the solver's present state, within `spare` bytes. Close it whatever the status. */
@@ -19,9 +24,11 @@ km_status km_coarse_open(km_scft *scft, int64_t spare, km_coarse *coarse);
 void km_coarse_close(km_coarse *coarse);
 int64_t km_coarse_bytes(const km_coarse *coarse);
 
-/* Fills the derivatives that km_preconditioner_factorise takes, at the solver's present state, by
- * finite differences. `held` is what the caller has on the device, the coarse level included. */
-km_status km_coarse_differentiate(km_scft *scft, km_coarse *coarse, const km_head *head,
-                                  int64_t held, double *derivatives);
+/* Finds the correction at the solver's present solution. Afterwards c and the totals are those that
+ * km_coarse_launch would give. */
+km_status km_coarse_correct(km_coarse *coarse, km_scft *scft, km_stress_form form);
+
+/* As km_solver_launch, with the correction added to c. */
+km_status km_coarse_launch(km_coarse *coarse, km_scft *scft, km_stress_form form);
 
 #endif

@@ -1,60 +1,50 @@
-/* Anderson iteration at one level. It works in place on the solver's w, means and cell. */
+/* Anderson iteration, in place on the solver's w, means and cell.
+ *
+ * The mixer's head, on the host, is the free cell parameters and then w's first few functions. The
+ * means need the host anyway, and the longest waves show how far a step would go. */
 #ifndef KM_SCFT_ITERATION_DESCENT_H
 #define KM_SCFT_ITERATION_DESCENT_H
 
-#include "numeric/anderson.h"
+#include "scft/iteration/coarse.h"
 #include "scft/iteration/preconditioner.h"
-
-/* A copy of the solver's unknowns. */
-typedef struct km_snapshot {
-  double *w; /* device */
-  double means[KM_MAX_MONOMERS];
-  km_cell cell;
-  double error;
-} km_snapshot;
-
-/* These copy the first `length` entries of w. */
-km_status km_snapshot_take(const km_scft *scft, int64_t length, double error,
-                           km_snapshot *snapshot);
-km_status km_snapshot_restore(km_scft *scft, int64_t length, const km_snapshot *snapshot);
+#include "scft/iteration/snapshot.h"
 
 typedef struct km_descent {
   km_pool pool;
   km_scft *scft;
   const km_iterate_options *options;
-  const km_level *level;
-  const km_preconditioner *preconditioner;
-  km_equations equations; /* PSCF's, on the host */
-  double *device_equations;
+  km_preconditioner preconditioner;
+  km_stress_form form; /* that the residual needs */
+  km_coarse *coarse;   /* the level that solves, or NULL for the solver's own */
+  double *matrices, *device_matrices;
+  double constant;
   km_anderson anderson;
-  int warm;
   km_snapshot best;
-  /* On a coarse level: c before its correction, then the correction, [2][level's vector]. */
-  double *uncorrected;
-  double stress_correction[KM_MAX_CELL_PARAMETERS];
 
+  int64_t head_functions;
   km_mode *head_modes;
-  double *report; /* host */
   double *head, *head_step, *head_move;
-  double stress[KM_MAX_CELL_PARAMETERS];
-  double error;     /* of the last evaluation; infinite if that broke down */
+  double *report; /* host */
+
+  /* Of the last evaluation. A coarse level has no solution in PSCF's sense, so its error is the
+   * length of the step. The error is infinite if the solve broke down. */
+  double error;
   double amplitude; /* the rms of w about its means */
 } km_descent;
 
-/* The history is as long as asked and as memory allows, beside `held` bytes of the caller's.
- * Release the pool afterwards. */
-km_status km_descent_create(km_scft *scft, const km_iterate_options *options, const km_level *level,
-                            const km_preconditioner *preconditioner, int64_t held,
-                            km_descent *descent);
+/* The history is as long as asked and as memory allows, beside `held`
+ * bytes of the caller's. Release the pool afterwards. */
+km_status km_descent_create(km_scft *scft, const km_iterate_options *options, bool is_plain,
+                            int64_t held, km_descent *descent);
 
-/* Takes the solver's state and parameters as the start, and finds its error. A coarse level is
- * corrected to agree there with the solver's own solution, which must be up to date. */
-km_status km_descent_begin(km_descent *descent);
+/* Takes the solver's state and parameters as the start, and finds its error. The history stays. A
+ * coarse level must have been corrected at this state. */
+km_status km_descent_begin(km_descent *descent, km_coarse *coarse);
 
 typedef struct km_goal {
   double error;
   int most_steps;
-  int patience; /* give up after this many steps in which the best error has not halved */
+  int patience; /* give up after this many steps in which the error has not halved */
   int *counter; /* counts the steps and reports them, if not NULL */
 } km_goal;
 

@@ -6,19 +6,11 @@
 
 #include "scft/mixture.h"
 
-typedef struct km_equations {
-  double *matrices; /* on_c then on_w, each [monomers][monomers] */
-  double constant;
-} km_equations;
+/* Fills `matrices` as km_residual_work has them, and returns the constant. R is PSCF's, which
+ * defines the error. If chi is singular it is d_i - mean(d) + sum(c) - 1, with d = chi c - w. */
+double km_equations_fill(const km_mixture *mixture, double *matrices);
 
-/* R_i = d_i - mean(d) + sum(c) - 1, with d = chi c - w. This suits any chi, and keeps the exchange
- * equations apart from incompressibility, so preconditioners act on it. */
-void km_equations_split(const km_mixture *mixture, km_equations *equations);
-
-/* PSCF's R, which defines the error; the split one if chi is singular. */
-void km_equations_of_pscf(const km_mixture *mixture, km_equations *equations);
-
-/* Solves a x = b for row-major a[n][n] and b[n][columns], in place; false if a is singular. */
-bool km_solve_small(int n, double *a, int columns, double *b);
+/* PSCF's gauge for a canonical system: mean w = chi mean c. */
+void km_equations_fix_gauge(const km_mixture *mixture, double *means);
 
 #endif

@@ -1,10 +1,23 @@
 #include "scft/iteration/iterate.h"
 
 #include <limits.h>
-#include <string.h>
 
 #include "crystal/group.h"
+#include "scft/iteration/equations.h"
 #include "scft/iteration/knob.h"
+
+/* The coarse level cuts the step to this part, which is about as far as it can be trusted. */
+static const double coarse_reduction = 1e-3;
+/* A field whose amplitude has fallen to this part of the start's has melted. */
+static const double melted_part = 0.01;
+/* Below this error, rounding is the likely reason that single precision stalls. */
+static const double single_floor = 1e-4;
+
+enum {
+  COARSE_STEPS = 100,
+  COARSE_PATIENCE = 15,
+  FINE_PATIENCE = 60
+};
 
 static const km_iterate_options default_options = {.size = sizeof default_options,
                                                    .epsilon = 1e-8,
@@ -58,161 +71,144 @@ km_status km_iteration_open(km_scft *scft, const km_iterate_options *options,
   return KM_OK;
 }
 
-static void drop_attempt(km_iteration *iteration) {
-  km_pool_release(&iteration->descent.pool);
-  km_pool_release(&iteration->preconditioner.pool);
-  km_coarse_close(&iteration->coarse);
-  iteration->is_reusable = false;
-}
-
 void km_iteration_close(km_iteration *iteration) {
-  drop_attempt(iteration);
+  km_pool_release(&iteration->descent.pool);
   km_pool_release(&iteration->pool);
 }
 
 static int64_t held_bytes(const km_iteration *iteration) {
-  return iteration->held + iteration->pool.device_bytes + km_coarse_bytes(&iteration->coarse) +
-         iteration->preconditioner.pool.device_bytes + iteration->descent.pool.device_bytes;
+  return iteration->held + iteration->pool.device_bytes;
 }
 
-static bool needs_stress(const km_iteration *iteration) {
-  bool any = false;
-  for (int p = 0; p < km_lattice_parameter_count(km_scft_cell(iteration->scft).lattice); p++) {
-    any |= iteration->options.flexible[p];
-  }
-  return any;
-}
-
-/* PSCF's gauge for a canonical system: mean w = chi mean c. */
-static void fix_gauge(km_scft *scft) {
-  const km_mixture *mixture = scft->mixture;
-  if (!km_mixture_is_canonical(mixture)) {
-    return;
-  }
-  memset(scft->means, 0, sizeof scft->means);
-  for (int s = 0; s < km_species_count(mixture); s++) {
-    const km_species *species = &mixture->species[s];
-    const double density = species->amount / km_species_size(mixture, s);
-    for (int b = species->first_block; b < species->first_block + species->block_count; b++) {
-      for (int i = 0; i < mixture->monomers; i++) {
-        scft->means[i] +=
-            mixture->chi[i][mixture->blocks[b].monomer] * density * mixture->blocks[b].length;
-      }
-    }
-  }
-  scft->has_overlaps = false;
-}
-
-static km_status open_descent(km_iteration *iteration, const km_level *level) {
+/* Starts afresh from the solver's state, beside `held` more bytes. */
+static km_status open_descent(km_iteration *iteration, bool is_plain, int64_t held) {
   km_pool_release(&iteration->descent.pool);
-  KM_TRY(km_descent_create(iteration->scft, &iteration->options, level, &iteration->preconditioner,
-                           held_bytes(iteration), &iteration->descent));
-  return km_descent_begin(&iteration->descent);
-}
+  iteration->is_reusable = false;
 
-static km_status open_plain(km_iteration *iteration) {
-  drop_attempt(iteration);
-  KM_TRY(km_preconditioner_create(iteration->scft, &iteration->options, true, 1,
-                                  &iteration->preconditioner));
-  return open_descent(iteration, &iteration->scft->level);
-}
-
-static km_status run_fine(km_iteration *iteration, int most_steps, int patience) {
-  const km_goal goal = {iteration->options.epsilon, most_steps, patience, &iteration->count};
-  return km_descent_run(&iteration->descent, goal);
+  KM_TRY(km_descent_create(iteration->scft, &iteration->options, is_plain,
+                           held_bytes(iteration) + held, &iteration->descent));
+  return km_descent_begin(&iteration->descent, NULL);
 }
 
 static bool has_converged(const km_iteration *iteration) {
   return iteration->descent.error < iteration->options.epsilon;
 }
 
-static km_status renew_jacobian(km_iteration *iteration, double shift) {
-  km_preconditioner *preconditioner = &iteration->preconditioner;
-  const int64_t size = km_head_length(&preconditioner->head);
-  double *derivatives = preconditioner->factors;
-  int *pivots = preconditioner->pivots;
-  if (derivatives == NULL) {
-    KM_HOST_ARRAY(&preconditioner->pool, derivatives, size * size);
-    KM_HOST_ARRAY(&preconditioner->pool, pivots, size);
-  }
-  double t0 = km_seconds();
-  KM_TRY(km_coarse_differentiate(iteration->scft, &iteration->coarse, &preconditioner->head,
-                                 held_bytes(iteration), derivatives));
-  double t1 = km_seconds();
-  km_equations_split(iteration->scft->mixture, &preconditioner->split);
-  km_preconditioner_factorise(preconditioner, iteration->scft->mixture, derivatives, pivots, shift);
-  if (knob("INFO", 0))
-    fprintf(stderr, "[J %.1f LU %.1f ms] ", (t1 - t0) * 1e3, (km_seconds() - t1) * 1e3);
-  return KM_OK;
+static km_status run_fine(km_iteration *iteration, int patience) {
+  const km_goal goal = {nextafter(iteration->options.epsilon, 0), iteration->options.max_iterations,
+                        patience, &iteration->count};
+  return km_descent_run(&iteration->descent, goal);
 }
 
-static km_status run_accelerated(km_iteration *iteration) {
+/* The early, nonlinear steps are taken on a coarse level. Their history stays in the mixer, where
+ * it serves the later steps as an inverse Jacobian of the slowest modes. */
+static km_status run_coarse(km_iteration *iteration, km_coarse *coarse) {
   km_scft *scft = iteration->scft;
-  km_coarse *coarse = &iteration->coarse;
   km_descent *descent = &iteration->descent;
-  drop_attempt(iteration);
-  KM_TRY(km_coarse_open(scft, km_solver_spare_bytes(scft, held_bytes(iteration)) / 4, coarse));
-  const bool has_coarse = coarse->level.molecules != NULL;
-  KM_TRY(km_solver_solve(scft, needs_stress(iteration)));
-  KM_TRY(km_preconditioner_create(scft, &iteration->options, false,
-                                  has_coarse ? coarse->dense_functions : 100,
-                                  &iteration->preconditioner));
-  if (has_coarse) {
-    if (knob("J0", 1)) {
-      KM_TRY(renew_jacobian(iteration, knob("S0", 0.1)));
-      scft->is_solved = true;
-    }
-    KM_TRY(open_descent(iteration, &coarse->level));
-    descent->warm = (int)knob("WARM", 0);
-    double n0 = scft->statistics.values[KM_SCFT_COARSE_SOLVES];
-    KM_TRY(km_descent_run(
-        descent, (km_goal){descent->error * knob("RED", 0.01), (int)knob("CMAX", 100), 30, NULL}));
-    if (knob("INFO", 0))
-      fprintf(stderr, "[early %.0f err %.1e] ", scft->statistics.values[KM_SCFT_COARSE_SOLVES] - n0,
-              descent->error);
-    if (knob("J1", 1))
-      KM_TRY(renew_jacobian(iteration, knob("S1", 0.01)));
-    km_solver_forget_solution(scft);
-    if (knob("MID", 0) > 0) {
-      KM_TRY(km_solver_solve(scft, true));
-      KM_TRY(open_descent(iteration, &coarse->level));
-      KM_TRY(km_descent_run(descent, (km_goal){descent->error * knob("MID", 0), 100, 30, NULL}));
-      km_solver_forget_solution(scft);
-    }
+  const int64_t held = held_bytes(iteration) + descent->pool.device_bytes;
+  KM_TRY(km_coarse_open(scft, km_solver_spare_bytes(scft, held), coarse));
+  if (coarse->level.molecules == NULL) {
+    return KM_OK;
   }
-  KM_TRY(open_descent(iteration, &scft->level));
-  return run_fine(iteration, iteration->options.max_iterations, 60);
+  km_solver_spare_bytes(scft, held + km_coarse_bytes(coarse));
+  KM_TRY(km_coarse_correct(coarse, scft, descent->form));
+  KM_TRY(km_descent_begin(descent, coarse));
+  const km_goal goal = {descent->error * knob("RED", coarse_reduction),
+                        (int)km_min(COARSE_STEPS, iteration->options.max_iterations),
+                        COARSE_PATIENCE, NULL};
+  return km_descent_run(descent, goal);
+}
+
+static km_status run_preconditioned(km_iteration *iteration) {
+  km_scft *scft = iteration->scft;
+  km_descent *descent = &iteration->descent;
+  if (!iteration->is_reusable && descent->error * coarse_reduction > iteration->options.epsilon) {
+    const double start = km_seconds();
+    km_coarse coarse;
+    const km_status status = run_coarse(iteration, &coarse);
+    km_coarse_close(&coarse);
+    scft->statistics.values[KM_SCFT_COARSE_SECONDS] += km_seconds() - start;
+    KM_TRY(status);
+  }
+  if (descent->coarse != NULL) {
+    KM_TRY(km_descent_begin(descent, NULL));
+  }
+  return run_fine(iteration, FINE_PATIENCE);
+}
+
+/* Plain mixing from the start, so that nothing fails that PSCF's way would solve. If this does no
+ * better, the first attempt's result stands. */
+static km_status fall_back(km_iteration *iteration, km_pool *pool) {
+  km_scft *scft = iteration->scft;
+  km_descent *descent = &iteration->descent;
+  km_snapshot first;
+  km_pool_release(&descent->pool);
+  KM_DEVICE_ARRAY(pool, first.w, scft->length);
+  KM_TRY(km_snapshot_take(scft, descent->error, &first));
+  KM_TRY(km_snapshot_restore(scft, &iteration->start));
+  KM_TRY(open_descent(iteration, true, pool->device_bytes));
+  const km_status status = run_fine(iteration, INT_MAX);
+  if (!has_converged(iteration) && first.error < descent->error) {
+    descent->error = first.error;
+    KM_TRY(km_snapshot_restore(scft, &first));
+  }
+  return status;
+}
+
+static km_status solve(km_iteration *iteration) {
+  km_descent *descent = &iteration->descent;
+  if (has_converged(iteration) || !iteration->options.accelerate) {
+    return run_fine(iteration, INT_MAX);
+  }
+  const double amplitude = descent->amplitude;
+  const bool was_reused = iteration->is_reusable;
+  KM_TRY(run_preconditioned(iteration));
+  if (has_converged(iteration) && descent->amplitude >= melted_part * amplitude) {
+    iteration->fresh_count = was_reused ? iteration->fresh_count : iteration->count;
+    iteration->is_reusable = iteration->count <= iteration->fresh_count + 2;
+    return KM_OK;
+  }
+  if (knob("NOFALL", 0))
+    return KM_OK;
+  km_pool pool = {.context = iteration->pool.context};
+  const km_status status = fall_back(iteration, &pool);
+  km_pool_release(&pool);
+  return status;
 }
 
 km_status km_iteration_converge(km_iteration *iteration, bool reuses) {
   km_scft *scft = iteration->scft;
   const km_iterate_options *options = &iteration->options;
-  (void)reuses;
+  km_descent *descent = &iteration->descent;
   KM_TRY(km_mixture_check_amounts(scft->mixture));
   iteration->count = 0;
-  KM_TRY(km_solver_solve(scft, needs_stress(iteration)));
-  KM_TRY(open_plain(iteration));
-  if (options->on_iteration != NULL) {
-    options->on_iteration(options->user, 0, iteration->descent.error);
+  iteration->is_reusable &= reuses;
+  if (iteration->is_reusable)
+    km_anderson_forget(&descent->anderson, (int)knob("KEEP", 250));
+  KM_TRY(iteration->is_reusable ? km_descent_begin(descent, NULL)
+                                : open_descent(iteration, !options->accelerate, 0));
+  if (options->on_iteration != NULL && isfinite(descent->error)) {
+    options->on_iteration(options->user, 0, descent->error);
   }
-  fix_gauge(scft);
-  KM_TRY(km_snapshot_take(scft, scft->length, iteration->descent.error, &iteration->start));
-  if (!has_converged(iteration) && options->accelerate && !knob("PLAIN", 0)) {
-    KM_TRY(run_accelerated(iteration));
-    if (!has_converged(iteration)) {
-      KM_TRY(km_snapshot_restore(scft, scft->length, &iteration->start));
-      KM_TRY(open_plain(iteration));
-    }
+  if (km_mixture_is_canonical(scft->mixture)) {
+    /* The means enter the solution only through the free energy. */
+    km_equations_fix_gauge(scft->mixture, scft->means);
+    scft->has_overlaps = false;
+    KM_TRY(km_snapshot_take(scft, descent->error, &descent->best));
   }
-  if (!knob("NOFALL", 0))
-    KM_TRY(run_fine(iteration, options->max_iterations, INT_MAX));
+  KM_TRY(km_snapshot_take(scft, descent->error, &iteration->start));
+  const km_status status = solve(iteration);
   scft->statistics.values[KM_SCFT_ITERATIONS] = iteration->count;
-  scft->statistics.values[KM_SCFT_ERROR] = iteration->descent.error;
+  scft->statistics.values[KM_SCFT_ERROR] = descent->error;
+  KM_TRY(status);
   if (!has_converged(iteration)) {
+    const char *remedy =
+        scft->options.precision == KM_SINGLE && descent->error < single_floor
+            ? "single precision reaches little further, so raise epsilon or use double"
+            : "allow more, or start from a closer field and cell";
     return KM_FAIL(scft->pool.context, KM_ERROR_CONVERGENCE,
-                   "the error is still %.3g after %d iterations; allow more, or start from a "
-                   "closer field and cell",
-                   iteration->descent.error, iteration->count);
+                   "the error is still %.3g after %d iterations; %s", descent->error,
+                   iteration->count, remedy);
   }
   return KM_OK;
 }

@@ -2,7 +2,6 @@
 #ifndef KM_SCFT_ITERATION_ITERATE_H
 #define KM_SCFT_ITERATION_ITERATE_H
 
-#include "scft/iteration/coarse.h"
 #include "scft/iteration/descent.h"
 
 typedef struct km_iteration {
@@ -11,15 +10,12 @@ typedef struct km_iteration {
   km_iterate_options options;
   int64_t held; /* the owner's bytes on the device */
   km_snapshot start;
-  double start_amplitude;
   int count; /* of steps at full resolution */
 
-  /* The present attempt; after a success, it can serve a nearby problem. */
+  km_descent descent;
+  /* After a preconditioned success, the descent's history can serve a nearby problem. */
   bool is_reusable;
   int fresh_count; /* the steps that it took when it was new */
-  km_coarse coarse;
-  km_preconditioner preconditioner;
-  km_descent descent;
 } km_iteration;
 
 /* Checks the options. Close the iteration whatever the status. */

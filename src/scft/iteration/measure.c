@@ -4,44 +4,26 @@
 
 #include "scft/modal.h"
 
-static bool is_coarse(const km_descent *descent) {
-  return descent->uncorrected != NULL;
-}
-
-km_status km_descent_solve(km_descent *descent) {
-  km_scft *scft = descent->scft;
-  const km_evaluation evaluation = {.w = scft->w,
-                                    .means = scft->means,
-                                    .states = 1,
-                                    .with_stress = descent->preconditioner->head.cell_count > 0,
-                                    .functions = descent->level->modes->count,
-                                    .c = is_coarse(descent) ? descent->uncorrected : scft->c,
-                                    .totals = scft->device_totals};
-  km_solver_forget_solution(scft);
-  scft->statistics.values[is_coarse(descent) ? KM_SCFT_COARSE_SOLVES : KM_SCFT_SOLVES]++;
-  KM_TRY(km_level_evaluate(descent->level, &evaluation));
-  if (!is_coarse(descent)) {
-    return KM_OK;
-  }
-  const int64_t length = evaluation.functions * scft->mixture->monomers;
-  return KM_KERNELS(scft->pool.context, mixer)
-      ->combine(scft->pool.context, (km_rows){descent->uncorrected, 2, length, length},
-                (const double[]){1, 1}, scft->c);
-}
-
-/* Adds the part of function 0, which is ignored where a gauge fixes the means. */
-static void add_means(const km_descent *descent, const double *c, double *residuals,
-                      double *norms) {
+/* Function 0's residuals, its step and its part of the norms; none where a gauge fixes the means.
+ */
+static void measure_means(km_descent *descent, const double *c, double *residuals, double *norms) {
   const km_scft *scft = descent->scft;
+  const km_preconditioner *preconditioner = &descent->preconditioner;
   const int monomers = scft->mixture->monomers;
+  const bool has_gauge = km_mixture_is_canonical(scft->mixture);
+  double *step = descent->head_step + preconditioner->cell_count;
   for (int i = 0; i < monomers; i++) {
-    residuals[i] = km_mixture_is_canonical(scft->mixture)
-                       ? 0
-                       : km_map_mode(descent->equations.matrices, monomers, i, c, scft->means) -
-                             descent->equations.constant;
+    residuals[i] =
+        has_gauge ? 0
+                  : km_residual(descent->matrices, monomers, i, c, scft->means) - descent->constant;
+    step[i] = residuals[i];
     norms[KM_NORM_RESIDUAL_SQUARED] += residuals[i] * residuals[i];
     norms[KM_NORM_STATE_SQUARED] += scft->means[i] * scft->means[i];
     norms[KM_NORM_LARGEST] = fmax(norms[KM_NORM_LARGEST], fabs(residuals[i]));
+  }
+  if (!has_gauge && !preconditioner->is_plain) {
+    km_preconditioned_step(descent->matrices, monomers, preconditioner->mean_gain, 1, c + monomers,
+                           scft->means, step);
   }
 }
 
@@ -55,18 +37,18 @@ static km_status largest_on_grid(const km_descent *descent, km_pool *pool, const
   double *w = NULL;
   double *residual = NULL;
   double *grid = NULL;
-  KM_HOST_ARRAY(pool, c, scft->length);
+  KM_HOST_ARRAY(pool, c, 2 * scft->length);
   KM_HOST_ARRAY(pool, w, scft->length);
   KM_HOST_ARRAY(pool, residual, scft->modes.count);
   KM_HOST_ARRAY(pool, grid, points);
-  KM_TRY(km_download(pool->context, c, scft->c, scft->length * (int64_t)sizeof(double)));
-  KM_TRY(km_download(pool->context, w, scft->w, scft->length * (int64_t)sizeof(double)));
+  KM_TRY(km_download(pool->context, c, scft->c, 2 * km_solver_vector_bytes(scft)));
+  KM_TRY(km_download(pool->context, w, scft->w, km_solver_vector_bytes(scft)));
   *largest = 0;
   for (int i = 0; i < monomers; i++) {
     residual[0] = means[i];
     for (int64_t f = 1; f < scft->modes.count; f++) {
       residual[f] =
-          km_map_mode(descent->equations.matrices, monomers, i, c + f * monomers, w + f * monomers);
+          km_residual(descent->matrices, monomers, i, c + 2 * f * monomers, w + f * monomers);
     }
     KM_TRY(km_basis_to_grid(scft->basis, residual, grid));
     for (int64_t at = 0; at < points; at++) {
@@ -77,24 +59,24 @@ static km_status largest_on_grid(const km_descent *descent, km_pool *pool, const
 }
 
 /* PSCF's norms. A sum over mesh points is that over the orthonormal basis times their number. */
-static double error_of(const km_descent *descent, const double *norms) {
+static double error_of(const km_descent *descent, const double *norms, const double *stresses) {
   const km_scft *scft = descent->scft;
   const km_iterate_options *options = descent->options;
-  const km_head *head = &descent->preconditioner->head;
+  const km_preconditioner *cell = &descent->preconditioner;
   const bool on_grid = options->norm_form == KM_FORM_GRID;
   const double points = (double)scft->space->orbits.points;
   double residual = norms[KM_NORM_RESIDUAL_SQUARED] * (on_grid ? points : 1);
   double state = norms[KM_NORM_STATE_SQUARED] * (on_grid ? points : 1);
   double largest = norms[KM_NORM_LARGEST];
-  for (int i = 0; i < head->cell_count; i++) {
-    const double stress = options->scale_stress * descent->stress[head->parameters[i]];
-    const double size = options->scale_stress * km_scft_cell(scft).parameters[head->parameters[i]];
+  for (int i = 0; i < cell->cell_count; i++) {
+    const double stress = options->scale_stress * stresses[cell->parameters[i]];
+    const double size = options->scale_stress * km_scft_cell(scft).parameters[cell->parameters[i]];
     residual += stress * stress;
     state += size * size;
     largest = fmax(largest, fabs(stress));
   }
   const double length =
-      (on_grid ? points : (double)scft->modes.count) * head->monomers + head->cell_count;
+      (on_grid ? points : (double)scft->modes.count) * scft->mixture->monomers + cell->cell_count;
   if (!isfinite(residual + state)) {
     return INFINITY;
   }
@@ -110,81 +92,103 @@ static double error_of(const km_descent *descent, const double *norms) {
   }
 }
 
-/* The host's part of the work, given the body's norms. */
-static km_status finish(km_descent *descent, const double *c, double *norms) {
+static void measure_cell(km_descent *descent, const km_molecules *molecules, double *stress) {
+  const km_preconditioner *preconditioner = &descent->preconditioner;
+  km_molecules_stress(molecules, descent->scft->totals,
+                      descent->coarse != NULL ? KM_STRESS_EXACT : descent->form, stress);
+  for (int i = 0; i < preconditioner->cell_count; i++) {
+    const int p = preconditioner->parameters[i];
+    stress[p] += descent->coarse != NULL ? descent->coarse->stress_correction[p] : 0;
+    descent->head_step[i] = -preconditioner->cell_gains[i] * stress[p];
+  }
+}
+
+/* The host's part of the work, given the head's c and the body's norms. */
+static km_status measure_head(km_descent *descent, const double *c, double *norms) {
   km_scft *scft = descent->scft;
-  const km_preconditioner *preconditioner = descent->preconditioner;
-  const km_head *head = &preconditioner->head;
+  const km_iterate_options *options = descent->options;
+  const km_molecules *molecules =
+      (descent->coarse != NULL ? descent->coarse->level : scft->level).molecules;
+  const int cells = descent->preconditioner.cell_count;
+  const int monomers = scft->mixture->monomers;
   const km_residual_work work = {.first = 1,
-                                 .monomers = head->monomers,
+                                 .monomers = monomers,
                                  .modes = descent->head_modes,
                                  .c = c,
-                                 .w = descent->head + head->cell_count,
-                                 .equations = descent->equations.matrices,
-                                 .preconditioner = preconditioner->host_map,
-                                 .step = descent->head_step + head->cell_count + head->monomers};
-  for (int64_t function = 1; function < head->functions; function++) {
+                                 .w = descent->head + cells,
+                                 .matrices = descent->matrices,
+                                 .gains = descent->preconditioner.gains,
+                                 .step = descent->head_step + cells + monomers};
+  for (int64_t function = 1; function < descent->head_functions; function++) {
     km_residual_of_function(&work, function, norms);
   }
   descent->amplitude = sqrt(norms[KM_NORM_STATE_SQUARED]);
   double mean_residuals[KM_MAX_MONOMERS];
-  add_means(descent, c, mean_residuals, norms);
-  km_molecules_stress(descent->level->molecules, scft->totals, descent->stress);
-  for (int p = 0; p < KM_MAX_CELL_PARAMETERS; p++) {
-    descent->stress[p] += descent->stress_correction[p];
+  double stress[KM_MAX_CELL_PARAMETERS];
+  measure_means(descent, c, mean_residuals, norms);
+  measure_cell(descent, molecules, stress);
+  for (int i = 0; i < cells + monomers; i++) {
+    norms[KM_NORM_STEP_SQUARED] += descent->head_step[i] * descent->head_step[i];
   }
-  km_preconditioner_head_step(preconditioner, scft->mixture, &descent->equations, c, work.w,
-                              descent->stress, descent->head_step);
-  if (descent->options->norm == KM_NORM_MAX && descent->options->norm_form == KM_FORM_GRID &&
-      !is_coarse(descent)) {
+  descent->error = sqrt(norms[KM_NORM_STEP_SQUARED]);
+  if (!isfinite(descent->error) || km_molecules_broken_species(molecules, scft->totals) >= 0) {
+    descent->error = INFINITY;
+    return KM_OK;
+  }
+  if (descent->coarse != NULL) {
+    return KM_OK;
+  }
+  if (options->norm == KM_NORM_MAX && options->norm_form == KM_FORM_GRID) {
     km_pool pool = {.context = scft->pool.context};
     const km_status status =
         largest_on_grid(descent, &pool, mean_residuals, &norms[KM_NORM_LARGEST]);
     km_pool_release(&pool);
     KM_TRY(status);
   }
-  const bool is_sound = km_molecules_broken_species(descent->level->molecules, scft->totals) < 0;
-  descent->error = is_sound ? error_of(descent, norms) : INFINITY;
-  scft->is_solved = !is_coarse(descent) && isfinite(descent->error);
-  scft->has_stress = scft->is_solved && head->cell_count > 0;
+  descent->error = error_of(descent, norms, stress);
+  scft->is_solved = isfinite(descent->error);
+
   return KM_OK;
 }
 
 km_status km_descent_measure(km_descent *descent) {
   km_scft *scft = descent->scft;
   km_context *context = scft->pool.context;
-  const km_head *head = &descent->preconditioner->head;
-  const int64_t functions = descent->level->modes->count;
-  const int64_t in_head = head->functions * head->monomers;
+  const int monomers = scft->mixture->monomers;
+  const int64_t functions = (descent->coarse != NULL ? descent->coarse->modes : scft->modes).count;
+  const int64_t in_head = descent->head_functions * monomers;
   const int64_t per_part = context->cuda != NULL ? 256 : 2048;
-  const int64_t parts = km_min(KM_MAX_NORM_PARTS, 1 + (functions - head->functions) / per_part);
+  const int64_t parts =
+      km_min(KM_MAX_NORM_PARTS, 1 + (functions - descent->head_functions) / per_part);
   /* On the device: the mixer's sums, the norms, the totals, c. */
   double *norms = scft->device_totals - parts * KM_NORM_SUMS;
   double *report = norms - km_anderson_report_size(&descent->anderson);
-  const km_residual_work work = {.first = head->functions,
+  const km_residual_work work = {.first = descent->head_functions,
                                  .end = functions,
-                                 .monomers = head->monomers,
+                                 .monomers = monomers,
                                  .parts = (int)parts,
                                  .modes = scft->modes.modes,
                                  .c = scft->c,
                                  .w = scft->w,
-                                 .equations = descent->device_equations,
-                                 .preconditioner = descent->preconditioner->map,
+                                 .matrices = descent->device_matrices,
+                                 .gains = descent->preconditioner.device_gains,
                                  .step = km_anderson_step(&descent->anderson),
                                  .norms = norms};
   KM_TRY(KM_KERNELS(context, scft)->residual(context, &work));
+  /* Waves that a coarse mesh lacks stay as they are. */
+  KM_TRY(km_device_zero(context, work.step + functions * monomers - in_head,
+                        (scft->length - functions * monomers) * (int64_t)sizeof(double)));
   KM_TRY(km_anderson_try(&descent->anderson, scft->w + in_head, report));
   KM_TRY(km_download(context, descent->report, report,
-                     (scft->c + in_head - report) * (int64_t)sizeof(double)));
+                     (scft->c + 2 * in_head - report) * (int64_t)sizeof(double)));
 
   memcpy(scft->totals, descent->report + (scft->device_totals - report),
          (size_t)(scft->c - scft->device_totals) * sizeof(double));
   double sums[KM_NORM_SUMS] = {0};
-  for (int64_t part = 0; part < parts; part++) {
-    const double *own = descent->report + (norms - report) + part * KM_NORM_SUMS;
-    sums[KM_NORM_RESIDUAL_SQUARED] += own[KM_NORM_RESIDUAL_SQUARED];
-    sums[KM_NORM_STATE_SQUARED] += own[KM_NORM_STATE_SQUARED];
-    sums[KM_NORM_LARGEST] = fmax(sums[KM_NORM_LARGEST], own[KM_NORM_LARGEST]);
+  const double *own = descent->report + (norms - report);
+  for (int64_t entry = 0; entry < parts * KM_NORM_SUMS; entry++) {
+    double *sum = &sums[entry % KM_NORM_SUMS];
+    *sum = entry % KM_NORM_SUMS == KM_NORM_LARGEST ? fmax(*sum, own[entry]) : *sum + own[entry];
   }
-  return finish(descent, descent->report + (scft->c - report), sums);
+  return measure_head(descent, descent->report + (scft->c - report), sums);
 }

@@ -72,7 +72,7 @@ static km_status check_path(sweep *own) {
 static km_status allocate_states(sweep *own) {
   km_scft *scft = own->scft;
   KM_TRY(km_solver_prepare(scft));
-  const int64_t vectors = km_solver_spare_bytes(scft, 0) / (scft->length * (int64_t)sizeof(double));
+  const int64_t vectors = km_solver_spare_bytes(scft, 0) / km_solver_vector_bytes(scft);
   own->capacity = (int)km_min(km_min(own->options.history, MOST_HISTORY), km_max(1, vectors / 8));
   KM_DEVICE_ARRAY(&own->pool, own->vectors, own->capacity * scft->length);
   for (int i = 0; i < own->capacity; i++) {
@@ -108,7 +108,7 @@ static km_status extrapolate(const sweep *own, double s) {
   }
   km_solver_forget_solution(scft);
   if (km_scft_set_cell(scft, &cell) != KM_OK) {
-    return km_snapshot_restore(scft, scft->length, last_state(own));
+    return km_snapshot_restore(scft, last_state(own));
   }
   return KM_KERNELS(own->pool.context, mixer)
       ->combine(own->pool.context, (km_rows){own->vectors, count, scft->length, scft->length},
@@ -131,8 +131,7 @@ static km_status attempt(sweep *own, double s, bool *has_converged) {
   KM_TRY(status == KM_ERROR_CONVERGENCE ? KM_OK : status);
   if (*has_converged) {
     own->positions[own->converged % own->capacity] = s;
-    KM_TRY(km_snapshot_take(own->scft, own->scft->length, 0,
-                            &own->states[own->converged % own->capacity]));
+    KM_TRY(km_snapshot_take(own->scft, 0, &own->states[own->converged % own->capacity]));
   }
   start = km_seconds();
   if (options->on_result != NULL) {
@@ -174,7 +173,7 @@ static km_status follow_path(sweep *own) {
     step /= has_converged ? 1 : 2;
     if (step == 0 || !can_stop_at(own, (double)step / (double)end)) {
       const double s = (double)reached / (double)end;
-      KM_TRY(km_snapshot_restore(own->scft, own->scft->length, last_state(own)));
+      KM_TRY(km_snapshot_restore(own->scft, last_state(own)));
       KM_TRY(set_parameters(own, s));
       return KM_FAIL(
           context, KM_ERROR_CONVERGENCE,

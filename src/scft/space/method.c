@@ -116,28 +116,25 @@ km_status km_method_choose(const km_builder *builder, km_lattice lattice, km_dif
              "diffusion method %d is unknown; give a km_diffusion", (int)diffusion);
   const km_axes all = (1U << builder->dimension) - 1;
   const km_axes slanted = slanted_axes(lattice);
+  /* Planes lie across the last axis, unless that is slanted. */
+  const km_axes planes = builder->dimension < 3 ? all : slanted != 0 ? slanted : 3U;
   const struct {
     km_diffusion diffusion;
     km_axes transformed;
-  } candidates[] = {{KM_DIFFUSION_LINES, slanted},
-                    {KM_DIFFUSION_FFT, all},
-                    {KM_DIFFUSION_PLANES, builder->dimension == 3 ? 3U | slanted : all},
-                    {KM_DIFFUSION_PLANES, builder->dimension == 3 ? 5U | slanted : all},
-                    {KM_DIFFUSION_PLANES, builder->dimension == 3 ? 6U | slanted : all}};
+  } candidates[] = {
+      {KM_DIFFUSION_LINES, slanted}, {KM_DIFFUSION_FFT, all}, {KM_DIFFUSION_PLANES, planes}};
   const prices price = context->cuda != NULL ? gpu_prices(builder) : cpu_prices(builder);
   double least = INFINITY;
   for (size_t i = 0; i < sizeof candidates / sizeof *candidates; i++) {
     const km_axes transformed = candidates[i].transformed;
     const bool by_matrices = candidates[i].diffusion == KM_DIFFUSION_LINES;
     if ((diffusion != KM_DIFFUSION_AUTO && diffusion != candidates[i].diffusion) ||
-        !fits_matrices(builder->orbits, by_matrices ? all : all & ~transformed)) {
+        !fits_matrices(builder->orbits, by_matrices || transformed != all ? all : 0)) {
       continue;
     }
     km_method candidate;
     KM_TRY(lay_out(builder, transformed, by_matrices, &candidate));
-    /* A forced PLANES means planes wherever the lattice has them. */
-    const bool is_last_resort = diffusion == KM_DIFFUSION_PLANES && transformed == all;
-    const double cost = cost_of(&candidate, &price) * (is_last_resort ? 1e9 : 1);
+    const double cost = cost_of(&candidate, &price);
     if (cost < least) {
       least = cost;
       *method = candidate;

@@ -106,18 +106,15 @@ km_status km_circulant_build(const km_builder *builder, const km_lines *lines,
   return KM_OK;
 }
 
-/* The folded circulant of n^2. */
-static km_status build_square_matrix(const km_builder *builder, const km_lines *lines,
-                                     km_pass *pass) {
+km_status km_filter_pass_build(const km_builder *builder, const km_lines *lines,
+                               const km_layout *source, const double *eigenvalues, km_pass *pass) {
+  *pass = km_matrix_pass(lines->count, lines->rows, lines->rows);
+  KM_TRY(km_pass_gather_from(builder, pass, km_bundle_of_lines(lines), source));
   km_circulant circulant;
   KM_TRY(km_circulant_build(builder, lines, &circulant));
-  double squares[KM_MAX_MATRIX_SIZE];
   double column[KM_MAX_MATRIX_SIZE];
-  for (int j = 0; j < circulant.size; j++) {
-    squares[j] = km_axis_square(circulant.size, j);
-  }
   for (int d = 0; d < circulant.size; d++) {
-    column[d] = km_circulant_column(circulant.size, circulant.cosines, squares, d);
+    column[d] = km_circulant_column(circulant.size, circulant.cosines, eigenvalues, d);
   }
   const int height = km_pass_height(pass);
   const int entries = km_pass_depth(pass) * height;
@@ -130,14 +127,10 @@ static km_status build_square_matrix(const km_builder *builder, const km_lines *
   return KM_OK;
 }
 
-km_status km_axis_probe_build(const km_builder *builder, const km_lines *lines, km_pass *pass,
+km_status km_axis_probe_build(const km_builder *builder, const km_lines *lines, const km_pass *pass,
                               km_probe *probe) {
   const km_bundle bundle = km_bundle_of_lines(lines);
-  *pass = km_matrix_pass(lines->count, lines->rows, lines->rows);
-  KM_TRY(km_pass_gather_from(builder, pass, bundle, &(km_layout){0}));
-  KM_TRY(build_square_matrix(builder, lines, pass));
-
-  *probe = (km_probe){.axis = bundle.axis, .count = pass->lines * pass->pitch};
+  *probe = (km_probe){.count = pass->lines * pass->pitch};
   int32_t *orbits = NULL;
   double *weights = NULL;
   KM_HOST_ARRAY(builder->temporary, orbits, probe->count);

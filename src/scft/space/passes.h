@@ -49,8 +49,17 @@ void *km_upload_reals(const km_builder *builder, const double *values, int64_t c
 km_status km_circulant_build(const km_builder *builder, const km_lines *lines,
                              km_circulant *circulant);
 
-/* The pass and the probe that give the moment along these lines from a slice on orbits. */
-km_status km_axis_probe_build(const km_builder *builder, const km_lines *lines, km_pass *pass,
+/* The pass along these lines that multiplies wave j by eigenvalues[j]. */
+km_status km_filter_pass_build(const km_builder *builder, const km_lines *lines,
+                               const km_layout *source, const double *eigenvalues, km_pass *pass);
+
+/* Where a pass along these lines leaves its outputs. */
+static inline km_layout km_layout_after(const km_lines *lines, const km_pass *pass) {
+  return (km_layout){lines, pass->pitch, {1, 1, 1}, true};
+}
+
+/* The probe that takes the mean of the pass's outputs times a slice. */
+km_status km_axis_probe_build(const km_builder *builder, const km_lines *lines, const km_pass *pass,
                               km_probe *probe);
 
 #endif

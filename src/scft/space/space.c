@@ -60,8 +60,9 @@ km_status km_space_create(km_context *context, const km_space_options *options, 
 
 void km_space_destroy(km_space *space) {
   if (space != NULL) {
-    km_transform_destroy(&space->transforms[0]);
-    km_transform_destroy(&space->transforms[1]);
+    for (int i = 0; i < KM_TRANSFORMS; i++) {
+      km_transform_destroy(&space->transforms[i]);
+    }
     km_pool_release(&space->pool);
     free(space);
   }
@@ -96,13 +97,13 @@ km_status km_space_fill_tables(const km_space *space, int count, const double *r
 }
 
 km_status km_space_run(const km_space *space, const km_program *program, km_scratch scratch,
-                       km_state_batch batch, const km_leg *legs, int count, int steps) {
-  const int64_t at_once = scratch.size / (km_lane_size(program) * batch.states);
+                       const km_leg *legs, int count, int steps) {
+  const int64_t at_once = scratch.size / km_lane_size(program);
   for (int64_t first = 0; first < count; first += at_once) {
     const km_run run = {.legs = legs + first,
                         .leg_count = (int)km_min(at_once, count - first),
                         .steps = steps,
-                        .batch = batch,
+
                         .table_size = space->tables.size,
                         .scratch = scratch.data,
                         .counters = space->counters};
@@ -120,14 +121,14 @@ void km_space_meter_legs(const km_pair *pairs, int count, km_leg *legs) {
 }
 
 km_status km_space_measure(const km_space *space, km_scratch scratch, const km_pair *pairs,
-                           const km_leg *legs, int count, km_parts parts) {
+                           const km_leg *legs, int count, km_stress_form form, km_parts parts) {
   for (const km_meter *meter = space->meters; meter < space->meters + space->meter_count; meter++) {
     const km_leg *own = meter->lanes == 1 ? legs : legs + count;
     const int64_t at_once = scratch.size / (meter->lanes * meter->probe.lane_size);
-    for (int64_t first = 0; first < count; first += at_once) {
+    for (int64_t first = 0; meter->form <= form && first < count; first += at_once) {
       const int taken = (int)km_min(at_once, count - first);
-      KM_TRY(km_space_run(space, &meter->program, scratch, (km_state_batch){.states = 1},
-                          own + first * meter->lanes, taken * meter->lanes, 1));
+      KM_TRY(km_space_run(space, &meter->program, scratch, own + first * meter->lanes,
+                          taken * meter->lanes, 1));
       KM_TRY(space->kernels->add_moments(space->pool.context, &meter->probe, scratch.data, taken,
                                          pairs + first, parts));
     }
@@ -149,14 +150,19 @@ int km_space_part_count(const km_space *space) {
   return (int)km_min(most, km_divide_up(space->orbits.count, per_part));
 }
 
-void km_space_add_stress(const km_space *space, const double *moments, double scale,
-                         double *stress) {
+void km_space_add_stress(const km_space *space, const double *totals, km_stress_form form,
+                         double scale, double *stress) {
+  const double *edge = totals + KM_TOTAL_EDGE;
+  const double missed = form == KM_STRESS_PSCF ? 0.5 : 0;
   const km_cell *cell = &space->options.cell;
   for (int p = 0; p < km_lattice_parameter_count(cell->lattice); p++) {
     const km_metric change = km_cell_metric_derivative(cell, p);
     for (int a = 0; a < 3; a++) {
-      stress[p] += scale * (change.g[a][a] * moments[space->measured_axis[a]] +
-                            2 * change.g[(a + 1) % 3][(a + 2) % 3] * moments[3 + a]);
+      const double along =
+          totals[space->measured_axis[0][a]] - missed * edge[space->measured_axis[1][a]];
+      const double across = totals[3 + a] - missed * edge[3 + a];
+      stress[p] +=
+          scale * (change.g[a][a] * along + 2 * change.g[(a + 1) % 3][(a + 2) % 3] * across);
     }
   }
 }
@@ -179,7 +185,8 @@ km_status km_space_download(const km_space *space, const void *slice, double *gr
 
 int64_t km_space_bytes(const km_space *space) {
   int64_t bytes = space->pool.device_bytes;
-  for (const km_transform *own = space->transforms; own < space->transforms + 2; own++) {
+  for (const km_transform *own = space->transforms; own < space->transforms + KM_TRANSFORMS;
+       own++) {
     /* cuFFT's work area is at most a spectrum for ordinary sizes. */
     const bool has_work = own->fft[0].plan != NULL && space->pool.context->cuda != NULL;
     bytes += has_work ? 2 * own->wave_count * km_real_bytes(space->options.precision) : 0;

@@ -12,6 +12,7 @@ enum {
 typedef struct plan {
   const km_builder *builder;
   const km_lines *planes;
+  const km_layout *source;
   km_transform *transform;
   int rank;
   int64_t size[3], count[3];
@@ -82,7 +83,8 @@ static km_status build_picks(const plan *p, km_pass *expand, km_pass *reduce) {
     for (int64_t i = 0; i < p->planes->count * transform->plane_points; i++) {
       int64_t plane = 0;
       const km_point point = decode(p, p->size, -1, i, &plane);
-      gather[plane * stride + i % transform->plane_points] = (int32_t)km_orbit_at(orbits, point);
+      gather[plane * stride + i % transform->plane_points] =
+          (int32_t)km_layout_position(builder, p->source, point);
     }
     KM_UPLOADED_ARRAY(builder->kept, expand->gather, gather, expand->outputs);
   }
@@ -212,7 +214,7 @@ static km_status build_real_passes(const plan *p) {
   const km_bundle bundle = {transform->axes[last], origins, NULL};
   km_pass *forward = &transform->forward[0];
   *forward = km_matrix_pass(lines, p->size[last], 2 * p->count[last]);
-  KM_TRY(km_pass_gather_from(p->builder, forward, bundle, &(km_layout){0}));
+  KM_TRY(km_pass_gather_from(p->builder, forward, bundle, p->source));
   KM_TRY(build_dft_matrix(p, forward, last, true));
 
   km_pass *backward = &transform->backward[last];
@@ -252,10 +254,10 @@ static km_status build_matrices(const plan *p) {
   return KM_OK;
 }
 
-km_status km_transform_build(const km_builder *builder, const km_lines *planes, bool by_matrices,
-                             km_transform *transform) {
+km_status km_transform_build(const km_builder *builder, const km_lines *planes,
+                             const km_layout *source, bool by_matrices, km_transform *transform) {
   *transform = (km_transform){.plane_points = 1};
-  plan p = {builder, planes, transform, .size = {1, 1, 1}, .count = {1, 1, 1}};
+  plan p = {builder, planes, source, transform, .size = {1, 1, 1}, .count = {1, 1, 1}};
   for (int a = 0; a < 3; a++) {
     if (km_axes_has(planes->axes, a)) {
       transform->axes[p.rank] = a;

@@ -5,7 +5,8 @@
 #include "scft/space/passes.h"
 
 typedef struct km_transform {
-  /* From orbits to the half spectra of the distinct planes, unnormalised. */
+  /* From the source, which for a whole mesh must be orbits, to the half spectra of the distinct
+   * planes, unnormalised. */
   int forward_count;
   km_pass forward[3];
   /* And back: to orbits if the axes are all of the mesh's, and otherwise to `layout`. */
@@ -20,8 +21,8 @@ typedef struct km_transform {
   km_fft fft[2];  /* the passes point to these, so the struct must stay where it is */
 } km_transform;
 
-km_status km_transform_build(const km_builder *builder, const km_lines *planes, bool by_matrices,
-                             km_transform *transform);
+km_status km_transform_build(const km_builder *builder, const km_lines *planes,
+                             const km_layout *source, bool by_matrices, km_transform *transform);
 void km_transform_destroy(km_transform *transform);
 
 #endif
