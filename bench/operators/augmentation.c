@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "harness.h"
+#include "families.h"
 
 enum {
   TABLE_POINTS = 2400,

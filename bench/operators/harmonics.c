@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "harness.h"
+#include "families.h"
 
 typedef struct job {
   km_harmonics *plan;

@@ -3,11 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#ifdef BENCH_HAS_CUBLAS
-#include <driver_types.h>
-#endif
-
-#include "harness.h"
+#include "families.h"
 
 typedef struct family {
   const char *name;
@@ -54,13 +50,7 @@ int main(int argc, char **argv) {
     fprintf(stderr, "\n");
     return 2;
   }
-  km_context_options options;
-  km_context_options_init(&options);
-  options.device = strcmp(argv[1], "cuda") == 0 ? KM_DEVICE_CUDA : KM_DEVICE_CPU;
-#ifdef BENCH_HAS_CUBLAS
-  options.cuda_stream = cudaStreamLegacy;
-#endif
-  bench_check(km_context_create(&options, &bench_context));
+  bench_open(strcmp(argv[1], "cuda") == 0 ? KM_DEVICE_CUDA : KM_DEVICE_CPU, true);
   setvbuf(stdout, NULL, _IOLBF, 0);
   printf("%s\n", km_context_description(bench_context));
   bench_ceilings();

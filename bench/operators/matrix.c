@@ -1,7 +1,7 @@
 /* Complex matrices. Bytes are those that an operator must read and write, each counted once. */
 #include <inttypes.h>
 
-#include "harness.h"
+#include "families.h"
 
 typedef struct operands {
   km_matrix_plan *plan;

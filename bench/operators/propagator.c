@@ -1,5 +1,5 @@
 /* The block propagator on a whole mesh, without symmetry. */
-#include "harness.h"
+#include "families.h"
 
 typedef struct operands {
   km_propagator *propagator;

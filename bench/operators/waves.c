@@ -1,5 +1,5 @@
 /* The wave list after a change of cell. */
-#include "harness.h"
+#include "families.h"
 
 typedef struct operands {
   km_wave_list *list;

@@ -1,4 +1,4 @@
-/* Timing and reporting for the operators' benchmark. A failure ends the program. */
+/* Timing and reporting for the benchmarks. A failure ends the program. */
 #ifndef KM_BENCH_HARNESS_H
 #define KM_BENCH_HARNESS_H
 
@@ -6,6 +6,9 @@
 
 /* The context on the back end being timed. */
 extern km_context *bench_context;
+
+/* Replaces that context. bench_ceilings needs one on the default stream, which cuBLAS uses. */
+void bench_open(km_device device, bool on_default_stream);
 
 /* What the device can do, measured at the start of the run. */
 extern double bench_copy_rate; /* bytes read plus bytes written, per second */
@@ -26,6 +29,9 @@ void *bench_host(int64_t count, size_t size);
 km_buffer *bench_buffer(const void *host, int64_t bytes);
 km_buffer *bench_random_buffer(int64_t count);
 
+/* A monotonic clock, read once the device is idle. */
+double bench_seconds(void);
+
 /* The median seconds that one call of `work` takes, with the device synchronised. */
 double bench_time(km_status (*work)(void *user), void *user);
 
@@ -40,16 +46,5 @@ void bench_report_rate(double seconds, double count, const char *unit, const cha
 
 /* Sets and prints the two rates above. */
 void bench_ceilings(void);
-
-/* The families. */
-void bench_waves(void);
-
-void bench_propagator(void);
-
-void bench_augmentation(void);
-
-void bench_matrix(void);
-
-void bench_harmonics(void);
 
 #endif

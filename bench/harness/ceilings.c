@@ -40,7 +40,6 @@ static void check_cublas(cublasStatus_t status) {
   }
 }
 
-/* cuBLAS uses the default stream, which main gives to the context too. */
 static km_status gpu_gemm(void *user) {
   const operands *job = user;
   const int n = job->order;

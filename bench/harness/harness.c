@@ -5,6 +5,10 @@
 #include <stdlib.h>
 #include <time.h>
 
+#ifdef BENCH_HAS_CUBLAS
+#include <driver_types.h>
+#endif
+
 enum {
   NAME_WIDTH = 58,
   FEWEST_SAMPLES = 3,
@@ -17,6 +21,19 @@ static const double sample_seconds = 0.005;
 static const double case_seconds = 1;
 
 km_context *bench_context;
+
+void bench_open(km_device device, bool on_default_stream) {
+  km_context_options options;
+  km_context_options_init(&options);
+  options.device = device;
+  if (on_default_stream) {
+#ifdef BENCH_HAS_CUBLAS
+    options.cuda_stream = cudaStreamLegacy;
+#endif
+  }
+  km_context_destroy(bench_context);
+  bench_check(km_context_create(&options, &bench_context));
+}
 
 bool bench_on_gpu(void) {
   return km_context_device(bench_context) == KM_DEVICE_CUDA;
@@ -76,7 +93,7 @@ km_buffer *bench_random_buffer(int64_t count) {
   return buffer;
 }
 
-static double seconds_when_idle(void) {
+double bench_seconds(void) {
   bench_check(km_context_synchronize(bench_context));
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
@@ -84,11 +101,11 @@ static double seconds_when_idle(void) {
 }
 
 static double sample(km_status (*work)(void *user), void *user, int calls) {
-  const double start = seconds_when_idle();
+  const double start = bench_seconds();
   for (int call = 0; call < calls; call++) {
     bench_check(work(user));
   }
-  return (seconds_when_idle() - start) / calls;
+  return (bench_seconds() - start) / calls;
 }
 
 static int compare_doubles(const void *a, const void *b) {

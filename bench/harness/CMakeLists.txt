@@ -1,0 +1,8 @@
+add_library(bench_harness OBJECT ceilings.c harness.c)
+target_include_directories(bench_harness PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(bench_harness SYSTEM PRIVATE ${LAPACK_INCLUDE_DIR})
+target_link_libraries(bench_harness PUBLIC ${OPENBLAS_LIBRARY} m)
+if(KMATTER_HAS_CUDA)
+  target_compile_definitions(bench_harness PRIVATE BENCH_HAS_CUBLAS)
+  target_link_libraries(bench_harness PUBLIC CUDA::cublas)
+endif()
