@@ -26,17 +26,14 @@ static inline __attribute__((always_inline)) void
 multiply_block(int vectors, int inputs, int64_t height, const km_real *matrix,
                const km_real *packed, km_real *product) {
   vector sums[BLOCK_LINES][BLOCK_VECTORS] = {0};
-  for (int start = 0; start < inputs; start += KM_TILE) {
-    const km_real *values = packed + (int64_t)start * KM_TILE;
-    const int count = inputs - start < KM_TILE ? inputs - start : KM_TILE;
-#pragma GCC unroll 2
-    for (int k = 0; k < count; k++) {
-      const vector *column = (const vector *)matrix;
-      matrix += height;
-      for (int line = 0; line < BLOCK_LINES; line++) {
-        for (int v = 0; v < vectors; v++) {
-          sums[line][v] += column[v] * values[line * KM_TILE + k];
-        }
+  /* Unrolled, this loop would run out of registers. */
+#pragma GCC unroll 1
+  for (unsigned k = 0; k < (unsigned)inputs; k++) {
+    const km_real *values = packed + (k + k / KM_TILE * (KM_TILE * (KM_TILE - 1)));
+    const vector *column = (const vector *)(matrix + k * height);
+    for (int64_t line = 0; line < BLOCK_LINES; line++) {
+      for (int v = 0; v < vectors; v++) {
+        sums[line][v] += column[v] * values[line * KM_TILE];
       }
     }
   }

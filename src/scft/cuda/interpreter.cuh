@@ -10,7 +10,7 @@
 #include "scft/cuda/matrix_pass.cuh"
 
 enum {
-  COUNTER_SPACING = 32, /* one cache line for each team */
+
   MOST_SHARED_BYTES = 64 << 10,
   ROOMY_SHARED_BYTES = 32 << 10
 };
@@ -22,52 +22,38 @@ typedef struct launch {
   tiling tilings[KM_MAX_STAGES];
 } launch;
 
-/* The release publishes the block's writes. Readers take all that other blocks write from L2, so
- * there is no acquire, which would also empty L1 of the matrices and index tables. */
-static __device__ inline void meet(int team, uint32_t *counter, uint32_t *arrivals) {
-  __syncthreads();
-  if (team == 1) {
-    return;
-  }
-  *arrivals += team;
-  if (threadIdx.x == 0) {
-    asm volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(counter) : "memory");
-    uint32_t seen;
-    do {
-      asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];" : "=r"(seen) : "l"(counter) : "memory");
-    } while (seen < *arrivals);
-  }
-  __syncthreads();
-}
-
-static __global__ void __launch_bounds__(THREADS, 2)
+/* LightWidth is the widest job if all stages are light, and else 0. Narrow ones need fewer
+ * registers. */
+template <int LightWidth>
+static __global__ void __launch_bounds__(THREADS, LightWidth > 0 ? 1 : 2)
     program_kernel(const __grid_constant__ km_program program, const __grid_constant__ km_run run,
                    const __grid_constant__ launch plan) {
   extern __shared__ km_real2 staged[];
   const int index = blockIdx.x / plan.team;
-  const int rank = blockIdx.x % plan.team;
-  uint32_t *counter = run.counters + (plan.team == 1 ? 0 : index * COUNTER_SPACING);
-  uint32_t arrivals = 0;
+  team mates = {plan.team, (int)blockIdx.x % plan.team,
+                run.counters + (plan.team == 1 ? 0 : index * COUNTER_SPACING), 0};
   km_lane lane = km_lane_open(&program, &run, index);
-  bool must_meet = plan.loads;
-  if (plan.loads) {
-    for (int orbit = rank * THREADS + threadIdx.x; orbit < program.orbits;
-         orbit += plan.team * THREADS) {
-      km_lane_load(&lane, orbit, km_lane_boltzmann(&lane, orbit), lane.start[orbit]);
-    }
+  for (int orbit = mates.rank * THREADS + threadIdx.x; plan.loads && orbit < program.orbits;
+       orbit += plan.team * THREADS) {
+    km_lane_load(&lane, orbit, km_lane_boltzmann(&lane, orbit), lane.start[orbit]);
   }
+  bool has_written = plan.loads;
   for (int step = plan.first_step; step < plan.end_step; step++) {
     km_lane_begin_step(&lane, step);
     for (int s = plan.first_stage; s < plan.end_stage; s++) {
-      if (must_meet) {
-        meet(plan.team, counter, &arrivals);
+      if (has_written) {
+        arrive(mates);
       }
-      must_meet = true;
-      for (int item = rank; item < plan.tilings[s].items; item += plan.team) {
-        if (item != rank) {
-          __syncthreads();
-        }
-        run_item(program.stages[s], plan.tilings[s], lane, item, staged);
+      has_written = true;
+      const km_stage &stage = program.stages[s];
+      const tiling &t = plan.tilings[s];
+      if constexpr (LightWidth == 0) {
+        t.width <= 2 ? run_heavy_stage<2>(stage, t, lane, mates, staged)
+                     : run_heavy_stage<MOST_WIDTH>(stage, t, lane, mates, staged);
+      } else if (LightWidth == 1 || t.width == LightWidth) {
+        run_light_stage<LightWidth>(stage, t, lane, mates, staged);
+      } else {
+        run_light_stage<(LightWidth + 1) / 2>(stage, t, lane, mates, staged);
       }
     }
   }
@@ -111,80 +97,98 @@ static int tile_bytes(const km_pass *pass) {
 }
 
 /* Spreads a stage evenly over a team. When there are blocks to spare, a tile's rows are split too,
- * down to one row tile for each of a multiprocessor's four matrix units. */
-static tiling tile_stage(const km_stage *stage, int team) {
+ * so that each block reads less of the matrix. */
+static tiling tile_stage(const km_stage *stage, int size) {
   const km_pass *pass = &stage->pass;
   const int tiles = (int)km_divide_up(pass->lines, KM_TILE);
   const int row_tiles = km_pass_height(pass) / KM_ROW_TILE;
-  const int per_field = (int)km_max(1, team / stage->fields);
+  const int per_field = (int)km_max(1, size / stage->fields);
   const int most = (int)km_max(1, ROOMY_SHARED_BYTES / tile_bytes(pass));
   const int64_t turns = km_divide_up(tiles, (int64_t)per_field * most);
   tiling t = {};
+  t.blocks = km_pass_depth(pass) / KM_TILE;
+  t.height = km_pass_height(pass) / 2;
   t.tiles = (int)km_divide_up(tiles, turns * per_field);
   t.groups = (int)km_divide_up(tiles, t.tiles);
   /* A pass from orbits to orbits works in place, so one block must read its one line. */
   const bool is_in_place = stage->source == 0 && stage->finish != KM_FINISH_STORE;
-  const int splits = is_in_place ? 1 : (int)km_max(1, km_min(per_field / t.groups, row_tiles / 4));
-  t.row_tiles = (int)km_divide_up(row_tiles, splits);
+  const int splits =
+      is_in_place ? 1 : (int)km_min(per_field / t.groups, km_divide_up(row_tiles, 2));
+  t.row_tiles = (int)km_divide_up(row_tiles, km_max(1, splits));
   t.splits = (int)km_divide_up(row_tiles, t.row_tiles);
   t.items = stage->fields * t.groups * t.splits;
   t.width = 1;
-  while (t.width < 4 && t.row_tiles * km_divide_up(t.tiles, 2 * t.width) >= WARPS &&
-         t.tiles > t.width + t.width / 2) {
+  while (t.width < MOST_WIDTH &&
+         (t.row_tiles * km_divide_up(t.tiles, t.width) > WARPS ||
+          t.tiles * t.blocks * TILE_PAIRS > light_pairs(t.width) * THREADS)) {
     t.width *= 2;
   }
   return t;
 }
 
-/* The blocks for each lane: as many as have work, and one on each multiprocessor unless there is
- * enough work for two to hide each other's waits. */
-static int choose_team(const km_context *context, const km_program *program, const launch *plan,
-                       int lanes, int resident) {
-  const int one_each = (int)km_max(1, context->gpu.multiprocessors / lanes);
-  int64_t wanted = plan->loads ? km_divide_up(program->orbits, 8 * THREADS) : 1;
+/* Tiles the stages for a team, and returns the LightWidth that suits them. */
+static int tile_stages(const km_program *program, int size, launch *plan) {
+  bool is_light = true;
+  int width = 1;
+  plan->team = size;
   for (int s = plan->first_stage; s < plan->end_stage; s++) {
-    wanted = km_max(wanted, tile_stage(&program->stages[s], INT32_MAX / 1024).items);
+    const tiling t = tile_stage(&program->stages[s], size);
+    plan->tilings[s] = t;
+    width = (int)km_max(width, t.width);
+    is_light &= t.items <= size && t.row_tiles * km_divide_up(t.tiles, t.width) <= WARPS &&
+                t.tiles * t.blocks * TILE_PAIRS <= light_pairs(t.width) * THREADS;
   }
-  if (wanted >= knob("TWO", 6) * one_each) {
-    return (int)km_max(1, km_min(2, resident) * context->gpu.multiprocessors / lanes);
+  return is_light ? width : 0;
+}
+
+/* The blocks of a lane that would all have work. */
+static int64_t useful_blocks(const km_program *program, const launch *plan) {
+  int64_t useful = plan->loads ? km_divide_up(program->orbits, 8 * THREADS) : 1;
+  for (int s = plan->first_stage; s < plan->end_stage; s++) {
+    useful = km_max(useful, tile_stage(&program->stages[s], INT32_MAX).items);
   }
-  return (int)km_min(km_min(wanted, one_each), knob("TEAM", 1000));
+  return useful;
 }
 
 static km_status launch_stages(km_context *context, const km_program *program, const km_run *run,
                                launch plan) {
   const int lanes = run->leg_count;
   const cudaStream_t stream = km_cuda_stream(context);
-  int most_shared = ROOMY_SHARED_BYTES;
-  for (int s = plan.first_stage; s < plan.end_stage; s++) {
-    most_shared = (int)km_max(most_shared, tile_bytes(&program->stages[s].pass));
+  const auto team_for = [&](int resident) {
+    const int64_t size =
+        km_min(useful_blocks(program, &plan), resident * context->gpu.multiprocessors / lanes);
+    return lanes * COUNTER_SPACING > KM_COUNTERS ? 1 : (int)km_max(1, size);
+  };
+  const int width = tile_stages(program, team_for(1), &plan);
+  const auto chosen = width == 0   ? program_kernel<0>
+                      : width == 1 ? program_kernel<1>
+                      : width == 2 ? program_kernel<2>
+                                   : program_kernel<MOST_WIDTH>;
+  const void *kernel = (const void *)chosen;
+  int shared = ROOMY_SHARED_BYTES;
+  if (width == 0) {
+    for (int s = plan.first_stage; s < plan.end_stage; s++) {
+      shared = (int)km_max(shared, tile_bytes(&program->stages[s].pass));
+    }
+    int resident = 0;
+    KM_TRY(
+        KM_CUDA(context, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                              MOST_SHARED_BYTES)));
+    KM_TRY(KM_CUDA(context, cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel,
+                                                                          THREADS, shared)));
+    tile_stages(program, team_for(resident), &plan);
   }
-  if (most_shared > ROOMY_SHARED_BYTES) {
-    KM_TRY(KM_CUDA(context,
-                   cudaFuncSetAttribute(program_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                        MOST_SHARED_BYTES)));
-  }
-  int resident = 0;
-  KM_TRY(KM_CUDA(context, cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, program_kernel,
-                                                                        THREADS, most_shared)));
-  plan.team = choose_team(context, program, &plan, lanes, resident);
-  plan.team = lanes * COUNTER_SPACING > KM_COUNTERS ? 1 : plan.team;
-  int shared = 0;
-  for (int s = plan.first_stage; s < plan.end_stage; s++) {
-    plan.tilings[s] = tile_stage(&program->stages[s], plan.team);
-    shared = (int)km_max(shared, plan.tilings[s].tiles * tile_bytes(&program->stages[s].pass));
-  }
+  void *arguments[] = {(void *)program, (void *)run, &plan};
   const int phases =
       plan.loads + (plan.end_stage - plan.first_stage) * (plan.end_step - plan.first_step);
   if (plan.team == 1 || phases == 1) {
-    program_kernel<<<lanes * plan.team, THREADS, shared, stream>>>(*program, *run, plan);
-    return KM_LAUNCHED(context);
+    return KM_CUDA(context,
+                   cudaLaunchKernel(kernel, lanes * plan.team, THREADS, arguments, shared, stream));
   }
   KM_TRY(KM_CUDA(context, cudaMemsetAsync(run->counters, 0,
                                           sizeof(uint32_t) * lanes * COUNTER_SPACING, stream)));
-  void *arguments[] = {(void *)program, (void *)run, &plan};
-  return KM_CUDA(context, cudaLaunchCooperativeKernel((void *)program_kernel, lanes * plan.team,
-                                                      THREADS, arguments, shared, stream));
+  return KM_CUDA(context, cudaLaunchCooperativeKernel(kernel, lanes * plan.team, THREADS, arguments,
+                                                      shared, stream));
 }
 
 static km_status launch_ffts(km_context *context, const km_program *program, const km_run *run,

@@ -1,210 +1,265 @@
 /* A block's part of a matrix pass. It gathers some tiles of lines into shared memory, and each warp
- * then makes 16 rows of one or more tiles.
- *
- * A thread holds rows 2g and 2g + 1 of lines 2t and 2t + 1, with g = lane / 4 and t = lane % 4.
- * That is the tensor cores' layout with rows and inputs renumbered so that every load is of two
- * adjacent reals, which a product does not mind. */
+ * then makes 16 rows of one or more tiles. */
 #ifndef KM_SCFT_CUDA_MATRIX_PASS_CUH
 #define KM_SCFT_CUDA_MATRIX_PASS_CUH
 
-#include "core/cuda.cuh"
+#include "scft/cuda/product.cuh"
+#include "scft/cuda/team.cuh"
 #include "scft/formulas.h"
-#include "scft/iteration/knob.h"
 
 enum {
-  WARPS = 8,
-  THREADS = 32 * WARPS,
-  TILE_PAIRS = KM_TILE * KM_TILE / 2
+  MOST_WIDTH = 4
 };
 
 /* An item is one field's `tiles` tiles of lines by `row_tiles` tiles of rows. A field has `groups`
  * of the first and `splits` of the second. A warp takes `width` tiles of lines at once. */
 typedef struct tiling {
   int tiles, row_tiles, groups, splits, items, width;
+  int blocks, height; /* the pass's depth in tiles, and its height in pairs */
 } tiling;
 
-/* sums[tile][line] += the next 8 inputs' part. `column` points at this thread's rows in the first
- * of 8 columns, and tile i's inputs are at staged[offsets[i]]. */
-template <int Width>
-static __device__ inline void multiply_add(const km_real2 *column, int pitch,
-                                           const km_real2 *staged, const int (&offsets)[Width],
-                                           km_real2 (&sums)[Width][2]) {
-  const int lane = threadIdx.x % 32;
-#if __CUDA_ARCH__ >= 800 && defined(KM_REAL_IS_DOUBLE)
-  const km_real2 even = __ldg(column + 2 * (lane % 4) * pitch);
-  const km_real2 odd = __ldg(column + (2 * (lane % 4) + 1) * pitch);
-#pragma unroll
-  for (int i = 0; i < Width; i++) {
-    const km_real2 b = staged[offsets[i] + lane];
-    double c[4] = {sums[i][0].x, sums[i][1].x, sums[i][0].y, sums[i][1].y};
-    const double a[4] = {even.x, even.y, odd.x, odd.y};
-    const double v[2] = {b.x, b.y};
-#if __CUDA_ARCH__ >= 900
-    asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
-        "{%0,%1,%2,%3};"
-        : "+d"(c[0]), "+d"(c[1]), "+d"(c[2]), "+d"(c[3])
-        : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(v[0]), "d"(v[1]));
-#else
-#pragma unroll
-    for (int part = 0; part < 4; part++) {
-      asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
-          : "+d"(c[part % 2 * 2]), "+d"(c[part % 2 * 2 + 1])
-          : "d"(a[part]), "d"(v[part / 2]));
-    }
-#endif
-    sums[i][0] = {c[0], c[2]};
-    sums[i][1] = {c[1], c[3]};
-  }
-#else
-#pragma unroll
-  for (int k = 0; k < KM_TILE / 2; k++) {
-    const km_real2 even = __ldg(column + 2 * k * pitch);
-    const km_real2 odd = __ldg(column + (2 * k + 1) * pitch);
-#pragma unroll
-    for (int i = 0; i < 2 * Width; i++) {
-      const km_real2 b = staged[offsets[i / 2] + (2 * (lane % 4) + i % 2) * (KM_TILE / 2) + k];
-      km_real2 &sum = sums[i / 2][i % 2];
-      sum.x += even.x * b.x + odd.x * b.y;
-      sum.y += even.y * b.x + odd.y * b.y;
-    }
-  }
-#endif
+typedef struct item {
+  int field, first_tile, tiles, first_row_tile, row_tiles;
+} item;
+
+static __device__ inline item item_at(const km_pass &pass, const tiling &t, int index) {
+  item own;
+  own.field = index >= t.groups * t.splits;
+  index -= own.field * t.groups * t.splits;
+  const int group = t.splits == 1 ? index : index / t.splits;
+  own.first_row_tile = (index - group * t.splits) * t.row_tiles;
+  own.first_tile = group * t.tiles;
+  own.tiles = min(t.tiles, (pass.lines + KM_TILE - 1) / KM_TILE - own.first_tile);
+  own.row_tiles = min(t.row_tiles, 2 * t.height / KM_ROW_TILE - own.first_row_tile);
+  return own;
 }
 
-/* What finishing one output needs, fetched before the product so that the waits overlap. */
-typedef struct destination {
-  int orbit;
-  km_real e, whole;
-} destination;
+/* A thread's share of a gather: every THREADS-th pair of inputs from `first` on. */
+template <int Count> struct gathering {
+  int2 from[Count];
+  int first, end;
 
-static __device__ inline destination find_destination(const km_stage &stage, const km_lane &lane,
-                                                      int orbit) {
-  destination to = {orbit, 1, 0};
-  if (orbit >= 0) {
-    to.e = lane.boltzmann == NULL ? 1 : __ldg(lane.boltzmann + orbit);
-    to.whole = stage.finish == KM_FINISH_EXTRAPOLATE ? __ldcg(km_lane_array(&lane, 1, orbit)) : 0;
-  }
-  return to;
-}
-
-/* Rows `row` and the next, of `count` tiles of lines from `line` on. */
-template <int Width>
-static __device__ inline void multiply_tiles(const km_stage &stage, const km_lane &lane, int field,
-                                             int line, int row, int count, const km_real2 *staged) {
-  const km_pass &pass = stage.pass;
-  const int blocks = km_pass_depth(&pass) / KM_TILE;
-  const int pitch = (int)pass.pitch;
-  const int lines = row < pitch ? min(pass.lines, line - line % KM_TILE + count * KM_TILE) : 0;
-  constexpr bool fetches_early = Width == 1;
-  destination early[2][2];
-  const auto fetch = [&](int at, destination(&to)[2]) {
-    const int2 orbits = __ldg((const int2 *)(pass.scatter + at * pitch + row));
-    to[0] = find_destination(stage, lane, orbits.x);
-    to[1] = find_destination(stage, lane, orbits.y);
-  };
+  __device__ gathering(const km_pass &pass, const tiling &t, const item &own, int start)
+      : first(start + threadIdx.x), end(own.tiles * t.blocks * TILE_PAIRS) {
+    const int2 *table = (const int2 *)pass.gather + (int64_t)own.first_tile * t.blocks * TILE_PAIRS;
 #pragma unroll
-  for (int i = 0; i < 2; i++) {
-    if (fetches_early && stage.finish != KM_FINISH_STORE && line + i < lines) {
-      fetch(line + i, early[i]);
+    for (int i = 0; i < Count; i++) {
+      from[i] = first + i * THREADS < end ? __ldg(table + first + i * THREADS) : int2{0, 0};
     }
   }
 
-  km_real2 sums[Width][2] = {};
-  int offsets[Width];
+  __device__ void stage(const km_real *source, km_real2 *staged) const {
+    km_real2 values[Count];
 #pragma unroll
-  for (int i = 0; i < Width; i++) {
-    offsets[i] = min(i, count - 1) * blocks * TILE_PAIRS;
-  }
-  const int height = km_pass_height(&pass) / 2;
-  const km_real2 *column = (const km_real2 *)(km_lane_matrix(&lane, field, &pass) + row);
-#pragma unroll(Width == 1 ? 4 : 2)
-  for (int block = 0; block < blocks; block++) {
-    multiply_add<Width>(column + block * KM_TILE * height, height, staged + block * TILE_PAIRS,
-                        offsets, sums);
-  }
-
-#pragma unroll
-  for (int i = 0; i < 2 * Width; i++) {
-    const int at = line + i / 2 * KM_TILE + i % 2;
-    km_real2 y = sums[i / 2][i % 2];
-    if (at < lines && stage.finish == KM_FINISH_STORE) {
-      const int position = at * pitch + row;
-      if (pass.multiplier >= 0) {
-        const km_real factor = __ldg(km_lane_table(&lane, field, pass.multiplier) + position / 2);
-        y = {y.x * factor, y.y * factor};
-      }
-      *(km_real2 *)(km_lane_array(&lane, field, stage.target) + position) = y;
-    } else if (at < lines) {
-      destination(&to)[2] = early[i % 2];
-      if (!fetches_early) {
-        fetch(at, to);
-      }
-#pragma unroll
-      for (int j = 0; j < 2; j++) {
-        if (to[j].orbit >= 0) {
-          km_lane_finish(&lane, stage.finish, field, to[j].orbit, to[j].e, to[j].whole,
-                         j == 0 ? y.x : y.y);
-        }
-      }
-    }
-  }
-}
-
-static __device__ inline void gather_tiles(const km_stage &stage, const km_lane &lane, int field,
-                                           int first_tile, int count, km_real2 *staged) {
-  const int per_tile = km_pass_depth(&stage.pass) / KM_TILE * TILE_PAIRS;
-  const int2 *gather = (const int2 *)stage.pass.gather + (int64_t)first_tile * per_tile;
-  const km_real *source = km_lane_array(&lane, field, stage.source);
-  constexpr int at_once = 4;
-  for (int first = threadIdx.x; first < count * per_tile; first += at_once * THREADS) {
-    km_real2 values[at_once];
-#pragma unroll
-    for (int i = 0; i < at_once; i++) {
-      if (first + i * THREADS < count * per_tile) {
-        const int2 from = __ldg(gather + first + i * THREADS);
-        values[i] = {__ldcg(source + from.x), __ldcg(source + from.y)};
+    for (int i = 0; i < Count; i++) {
+      if (first + i * THREADS < end) {
+        values[i] = {__ldcg(source + from[i].x), __ldcg(source + from[i].y)};
       }
     }
 #pragma unroll
-    for (int i = 0; i < at_once; i++) {
-      if (first + i * THREADS < count * per_tile) {
+    for (int i = 0; i < Count; i++) {
+      if (first + i * THREADS < end) {
         staged[first + i * THREADS] = values[i];
       }
     }
   }
+};
+
+/* A thread's first line and row. */
+typedef struct place {
+  int field, line, end_line, row;
+} place;
+
+/* A warp's share of an item. */
+template <int Width> struct job : place {
+  int tile, tiles; /* within the item */
+  const km_real2 *column;
+  km_real2 sums[Width][2] = {};
+
+  __device__ job(const km_stage &stage, const km_lane &lane, const item &own, int row_tile,
+                 int first)
+      : tile(first), tiles(min(Width, own.tiles - first)) {
+    field = own.field;
+    line = (own.first_tile + tile) * KM_TILE + threadIdx.x % 4 * 2;
+    row = (own.first_row_tile + row_tile) * KM_ROW_TILE + threadIdx.x % 32 / 4 * 2;
+    end_line = row < stage.pass.pitch
+                   ? min(stage.pass.lines, (own.first_tile + tile + tiles) * KM_TILE)
+                   : 0;
+    column = (const km_real2 *)(km_lane_matrix(&lane, field, &stage.pass) + row);
+  }
+
+  __device__ fragment load(const tiling &t, int block) const {
+    return load_fragment(column + block * KM_TILE * t.height, t.height);
+  }
+
+  /* Past the item's last tile it repeats that one, which is cheaper than a branch. */
+  __device__ void add(const tiling &t, const fragment &a, int block, const km_real2 *staged) {
+#pragma unroll
+    for (int i = 0; i < Width; i++) {
+      multiply_add(a, staged + ((tile + min(i, tiles - 1)) * t.blocks + block) * TILE_PAIRS,
+                   sums[i]);
+    }
+  }
+
+  __device__ void add_from(const tiling &t, int first, const km_real2 *staged) {
+#pragma unroll(HELD_FRAGMENTS == 1 ? 1 : Width == MOST_WIDTH ? 2 : 4)
+    for (int block = first; block < t.blocks; block++) {
+      add(t, load(t, block), block, staged);
+    }
+  }
+};
+
+/* Where a thread's outputs in `Width` of a job's tiles go, and what finishing them needs. */
+template <int Width> struct outputs {
+  int2 targets[2 * Width];
+  km_real2 factors[2 * Width], wholes[2 * Width];
+
+  __device__ void find_targets(const km_stage &stage, const km_lane &lane, const place &own,
+                               int tile) {
+    const km_pass &pass = stage.pass;
+#pragma unroll
+    for (int i = 0; i < 2 * Width; i++) {
+      const int at = own.line + (tile + i / 2) * KM_TILE + i % 2;
+      const int position = at * (int)pass.pitch + own.row;
+      targets[i] = at >= own.end_line ? int2{-1, -1}
+                   : stage.finish == KM_FINISH_STORE
+                       ? int2{position, -1}
+                       : __ldg((const int2 *)(pass.scatter + position));
+    }
+    const km_real *table = stage.finish != KM_FINISH_STORE ? lane.boltzmann
+                           : pass.multiplier >= 0 ? km_lane_table(&lane, own.field, pass.multiplier)
+                                                  : NULL;
+    const int shift = stage.finish == KM_FINISH_STORE;
+#pragma unroll
+    for (int i = 0; i < 2 * Width; i++) {
+      factors[i].x =
+          table != NULL && targets[i].x >= 0 ? __ldg(table + (targets[i].x >> shift)) : 1;
+      factors[i].y = table != NULL && targets[i].y >= 0 ? __ldg(table + targets[i].y) : 1;
+    }
+  }
+
+  __device__ void fetch_wholes(const km_stage &stage, const km_lane &lane) {
+    const km_real *whole = km_lane_array(&lane, 1, 0);
+    const bool is_needed = stage.finish == KM_FINISH_EXTRAPOLATE;
+#pragma unroll
+    for (int i = 0; i < 2 * Width; i++) {
+      wholes[i].x = is_needed && targets[i].x >= 0 ? __ldcg(whole + targets[i].x) : 0;
+      wholes[i].y = is_needed && targets[i].y >= 0 ? __ldcg(whole + targets[i].y) : 0;
+    }
+  }
+
+  template <km_finish Finish>
+  __device__ void finish_as(const km_stage &stage, const km_lane &lane, int field,
+                            const km_real2 (*sums)[2]) const {
+    km_real *target = km_lane_array(&lane, field, stage.target);
+#pragma unroll
+    for (int i = 0; i < 2 * Width; i++) {
+      const km_real2 y = sums[i / 2][i % 2];
+      if (Finish == KM_FINISH_STORE && targets[i].x >= 0) {
+        *(km_real2 *)(target + targets[i].x) = {y.x * factors[i].x, y.y * factors[i].x};
+      }
+      if (Finish != KM_FINISH_STORE && targets[i].x >= 0) {
+        km_lane_finish(&lane, Finish, field, targets[i].x, factors[i].x, wholes[i].x, y.x);
+      }
+      if (Finish != KM_FINISH_STORE && targets[i].y >= 0) {
+        km_lane_finish(&lane, Finish, field, targets[i].y, factors[i].y, wholes[i].y, y.y);
+      }
+    }
+  }
+
+  __device__ void finish(const km_stage &stage, const km_lane &lane, int field,
+                         const km_real2 (*sums)[2]) const {
+    if (stage.finish == KM_FINISH_STORE) {
+      finish_as<KM_FINISH_STORE>(stage, lane, field, sums);
+    } else if (stage.finish == KM_FINISH_WEIGH) {
+      finish_as<KM_FINISH_WEIGH>(stage, lane, field, sums);
+    } else if (stage.finish == KM_FINISH_EXTRAPOLATE) {
+      finish_as<KM_FINISH_EXTRAPOLATE>(stage, lane, field, sums);
+    } else {
+      finish_as<KM_FINISH_SLICE>(stage, lane, field, sums);
+    }
+  }
+};
+
+/* Pairs of inputs that a thread can gather in a light stage. */
+__host__ __device__ constexpr int light_pairs(int width) {
+  return 2 * width;
 }
 
-static __device__ inline void run_item(const km_stage &stage, const tiling &t, const km_lane &lane,
-                                       int item, km_real2 *staged) {
-  const km_pass &pass = stage.pass;
-  const int field = item >= t.groups * t.splits;
-  item -= field * t.groups * t.splits;
-  const int group = t.splits == 1 ? item : item / t.splits;
-  const int first_row_tile = (item - group * t.splits) * t.row_tiles;
-  const int first_tile = group * t.tiles;
-  const int tiles = min(t.tiles, (pass.lines + KM_TILE - 1) / KM_TILE - first_tile);
-  const int row_tiles = min(t.row_tiles, km_pass_height(&pass) / KM_ROW_TILE - first_row_tile);
-  gather_tiles(stage, lane, field, first_tile, tiles, staged);
+/* A light stage has at most one item for each block and one job for each warp, so its time is all
+ * waiting. Whatever does not depend on the pass before is fetched while the team meets. */
+template <int Width>
+static __device__ inline void run_light_stage(const km_stage &stage, const tiling &t,
+                                              const km_lane &lane, const team &mates,
+                                              km_real2 *staged) {
+  if (mates.rank >= t.items) {
+    await(mates);
+    return;
+  }
+  const item own = item_at(stage.pass, t, mates.rank);
+  const gathering<light_pairs(Width)> inputs(stage.pass, t, own, 0);
+  const km_real *source = km_lane_array(&lane, own.field, stage.source);
+  const int warp = threadIdx.x / 32;
+  job<Width> work(stage, lane, own, warp % own.row_tiles, warp / own.row_tiles * Width);
+  constexpr int held_count = Width == MOST_WIDTH ? (HELD_FRAGMENTS + 1) / 2 : HELD_FRAGMENTS;
+  fragment held[held_count];
+  outputs<Width> results;
+  if (work.tiles > 0) {
+    results.find_targets(stage, lane, work, 0);
+#pragma unroll
+    for (int block = 0; block < held_count; block++) {
+      held[block] = work.load(t, min(block, t.blocks - 1));
+    }
+  }
+  await(mates);
+  if (work.tiles > 0 && Width < MOST_WIDTH) {
+    results.fetch_wholes(stage, lane);
+  }
+  inputs.stage(source, staged);
   __syncthreads();
-  int tile = 0;
-  for (int row_tile = threadIdx.x / 32;; row_tile += WARPS) {
-    for (; row_tile >= row_tiles; row_tile -= row_tiles) {
-      tile += t.width;
+  if (work.tiles > 0) {
+    if (Width == MOST_WIDTH) { /* later, for want of registers */
+      results.fetch_wholes(stage, lane);
     }
-    if (tile >= tiles) {
-      return;
+#pragma unroll
+    for (int block = 0; block < held_count; block++) {
+      if (block < t.blocks) {
+        work.add(t, held[block], block, staged);
+      }
     }
-    const int line = (first_tile + tile) * KM_TILE + threadIdx.x % 4 * 2;
-    const int row = (first_row_tile + row_tile) * KM_ROW_TILE + threadIdx.x % 32 / 4 * 2;
-    const int count = min(t.width, tiles - tile);
-    const km_real2 *from = staged + tile * (km_pass_depth(&pass) / KM_TILE) * TILE_PAIRS;
-    if (t.width == 1) {
-      multiply_tiles<1>(stage, lane, field, line, row, count, from);
-    } else if (t.width == 2) {
-      multiply_tiles<2>(stage, lane, field, line, row, count, from);
-    } else {
-      multiply_tiles<4>(stage, lane, field, line, row, count, from);
+    work.add_from(t, held_count, staged);
+    results.finish(stage, lane, own.field, work.sums);
+  }
+}
+
+/* A heavy stage has several items for each block, and a second block on the multiprocessor to
+ * fill its waits. */
+template <int Width>
+static __device__ inline void run_heavy_stage(const km_stage &stage, const tiling &t,
+                                              const km_lane &lane, const team &mates,
+                                              km_real2 *staged) {
+  constexpr int at_once = 8;
+  await(mates);
+  for (int index = mates.rank; index < t.items; index += mates.size) {
+    const item own = item_at(stage.pass, t, index);
+    for (int start = 0; start < own.tiles * t.blocks * TILE_PAIRS; start += at_once * THREADS) {
+      gathering<at_once>(stage.pass, t, own, start)
+          .stage(km_lane_array(&lane, own.field, stage.source), staged);
     }
+    __syncthreads();
+    for (int task = threadIdx.x / 32; task / own.row_tiles * Width < own.tiles; task += WARPS) {
+      job<Width> work(stage, lane, own, task % own.row_tiles, task / own.row_tiles * Width);
+      work.add_from(t, 0, staged);
+
+#pragma unroll
+      for (int tile = 0; tile < Width; tile += 2) {
+        outputs<2> results;
+        results.find_targets(stage, lane, work, tile);
+        results.fetch_wholes(stage, lane);
+        results.finish(stage, lane, own.field, work.sums + tile);
+      }
+    }
+    __syncthreads();
   }
 }
 

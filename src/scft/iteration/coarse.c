@@ -37,23 +37,20 @@ static double mean_square_kuhn(const km_mixture *mixture) {
   return length > 0 ? sum / length : 1;
 }
 
-/* The smallest mesh that holds waves up to this |G|^2 and fits the group; at most the solver's. */
+/* The smallest mesh that holds waves up to this |G|^2 and fits the group; at most the solver's.
+ * Sizes stay multiples of what they were, up to 12: a field may have more symmetry than its group,
+ * and breaking that would wake soft modes that are slow to settle. */
 static km_mesh mesh_for(const km_scft *scft, double square) {
   const km_space_options *fine = &scft->space->options;
   const km_metric metric = km_cell_metric(&fine->cell);
-  static const int multiples[] = {2, 4, 6, 8, 12, 24};
-  km_mesh best = fine->mesh;
-  for (size_t i = 0; i < sizeof multiples / sizeof *multiples; i++) {
-    km_mesh mesh = fine->mesh;
-    for (int a = 0; a < mesh.dimension; a++) {
-      const double least = fmin(2 * sqrt(square / metric.g[a][a]), (double)mesh.size[a]);
-      mesh.size[a] = km_min(mesh.size[a], km_round_up((int64_t)ceil(least - 1e-6), multiples[i]));
-    }
-    if (km_mesh_points(&mesh) < km_mesh_points(&best) && km_group_fits_mesh(fine->group, &mesh)) {
-      best = mesh;
-    }
+  km_mesh mesh = fine->mesh;
+  for (int a = 0; a < mesh.dimension; a++) {
+    const int64_t size = mesh.size[a];
+    const int64_t multiple = (size % 4 == 0 ? 4L : 2L) * (size % 3 == 0 ? 3 : 1);
+    const double least = fmin(2 * sqrt(square / metric.g[a][a]), (double)size);
+    mesh.size[a] = km_min(size, km_round_up((int64_t)ceil(least - 1e-6), multiple));
   }
-  return best;
+  return km_group_fits_mesh(fine->group, &mesh) ? mesh : fine->mesh;
 }
 
 static double solve_nanoseconds(const km_molecules *molecules) {

@@ -106,6 +106,22 @@ km_status km_circulant_build(const km_builder *builder, const km_lines *lines,
   return KM_OK;
 }
 
+/* As km_circulant_column. For n^2 the terms are large and nearly cancel, and their rounding in
+ * double would let a field's mean into its stress. */
+static void precise_column(int size, const double *eigenvalues, double *column) {
+  long double cosines[KM_MAX_MATRIX_SIZE];
+  for (int j = 0; j < size; j++) {
+    cosines[j] = cosl(2 * acosl(-1) * j / size);
+  }
+  for (int d = 0; d < size; d++) {
+    long double sum = 0;
+    for (int j = 0; j < size; j++) {
+      sum += eigenvalues[j] * cosines[j * d % size];
+    }
+    column[d] = (double)(sum / size);
+  }
+}
+
 km_status km_filter_pass_build(const km_builder *builder, const km_lines *lines,
                                const km_layout *source, const double *eigenvalues, km_pass *pass) {
   *pass = km_matrix_pass(lines->count, lines->rows, lines->rows);
@@ -113,9 +129,7 @@ km_status km_filter_pass_build(const km_builder *builder, const km_lines *lines,
   km_circulant circulant;
   KM_TRY(km_circulant_build(builder, lines, &circulant));
   double column[KM_MAX_MATRIX_SIZE];
-  for (int d = 0; d < circulant.size; d++) {
-    column[d] = km_circulant_column(circulant.size, circulant.cosines, eigenvalues, d);
-  }
+  precise_column(circulant.size, eigenvalues, column);
   const int height = km_pass_height(pass);
   const int entries = km_pass_depth(pass) * height;
   double *matrix = NULL;
