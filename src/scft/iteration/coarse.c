@@ -1,7 +1,6 @@
 #include "scft/iteration/coarse.h"
 
 #include "crystal/group.h"
-#include "scft/iteration/knob.h"
 
 /* Interfaces are b / sqrt(6 chi) wide. The coarse mesh reaches to b^2 k^2 / 6 = reach x chi, and
  * its contour step is 1 / chi. With less of either, what the mixer learns there misleads it later.
@@ -68,7 +67,7 @@ static km_status open_space(km_scft *scft, double chi, int64_t spare, km_coarse 
   km_space_options options = fine->options;
   const km_metric metric = km_cell_metric(&options.cell);
   const int64_t needed = km_min(KM_LONG_WAVES, scft->modes.count);
-  const double square = fmax(knob("K2", reach) * chi * 6 / mean_square_kuhn(scft->mixture),
+  const double square = fmax(reach * chi * 6 / mean_square_kuhn(scft->mixture),
                              1.001 * km_function_square(scft->basis, &metric, needed - 1));
   options.has_edge = false;
   options.mesh = mesh_for(scft, square);
@@ -76,8 +75,7 @@ static km_status open_space(km_scft *scft, double chi, int64_t spare, km_coarse 
   coarse->modes = scft->modes;
   if (share > 0.7 || 2 * share * (double)km_space_bytes(fine) > (double)spare ||
       km_functions_below(scft->basis, &metric, km_mesh_reach(&options.mesh, &metric)) < needed ||
-      (scft->pool.context->cuda != NULL &&
-       fine->step.nanoseconds < knob("IDLE", gpu_idle_nanoseconds))) {
+      (scft->pool.context->cuda != NULL && fine->step.nanoseconds < gpu_idle_nanoseconds)) {
     return KM_OK;
   }
   KM_TRY(km_space_create(scft->pool.context, &options, &coarse->own_space));
@@ -87,13 +85,12 @@ static km_status open_space(km_scft *scft, double chi, int64_t spare, km_coarse 
 km_status km_coarse_open(km_scft *scft, int64_t spare, km_coarse *coarse) {
   *coarse = (km_coarse){.pool = {.context = scft->pool.context}};
   const double fine_cost = solve_nanoseconds(scft->level.molecules);
-  if (fine_cost < least_nanoseconds || knob("NOC", 0)) {
+  if (fine_cost < least_nanoseconds) {
     return KM_OK;
   }
   const double chi = largest_chi(scft->mixture);
   KM_TRY(open_space(scft, chi, spare, coarse));
-  const km_molecules_options options = {.ds = fmax(scft->options.ds, knob("CDS", 1) / chi),
-                                        .roomy = INT64_MAX};
+  const km_molecules_options options = {.ds = fmax(scft->options.ds, 1 / chi), .roomy = INT64_MAX};
   KM_TRY(km_molecules_plan(coarse->own_space != NULL ? coarse->own_space : scft->space,
                            scft->mixture, &options, &coarse->level.molecules));
   coarse->length = 2 * coarse->modes.count * scft->mixture->monomers;

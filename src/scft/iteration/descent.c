@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "scft/iteration/equations.h"
-#include "scft/iteration/knob.h"
 #include "scft/iteration/measure.h"
 
 /* A step is bad if it raises the error this many times. */
@@ -11,6 +10,8 @@ static const double bad_growth = 100;
 /* The most that one preconditioned step may change, as a part of the cell and of the field. */
 static const double trusted_cell = 0.05;
 static const double trusted_field = 0.2;
+/* A move under this part of the field is a refinement, whichever way it goes. */
+static const double long_move = 0.02;
 
 enum {
   MOST_RETREATS = 8
@@ -137,7 +138,7 @@ static double trusted_fraction(const km_descent *descent) {
   double fraction = 1;
   for (int i = 0; i < scales->cell_count; i++) {
     const double unit = scales->cell_scales[i] * km_cell_unit(&cell, scales->parameters[i]);
-    fraction = fmin(fraction, knob("CCAP", trusted_cell) * unit / fabs(descent->head_move[i]));
+    fraction = fmin(fraction, trusted_cell * unit / fabs(descent->head_move[i]));
   }
   double square = 0;
   for (int64_t i = scales->cell_count; i < head_length(descent); i++) {
@@ -145,7 +146,19 @@ static double trusted_fraction(const km_descent *descent) {
   }
   /* A few kT a chain is a modest change even to a field that is nearly uniform. */
   const double unit = descent->amplitude + 3 / km_mixture_chain_size(descent->scft->mixture);
-  return fmin(fraction, knob("CAP", trusted_field) * unit / sqrt(square));
+  return fmin(fraction, trusted_field * unit / sqrt(square));
+}
+
+/* The plain step lowers the free energy. A long move against it heads for a maximum, such as the
+ * uniform melt, which solves the equations too. */
+static bool heads_uphill(const km_descent *descent) {
+  double along = 0;
+  double square = 0;
+  for (int64_t i = 0; i < head_length(descent); i++) {
+    along += descent->head_move[i] * descent->head_step[i];
+    square += descent->head_move[i] * descent->head_move[i];
+  }
+  return along < 0 && sqrt(square) > long_move * descent->amplitude;
 }
 
 /* Aims the mixer, and returns how much of the way to go. */
@@ -159,16 +172,7 @@ static double aim(km_descent *descent) {
     return 1;
   }
   km_anderson_aim(anderson, 1, descent->head_move);
-  /* The plain step lowers the free energy. A move against it heads for a maximum, such as the
-   * uniform melt, which is also a solution. */
-  double along = 0, zz = 0, mm = 0;
-  for (int64_t i = 0; i < head_length(descent); i++) {
-    along += descent->head_move[i] * descent->head_step[i];
-    zz += descent->head_step[i] * descent->head_step[i];
-    mm += descent->head_move[i] * descent->head_move[i];
-  }
-  if (along < -knob("GUARD", 9) * sqrt(zz * mm) &&
-      sqrt(mm) > knob("GMIN", 0) * descent->amplitude) {
+  if (heads_uphill(descent)) {
     km_anderson_forget(anderson, 0);
     km_anderson_aim(anderson, 1, descent->head_move);
   }
@@ -194,10 +198,6 @@ static km_status take_step(km_descent *descent) {
   double fraction = aim(descent);
   for (int retreat = 0; retreat <= MOST_RETREATS; retreat++) {
     KM_TRY(try_move(descent, fraction));
-    if (knob("TRACE", 0))
-      fprintf(stderr, "  %c err %.2e frac %.2f amp %.3f cell %.4f hist %d\n",
-              descent->coarse ? 'c' : 'F', descent->error, fraction, descent->amplitude,
-              km_scft_cell(descent->scft).parameters[0], descent->anderson.count);
     if (descent->error < limit) {
       return accept(descent);
     }

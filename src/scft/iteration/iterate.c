@@ -4,7 +4,6 @@
 
 #include "crystal/group.h"
 #include "scft/iteration/equations.h"
-#include "scft/iteration/knob.h"
 
 /* The coarse level cuts the step to this part, which is about as far as it can be trusted. */
 static const double coarse_reduction = 1e-3;
@@ -113,7 +112,7 @@ static km_status run_coarse(km_iteration *iteration, km_coarse *coarse) {
   km_solver_spare_bytes(scft, held + km_coarse_bytes(coarse));
   KM_TRY(km_coarse_correct(coarse, scft, descent->form));
   KM_TRY(km_descent_begin(descent, coarse));
-  const km_goal goal = {descent->error * knob("RED", coarse_reduction),
+  const km_goal goal = {descent->error * coarse_reduction,
                         (int)km_min(COARSE_STEPS, iteration->options.max_iterations),
                         COARSE_PATIENCE, NULL};
   return km_descent_run(descent, goal);
@@ -168,8 +167,7 @@ static km_status solve(km_iteration *iteration) {
     iteration->is_reusable = iteration->count <= iteration->fresh_count + 2;
     return KM_OK;
   }
-  if (knob("NOFALL", 0))
-    return KM_OK;
+
   km_pool pool = {.context = iteration->pool.context};
   const km_status status = fall_back(iteration, &pool);
   km_pool_release(&pool);
@@ -182,9 +180,11 @@ km_status km_iteration_converge(km_iteration *iteration, bool reuses) {
   km_descent *descent = &iteration->descent;
   KM_TRY(km_mixture_check_amounts(scft->mixture));
   iteration->count = 0;
-  iteration->is_reusable &= reuses;
-  if (iteration->is_reusable)
-    km_anderson_forget(&descent->anderson, (int)knob("KEEP", 250));
+  /* Changed chains need a new plan, which must not find the memory taken. */
+  const int64_t spare =
+      km_solver_spare_bytes(scft, held_bytes(iteration) + descent->pool.device_bytes);
+  iteration->is_reusable &=
+      reuses && (scft->level.molecules != NULL || spare > scft->options.memory / 2);
   KM_TRY(iteration->is_reusable ? km_descent_begin(descent, NULL)
                                 : open_descent(iteration, !options->accelerate, 0));
   if (options->on_iteration != NULL && isfinite(descent->error)) {

@@ -126,7 +126,12 @@ static km_status attempt(sweep *own, double s, bool *has_converged) {
     KM_TRY(extrapolate(own, s));
   }
   KM_TRY(set_parameters(own, s));
-  const km_status status = km_iteration_converge(&own->iteration, options->reuse_response);
+  km_status status = km_iteration_converge(&own->iteration, options->reuse_response);
+  if (status == KM_ERROR_INPUT && own->converged > 0) {
+    /* The path was checked, so the extrapolation has gone past any finite density. */
+    KM_TRY(km_snapshot_restore(own->scft, last_state(own)));
+    status = KM_ERROR_CONVERGENCE;
+  }
   *has_converged = status == KM_OK;
   KM_TRY(status == KM_ERROR_CONVERGENCE ? KM_OK : status);
   if (*has_converged) {

@@ -19,10 +19,10 @@ static prices cpu_prices(const km_builder *builder) {
                        (builder->precision == KM_SINGLE ? 2 : 1);
   return (prices){.pass = 30,
                   .product = 0.055 / width,
-                  .gathered = 0.8,
+                  .gathered = 1.2,
                   .fft_axis = 50,
-                  .butterfly = 0.22,
-                  .streamed = 0.6};
+                  .butterfly = 0.16,
+                  .streamed = 0.4};
 }
 
 static prices gpu_prices(const km_builder *builder) {
