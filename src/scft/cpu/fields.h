@@ -24,7 +24,7 @@ static km_status find_images(km_context *context, const km_image_search *search,
 
 static void fill_circulant(const km_circulant *circulant, double rate, km_real *matrix) {
   double eigenvalues[KM_MAX_MATRIX_SIZE];
-  double column[KM_MAX_MATRIX_SIZE];
+  double column[KM_MAX_MATRIX_SIZE] = {0};
   const int size = circulant->size;
   for (int j = 0; j < size; j++) {
     eigenvalues[j] = exp(-rate * km_axis_square(size, j));

@@ -128,7 +128,7 @@ km_status km_filter_pass_build(const km_builder *builder, const km_lines *lines,
   KM_TRY(km_pass_gather_from(builder, pass, km_bundle_of_lines(lines), source));
   km_circulant circulant;
   KM_TRY(km_circulant_build(builder, lines, &circulant));
-  double column[KM_MAX_MATRIX_SIZE];
+  double column[KM_MAX_MATRIX_SIZE] = {0};
   precise_column(circulant.size, eigenvalues, column);
   const int height = km_pass_height(pass);
   const int entries = km_pass_depth(pass) * height;

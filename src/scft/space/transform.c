@@ -189,8 +189,10 @@ static km_status build_dft_matrix(const plan *p, km_pass *pass, int along, bool 
     const int64_t j = input / input_parts;
     const double weight = output_parts == 1 && j != 0 && 2 * j != size ? 2 : 1;
     const km_complex unit = input % input_parts == 0 ? (km_complex){1, 0} : (km_complex){0, 1};
+    int64_t turn = 0; /* j k modulo the size */
     for (int64_t k = 0; k < pass->outputs / output_parts; k++) {
-      const km_complex entry = km_complex_product(roots[j * k % size], unit);
+      const km_complex entry = km_complex_product(roots[turn], unit);
+      turn += turn + j < size ? j : j - size;
       matrix[input * height + k * output_parts] = weight * entry.re;
       if (output_parts == 2) {
         matrix[input * height + 2 * k + 1] = entry.im;
