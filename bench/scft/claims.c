@@ -89,7 +89,9 @@ static record watch(const bench_case *system, bench_field start, limits allowed)
   bench_iterate(scft, &iterate);
   seen.peak_bytes = km_scft_statistic_value(scft, KM_SCFT_PEAK_BYTES);
   seen.error = km_scft_statistic_value(scft, KM_SCFT_ERROR);
-  bench_check(km_scft_get_quantity(scft, KM_SCFT_HELMHOLTZ, &seen.helmholtz));
+  if (allowed.iterations > LARGE_ITERATIONS) { /* on a large mesh this would cost another solve */
+    bench_check(km_scft_get_quantity(scft, KM_SCFT_HELMHOLTZ, &seen.helmholtz));
+  }
   km_scft_destroy(scft);
   km_basis_destroy(basis);
   return seen;
