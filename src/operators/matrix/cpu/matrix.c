@@ -1,5 +1,3 @@
-#include <string.h>
-
 #ifdef __SSE2__
 #include <emmintrin.h>
 #endif
@@ -16,7 +14,8 @@ enum {
   LINE_ELEMENTS = 4, /* in a cache line */
   LINE_VECTORS = 2 * LINE_ELEMENTS / LANES,
   TILE = 64,
-  COLUMNS_AHEAD = 4
+  TILE_BLOCKS = TILE / LINE_ELEMENTS,
+  ROWS_AHEAD = 32
 };
 
 /* A store that passes the caches, and so need not first read the line that it overwrites. */
@@ -158,38 +157,6 @@ static km_status dots(km_context *context, const km_dots *job) {
   return KM_OK;
 }
 
-/* The padding spreads a column of this array over the cache's sets. */
-typedef struct turned_tile {
-  km_complex rows[TILE][TILE + LINE_ELEMENTS] __attribute__((aligned(64)));
-} turned_tile;
-
-/* The runs of a tile are too short for the processor to prefetch them itself. So each loop over a
- * run asks for the one that is read COLUMNS_AHEAD later, which may be in the next tile. */
-static inline const km_complex *run_ahead(const km_view *a, const km_complex *tile, int64_t column,
-                                          int64_t columns, const km_complex *next_tile) {
-  const int64_t ahead = column + COLUMNS_AHEAD;
-  return ahead < columns ? tile + ahead * a->column_step
-                         : next_tile + km_min(ahead - columns, column) * a->column_step;
-}
-
-static void turn_tile(const km_view *a, const km_complex *tile, int64_t rows, int64_t columns,
-                      const km_complex *next_tile, turned_tile *turned) {
-  for (int64_t j = 0; j < columns; j++) {
-    const km_complex *column = tile + j * a->column_step;
-    const km_complex *ahead = run_ahead(a, tile, j, columns, next_tile);
-    int64_t i = 0;
-    for (; i + LINE_ELEMENTS <= rows; i += LINE_ELEMENTS) {
-      __builtin_prefetch(ahead + i);
-      for (int k = 0; k < LINE_ELEMENTS; k++) {
-        turned->rows[i + k][j] = column[i + k];
-      }
-    }
-    for (; i < rows; i++) {
-      turned->rows[i][j] = column[i];
-    }
-  }
-}
-
 /* The sums of |x - conj y|^2, |x|^2 and |y|^2, for each vector of a cache line. */
 typedef struct line_sums {
   km_vector_double values[3][LINE_VECTORS];
@@ -210,31 +177,89 @@ static inline void add_line(const km_complex *x, const km_complex *y, double sca
   }
 }
 
-/* Adds the sums of the tile at (top, left) and of its mirror image. */
-static void add_tile_pair(const km_view *a, double scale, int64_t top, int64_t left,
-                          double sums[2]) {
-  const int64_t height = km_min(TILE, a->rows - top);
-  const int64_t width = km_min(TILE, a->rows - left);
-  const km_complex *tile = km_view_at(a, top, left);
-  const km_complex *next_image = km_view_at(a, left, km_min(top + TILE, left));
-  turned_tile image;
-  turn_tile(a, km_view_at(a, left, top), width, height, tile, &image);
-  line_sums lines = {0};
-  for (int64_t j = 0; j < width; j++) {
-    const km_complex *column = tile + j * a->column_step;
-    const km_complex *ahead = run_ahead(a, tile, j, width, next_image);
-    int64_t i = 0;
-    for (; i + LINE_ELEMENTS <= height; i += LINE_ELEMENTS) {
-      __builtin_prefetch(ahead + i);
-      add_line(column + i, &image.rows[j][i], scale, &lines);
-    }
-    if (i < height) {
-      km_complex rest[2][LINE_ELEMENTS] = {0};
-      memcpy(rest[0], column + i, (height - i) * sizeof(km_complex));
-      memcpy(rest[1], &image.rows[j][i], (height - i) * sizeof(km_complex));
-      add_line(rest[0], rest[1], scale, &lines);
+/* A square of the matrix whose columns are as long as a cache line. */
+typedef struct block {
+  km_complex columns[LINE_ELEMENTS][LINE_ELEMENTS] __attribute__((aligned(64)));
+} block;
+
+/* The block at (row, column) where it lies, or else a copy with zeros past the matrix's edge. */
+KM_SPECIALISED km_view find_block(const km_view *a, bool is_inside, int64_t row, int64_t column,
+                                  block *padded) {
+  if (is_inside || km_max(row, column) + LINE_ELEMENTS <= a->rows) {
+    return (km_view){.data = km_view_at(a, row, column), .column_step = a->column_step};
+  }
+  *padded = (block){0};
+  for (int64_t j = 0; j < km_min(LINE_ELEMENTS, a->rows - column); j++) {
+    for (int64_t i = 0; i < km_min(LINE_ELEMENTS, a->rows - row); i++) {
+      padded->columns[j][i] = *km_view_at(a, row + i, column + j);
     }
   }
+  return (km_view){.data = padded->columns[0], .column_step = LINE_ELEMENTS};
+}
+
+KM_SPECIALISED void turn_block(km_view source, block *turned) {
+  for (int j = 0; j < LINE_ELEMENTS; j++) {
+    for (int i = 0; i < LINE_ELEMENTS; i++) {
+      turned->columns[i][j] = source.data[j * source.column_step + i];
+    }
+  }
+}
+
+KM_SPECIALISED void add_block(km_view source, const block *image, double scale, line_sums *sums) {
+  for (int j = 0; j < LINE_ELEMENTS; j++) {
+    add_line(source.data + j * source.column_step, image->columns[j], scale, sums);
+  }
+}
+
+/* The runs of a tile are too short for the processor to prefetch them itself. So block (i, j) asks
+ * for the one that is read ROWS_AHEAD later, which may be in the next tile. */
+KM_SPECIALISED void fetch_ahead(const km_view *a, const km_complex *tile,
+                                const km_complex *next_tile, int64_t i, int64_t j) {
+  const int64_t row = i * LINE_ELEMENTS + ROWS_AHEAD;
+  const int64_t column = (j + row / TILE) * LINE_ELEMENTS;
+  const km_complex *ahead =
+      (column < TILE ? tile + column * a->column_step : next_tile) + row % TILE;
+  for (int k = 0; k < LINE_ELEMENTS; k++) {
+    __builtin_prefetch(ahead + k * a->column_step);
+  }
+}
+
+/* Reads the tile at (top, left) and its mirror image side by side, which keeps eight runs of memory
+ * in flight. Of two blocks that mirror each other, the first to be read waits for the second. */
+KM_SPECIALISED line_sums cross_tiles(km_view a, bool is_inside, double scale, int64_t top,
+                                     int64_t left) {
+  const int64_t corners[2] = {top, left};
+  const int64_t next[2] = {km_min(top + TILE, left), left};
+  const int64_t blocks = km_divide_up(km_min(TILE, a.rows - top), LINE_ELEMENTS);
+  block waiting[TILE_BLOCKS][TILE_BLOCKS + 1]; /* the padding spreads a column over the cache */
+  line_sums lines = {0};
+  for (int64_t j = 0; j < blocks; j++) {
+    for (int64_t i = 0; i < blocks; i++) {
+      KM_UNROLL
+      for (int side = 0; side < 2; side++) {
+        if (is_inside) {
+          fetch_ahead(&a, km_view_at(&a, corners[side], corners[1 - side]),
+                      km_view_at(&a, next[side], next[1 - side]), i, j);
+        }
+        block padded;
+        const km_view found = find_block(&a, is_inside, corners[side] + i * LINE_ELEMENTS,
+                                         corners[1 - side] + j * LINE_ELEMENTS, &padded);
+        block *shared = side == 0 ? &waiting[i][j] : &waiting[j][i];
+        if (i > j || (i == j && side == 0)) {
+          turn_block(found, shared);
+        } else {
+          add_block(found, shared, scale, &lines);
+        }
+      }
+    }
+  }
+  return lines;
+}
+
+static void add_tile_pair(const km_view *a, double scale, int64_t top, int64_t left,
+                          double sums[2]) {
+  const line_sums lines = left + TILE <= a->rows ? cross_tiles(*a, true, scale, top, left)
+                                                 : cross_tiles(*a, false, scale, top, left);
   const double weight = top == left ? 0.5 : 1; /* a tile on the diagonal is its own image */
   for (int k = 0; k < LINE_VECTORS; k++) {
     sums[0] += 2 * weight * km_lane_sum(lines.values[0][k]);
