@@ -55,6 +55,14 @@ problem lamella(int64_t points, double ds) {
   return made;
 }
 
+problem cylinders(int64_t side, double ds) {
+  problem made =
+      diblock(0.3, 20, (km_mesh){2, {side, side}}, (km_cell){KM_LATTICE_HEXAGONAL_2D, {1.7}});
+  made.group = "p_6_m_m";
+  made.options.ds = ds;
+  return made;
+}
+
 problem blend(km_chain_model model, km_mesh mesh, km_cell cell) {
   /* Ten beads make a thread of length 1, with the same size and the same chi N. */
   const double n = model == KM_CHAIN_BEAD ? 10 : 1;
@@ -138,6 +146,21 @@ void set_star_w(solver *made, double amplitude) {
   made->w[km_basis_count(made->basis) + 1] = amplitude;
   assert_ok(km_scft_set_w(made->scft, KM_FORM_BASIS, made->w));
   assert_ok(km_scft_get_w(made->scft, KM_FORM_GRID, made->w));
+}
+
+km_iterate_options iterate_to(double epsilon) {
+  km_iterate_options options;
+  km_iterate_options_init(&options);
+  options.epsilon = epsilon;
+  return options;
+}
+
+solver converged(const problem *given, double epsilon) {
+  solver made = open_solver(given);
+  set_star_w(&made, 5);
+  const km_iterate_options options = iterate_to(epsilon);
+  assert_ok(km_scft_iterate(made.scft, &options));
+  return made;
 }
 
 const double *density(solver *made) {

@@ -42,6 +42,8 @@ int64_t mesh_points(const km_mesh *mesh);
 problem diblock(double f, double chi, km_mesh mesh, km_cell cell);
 /* The same with f = 1/2 and chi N = 20, in a lamellar cell with a centre of inversion. */
 problem lamella(int64_t points, double ds);
+/* With f = 0.3 and chi N = 20, in a hexagonal cell with its full symmetry. */
+problem cylinders(int64_t side, double ds);
 /* A linear and a branched polymer and a solvent, of three monomers with unequal segments. */
 problem blend(km_chain_model model, km_mesh mesh, km_cell cell);
 
@@ -64,6 +66,10 @@ void close_solver(solver *made);
 void set_random_w(solver *made, double amplitude, uint64_t seed);
 /* The first star's function times `amplitude` for monomer 1, and minus that for monomer 0. */
 void set_star_w(solver *made, double amplitude);
+
+km_iterate_options iterate_to(double epsilon);
+/* A new solver, converged from the first star. */
+solver converged(const problem *given, double epsilon);
 
 const double *density(solver *made);
 double quantity(const solver *made, km_scft_quantity which);

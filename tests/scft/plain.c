@@ -14,7 +14,7 @@ static void shorten(const plain_space *space, const geometry *shape, int32_t wav
   for (int a = 0; a < 3; a++) {
     wave[a] -= 2 * wave[a] > space->size[a] ? space->size[a] : 0;
   }
-  for (int a = 0; a < space->dimension; a++) {
+  for (int a = 0; a < 3 && a < space->dimension; a++) {
     const long double *e = shape->edge[a];
     const long double most =
         sqrtl(plain_square(shape, wave) * (e[0] * e[0] + e[1] * e[1] + e[2] * e[2])) / (2 * M_PIl);

@@ -70,9 +70,7 @@ static void a_melt_below_its_spinodal_becomes_uniform(void **state) {
   const problem given = diblock(0.3, 8, small_mesh, general_cell(KM_LATTICE_RECTANGULAR));
   solver made = open_solver(&given);
   set_random_w(&made, 0.5, 1);
-  km_iterate_options options;
-  km_iterate_options_init(&options);
-  options.epsilon = 1e-10;
+  km_iterate_options options = iterate_to(1e-10);
   options.flexible[0] = options.flexible[1] = false;
   assert_ok(km_scft_iterate(made.scft, &options));
   assert_near(quantity(&made, KM_SCFT_HELMHOLTZ), 8 * 0.3 * 0.7 - 1, 1e-9);
@@ -217,12 +215,7 @@ static void stress_of_beads_is_the_derivative_too(void **state) {
 static void the_lamella_has_its_known_period_and_free_energy(void **state) {
   (void)state;
   const problem given = lamella(64, 0.001);
-  solver made = open_solver(&given);
-  set_star_w(&made, 6);
-  km_iterate_options options;
-  km_iterate_options_init(&options);
-  options.epsilon = 1e-10;
-  assert_ok(km_scft_iterate(made.scft, &options));
+  solver made = converged(&given, 1e-10);
   assert_near(km_scft_cell(made.scft).parameters[0], 1.6513069, 1e-7);
   assert_near(quantity(&made, KM_SCFT_HELMHOLTZ), 2.9846826, 1e-7);
   close_solver(&made);
