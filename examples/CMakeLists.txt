@@ -12,6 +12,8 @@ function(km_example name)
 endfunction()
 
 km_example(wave_list)
+km_example(propagator)
+km_example(scft)
 km_example(augmentation)
 km_example(matrix)
 km_example(harmonics)
