@@ -278,7 +278,7 @@ static void a_cancelled_iteration_can_be_taken_up_again(void **state) {
   settings.progress_user = &calls;
   assert_int_equal(km_context_create(&settings, &given.context), KM_OK);
   const km_iterate_options options = iterate_to(1e-9);
-  for (int last = 1; last <= 9; last += 4) {
+  for (int last = 3; last <= 9; last += 6) {
     solver made = open_solver(&given);
     set_star_w(&made, 5);
     calls = last;

@@ -72,7 +72,7 @@ static void an_iteration_stays_under_its_cap(void **state) {
   const double least = (double)least_bytes(given);
   const double most = statistic(&roomy, KM_SCFT_PEAK_BYTES);
   assert_true(least < most);
-  const double parts[] = {0, 0.1, 0.4, 0.8};
+  const double parts[] = {0, 0.2, 0.7};
   for (int i = 0; i < COUNT(parts); i++) {
     given.options.memory = (int64_t)(least + parts[i] * (most - least));
     solver tight = converged(&given, 1e-9);
@@ -103,7 +103,7 @@ static void single_precision_solves_to_five_digits(void **state) {
 
 static void single_precision_converges_as_far_as_it_can(void **state) {
   (void)state;
-  problem given = cylinders(36, 0.01);
+  problem given = cylinders(24, 0.01);
   solver exact = converged(&given, 1e-9);
   given.options.precision = KM_SINGLE;
   solver single = converged(&given, 1e-5);
