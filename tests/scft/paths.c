@@ -207,6 +207,21 @@ static void long_axes_take_the_paths_that_serve_them(void **state) {
   check_paths(given, KM_DIFFUSION_AUTO, KM_DIFFUSION_PLANES);
 }
 
+/* The shortest waves of a fine mesh magnify any rounding that leaks from the mean. */
+static void stress_keeps_its_digits_on_a_fine_mesh(void **state) {
+  (void)state;
+  double stress[2];
+  for (int i = 0; i < 2; i++) {
+    problem given = lamella(512, 0.05);
+    given.options.diffusion = i == 0 ? KM_DIFFUSION_FFT : KM_DIFFUSION_LINES;
+    solver made = open_solver(&given);
+    set_star_w(&made, 6);
+    assert_ok(km_scft_get_stress(made.scft, &stress[i]));
+    close_solver(&made);
+  }
+  assert_near(stress[1], stress[0], 1e-10);
+}
+
 static void results_have_the_same_bits_from_run_to_run(void **state) {
   (void)state;
   problem given = short_diblock("P_-1", (km_mesh){3, {20, 24, 18}}, KM_LATTICE_MONOCLINIC);
@@ -232,4 +247,5 @@ TEST_MAIN(cmocka_unit_test_teardown(every_group_on_an_even_mesh, name_the_failed
           cmocka_unit_test(pscf_relaxation_halves_one_plane_of_waves),
           cmocka_unit_test(medium_meshes_take_every_path),
           cmocka_unit_test(long_axes_take_the_paths_that_serve_them),
+          cmocka_unit_test(stress_keeps_its_digits_on_a_fine_mesh),
           cmocka_unit_test(results_have_the_same_bits_from_run_to_run))
