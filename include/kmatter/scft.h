@@ -94,8 +94,8 @@ typedef enum km_error_norm {
 typedef struct km_iterate_options {
   size_t size;
   double epsilon;     /* stop when the error is below this; default 1e-8 */
-  int max_iterations; /* default 200 */
-  int max_history;    /* default 50 */
+  int max_iterations; /* of each attempt (see `accelerate`); default 200 */
+  int max_history;    /* default 50; at most 250 are used */
   km_error_norm norm; /* default KM_NORM_RELATIVE */
   /* Whether the norm runs over basis functions (default) or over mesh points. */
   km_field_form norm_form;
@@ -108,7 +108,7 @@ typedef struct km_iterate_options {
    * history. Defaults 1 and 0.9; ramp = 0 turns the ramp off. */
   double lambda;
   double ramp;
-  /* Called with the error of each iterate at full resolution, from 0 for the first. May be NULL. */
+  /* Called with the error of the start, as 0, and of each step at full resolution. May be NULL. */
   void (*on_iteration)(void *user, int iteration, double error);
   void *user;
 } km_iterate_options;

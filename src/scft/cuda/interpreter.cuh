@@ -11,8 +11,7 @@
 
 enum {
 
-  MOST_SHARED_BYTES = 64 << 10,
-  ROOMY_SHARED_BYTES = 32 << 10
+  ROOMY_SHARED_BYTES = 32 << 10 /* enough for any light stage; the rest is better left to L1 */
 };
 
 /* Which stages one launch runs, and how. */
@@ -96,14 +95,20 @@ static int tile_bytes(const km_pass *pass) {
   return KM_TILE * km_pass_depth(pass) * (int)sizeof(km_real);
 }
 
+/* In one item. A block reads the whole matrix for each, so long lines get room to fill a job. */
+static int most_tiles(const km_gpu *gpu, const km_pass *pass) {
+  const int64_t filling = km_min(MOST_WIDTH, gpu->shared_bytes / 2 / tile_bytes(pass));
+  return (int)km_max(km_max(1, filling), ROOMY_SHARED_BYTES / tile_bytes(pass));
+}
+
 /* Spreads a stage evenly over a team. When there are blocks to spare, a tile's rows are split too,
  * so that each block reads less of the matrix. */
-static tiling tile_stage(const km_stage *stage, int size) {
+static tiling tile_stage(const km_gpu *gpu, const km_stage *stage, int size) {
   const km_pass *pass = &stage->pass;
   const int tiles = (int)km_divide_up(pass->lines, KM_TILE);
   const int row_tiles = km_pass_height(pass) / KM_ROW_TILE;
   const int per_field = (int)km_max(1, size / stage->fields);
-  const int most = (int)km_max(1, ROOMY_SHARED_BYTES / tile_bytes(pass));
+  const int most = most_tiles(gpu, pass);
   const int64_t turns = km_divide_up(tiles, (int64_t)per_field * most);
   tiling t = {};
   t.blocks = km_pass_depth(pass) / KM_TILE;
@@ -127,12 +132,12 @@ static tiling tile_stage(const km_stage *stage, int size) {
 }
 
 /* Tiles the stages for a team, and returns the LightWidth that suits them. */
-static int tile_stages(const km_program *program, int size, launch *plan) {
+static int tile_stages(const km_gpu *gpu, const km_program *program, int size, launch *plan) {
   bool is_light = true;
   int width = 1;
   plan->team = size;
   for (int s = plan->first_stage; s < plan->end_stage; s++) {
-    const tiling t = tile_stage(&program->stages[s], size);
+    const tiling t = tile_stage(gpu, &program->stages[s], size);
     plan->tilings[s] = t;
     width = (int)km_max(width, t.width);
     is_light &= t.items <= size && t.row_tiles * km_divide_up(t.tiles, t.width) <= WARPS &&
@@ -142,41 +147,49 @@ static int tile_stages(const km_program *program, int size, launch *plan) {
 }
 
 /* The blocks of a lane that would all have work. */
-static int64_t useful_blocks(const km_program *program, const launch *plan) {
+static int64_t useful_blocks(const km_gpu *gpu, const km_program *program, const launch *plan) {
   int64_t useful = plan->loads ? km_divide_up(program->orbits, 8 * THREADS) : 1;
   for (int s = plan->first_stage; s < plan->end_stage; s++) {
-    useful = km_max(useful, tile_stage(&program->stages[s], INT32_MAX).items);
+    useful = km_max(useful, tile_stage(gpu, &program->stages[s], INT32_MAX).items);
   }
   return useful;
 }
 
 static km_status launch_stages(km_context *context, const km_program *program, const km_run *run,
                                launch plan) {
+  const km_gpu *gpu = &context->gpu;
   const int lanes = run->leg_count;
   const cudaStream_t stream = km_cuda_stream(context);
   const auto team_for = [&](int resident) {
     const int64_t size =
-        km_min(useful_blocks(program, &plan), resident * context->gpu.multiprocessors / lanes);
+        km_min(useful_blocks(gpu, program, &plan), resident * gpu->multiprocessors / lanes);
     return lanes * COUNTER_SPACING > KM_COUNTERS ? 1 : (int)km_max(1, size);
   };
-  const int width = tile_stages(program, team_for(1), &plan);
+  const int width = tile_stages(gpu, program, team_for(1), &plan);
   const auto chosen = width == 0   ? program_kernel<0>
                       : width == 1 ? program_kernel<1>
                       : width == 2 ? program_kernel<2>
                                    : program_kernel<MOST_WIDTH>;
   const void *kernel = (const void *)chosen;
-  int shared = ROOMY_SHARED_BYTES;
+
   if (width == 0) {
+    int most_shared = 0;
     for (int s = plan.first_stage; s < plan.end_stage; s++) {
-      shared = (int)km_max(shared, tile_bytes(&program->stages[s].pass));
+      const km_pass *pass = &program->stages[s].pass;
+      most_shared = (int)km_max(most_shared, (int64_t)most_tiles(gpu, pass) * tile_bytes(pass));
     }
     int resident = 0;
     KM_TRY(
         KM_CUDA(context, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                              MOST_SHARED_BYTES)));
+                                              gpu->shared_bytes)));
     KM_TRY(KM_CUDA(context, cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel,
-                                                                          THREADS, shared)));
-    tile_stages(program, team_for(resident), &plan);
+                                                                          THREADS, most_shared)));
+    tile_stages(gpu, program, team_for(resident), &plan);
+  }
+  int shared = 0;
+  for (int s = plan.first_stage; s < plan.end_stage; s++) {
+    shared =
+        (int)km_max(shared, (int64_t)plan.tilings[s].tiles * tile_bytes(&program->stages[s].pass));
   }
   void *arguments[] = {(void *)program, (void *)run, &plan};
   const int phases =

@@ -181,6 +181,19 @@ template <int Width> struct outputs {
   }
 };
 
+/* Finishes a job's tiles, `Some` at a time. */
+template <int Some, int Width>
+static __device__ inline void finish_job(const km_stage &stage, const km_lane &lane,
+                                         const job<Width> &work) {
+#pragma unroll
+  for (int tile = 0; tile < Width; tile += Some) {
+    outputs<Some> results;
+    results.find_targets(stage, lane, work, tile);
+    results.fetch_wholes(stage, lane);
+    results.finish(stage, lane, work.field, work.sums + tile);
+  }
+}
+
 /* Pairs of inputs that a thread can gather in a light stage. */
 __host__ __device__ constexpr int light_pairs(int width) {
   return 2 * width;
@@ -201,34 +214,40 @@ static __device__ inline void run_light_stage(const km_stage &stage, const tilin
   const km_real *source = km_lane_array(&lane, own.field, stage.source);
   const int warp = threadIdx.x / 32;
   job<Width> work(stage, lane, own, warp % own.row_tiles, warp / own.row_tiles * Width);
-  constexpr int held_count = Width == MOST_WIDTH ? (HELD_FRAGMENTS + 1) / 2 : HELD_FRAGMENTS;
+  /* The widest jobs lack the registers to hold much, or to find their outputs early. */
+  constexpr bool is_narrow = Width < MOST_WIDTH;
+  constexpr int held_count = is_narrow ? HELD_FRAGMENTS : (HELD_FRAGMENTS + 2) / 2;
   fragment held[held_count];
-  outputs<Width> results;
+  outputs<is_narrow ? Width : 1> results;
   if (work.tiles > 0) {
-    results.find_targets(stage, lane, work, 0);
+    if constexpr (is_narrow) {
+      results.find_targets(stage, lane, work, 0);
+    }
 #pragma unroll
     for (int block = 0; block < held_count; block++) {
       held[block] = work.load(t, min(block, t.blocks - 1));
     }
   }
   await(mates);
-  if (work.tiles > 0 && Width < MOST_WIDTH) {
+  if (is_narrow && work.tiles > 0) {
     results.fetch_wholes(stage, lane);
   }
   inputs.stage(source, staged);
   __syncthreads();
-  if (work.tiles > 0) {
-    if (Width == MOST_WIDTH) { /* later, for want of registers */
-      results.fetch_wholes(stage, lane);
-    }
+  if (work.tiles <= 0) {
+    return;
+  }
 #pragma unroll
-    for (int block = 0; block < held_count; block++) {
-      if (block < t.blocks) {
-        work.add(t, held[block], block, staged);
-      }
+  for (int block = 0; block < held_count; block++) {
+    if (block < t.blocks) {
+      work.add(t, held[block], block, staged);
     }
-    work.add_from(t, held_count, staged);
+  }
+  work.add_from(t, held_count, staged);
+  if constexpr (is_narrow) {
     results.finish(stage, lane, own.field, work.sums);
+  } else {
+    finish_job<Width>(stage, lane, work);
   }
 }
 
@@ -251,13 +270,7 @@ static __device__ inline void run_heavy_stage(const km_stage &stage, const tilin
       job<Width> work(stage, lane, own, task % own.row_tiles, task / own.row_tiles * Width);
       work.add_from(t, 0, staged);
 
-#pragma unroll
-      for (int tile = 0; tile < Width; tile += 2) {
-        outputs<2> results;
-        results.find_targets(stage, lane, work, tile);
-        results.fetch_wholes(stage, lane);
-        results.finish(stage, lane, own.field, work.sums + tile);
-      }
+      finish_job<2>(stage, lane, work);
     }
     __syncthreads();
   }

@@ -127,6 +127,9 @@ static km_status run_preconditioned(km_iteration *iteration) {
     const km_status status = run_coarse(iteration, &coarse);
     km_coarse_close(&coarse);
     scft->statistics.values[KM_SCFT_COARSE_SECONDS] += km_seconds() - start;
+    if (status == KM_CANCELLED) {
+      KM_TRY(km_descent_begin(descent, NULL)); /* for the error of the state that stays */
+    }
     KM_TRY(status);
   }
   if (descent->coarse != NULL) {

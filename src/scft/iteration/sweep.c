@@ -35,7 +35,10 @@ static km_status set_parameters(const sweep *own, double s) {
     /* Rounding must not push a fraction that ends at 0 below it, or a bead count off a whole one.
      */
     const double whole = round(value);
-    value = fabs(value - whole) < 1e-14 * fmax(1, fabs(own->origins[i])) ? whole : value;
+    value =
+        fabs(value - whole) < 1e-14 * fmax(1, fabs(own->origins[i]) + fabs(own->options.changes[i]))
+            ? whole
+            : value;
     KM_TRY(km_scft_set(own->scft, parameter, value));
   }
   return KM_OK;

@@ -31,8 +31,8 @@ static prices gpu_prices(const km_builder *builder) {
   const bool is_single = builder->precision == KM_SINGLE;
   const double product = is_single               ? 1.2e-4
                          : !gpu->has_fast_double ? 2.5e-3
-                         : gpu->capability >= 90 ? 7e-5
-                                                 : 1.4e-4;
+                         : gpu->capability >= 90 ? 1.1e-4
+                                                 : 2.2e-4;
   return (prices){.pass = 600,
                   .product = product * scale,
                   .gathered = 6e-3 * scale,
