@@ -206,7 +206,7 @@ static void beads_are_swept_in_whole_numbers(void **state) {
   const double change = 294;
   route way = route_of(4, 1, &length, &change, &log);
   assert_fails(follow(&made, &way), KM_ERROR_INPUT, "whole number");
-  way.sweep.steps = 2;
+  way.sweep.steps = 49; /* 294 k / 49 is seldom whole in floating point */
   assert_ok(follow(&made, &way));
   assert_near(value_of(&made, length), 295, 0);
   close_solver(&made);

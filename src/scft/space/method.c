@@ -7,7 +7,7 @@
 /* What the parts of one diffusion of one field cost, in nanoseconds. Only the ranking of methods
  * matters, so these are round figures, from a Zen 3 core and from an H100. */
 typedef struct prices {
-  double pass, product, gathered;
+  double pass, entry, product, gathered; /* `entry` is for reading the matrix */
   double fft_axis, butterfly, streamed;
 } prices;
 
@@ -34,6 +34,7 @@ static prices gpu_prices(const km_builder *builder) {
                          : gpu->capability >= 90 ? 1.1e-4
                                                  : 2.2e-4;
   return (prices){.pass = 600,
+                  .entry = 0.04,
                   .product = product * scale,
                   .gathered = 6e-3 * scale,
                   .fft_axis = 3000,
@@ -42,7 +43,8 @@ static prices gpu_prices(const km_builder *builder) {
 }
 
 static double matrix_cost(const prices *price, double lines, double inputs, double outputs) {
-  return price->pass + fmax(lines, 4) * inputs * (price->gathered + outputs * price->product);
+  return price->pass + inputs * outputs * price->entry +
+         fmax(lines, 4) * inputs * (price->gathered + outputs * price->product);
 }
 
 static double transform_cost(const km_method *method, const prices *price) {
