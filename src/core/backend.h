@@ -35,15 +35,10 @@ typedef struct km_cuda_plugin {
 
   /* One table for each folder with heavy loops, defined in that folder's kernels.h. */
   const struct km_wave_kernels *wave;
-
   const struct km_mixer_kernels *mixer;
-
   const struct km_matrix_kernels *matrix;
-
   const struct km_augmentation_kernels *augmentation;
-
   const struct km_harmonics_kernels *harmonics;
-
   const struct km_scft_kernels *scft;
 } km_cuda_plugin;
 

@@ -1,6 +1,4 @@
-km_sources(fft.c cpu/fft.c)
-km_cuda_sources(kmatter-cufft cuda/fft.cu)
+km_sources(anderson.c fft.c spherical.c cpu/fft.c)
 km_vector_sources(cpu/mixer.c)
-km_sources(spherical.c)
-km_sources(anderson.c)
 km_cuda_sources(kmatter-cuda cuda/mixer.cu)
+km_cuda_sources(kmatter-cufft cuda/fft.cu)

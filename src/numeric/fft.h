@@ -4,17 +4,15 @@
 
 #include "core/context.h"
 
-/* `batch` arrays, one after another, each with its last axis fastest. A real array's spectrum has
+/* `batch` real arrays, one after another, each with its last axis fastest. A spectrum has
  * its last axis cut to size / 2 + 1. */
 typedef struct km_fft_shape {
   int rank;
   int64_t size[3];
   int64_t batch;
   km_precision precision;
-  bool is_complex;
   bool on_host; /* host memory, whatever the context's device */
   int threads;  /* FFTW's; 0 counts as 1, and such a plan may run in several threads at once */
-  bool measure; /* FFTW times its options, which only many transforms repay */
 } km_fft_shape;
 
 typedef struct km_fft_kernels {
@@ -55,7 +53,7 @@ static inline int64_t km_fft_points(const km_fft_shape *shape) {
 
 static inline int64_t km_fft_waves(const km_fft_shape *shape) {
   const int64_t last = shape->size[shape->rank - 1];
-  return shape->is_complex ? km_fft_points(shape) : km_fft_points(shape) / last * (last / 2 + 1);
+  return km_fft_points(shape) / last * (last / 2 + 1);
 }
 
 #endif

@@ -65,26 +65,24 @@ typedef struct km_pair {
 typedef struct km_parts {
   double *sums;
   int count;
-
 } km_parts;
 
 /* How to get moments from what a program has left in the lanes. */
 typedef struct km_probe {
   int64_t offset, lane_size, count;
-  int total; /* where its moment, or its first, goes */
-             /* Along one axis, lane p holds n^2 applied to the first slice of pair p. */
+  /* Where its moment, or its first, goes among the totals. */
+  int total;
+  /* Along one axis, lane p holds n^2 applied to the first slice of pair p. */
   const int32_t *orbits; /* [count] */
   const void *weights;   /* [count] */
   /* Otherwise, lanes 2p and 2p + 1 hold the spectra of its two slices. */
   const km_wave *images; /* [count] */
   double normalisation;
-  /* If edge_size is not 0, the waves with this index along the axis also give the edge's moments.
-   */
+  /* Unless the size is 0, waves with this index along this axis give the edge's moments too. */
   int edge_axis, edge_size, edge_index;
 } km_probe;
 
-/* A kind of block or a solvent adds amount x density to c, over the density's mean if phi is given.
- */
+/* A segment adds amount x density to c, over the density's mean if phi is given. */
 typedef struct km_share {
   const void *density;
   double amount;
@@ -127,7 +125,7 @@ typedef struct km_field_kernels {
   /* density = the weighted sum over the pairs, plus what it held if `adds`. */
   km_status (*add_density)(km_context *context, int64_t orbits, int count, const km_pair *pairs,
                            bool adds, void *density);
-
+  /* Adds the pairs' moments to the parts. */
   km_status (*add_moments)(km_context *context, const km_probe *probe, const void *scratch,
                            int count, const km_pair *pairs, km_parts parts);
   /* Puts each share's mean density in its parts, which follow one another, and adds the parts up in
@@ -137,9 +135,9 @@ typedef struct km_field_kernels {
   /* c by monomer and then the filled c (formulas.h), `pitch` apart, from the shares. */
   km_status (*mix)(km_context *context, int64_t orbits, int count, const km_share *shares,
                    const double *totals, int monomers, int64_t pitch, void *c);
+  /* From a vector to spectra, and back. */
   km_status (*synthesise)(km_context *context, km_spectra spectra, int64_t entries,
                           const km_amplitude *terms, const double *vector);
-
   km_status (*analyse)(km_context *context, km_spectra spectra, int64_t functions,
                        const km_mode *modes, double *vector);
 } km_field_kernels;
@@ -166,8 +164,8 @@ typedef struct km_residual_work {
   int monomers, parts;
   const km_mode *modes;
   const double *c, *w; /* each function has its c and then its filled c */
-  const double
-      *matrices; /* [3][monomers][monomers]: the residual's on c and on w, and centred chi */
+  /* [3][monomers][monomers]: the residual's on c and on w, and chi less its columns' means. */
+  const double *matrices;
   km_pressure_gains gains;
   double *step;  /* from function `first` on */
   double *norms; /* [parts][KM_NORM_SUMS] */

@@ -8,7 +8,6 @@
 
 typedef struct km_molecules_options {
   double ds;
-
   /* Checkpoints are used if whole propagators would take more than `roomy` bytes. */
   int64_t roomy;
   km_schedule_options pins; /* only the pinned slices are read */
@@ -23,8 +22,7 @@ typedef struct km_molecules {
   km_schedule_options scheduling;
   int64_t bytes; /* on the device, once allocated */
 
-  /* The slices: w, c and filled c by monomer, Boltzmann weights, densities by segment,
-   * slots. */
+  /* The slices: w, c and filled c by monomer, Boltzmann weights, densities by segment, slots. */
   km_schedule schedule;
   void *slices;
   int64_t pitch;
@@ -59,7 +57,7 @@ void *km_molecules_density(const km_molecules *molecules, int segment);
 void *km_molecules_slot(const km_molecules *molecules, int slot);
 
 /* Fills c, and totals[segments][KM_TOTALS] on the device. The w slices hold the fields less
- * their `means`, which would only risk overflow.  */
+ * their `means`, which would only risk overflow. */
 km_status km_molecules_solve(km_molecules *molecules, const double *means, km_stress_form form,
                              double *totals);
 

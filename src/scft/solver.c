@@ -62,11 +62,25 @@ km_status km_solver_prepare(km_scft *scft) {
   return molecules != NULL ? KM_OK : km_solver_open_level(scft, (km_schedule_options){0});
 }
 
+/* The exact need comes from the plan. This bound keeps a hopeless problem from being planned. */
+static km_status check_size(const km_scft *scft, const km_mesh *mesh, const km_basis *basis,
+                            int64_t available) {
+  const double points = (double)km_mesh_points(mesh);
+  const double functions = basis == NULL ? points : (double)km_basis_count(basis);
+  const double least = sizeof(double) * (LEAST_VECTORS + 3) * functions * scft->mixture->monomers +
+                       sizeof(km_amplitude) * points / 2;
+  if (least > (double)available) {
+    return KM_FAIL(scft->pool.context, KM_ERROR_MEMORY,
+                   "this problem needs over %.4g MB, and the device has %.4g MB free; use a "
+                   "smaller mesh or a space group",
+                   1e-6 * least, 1e-6 * (double)available);
+  }
+  return KM_OK;
+}
+
 static km_status choose_basis(km_scft *scft, const km_mesh *mesh, const km_cell *cell,
                               const km_basis *basis) {
   km_context *context = scft->pool.context;
-  KM_TRY(km_cell_check(context, cell));
-  KM_TRY(km_mesh_check(context, mesh, cell->lattice));
   if (basis == NULL) {
     km_group *identity = NULL;
     KM_TRY(km_group_create(context, mesh->dimension, "I", &identity));
@@ -99,6 +113,9 @@ static km_status build(km_scft *scft, const km_mixture *mixture, const km_mesh *
   KM_HOST_ARRAY(pool, scft->mixture, 1);
   *scft->mixture = *mixture;
   scft->mixture->context = context;
+  KM_TRY(km_cell_check(context, cell));
+  KM_TRY(km_mesh_check(context, mesh, cell->lattice));
+  KM_TRY(check_size(scft, mesh, basis, available));
   KM_TRY(choose_basis(scft, mesh, cell, basis));
   const km_space_options space = {.group = km_basis_group(scft->basis),
                                   .mesh = *mesh,

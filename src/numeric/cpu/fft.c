@@ -23,7 +23,7 @@ static void describe(const km_fft_shape *shape, bool forward, fftw_iodim64 axes[
     const ptrdiff_t size = shape->size[axis];
     axes[axis] = (fftw_iodim64){size, forward ? values : waves, forward ? waves : values};
     values *= size;
-    waves *= axis == shape->rank - 1 && !shape->is_complex ? size / 2 + 1 : size;
+    waves *= axis == shape->rank - 1 ? size / 2 + 1 : size;
   }
   axes[shape->rank] =
       (fftw_iodim64){shape->batch, forward ? values : waves, forward ? waves : values};
@@ -35,20 +35,14 @@ static void describe(const km_fft_shape *shape, bool forward, fftw_iodim64 axes[
     fftw_iodim64 axes[4];                                                                          \
     describe(shape, forward, axes);                                                                \
     const int rank = shape->rank;                                                                  \
-    const unsigned flags = shape->measure ? FFTW_MEASURE : FFTW_ESTIMATE;                          \
+    const unsigned flags = FFTW_ESTIMATE;                                                          \
     prefix##_init_threads();                                                                       \
     prefix##_plan_with_nthreads(shape->threads > 1 ? shape->threads : 1);                          \
-    if (shape->is_complex) {                                                                       \
-      const int sign = forward ? FFTW_FORWARD : FFTW_BACKWARD;                                     \
-      return prefix##_plan_guru64_dft(rank, axes, 1, axes + rank, in, out, sign, flags);           \
-    }                                                                                              \
     return forward ? prefix##_plan_guru64_dft_r2c(rank, axes, 1, axes + rank, in, out, flags)      \
                    : prefix##_plan_guru64_dft_c2r(rank, axes, 1, axes + rank, in, out, flags);     \
   }                                                                                                \
   static void prefix##_run(const fftw_pair *pair, bool forward, void *in, void *out) {             \
-    if (pair->shape.is_complex) {                                                                  \
-      prefix##_execute_dft(forward ? pair->forward : pair->backward, in, out);                     \
-    } else if (forward) {                                                                          \
+    if (forward) {                                                                                 \
       prefix##_execute_dft_r2c(pair->forward, in, out);                                            \
     } else {                                                                                       \
       prefix##_execute_dft_c2r(pair->backward, in, out);                                           \
@@ -61,7 +55,8 @@ static km_status create(km_context *context, const km_fft_shape *shape, void **p
   KM_ALLOCATE(*plan, km_new_object(context, sizeof(fftw_pair)));
   fftw_pair *pair = *plan;
   pair->shape = *shape;
-  /* The planner wants arrays, but touches them only when it measures. */
+  /* The planner wants arrays, though it does not touch them. Timing its options would take longer
+   * than most solves, and change the bits from run to run. */
   const int64_t bytes = 2 * km_real_bytes(shape->precision) * km_fft_waves(shape) * shape->batch;
   void *values = NULL;
   void *spectrum = NULL;

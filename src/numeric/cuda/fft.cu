@@ -7,7 +7,7 @@
 #include "numeric/fft.h"
 
 typedef struct cufft_pair {
-  int count; /* plans made: a complex transform needs one, a real one two */
+  int count; /* plans made so far: forward, then backward */
   cufftHandle plans[2];
   void *work; /* shared by the two */
 } cufft_pair;
@@ -46,10 +46,8 @@ static km_status create(km_context *context, const km_fft_shape *shape, void **p
   const cudaDataType real = shape->precision == KM_SINGLE ? CUDA_R_32F : CUDA_R_64F;
   const cudaDataType complex = shape->precision == KM_SINGLE ? CUDA_C_32F : CUDA_C_64F;
   size_t bytes = 0;
-  KM_TRY(add_plan(context, shape, shape->is_complex ? complex : real, complex, pair, &bytes));
-  if (!shape->is_complex) {
-    KM_TRY(add_plan(context, shape, complex, real, pair, &bytes));
-  }
+  KM_TRY(add_plan(context, shape, real, complex, pair, &bytes));
+  KM_TRY(add_plan(context, shape, complex, real, pair, &bytes));
   KM_TRY(context->memory->allocate(context, (int64_t)bytes, &pair->work));
   for (int i = 0; i < pair->count; i++) {
     KM_TRY(cufft_status(context, cufftSetWorkArea(pair->plans[i], pair->work)));
@@ -60,8 +58,8 @@ static km_status create(km_context *context, const km_fft_shape *shape, void **p
 static km_status execute(km_context *context, void *plan, bool forward, void *input, void *output) {
   const cufft_pair *pair = (const cufft_pair *)plan;
   km_cuda_stream(context);
-  return cufft_status(context, cufftXtExec(pair->plans[forward ? 0 : pair->count - 1], input,
-                                           output, forward ? CUFFT_FORWARD : CUFFT_INVERSE));
+  return cufft_status(context, cufftXtExec(pair->plans[forward ? 0 : 1], input, output,
+                                           forward ? CUFFT_FORWARD : CUFFT_INVERSE));
 }
 
 static void destroy(km_context *context, void *plan) {

@@ -10,7 +10,6 @@
 #include "scft/cuda/matrix_pass.cuh"
 
 enum {
-
   ROOMY_SHARED_BYTES = 32 << 10 /* enough for any light stage; the rest is better left to L1 */
 };
 

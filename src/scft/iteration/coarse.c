@@ -3,10 +3,9 @@
 #include "crystal/group.h"
 
 /* Interfaces are b / sqrt(6 chi) wide. The coarse mesh reaches to b^2 k^2 / 6 = reach x chi, and
- * its contour step is 1 / chi. With less of either, what the mixer learns there misleads it later.
- */
+ * its contour step is 1 / chi. With less, what the mixer learns there misleads it later. */
 static const double reach = 4;
-/* A coarse level takes about as many solves as it saves twice over, and needs a plan. */
+/* A coarse level takes two or three solves for each that it saves, and needs a plan. */
 static const double most_cost = 0.35;
 static const double least_nanoseconds = 5e5;
 /* Up to about this much CPU work in a step, a GPU takes no less time on a smaller mesh. */

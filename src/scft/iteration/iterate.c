@@ -83,7 +83,6 @@ static int64_t held_bytes(const km_iteration *iteration) {
 static km_status open_descent(km_iteration *iteration, bool is_plain, int64_t held) {
   km_pool_release(&iteration->descent.pool);
   iteration->is_reusable = false;
-
   KM_TRY(km_descent_create(iteration->scft, &iteration->options, is_plain,
                            held_bytes(iteration) + held, &iteration->descent));
   return km_descent_begin(&iteration->descent, NULL);
