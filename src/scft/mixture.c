@@ -240,6 +240,18 @@ double km_mixture_chain_size(const km_mixture *mixture) {
   return size;
 }
 
+double km_mixture_segregation(const km_mixture *mixture) {
+  double largest = 0;
+  for (int i = 0; i < mixture->monomers; i++) {
+    for (int j = 0; j < i; j++) {
+      const double chi = mixture->chi[i][j] - (mixture->chi[i][i] + mixture->chi[j][j]) / 2;
+      largest = fmax(largest, fabs(chi));
+    }
+  }
+  /* Below the spinodal the chain's own size sets the scale. */
+  return fmax(largest, 15 / km_mixture_chain_size(mixture));
+}
+
 bool km_mixture_is_canonical(const km_mixture *mixture) {
   for (int s = 0; s < km_species_count(mixture); s++) {
     if (mixture->species[s].ensemble == KM_FIXED_MU) {

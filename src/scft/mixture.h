@@ -37,6 +37,9 @@ double km_species_size(const km_mixture *mixture, int species);
 /* The N that sets the scale of w: that of the longest polymer, or else of the largest solvent. */
 double km_mixture_chain_size(const km_mixture *mixture);
 
+/* The chi that sets the width of interfaces: the largest between two monomers. */
+double km_mixture_segregation(const km_mixture *mixture);
+
 /* Whether every species has a given phi. */
 bool km_mixture_is_canonical(const km_mixture *mixture);
 

@@ -348,6 +348,35 @@ static void rough_cylinders_converge(void **state) {
   check_rough_starts(&given);
 }
 
+/* The stress is far from its final value until the pressure settles, and must not run away with the
+ * cell. Strong-stretching theory has a period of 1.10 (chi N)^(1/6) = 2.37 here. */
+static void a_strongly_segregated_cell_relaxes_promptly(void **state) {
+  (void)state;
+  problem given = lamella(96, 0.005);
+  given.chi[0] = 100;
+  solver made = open_solver(&given);
+  set_star_w(&made, 30);
+  const km_iterate_options options = iterate_to(1e-8);
+  assert_ok(km_scft_iterate(made.scft, &options));
+  assert_near(period(&made), 2.37, 0.1);
+  assert_in_range(km_scft_statistic_value(made.scft, KM_SCFT_ITERATIONS), 1, 70);
+  close_solver(&made);
+}
+
+/* The melt, with a free energy of chi N / 4 - 1, solves the equations too, but is unstable. */
+static void weak_order_grows_above_the_spinodal(void **state) {
+  (void)state;
+  problem given = lamella(16, 0.02);
+  given.chi[0] = 11;
+  given.cell.parameters[0] = 1.35;
+  solver made = open_solver(&given);
+  set_star_w(&made, 0.1);
+  const km_iterate_options options = iterate_to(1e-8);
+  assert_ok(km_scft_iterate(made.scft, &options));
+  assert_true(quantity(&made, KM_SCFT_HELMHOLTZ) < 11.0 / 4 - 1 - 0.005);
+  close_solver(&made);
+}
+
 TEST_MAIN(cmocka_unit_test(every_norm_is_as_documented),
           cmocka_unit_test(rigid_parameters_stay_and_free_ones_lose_their_stress),
           cmocka_unit_test(acceleration_halves_the_iterations_to_the_same_state),
@@ -358,4 +387,6 @@ TEST_MAIN(cmocka_unit_test(every_norm_is_as_documented),
           cmocka_unit_test(wild_starts_never_give_nan),
           cmocka_unit_test(a_cancelled_iteration_can_be_taken_up_again),
           cmocka_unit_test(impossible_iterations_are_refused),
+          cmocka_unit_test(a_strongly_segregated_cell_relaxes_promptly),
+          cmocka_unit_test(weak_order_grows_above_the_spinodal),
           cmocka_unit_test(rough_lamellae_converge), cmocka_unit_test(rough_cylinders_converge))

@@ -99,7 +99,7 @@ static km_status read_iterator(km_pscf_param *param) {
   options->norm_form = strcmp(block->name, "AmIteratorGrid") == 0 ? KM_FORM_GRID : KM_FORM_BASIS;
   int norm = KM_NORM_RELATIVE;
   KM_TRY(km_pscf_get_positive(text, block, "epsilon", &options->epsilon));
-  KM_TRY(km_pscf_get_integer(text, block, "maxItr", 1, INT_MAX, &options->max_iterations));
+  KM_TRY(km_pscf_get_integer(text, block, "maxItr", 0, INT_MAX, &options->max_iterations));
   KM_TRY(km_pscf_get_integer(text, block, "verbose", 0, INT_MAX, &iterator->verbose));
   KM_TRY(km_pscf_get_choice(text, block, "errorType", norm_names, &norm));
   options->norm = (km_error_norm)(norm % NORMS);

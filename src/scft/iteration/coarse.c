@@ -11,18 +11,6 @@ static const double least_nanoseconds = 5e5;
 /* Up to about this much CPU work in a step, a GPU takes no less time on a smaller mesh. */
 static const double gpu_idle_nanoseconds = 1.5e6;
 
-static double largest_chi(const km_mixture *mixture) {
-  double largest = 0;
-  for (int i = 0; i < mixture->monomers; i++) {
-    for (int j = 0; j < i; j++) {
-      const double chi = mixture->chi[i][j] - (mixture->chi[i][i] + mixture->chi[j][j]) / 2;
-      largest = fmax(largest, fabs(chi));
-    }
-  }
-  /* Below the spinodal the chain's own size sets the scale. */
-  return fmax(largest, 15 / km_mixture_chain_size(mixture));
-}
-
 /* The mean of b^2 along the chains. */
 static double mean_square_kuhn(const km_mixture *mixture) {
   double sum = 0;
@@ -87,7 +75,7 @@ km_status km_coarse_open(km_scft *scft, int64_t spare, km_coarse *coarse) {
   if (fine_cost < least_nanoseconds) {
     return KM_OK;
   }
-  const double chi = largest_chi(scft->mixture);
+  const double chi = km_mixture_segregation(scft->mixture);
   KM_TRY(open_space(scft, chi, spare, coarse));
   const km_molecules_options options = {.ds = fmax(scft->options.ds, 1 / chi), .roomy = INT64_MAX};
   KM_TRY(km_molecules_plan(coarse->own_space != NULL ? coarse->own_space : scft->space,

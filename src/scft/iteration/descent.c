@@ -172,8 +172,8 @@ static double aim(km_descent *descent) {
     return 1;
   }
   km_anderson_aim(anderson, 1, descent->head_move);
-  if (heads_uphill(descent)) {
-    km_anderson_forget(anderson, 0);
+  while (anderson->count > 0 && heads_uphill(descent)) {
+    km_anderson_forget(anderson, anderson->count / 2);
     km_anderson_aim(anderson, 1, descent->head_move);
   }
   return trusted_fraction(descent);
@@ -210,13 +210,17 @@ static km_status take_step(km_descent *descent) {
 static km_status descend(km_descent *descent, km_goal goal) {
   const km_iterate_options *options = descent->options;
   double mark = descent->error;
+  double largest = descent->amplitude;
   for (int step = 0, waited = 0; step < goal.most_steps && waited < goal.patience; step++) {
     if (descent->error <= goal.error || !isfinite(descent->error)) {
       break;
     }
     KM_TRY(km_report_progress(descent->pool.context, "the iteration", step, 0));
     KM_TRY(take_step(descent));
-    waited = descent->error < mark / 2 ? 0 : waited + 1;
+    /* Order that grows out of a near melt raises the error, but is progress. */
+    const bool has_grown = descent->amplitude > 1.2 * largest;
+    largest = has_grown ? descent->amplitude : largest;
+    waited = descent->error < mark / 2 || has_grown ? 0 : waited + 1;
     mark = waited == 0 ? descent->error : mark;
     if (goal.counter != NULL && isfinite(descent->error)) {
       ++*goal.counter;

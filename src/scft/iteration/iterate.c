@@ -9,13 +9,14 @@
 static const double coarse_reduction = 1e-3;
 /* A field whose amplitude has fallen to this part of the start's has melted. */
 static const double melted_part = 0.01;
-/* Below this error, rounding is the likely reason that single precision stalls. */
-static const double single_floor = 1e-4;
+/* A stall below this error comes from rounding or from the mesh, not from the start. */
+static const double late_stall = 1e-5;
 
 enum {
   COARSE_STEPS = 100,
   COARSE_PATIENCE = 15,
-  FINE_PATIENCE = 60
+  FINE_PATIENCE = 60,
+  SECOND_OPINION_PATIENCE = 25 /* of plain mixing, when there is a result already */
 };
 
 static const km_iterate_options default_options = {.size = sizeof default_options,
@@ -92,6 +93,21 @@ static bool has_converged(const km_iteration *iteration) {
   return iteration->descent.error < iteration->options.epsilon;
 }
 
+static bool is_at_single_floor(const km_iteration *iteration) {
+  return iteration->scft->options.precision == KM_SINGLE && iteration->descent.error < late_stall;
+}
+
+static const char *remedy(const km_iteration *iteration) {
+  if (is_at_single_floor(iteration)) {
+    return "single precision reaches little further, so raise epsilon or use double";
+  }
+  if (iteration->scft->space->orbits.move_count == 1 && iteration->descent.error < late_stall) {
+    return "allow more or, as a field with no symmetry can catch on the mesh, use a finer mesh, a "
+           "space group or a larger epsilon";
+  }
+  return "allow more, or start from a closer field and cell";
+}
+
 static km_status run_fine(km_iteration *iteration, int patience) {
   const km_goal goal = {nextafter(iteration->options.epsilon, 0), iteration->options.max_iterations,
                         patience, &iteration->count};
@@ -142,13 +158,14 @@ static km_status run_preconditioned(km_iteration *iteration) {
 static km_status fall_back(km_iteration *iteration, km_pool *pool) {
   km_scft *scft = iteration->scft;
   km_descent *descent = &iteration->descent;
+  const int patience = has_converged(iteration) ? SECOND_OPINION_PATIENCE : INT_MAX;
   km_snapshot first;
   km_pool_release(&descent->pool);
   KM_DEVICE_ARRAY(pool, first.w, scft->length);
   KM_TRY(km_snapshot_take(scft, descent->error, &first));
   KM_TRY(km_snapshot_restore(scft, &iteration->start));
   KM_TRY(open_descent(iteration, true, pool->device_bytes));
-  const km_status status = run_fine(iteration, INT_MAX);
+  const km_status status = run_fine(iteration, patience);
   if (!has_converged(iteration) && first.error < descent->error) {
     descent->error = first.error;
     KM_TRY(km_snapshot_restore(scft, &first));
@@ -170,6 +187,9 @@ static km_status solve(km_iteration *iteration) {
     return KM_OK;
   }
 
+  if (!has_converged(iteration) && is_at_single_floor(iteration)) {
+    return KM_OK;
+  }
   km_pool pool = {.context = iteration->pool.context};
   const km_status status = fall_back(iteration, &pool);
   km_pool_release(&pool);
@@ -204,13 +224,9 @@ km_status km_iteration_converge(km_iteration *iteration, bool reuses) {
   scft->statistics.values[KM_SCFT_ERROR] = descent->error;
   KM_TRY(status);
   if (!has_converged(iteration)) {
-    const char *remedy =
-        scft->options.precision == KM_SINGLE && descent->error < single_floor
-            ? "single precision reaches little further, so raise epsilon or use double"
-            : "allow more, or start from a closer field and cell";
     return KM_FAIL(scft->pool.context, KM_ERROR_CONVERGENCE,
                    "the error is still %.3g after %d iterations; %s", descent->error,
-                   iteration->count, remedy);
+                   iteration->count, remedy(iteration));
   }
   return KM_OK;
 }

@@ -3,10 +3,11 @@
 #include "scft/iteration/response.h"
 #include "scft/modal.h"
 
-/* Stretching a cell by a fraction e costs a chain about stiffness e^2 / 2 kT, and changes N w by
- * about weight x e. The mixer learns the rest: a factor of three either way changes nothing. */
-static const double cell_stiffness = 2;
+/* Stretching a cell by a fraction e changes N w by about weight x e. At fixed w it costs a chain
+ * about stiffness x chi N e^2 / 2 kT. That errs on the stiff side on purpose: the stress means
+ * little until the pressure has caught up, and a cell that outruns the fields runs away. */
 static const double cell_weight = 30;
+static const double cell_stiffness = 0.7;
 
 double km_cell_unit(const km_cell *cell, int parameter) {
   return km_lattice_parameter_is_angle(cell->lattice, parameter) ? 1 : cell->parameters[parameter];
@@ -16,6 +17,7 @@ static void scale_cell(const km_scft *scft, const km_iterate_options *options,
                        km_preconditioner *preconditioner) {
   const km_cell cell = km_scft_cell(scft);
   const double size = km_mixture_chain_size(scft->mixture);
+  const double stiffness = cell_stiffness * km_mixture_segregation(scft->mixture) * size;
   for (int p = 0; p < km_lattice_parameter_count(cell.lattice); p++) {
     if (options->flexible[p]) {
       const int i = preconditioner->cell_count++;
@@ -25,7 +27,7 @@ static void scale_cell(const km_scft *scft, const km_iterate_options *options,
       preconditioner->cell_scales[i] =
           is_plain ? options->scale_stress : cell_weight / (unit * size);
       preconditioner->cell_gains[i] =
-          is_plain ? options->scale_stress : cell_weight * unit / cell_stiffness;
+          is_plain ? options->scale_stress : cell_weight * unit / stiffness;
     }
   }
 }

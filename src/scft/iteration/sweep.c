@@ -65,6 +65,7 @@ static km_status check_path(sweep *own) {
   km_status status = set_parameters(own, 1.0 / options->steps);
   status = status == KM_OK ? set_parameters(own, 1) : status;
   status = status == KM_OK ? km_mixture_check_amounts(own->scft->mixture) : status;
+  status = status == KM_OK ? km_solver_prepare(own->scft) : status;
   if (status != KM_OK) {
     km_set_message(context, "along the sweep, %s", km_context_message(context));
   }
