@@ -48,10 +48,11 @@ static __global__ void __launch_bounds__(THREADS, LightWidth > 0 ? 1 : 2)
       if constexpr (LightWidth == 0) {
         t.width <= 2 ? run_heavy_stage<2>(stage, t, lane, mates, staged)
                      : run_heavy_stage<MOST_WIDTH>(stage, t, lane, mates, staged);
-      } else if (LightWidth == 1 || t.width == LightWidth) {
+      } else if (LightWidth != 2 || t.width == 2) {
+        /* The widest kernel has no registers to spare for a second kind of stage. */
         run_light_stage<LightWidth>(stage, t, lane, mates, staged);
       } else {
-        run_light_stage<(LightWidth + 1) / 2>(stage, t, lane, mates, staged);
+        run_light_stage<1>(stage, t, lane, mates, staged);
       }
     }
   }

@@ -92,12 +92,12 @@ template <int Width> struct job : place {
     return load_fragment(column + block * KM_TILE * t.height, t.height);
   }
 
-  /* Past the item's last tile it repeats that one, which is cheaper than a branch. */
   __device__ void add(const tiling &t, const fragment &a, int block, const km_real2 *staged) {
 #pragma unroll
     for (int i = 0; i < Width; i++) {
-      multiply_add(a, staged + ((tile + min(i, tiles - 1)) * t.blocks + block) * TILE_PAIRS,
-                   sums[i]);
+      if (i == 0 || i < tiles) {
+        multiply_add(a, staged + ((tile + i) * t.blocks + block) * TILE_PAIRS, sums[i]);
+      }
     }
   }
 
