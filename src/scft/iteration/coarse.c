@@ -60,7 +60,10 @@ static km_status open_space(km_scft *scft, double chi, int64_t spare, km_coarse 
   options.mesh = mesh_for(scft, square);
   const double share = (double)km_mesh_points(&options.mesh) / (double)fine->orbits.points;
   coarse->modes = scft->modes;
-  if (share > 0.7 || 2 * share * (double)km_space_bytes(fine) > (double)spare ||
+  /* With no group to hold them still, another mesh's aliasing stirs soft modes, which take longer
+   * to settle than the mesh saves. */
+  if (fine->orbits.move_count == 1 || share > 0.7 ||
+      2 * share * (double)km_space_bytes(fine) > (double)spare ||
       km_functions_below(scft->basis, &metric, km_mesh_reach(&options.mesh, &metric)) < needed ||
       (scft->pool.context->cuda != NULL && fine->step.nanoseconds < gpu_idle_nanoseconds)) {
     return KM_OK;
