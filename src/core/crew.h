@@ -1,0 +1,31 @@
+/* A crew runs many independent tasks at once on one context's device. Each worker is a thread with
+ * a context of its own: one CPU thread, or a stream and a share of the GPU's multiprocessors. Small
+ * problems leave most of a GPU idle, so a crew finishes several in the time of one. */
+#ifndef KM_CORE_CREW_H
+#define KM_CORE_CREW_H
+
+#include "core/context.h"
+
+typedef struct km_crew km_crew;
+
+/* Runs in a worker's thread. All that it makes from `worker` must be destroyed before it returns.
+ * Its progress reports go nowhere, but give KM_CANCELLED once the run is stopping. */
+typedef km_status (*km_task)(km_context *worker, void *user, int64_t index);
+
+/* Runs in the thread that called km_crew_run, once for each task that gave KM_OK. */
+typedef km_status (*km_task_done)(void *user, int64_t index);
+
+/* `most` caps the workers, for tasks that need much memory; 0 for no cap. */
+km_status km_crew_create(km_context *context, int most, km_crew **crew);
+void km_crew_destroy(km_crew *crew);
+
+int km_crew_size(const km_crew *crew);
+
+/* Starts tasks 0 .. count - 1 in that order and waits for them. The first failure of a task or of
+ * `done` stops the rest, and becomes the status and the context's message. `done` may be NULL.
+ * Several times a second `on_wait`, if not NULL, runs in the calling thread with the number of
+ * finished tasks; it can report progress, and its failure stops the run too. */
+km_status km_crew_run(km_crew *crew, int64_t count, km_task task, km_task_done done,
+                      km_task_done on_wait, void *user);
+
+#endif

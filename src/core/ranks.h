@@ -1,0 +1,23 @@
+/* Work shared between the processes of an MPI run. Every rank must make the same calls in the same
+ * order. On a context without MPI there is one rank, and all of these are cheap and succeed. Arrays
+ * are host memory. */
+#ifndef KM_CORE_RANKS_H
+#define KM_CORE_RANKS_H
+
+#include "core/memory.h"
+
+/* Replaces each value by its sum over the ranks, with the same bits on all. */
+km_status km_ranks_sum(km_context *context, double *values, int64_t count);
+
+/* Copies the bytes of rank `root` to the others. */
+km_status km_ranks_broadcast(km_context *context, int root, void *data, int64_t bytes);
+
+/* Gives every rank the bytes of all, in the order of the ranks, in memory of the pool. */
+km_status km_ranks_gather(km_pool *pool, const void *own, int64_t own_bytes, void **all,
+                          int64_t *all_bytes);
+
+/* KM_OK if all ranks pass that; otherwise all get the status and the message of the first that
+ * failed. Call it after whatever can fail on one rank alone, so that none is left waiting. */
+km_status km_ranks_agree(km_context *context, km_status status);
+
+#endif

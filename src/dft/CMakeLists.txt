@@ -1,0 +1,1 @@
+# Each part of the solver lists its files in its own folder.

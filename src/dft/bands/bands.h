@@ -1,0 +1,70 @@
+/* The wavefunctions of one rank's k-points, on the device, and all that is done with them.
+ *
+ * H = |k + G|^2 + v(r) + sum |beta> D <beta| and S = 1 + sum |beta> q <beta|. Projectors and their
+ * packed pairs are ordered as in kmatter/augmentation.h. Values for pairs, such as D, are stored
+ * kind after kind, each as [spins][the kind's atoms, in their order][pairs], for norm-conserving
+ * kinds too. Spins are up, then down. Fields are real, on the smooth mesh with its last axis
+ * fastest, as [spins][points]. Eigenvalues and weights are host arrays, [spins][k-points][bands].
+ */
+#ifndef KM_DFT_BANDS_BANDS_H
+#define KM_DFT_BANDS_BANDS_H
+
+#include "dft/system.h"
+
+typedef struct km_bands km_bands;
+
+typedef struct km_bands_shape {
+  const km_atoms *atoms;
+  const km_kpoints *kpoints; /* this rank's; there may be none */
+  int64_t first_kpoint;      /* its number among all, which seeds the random start */
+  int spins;
+  int64_t bands;
+  double cutoff;      /* |k + G|^2 is at most this in the first cell */
+  double table_limit; /* the longest |k + G| that a change of the cell may bring */
+  int64_t mesh[3];
+  const double *const *overlaps; /* [kinds][pairs]: q; NULL for a norm-conserving kind */
+} km_bands_shape;
+
+/* The bytes that km_bands_create would take on the context's device. */
+int64_t km_bands_estimate_bytes(const km_context *context, const km_bands_shape *shape);
+
+km_status km_bands_create(km_context *context, const km_bands_shape *shape, km_bands **bands);
+void km_bands_destroy(km_bands *bands);
+
+/* The plane waves of a k-point; at Gamma, those of half the sphere. */
+int64_t km_bands_wave_count(const km_bands *bands, int64_t kpoint);
+
+/* Moves the atoms and the cell. The waves keep their Miller indices and their coefficients. */
+km_status km_bands_set_geometry(km_bands *bands, const km_atoms *atoms);
+
+/* Both are device arrays, which must stay as they are until the next such call. `strengths` is the
+ * whole D, bare part included. */
+km_status km_bands_set_hamiltonian(km_bands *bands, const double *potential,
+                                   const double *strengths);
+
+/* Converges each eigenvalue to about `threshold`, from the present wavefunctions or, at first, from
+ * atomic orbitals and random ones. A band whose entry in `occupations` (0 to 1; NULL for all 1) is
+ * under 0.01 gets a looser threshold. `steps` is the mean number of steps for a k-point. */
+km_status km_bands_solve(km_bands *bands, double threshold, const double *occupations,
+                         double *eigenvalues, double *steps);
+
+/* Below, a weight is the electrons in a band, the k-point's weight included, and no result is
+ * symmetrised or summed over ranks.
+ *
+ * Overwrites two device arrays: sum weight |psi(r)|^2, in electrons / bohr^3, and for each pair
+ * Re sum weight <psi|beta><beta'|psi>. */
+km_status km_bands_density(km_bands *bands, const double *weights, double *density,
+                           double *density_matrices);
+
+/* Adds the forces from the projectors' motion, with D - eigenvalue q held fixed; Cartesian. */
+km_status km_bands_add_forces(km_bands *bands, const double *weights, double (*forces)[3]);
+
+/* Adds the kinetic and the projectors' parts of -(1 / V) dE / d(strain). */
+km_status km_bands_add_stress(km_bands *bands, const double *weights, double stress[3][3]);
+
+/* The coefficients of one spin and k-point, as [bands][waves] in host memory. */
+km_status km_bands_export(km_bands *bands, int spin, int64_t kpoint, km_complex *coefficients);
+km_status km_bands_import(km_bands *bands, int spin, int64_t kpoint,
+                          const km_complex *coefficients);
+
+#endif

@@ -1,0 +1,41 @@
+/* A pseudopotential as its file gives it, in Rydberg atomic units and on the file's radial mesh. */
+#ifndef KM_DFT_PSEUDO_H
+#define KM_DFT_PSEUDO_H
+
+#include "core/memory.h"
+
+typedef enum km_functional {
+  KM_FUNCTIONAL_LDA = 0, /* Slater and Perdew-Zunger */
+  KM_FUNCTIONAL_PBE,
+  KM_FUNCTIONAL_PBESOL
+} km_functional;
+
+typedef struct km_pseudo {
+  km_pool pool; /* holds all the arrays */
+  char element[4];
+  char functional[64]; /* the file's own words */
+  double valence;
+
+  int64_t points;
+  double *radii;   /* [points] */
+  double *spacing; /* [points]: dr / d(index) */
+  double *local;   /* [points]: v(r) */
+  double *density; /* [points]: 4 pi r^2 times the atom's valence density */
+  double *core;    /* [points]: the plain core density; NULL without a core correction */
+
+  int projectors;           /* radial functions; may be 0 */
+  int *projector_momenta;   /* [projectors] */
+  int64_t projector_points; /* where integrals of projectors and charges stop */
+  double *projector_values; /* [projectors][points]: r beta(r) */
+  double *strengths;        /* [projectors][projectors]: the bare D */
+  /* r^2 Q(r), with the series inside rinner already put in, as km_species_integrate takes it:
+   * [L = 0 .. twice the largest l][radial pairs][points]. NULL if norm-conserving. */
+  double *charges;
+
+  int orbitals;                /* may be 0 */
+  int *orbital_momenta;        /* [orbitals] */
+  double *orbital_occupations; /* [orbitals]; negative for one that is not to be used */
+  double *orbital_values;      /* [orbitals][points]: r chi(r) */
+} km_pseudo;
+
+#endif
