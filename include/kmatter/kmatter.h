@@ -8,6 +8,7 @@
 #include "kmatter/coefficients.h"
 #include "kmatter/context.h"
 #include "kmatter/crystal.h"
+#include "kmatter/dft.h"
 #include "kmatter/harmonics.h"
 #include "kmatter/matrix.h"
 #include "kmatter/mixture.h"

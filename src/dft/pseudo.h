@@ -3,14 +3,9 @@
 #define KM_DFT_PSEUDO_H
 
 #include "core/memory.h"
+#include "kmatter/dft.h"
 
-typedef enum km_functional {
-  KM_FUNCTIONAL_LDA = 0, /* Slater and Perdew-Zunger */
-  KM_FUNCTIONAL_PBE,
-  KM_FUNCTIONAL_PBESOL
-} km_functional;
-
-typedef struct km_pseudo {
+struct km_pseudo {
   km_pool pool; /* holds all the arrays */
   char element[4];
   char functional[64]; /* the file's own words */
@@ -36,6 +31,6 @@ typedef struct km_pseudo {
   int *orbital_momenta;        /* [orbitals] */
   double *orbital_occupations; /* [orbitals]; negative for one that is not to be used */
   double *orbital_values;      /* [orbitals][points]: r chi(r) */
-} km_pseudo;
+};
 
 #endif
