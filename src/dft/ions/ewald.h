@@ -1,0 +1,15 @@
+/* The Coulomb energy of the ions, as point charges in a uniform background that cancels them. */
+#ifndef KM_DFT_IONS_EWALD_H
+#define KM_DFT_IONS_EWALD_H
+
+#include "dft/system.h"
+
+/* Overwrites the energy, the Cartesian forces and the stress, -(1 / V) dE / d(strain). The same
+ * sum serves a charged cell. */
+km_status km_ewald(km_context *context, const km_atoms *atoms, double *energy, double (*forces)[3],
+                   double stress[3][3]);
+
+/* Fails, naming the pair by numbers from 1, if two atoms or their images all but coincide. */
+km_status km_atoms_check_overlap(km_context *context, const km_atoms *atoms);
+
+#endif

@@ -1,0 +1,71 @@
+/* Relaxation of the atoms and the cell, by a quasi-Newton method with a trust radius. The caller
+ * computes the energy, forces and stress, and km_relax_step says where to go next. */
+#ifndef KM_DFT_IONS_RELAX_H
+#define KM_DFT_IONS_RELAX_H
+
+#include "dft/zone/symmetry.h"
+
+/* What may change of the cell; the names after the first are those of pw.x's cell_dofree. */
+typedef enum km_cell_freedom {
+  KM_CELL_FIXED = 0,
+  KM_CELL_ALL,
+  KM_CELL_A,
+  KM_CELL_B,
+  KM_CELL_C,
+  KM_CELL_FIXA,
+  KM_CELL_FIXB,
+  KM_CELL_FIXC,
+  KM_CELL_X,
+  KM_CELL_Y,
+  KM_CELL_Z,
+  KM_CELL_XY,
+  KM_CELL_XZ,
+  KM_CELL_YZ,
+  KM_CELL_XYZ,
+  KM_CELL_SHAPE,
+  KM_CELL_VOLUME,
+  KM_CELL_2DXY,
+  KM_CELL_2DSHAPE,
+  KM_CELL_EPITAXIAL_AB,
+  KM_CELL_EPITAXIAL_AC,
+  KM_CELL_EPITAXIAL_BC
+} km_cell_freedom;
+
+typedef struct km_relax_rules {
+  /* Converged when the enthalpy's last change, every free component of force and every free
+   * component of stress less the pressure are under these. */
+  double energy_tolerance, force_tolerance, stress_tolerance;
+  double pressure; /* like the stress's tolerance, in rydberg / bohr^3 */
+  km_cell_freedom cell_freedom;
+  bool keeps_lattice;        /* cell_dofree = 'ibrav' or 'ibrav+...' */
+  const bool (*is_fixed)[3]; /* [atoms], Cartesian; NULL if all are free */
+} km_relax_rules;
+
+typedef struct km_relax_progress {
+  bool is_converged;
+  bool is_stuck; /* no step lowers the energy: the forces are too noisy for the tolerances */
+  int steps;     /* geometries so far */
+  double enthalpy;
+  double energy_error, force_error, stress_error; /* what the tolerances are held against */
+  double expected_change; /* of the enthalpy, in the step that is now to be taken */
+} km_relax_progress;
+
+typedef struct km_relax km_relax;
+
+/* Copies the rules. The symmetry must outlive the relaxation. */
+km_status km_relax_create(km_context *context, const km_atoms *atoms,
+                          const km_dft_symmetry *symmetry, const km_relax_rules *rules,
+                          km_relax **relax);
+void km_relax_destroy(km_relax *relax);
+
+/* Takes the results at `atoms`, and moves their positions and cell unless converged or stuck.
+ * Forces are Cartesian; the stress, read only if the cell is free, is -(1 / V) dE / d(strain). */
+km_status km_relax_step(km_relax *relax, double energy, const double (*forces)[3],
+                        const double stress[3][3], km_atoms *atoms, km_relax_progress *progress);
+
+/* All that a relaxation has learnt, as km_relax_state_size doubles, for a restart. */
+int64_t km_relax_state_size(const km_relax *relax);
+void km_relax_export(const km_relax *relax, double *state);
+void km_relax_import(km_relax *relax, const double *state);
+
+#endif

@@ -1,0 +1,29 @@
+/* The k-points that sample the Brillouin zone, in pw.x's order. Arrays are put in the pool. Points
+ * are in fractions of the reciprocal vectors. */
+#ifndef KM_DFT_ZONE_KPOINTS_H
+#define KM_DFT_ZONE_KPOINTS_H
+
+#include "dft/zone/symmetry.h"
+
+/* The points (i + shift / 2) / size, for i = 0 .. size - 1 along each axis; shifts are 0 or 1. */
+typedef struct km_kgrid {
+  int size[3], shift[3];
+} km_kgrid;
+
+/* The grid's points that the crystal's symmetry leaves distinct. */
+km_status km_kpoints_from_grid(km_pool *pool, const km_dft_symmetry *symmetry, const km_kgrid *grid,
+                               km_kpoints *kpoints);
+
+/* A copy of a list, with its weights scaled to sum to 1. With a `symmetry` the list is taken as a
+ * wedge of the bare lattice's zone, and gains the points that the crystal's lower symmetry needs.
+ * pw.x does that in every calculation but `bands`, for which give NULL. */
+km_status km_kpoints_from_list(km_pool *pool, const km_dft_symmetry *symmetry, int64_t count,
+                               const double (*points)[3], const double *weights,
+                               km_kpoints *kpoints);
+
+/* Straight lines through `count` corners, with steps[i] points from corner i up to the next; 0 is
+ * a jump. The last corner's steps are not read. Any linear coordinates will do. */
+km_status km_kpoints_from_path(km_pool *pool, int64_t count, const double (*corners)[3],
+                               const int64_t *steps, km_kpoints *kpoints);
+
+#endif

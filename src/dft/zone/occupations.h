@@ -1,0 +1,57 @@
+/* The filling of the bands with electrons, and the density of states. Eigenvalues and weights are
+ * [spins][k-points][bands], over the k-points of all ranks. */
+#ifndef KM_DFT_ZONE_OCCUPATIONS_H
+#define KM_DFT_ZONE_OCCUPATIONS_H
+
+#include "dft/zone/kpoints.h"
+#include "kmatter/dft.h"
+
+static inline bool km_uses_tetrahedra(km_occupations method) {
+  return method >= KM_OCCUPATIONS_TETRAHEDRA;
+}
+
+typedef struct km_tetrahedra km_tetrahedra;
+
+/* Cuts the grid that `kpoints` came from into tetrahedra, which are put in the pool. */
+km_status km_tetrahedra_create(km_pool *pool, km_occupations method, const double cell[3][3],
+                               const km_dft_symmetry *symmetry, const km_kgrid *grid,
+                               const km_kpoints *kpoints, km_tetrahedra **tetrahedra);
+
+typedef struct km_filling {
+  km_occupations method;
+  double width; /* of a smearing */
+  double electrons;
+  int spins;
+  bool fixes_magnetization; /* each spin then has its own Fermi level */
+  double magnetization;     /* electrons up minus electrons down */
+  int64_t bands;
+  const km_kpoints *kpoints;
+  const km_tetrahedra *tetrahedra; /* only for those methods */
+} km_filling;
+
+typedef struct km_levels {
+  double fermi[2];        /* of each spin; with fixed occupations, the highest occupied level */
+  double lowest_empty;    /* with fixed occupations and a spare band; else NAN */
+  double band_energy;     /* sum of weight times eigenvalue */
+  double smearing_energy; /* -TS */
+} km_levels;
+
+/* pw.x's number of bands. Reads neither the bands, the k-points nor the tetrahedra. */
+int64_t km_filling_default_bands(const km_filling *filling);
+
+/* Refuses too few bands, an odd count of electrons with fixed occupations, and the like. Reads
+ * neither the k-points nor the tetrahedra. */
+km_status km_filling_check(km_context *context, const km_filling *filling);
+
+/* `weights` gets the electrons in each band, the k-point's weight included; `occupations`, unless
+ * NULL, how full each band is, from about 0 to 1. */
+km_status km_fill_bands(km_context *context, const km_filling *filling, const double *eigenvalues,
+                        double *weights, double *occupations, km_levels *levels);
+
+/* States per rydberg and cell at the energies first + i step, and the states below each, both as
+ * [spins][count]; without spin they count both. Fixed occupations take a Gaussian of the width. */
+km_status km_density_of_states(km_context *context, const km_filling *filling,
+                               const double *eigenvalues, double first, double step, int64_t count,
+                               double *density, double *integral);
+
+#endif

@@ -1,0 +1,63 @@
+/* The operations of a crystal that pw.x would use, and the averaging of results over them.
+ *
+ * An operation takes the point x, in fractions of the lattice vectors, to R x + t. A symmetric
+ * field has f(R x + t) = f(x), so for Miller indices m, f(R^T m) = f(m) exp(2 pi i m . t). Atoms of
+ * different kinds are never exchanged, which keeps magnetic sublattices apart. */
+#ifndef KM_DFT_ZONE_SYMMETRY_H
+#define KM_DFT_ZONE_SYMMETRY_H
+
+#include "dft/system.h"
+
+enum {
+  KM_MAX_POINT_OPERATIONS = 48
+};
+
+typedef struct km_crystal_operation {
+  int rotation[3][3];
+  double translation[3];
+} km_crystal_operation;
+
+/* All zeros are pw.x's defaults. */
+typedef struct km_symmetry_rules {
+  bool no_symmetry;      /* nosym */
+  bool no_time_reversal; /* noinv: k and -k count as different */
+  bool no_translations;  /* force_symmorphic */
+  bool ignores_mesh;     /* use_all_frac: translations need not fit the mesh */
+  int64_t mesh[3];       /* the dense mesh if the user gave it, else zeros */
+  const double *moments; /* [atoms] or NULL; atoms whose moments differ are never exchanged */
+} km_symmetry_rules;
+
+typedef struct km_dft_symmetry {
+  km_symmetry_rules rules;
+  int count;         /* of the crystal's operations; the first is the identity */
+  int lattice_count; /* the rotations from `count` up to this belong to the bare lattice only */
+  km_crystal_operation operations[KM_MAX_POINT_OPERATIONS];
+  int translated; /* how many have a fractional translation */
+  bool has_inversion;
+  int mesh_factors[3]; /* the dense mesh's sizes are to be multiples of these */
+  int64_t *images;     /* [count][atoms]: the atom at R x + t */
+} km_dft_symmetry;
+
+/* Arrays are put in the pool. The result stays valid while atoms and cell move symmetrically. */
+km_status km_symmetry_find(km_pool *pool, const km_atoms *atoms, const km_symmetry_rules *rules,
+                           km_dft_symmetry *symmetry);
+
+/* An operation's rotation of Cartesian column vectors. */
+void km_symmetry_cartesian(const km_crystal_operation *operation, const double cell[3][3],
+                           double rotation[3][3]);
+
+/* Each of these averages host data in place. Vectors, one for each atom, and tensors are Cartesian.
+ */
+km_status km_symmetrize_vectors(km_context *context, const km_dft_symmetry *symmetry,
+                                const km_atoms *atoms, double (*vectors)[3]);
+void km_symmetrize_tensor(const km_dft_symmetry *symmetry, const double cell[3][3],
+                          double tensor[3][3]);
+void km_symmetrize_scalars(const km_dft_symmetry *symmetry, int64_t atoms, double *values);
+
+/* `matrices` holds a value for each pair of projectors, laid out as in dft/bands/bands.h, with no
+ * factor 2 off the diagonal. A density that is symmetrised after augmentation does not need this.
+ */
+km_status km_symmetrize_pairs(km_context *context, const km_dft_symmetry *symmetry,
+                              const km_atoms *atoms, int spins, double *matrices);
+
+#endif
