@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(kmatter VERSION 0.1.0 LANGUAGES C)
 
 option(KMATTER_CUDA "Build the CUDA plug-ins if nvcc is found" ON)
+option(KMATTER_MPI "Build the MPI plug-in if MPI is found" ON)
 option(KMATTER_TESTS "Build the tests if cmocka is found" ON)
 option(KMATTER_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(KMATTER_WERROR "Treat warnings as errors" OFF)

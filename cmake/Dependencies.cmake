@@ -2,6 +2,9 @@
 
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
+if(KMATTER_MPI)
+  find_package(MPI COMPONENTS C)
+endif()
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3 fftw3f)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)

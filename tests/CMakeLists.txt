@@ -26,6 +26,20 @@ function(km_test name)
   endif()
 endfunction()
 
+# What Open MPI needs to start two ranks in a container, as root or on one core. It leaks by design.
+set(KMATTER_MPI_ENVIRONMENT OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+  OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
+  ASAN_OPTIONS=detect_leaks=0)
+
+# km_mpi_test(name command...) runs the command on two local ranks, if MPI was found.
+function(km_mpi_test name)
+  if(TARGET kmatter-mpi)
+    add_test(NAME ${name}.mpi COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 ${ARGN})
+    set_tests_properties(${name}.mpi PROPERTIES TIMEOUT 120
+      ENVIRONMENT "${KMATTER_MPI_ENVIRONMENT};EXPECTED_RANKS=2")
+  endif()
+endfunction()
+
 add_subdirectory(core)
 add_subdirectory(crystal)
 add_subdirectory(operators)

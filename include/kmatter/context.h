@@ -28,6 +28,10 @@ typedef struct km_context_options {
   void *cuda_stream;
   km_progress progress;
   void *progress_user;
+  /* True shares phase diagrams and DFT between the processes that mpirun or srun started, which
+   * must then all make the same calls. The ranks on a machine divide its threads, and take its GPUs
+   * in turn from cuda_ordinal. Without such a launcher it changes nothing. Default false. */
+  bool use_mpi;
 } km_context_options;
 
 KM_API void km_context_options_fill(km_context_options *options, size_t size);
@@ -43,6 +47,10 @@ KM_API const char *km_context_message(const km_context *context);
 
 /* KM_DEVICE_CPU or KM_DEVICE_CUDA: where work runs now. */
 KM_API km_device km_context_device(const km_context *context);
+
+/* This process's number from 0, and how many share the work; 0 and 1 without MPI. */
+KM_API int km_context_rank(const km_context *context);
+KM_API int km_context_rank_count(const km_context *context);
 
 /* The device in words, such as "CPU, 8 threads, AVX2". */
 KM_API const char *km_context_description(const km_context *context);

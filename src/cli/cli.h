@@ -24,6 +24,7 @@ typedef struct job_flags {
   int threads;
   const char *json_path;
   bool is_quiet;
+  bool shares_work; /* no flag: set by a subcommand whose job spreads over MPI ranks */
 } job_flags;
 
 /* getopt's codes for flags with no letter. A subcommand's own start at FLAG_OWN. */

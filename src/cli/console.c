@@ -96,14 +96,16 @@ km_status start_job(const job_flags *flags, km_context **context) {
   options.device = flags->device;
   options.threads = flags->threads;
   options.progress = show_progress;
+  options.use_mpi = flags->shares_work;
   const km_status status = km_context_create(&options, context);
+  progress.is_live &= *context != NULL && km_context_rank(*context) == 0;
   /* No job has run yet, so asking for a GPU that is not there is a wrong call. */
   return status == KM_ERROR_DEVICE ? KM_ERROR_UNSUPPORTED : status;
 }
 
 int finish_job(km_context *context, km_status status) {
   erase_progress();
-  if (status != KM_OK) {
+  if (status != KM_OK && (context == NULL || km_context_rank(context) == 0)) {
     fprintf(stderr, "%s\n", km_context_message(context));
   }
   km_context_destroy(context);

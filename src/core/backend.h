@@ -29,6 +29,8 @@ typedef struct km_graph_kernels {
 
 typedef struct km_cuda_plugin {
   km_status (*open)(km_context *context);
+  /* Gives a crew's worker a stream and a pool on the context's GPU. */
+  km_status (*open_share)(km_context *context, km_context *worker);
   void (*close)(km_context *context);
   km_memory_kernels memory;
   km_graph_kernels graph;
@@ -41,6 +43,14 @@ typedef struct km_cuda_plugin {
   const struct km_harmonics_kernels *harmonics;
   const struct km_scft_kernels *scft;
 } km_cuda_plugin;
+
+/* Over all the processes that were started together. MPI's own errors end the run. */
+typedef struct km_mpi_plugin {
+  /* Starts MPI if the program has not, and fills in the context's ranks. */
+  void (*join)(km_context *context);
+  void (*sum)(double *values, int count);
+  void (*broadcast)(int root, void *data, int bytes);
+} km_mpi_plugin;
 
 /* A plug-in exports this one function. It returns its table, or NULL if the library's version is
  * not its own: the tables are private, so the two must come from the same release. */

@@ -5,8 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
+
+#include "core/arithmetic.h"
 
 #include "core/memory.h"
+#include "core/ranks.h"
 
 enum {
   MAX_THREADS = 4096
@@ -100,8 +104,15 @@ static km_status configure(km_context *context, const km_context_options *given)
   context->may_choose_device = options.device == KM_DEVICE_AUTO;
   context->progress = options.progress;
   context->progress_user = options.progress_user;
-  KM_TRY(choose_isa(context));
-  return options.device == KM_DEVICE_CUDA ? open_cuda(context) : KM_OK;
+  if (options.use_mpi) {
+    KM_TRY(km_ranks_join(context));
+    if (options.threads == 0 && getenv("OMP_NUM_THREADS") == NULL) {
+      const int64_t share = sysconf(_SC_NPROCESSORS_ONLN) / context->ranks.local_count;
+      context->threads = (int)km_max(1, km_min(context->threads, share));
+    }
+  }
+  KM_TRY(km_ranks_agree(context, choose_isa(context)));
+  return km_ranks_agree(context, options.device == KM_DEVICE_CUDA ? open_cuda(context) : KM_OK);
 }
 
 km_status km_context_create(const km_context_options *options, km_context **context) {
@@ -111,6 +122,8 @@ km_status km_context_create(const km_context_options *options, km_context **cont
   }
   (*context)->memory = &km_host_memory;
   (*context)->threads = 1;
+  (*context)->sharers = 1;
+  (*context)->ranks = (km_ranks){.count = 1, .local_count = 1};
   return configure(*context, options);
 }
 
@@ -135,6 +148,14 @@ const char *km_context_message(const km_context *context) {
 
 km_device km_context_device(const km_context *context) {
   return context->cuda != NULL ? KM_DEVICE_CUDA : KM_DEVICE_CPU;
+}
+
+int km_context_rank(const km_context *context) {
+  return context->ranks.own;
+}
+
+int km_context_rank_count(const km_context *context) {
+  return context->ranks.count;
 }
 
 const char *km_context_description(const km_context *context) {

@@ -19,7 +19,16 @@ typedef struct km_gpu {
   int capability;       /* 90 for sm_90 */
   int shared_bytes;     /* the most shared memory that a block can ask for */
   bool has_fast_double; /* double runs at a quarter of single's rate or better */
+  /* Set for a crew's worker: its own pool of memory, and how many workers are at work now. */
+  void *memory_pool;
+  const int *busy;
 } km_gpu;
+
+typedef struct km_ranks {
+  const km_mpi_plugin *mpi; /* NULL for a process on its own */
+  int own, count;
+  int local, local_count; /* the same among the ranks on this machine */
+} km_ranks;
 
 struct km_context {
   const km_memory_kernels *memory;
@@ -27,6 +36,8 @@ struct km_context {
   km_gpu gpu;
   km_isa isa;
   int threads;
+  int sharers; /* of the device's memory: 1, or the workers of a crew */
+  km_ranks ranks;
   bool may_choose_device; /* KM_DEVICE_AUTO, and nothing has been put on the device yet */
   km_progress progress;
   void *progress_user;

@@ -28,6 +28,13 @@ static inline cudaStream_t km_cuda_stream(const km_context *context) {
   return (cudaStream_t)context->gpu.stream;
 }
 
+/* The multiprocessors that a launch of resident blocks may take: all, or a crew's worker's share.
+ */
+static inline int km_cuda_share(const km_gpu *gpu) {
+  const int busy = gpu->busy == NULL ? 1 : __atomic_load_n(gpu->busy, __ATOMIC_RELAXED);
+  return (int)km_max(1, gpu->multiprocessors / busy);
+}
+
 /* The sum over a full warp, in every lane. The order is fixed, so the bits are too. */
 template <typename Real> static __device__ inline Real km_warp_sum(Real value) {
   for (int distance = 16; distance > 0; distance /= 2) {

@@ -83,10 +83,10 @@ static int64_t system_number(const char *path, const char *label, int64_t otherw
 }
 
 static km_status host_available(km_context *context, int64_t *bytes) {
-  (void)context;
   const int64_t physical = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   const int64_t unused = 1024 * system_number("/proc/meminfo", "MemAvailable:", physical / 1024);
-  *bytes = km_min(unused, system_number("/sys/fs/cgroup/memory.max", "", physical));
+  *bytes = km_min(unused, system_number("/sys/fs/cgroup/memory.max", "", physical)) /
+           ((int64_t)context->sharers * context->ranks.local_count);
   return KM_OK;
 }
 

@@ -6,6 +6,9 @@
 
 #include "core/memory.h"
 
+/* Makes the context one of the ranks, if a launcher started several. */
+km_status km_ranks_join(km_context *context);
+
 /* Replaces each value by its sum over the ranks, with the same bits on all. */
 km_status km_ranks_sum(km_context *context, double *values, int64_t count);
 

@@ -10,6 +10,10 @@
 #include "operators/matrix/kernels.h"
 #include "scft/kernels.h"
 
+enum {
+  KEPT_POOL_BYTES = 256 << 20 /* what a worker holds on to between tasks */
+};
+
 static km_status find_gpu(km_context *context) {
   int driver = 0;
   cudaDriverGetVersion(&driver);
@@ -33,6 +37,7 @@ static km_status find_gpu(km_context *context) {
   }
   KM_REQUIRE(context, context->gpu.ordinal >= 0 && context->gpu.ordinal < count,
              "there is no GPU %d; give 0 to %d", context->gpu.ordinal, count - 1);
+  context->gpu.ordinal = (context->gpu.ordinal + context->ranks.local) % count;
   return KM_OK;
 }
 
@@ -65,7 +70,30 @@ static km_status open_gpu(km_context *context) {
   return KM_OK;
 }
 
+/* cudaFree waits for all of the GPU's work, so workers allocate in their streams' order. */
+static km_status open_share(km_context *context, km_context *worker) {
+  km_gpu *gpu = &worker->gpu;
+  *gpu = context->gpu;
+  gpu->owns_stream = false;
+  km_cuda_stream(context);
+  KM_TRY(KM_CUDA(context,
+                 cudaStreamCreateWithFlags((cudaStream_t *)&gpu->stream, cudaStreamNonBlocking)));
+  gpu->owns_stream = true;
+  cudaMemPoolProps properties = {};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, gpu->ordinal};
+  cudaMemPool_t pool;
+  KM_TRY(KM_CUDA(context, cudaMemPoolCreate(&pool, &properties)));
+  gpu->memory_pool = pool;
+  uint64_t kept = KEPT_POOL_BYTES;
+  return KM_CUDA(context, cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept));
+}
+
 static void close_gpu(km_context *context) {
+  if (context->gpu.memory_pool != NULL) {
+    cudaStreamSynchronize(km_cuda_stream(context));
+    cudaMemPoolDestroy((cudaMemPool_t)context->gpu.memory_pool);
+  }
   if (context->gpu.owns_stream) {
     cudaStreamDestroy(km_cuda_stream(context));
   }
@@ -76,13 +104,17 @@ static km_status available(km_context *context, int64_t *bytes) {
   size_t total = 0;
   km_cuda_stream(context);
   KM_TRY(KM_CUDA(context, cudaMemGetInfo(&unused, &total)));
-  *bytes = (int64_t)unused;
+  *bytes = (int64_t)unused / context->sharers;
   return KM_OK;
 }
 
 static km_status allocate(km_context *context, int64_t bytes, void **data) {
-  km_cuda_stream(context);
-  const km_status status = KM_CUDA(context, cudaMalloc(data, (size_t)km_max(bytes, 1)));
+  const cudaStream_t stream = km_cuda_stream(context);
+  const cudaMemPool_t pool = (cudaMemPool_t)context->gpu.memory_pool;
+  const size_t size = (size_t)km_max(bytes, 1);
+  const km_status status =
+      KM_CUDA(context, pool == NULL ? cudaMalloc(data, size)
+                                    : cudaMallocFromPoolAsync(data, size, pool, stream));
   int64_t unused = 0;
   if (status == KM_ERROR_MEMORY && available(context, &unused) == KM_OK) {
     return KM_FAIL(context, status,
@@ -94,8 +126,12 @@ static km_status allocate(km_context *context, int64_t bytes, void **data) {
 }
 
 static void release(km_context *context, void *data) {
-  km_cuda_stream(context);
-  cudaFree(data);
+  const cudaStream_t stream = km_cuda_stream(context);
+  if (context->gpu.memory_pool == NULL) {
+    cudaFree(data);
+  } else if (data != NULL) {
+    cudaFreeAsync(data, stream);
+  }
 }
 
 static km_status synchronize(km_context *context) {
@@ -113,6 +149,9 @@ static km_status upload(km_context *context, void *device, const void *host, int
 }
 
 static km_status download(km_context *context, void *host, const void *device, int64_t bytes) {
+  if (context->gpu.memory_pool != NULL) {
+    KM_TRY(synchronize(context)); /* waiting inside the copy would hold up other workers' copies */
+  }
   KM_TRY(transfer(context, host, device, bytes, cudaMemcpyDeviceToHost));
   return synchronize(context);
 }
@@ -163,6 +202,7 @@ static void destroy_graph(km_context *context, void *graph) {
 static km_cuda_plugin make_plugin() {
   km_cuda_plugin plugin = {};
   plugin.open = open_gpu;
+  plugin.open_share = open_share;
   plugin.close = close_gpu;
   plugin.memory = {allocate, release,     upload,    download,     copy,
                    zero,     synchronize, available, check_pointer};

@@ -160,9 +160,9 @@ static km_status launch_stages(km_context *context, const km_program *program, c
   const km_gpu *gpu = &context->gpu;
   const int lanes = run->leg_count;
   const cudaStream_t stream = km_cuda_stream(context);
+  const int share = km_cuda_share(gpu);
   const auto team_for = [&](int resident) {
-    const int64_t size =
-        km_min(useful_blocks(gpu, program, &plan), resident * gpu->multiprocessors / lanes);
+    const int64_t size = km_min(useful_blocks(gpu, program, &plan), resident * share / lanes);
     return lanes * COUNTER_SPACING > KM_COUNTERS ? 1 : (int)km_max(1, size);
   };
   const int width = tile_stages(gpu, program, team_for(1), &plan);

@@ -1,0 +1,51 @@
+/* The MPI plug-in. It is apart from the library so that a single process never loads MPI. */
+#include <mpi.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/context.h"
+
+/* MPI cannot start twice, so it lasts as long as the process. */
+static void leave(void) {
+  int has_ended = 0;
+  MPI_Finalized(&has_ended);
+  if (!has_ended) {
+    MPI_Finalize();
+  }
+}
+
+static void join(km_context *context) {
+  int has_started = 0;
+  MPI_Initialized(&has_started);
+  if (!has_started) {
+    int provided = 0;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
+    atexit(leave);
+  }
+  km_ranks *ranks = &context->ranks;
+  MPI_Comm_rank(MPI_COMM_WORLD, &ranks->own);
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks->count);
+  MPI_Comm machine = MPI_COMM_NULL;
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, ranks->own, MPI_INFO_NULL, &machine);
+  MPI_Comm_rank(machine, &ranks->local);
+  MPI_Comm_size(machine, &ranks->local_count);
+  MPI_Comm_free(&machine);
+}
+
+static void broadcast(int root, void *data, int bytes) {
+  MPI_Bcast(data, bytes, MPI_BYTE, root, MPI_COMM_WORLD);
+}
+
+/* MPI_Allreduce need not give all ranks the same bits, and they must take the same decisions. */
+static void sum(double *values, int count) {
+  int own = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &own);
+  MPI_Reduce(own == 0 ? MPI_IN_PLACE : values, values, count, MPI_DOUBLE, MPI_SUM, 0,
+             MPI_COMM_WORLD);
+  MPI_Bcast(values, count, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+}
+
+KM_API const void *km_plugin_entry(const char *version) {
+  static const km_mpi_plugin plugin = {.join = join, .sum = sum, .broadcast = broadcast};
+  return strcmp(version, KM_VERSION_TEXT) == 0 ? &plugin : NULL;
+}

@@ -1,0 +1,85 @@
+#include "core/crew.h"
+#include "core/memory.h"
+#include "support/support.h"
+
+enum {
+  TASKS = 40
+};
+
+typedef struct tally {
+  int64_t squares[TASKS];
+  int reports[TASKS];
+  int64_t failing; /* a task, or -1 */
+} tally;
+
+static km_status through_device(km_pool *pool, int64_t value, int64_t *back) {
+  int64_t *device = NULL;
+  KM_UPLOADED_ARRAY(pool, device, &value, 1);
+  return km_download(pool->context, back, device, sizeof *back);
+}
+
+static km_status square(km_context *worker, void *user, int64_t index) {
+  tally *counts = user;
+  if (index == counts->failing) {
+    return KM_FAIL(worker, KM_ERROR_CONVERGENCE, "task %d is unlucky", (int)index);
+  }
+  km_pool pool = {.context = worker};
+  const km_status status = through_device(&pool, index * index, &counts->squares[index]);
+  km_pool_release(&pool);
+  return status;
+}
+
+static km_status note(void *user, int64_t index) {
+  tally *counts = user;
+  counts->reports[index] += counts->squares[index] == index * index;
+  return KM_OK;
+}
+
+static km_status run(km_task task, km_task_done on_wait, tally *counts) {
+  km_crew *crew = NULL;
+  assert_ok(km_crew_create(test_context, 0, &crew));
+  assert_ok(km_crew_run(crew, 0, task, note, NULL, counts));
+  const km_status status = km_crew_run(crew, TASKS, task, note, on_wait, counts);
+  km_crew_destroy(crew);
+  return status;
+}
+
+static void each_task_runs_and_is_reported_once(void **state) {
+  (void)state;
+  tally counts = {.failing = -1};
+  assert_ok(run(square, NULL, &counts));
+  for (int index = 0; index < TASKS; index++) {
+    assert_int_equal(counts.reports[index], 1);
+  }
+}
+
+static void a_failure_comes_back_and_earlier_work_is_kept(void **state) {
+  (void)state;
+  tally counts = {.failing = 7};
+  assert_fails(run(square, NULL, &counts), KM_ERROR_CONVERGENCE, "task 7 is unlucky");
+  for (int index = 0; index <= 7; index++) {
+    assert_int_equal(counts.reports[index], index < 7);
+  }
+}
+
+static km_status spin(km_context *worker, void *user, int64_t index) {
+  (void)user;
+  for (;;) {
+    KM_TRY(km_report_progress(worker, "spinning", index, 0));
+  }
+}
+
+static km_status give_up(void *user, int64_t finished) {
+  (void)user;
+  return KM_FAIL(test_context, KM_CANCELLED, "gave up after %d", (int)finished);
+}
+
+static void the_caller_can_stop_running_tasks(void **state) {
+  (void)state;
+  tally counts = {.failing = -1};
+  assert_fails(run(spin, give_up, &counts), KM_CANCELLED, "gave up after 0");
+}
+
+TEST_MAIN(cmocka_unit_test(each_task_runs_and_is_reported_once),
+          cmocka_unit_test(a_failure_comes_back_and_earlier_work_is_kept),
+          cmocka_unit_test(the_caller_can_stop_running_tasks))
