@@ -10,7 +10,7 @@
 #include "core/memory.h"
 
 enum {
-  MOST_GPU_WORKERS = 16,
+  MOST_GPU_WORKERS = 8, /* the driver's default number of hardware queues; more gain nothing */
   WAIT_NANOSECONDS = 100000000
 };
 
