@@ -12,6 +12,8 @@
 enum {
   LARGEST_EXACT_POWER = 22,
   EXACT_DIGITS = 15,
+  WIDE_DIGITS = 19, /* fit in 64 bits */
+  WIDE_POWER = 66,  /* three exact factors */
   LONGEST_NUMBER = 400,
   LARGEST_EXPONENT = 100000 /* far past where a double overflows */
 };
@@ -55,6 +57,29 @@ static double round_slowly(const char *text, const char *end, int64_t power) {
   return strtod(plain, NULL);
 }
 
+static long double times_power_of_ten(long double value, int power) {
+  for (; power > LARGEST_EXACT_POWER; power -= LARGEST_EXACT_POWER) {
+    value *= powers_of_ten[LARGEST_EXACT_POWER];
+  }
+  for (; power < -LARGEST_EXACT_POWER; power += LARGEST_EXACT_POWER) {
+    value /= powers_of_ten[LARGEST_EXACT_POWER];
+  }
+  return power < 0 ? value / powers_of_ten[-power] : value * powers_of_ten[power];
+}
+
+/* Scales in long double, and fails if the result is too near half way between two doubles for its
+ * three roundings to be harmless. */
+static bool round_widely(uint64_t mantissa, int64_t power, double *size) {
+  if (power > WIDE_POWER || power < -WIDE_POWER) {
+    *size = 0;
+    return mantissa == 0;
+  }
+  const long double scaled = times_power_of_ten((long double)mantissa, (int)power);
+  const long double error = 4 * LDBL_EPSILON * scaled;
+  *size = (double)(scaled - error);
+  return *size == (double)(scaled + error);
+}
+
 bool km_parse_real(const char *text, int64_t length, double *value) {
   if (length < 1 || length > LONGEST_NUMBER) {
     return false;
@@ -84,12 +109,32 @@ bool km_parse_real(const char *text, int64_t length, double *value) {
   /* With both factors exact, one operation rounds correctly (Clinger 1990). */
   double size = (double)mantissa;
   if (digits > EXACT_DIGITS || power > LARGEST_EXACT_POWER || power < -LARGEST_EXACT_POWER) {
-    size = round_slowly(text, next, power);
+    if (digits > WIDE_DIGITS || !round_widely(mantissa, power, &size)) {
+      size = round_slowly(text, next, power);
+    }
   } else {
     size = power < 0 ? size / powers_of_ten[-power] : size * powers_of_ten[power];
   }
   *value = text[0] == '-' ? -size : size;
   return isfinite(size);
+}
+
+bool km_parse_fortran_real(const char *text, int64_t length, double *value) {
+  if (km_parse_real(text, length, value)) {
+    return true;
+  }
+  int64_t sign = length - 1;
+  while (sign > 0 && is_digit(text[sign])) {
+    sign--;
+  }
+  if (sign < 1 || length >= LONGEST_NUMBER || (text[sign] != '-' && text[sign] != '+')) {
+    return false;
+  }
+  char marked[LONGEST_NUMBER];
+  memcpy(marked, text, (size_t)sign);
+  marked[sign] = 'e';
+  memcpy(marked + sign + 1, text + sign, (size_t)(length - sign));
+  return km_parse_real(marked, length + 1, value);
 }
 
 /* Copies the characters from `start` to `end`, flush right in `width` columns. */
@@ -118,16 +163,6 @@ char *km_format_integer(char *text, int width, int64_t value) {
     *--start = '-';
   }
   return align_right(text, width, start, end);
-}
-
-static long double times_power_of_ten(long double value, int power) {
-  for (; power > LARGEST_EXACT_POWER; power -= LARGEST_EXACT_POWER) {
-    value *= powers_of_ten[LARGEST_EXACT_POWER];
-  }
-  for (; power < -LARGEST_EXACT_POWER; power += LARGEST_EXACT_POWER) {
-    value /= powers_of_ten[LARGEST_EXACT_POWER];
-  }
-  return power < 0 ? value / powers_of_ten[-power] : value * powers_of_ten[power];
 }
 
 /* Finds size = digits x 10^(exponent - decimals), rounded, unless that is too close to call. */

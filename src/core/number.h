@@ -14,6 +14,8 @@ enum {
 /* Whether all `length` characters are one finite decimal number; its exponent may be marked with
  * Fortran's D. The result is correctly rounded. */
 bool km_parse_real(const char *text, int64_t length, double *value);
+/* The same, but a signed exponent may also lack its letter, as Fortran writes 1.0-100. */
+bool km_parse_fortran_real(const char *text, int64_t length, double *value);
 bool km_parse_integer(const char *text, int64_t length, int64_t *value);
 
 /* What printf's "%*.*e" and "%*d" give, several times faster and with no final zero byte. They

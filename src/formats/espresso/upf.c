@@ -1,0 +1,207 @@
+#include "formats/espresso/upf.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/arithmetic.h"
+#include "formats/espresso/functional.h"
+#include "kmatter/espresso.h"
+
+static void copy_word(km_word word, char *text, size_t room) {
+  snprintf(text, room, "%.*s", (int)room - 1, km_word_show(word).text);
+}
+
+static km_status read_function(const km_tag *file, const char *name, km_pseudo *pseudo,
+                               double **values) {
+  km_tag tag;
+  KM_TRY(km_tag_find(file, name, &tag));
+  KM_HOST_ARRAY(&pseudo->pool, *values, pseudo->points);
+  return km_tag_reals(&tag, pseudo->points, *values);
+}
+
+static km_status read_mesh(const km_tag *file, km_pseudo *pseudo) {
+  KM_TRY(read_function(file, "PP_R", pseudo, &pseudo->radii));
+  for (int64_t point = 1; point < pseudo->points; point++) {
+    KM_REQUIRE(
+        file->text->context,
+        pseudo->radii[point] > pseudo->radii[point - 1] && pseudo->radii[0] >= 0,
+        "%s: the radii in PP_R do not rise from zero; the file is damaged, so fetch it again",
+        file->text->path);
+  }
+  return read_function(file, "PP_RAB", pseudo, &pseudo->spacing);
+}
+
+/* A bare nucleus, whose file leaves out v = -2 Z / r. Integrals weight r = 0 with zero. */
+static km_status make_coulomb(km_pseudo *pseudo) {
+  KM_HOST_ARRAY(&pseudo->pool, pseudo->local, pseudo->points);
+  for (int64_t point = 0; point < pseudo->points; point++) {
+    const double radius = pseudo->radii[point];
+    pseudo->local[point] = radius > 0 ? -2 * pseudo->valence / radius : 0;
+  }
+  return KM_OK;
+}
+
+static km_status check_kind(const km_text *text, const km_upf_header *header, double valence) {
+  if (header->is_paw) {
+    return KM_FAIL(text->context, KM_ERROR_UNSUPPORTED,
+                   "%s: this is a PAW data set, and PAW is not supported; take an ultrasoft or "
+                   "norm-conserving pseudopotential",
+                   text->path);
+  }
+  if (header->has_spin_orbit) {
+    return KM_FAIL(text->context, KM_ERROR_UNSUPPORTED,
+                   "%s: this pseudopotential has spin-orbit terms, which are not supported; take "
+                   "its scalar-relativistic form",
+                   text->path);
+  }
+  KM_REQUIRE(text->context, valence > 0 && valence < 200,
+             "%s: the valence is %g; the file is damaged, so fetch it again", text->path, valence);
+  return KM_OK;
+}
+
+km_status km_upf_read_common(const km_tag *file, const km_upf_header *header, km_pseudo *pseudo) {
+  KM_TRY(check_kind(file->text, header, pseudo->valence));
+  copy_word(header->element, pseudo->element, sizeof pseudo->element);
+  copy_word(header->functional, pseudo->functional, sizeof pseudo->functional);
+  pseudo->points = header->points;
+  km_pool *pool = &pseudo->pool;
+  KM_HOST_ARRAY(pool, pseudo->projector_momenta, pseudo->projectors);
+  KM_HOST_ARRAY(pool, pseudo->projector_values, pseudo->projectors * pseudo->points);
+  KM_HOST_ARRAY(pool, pseudo->strengths, (int64_t)pseudo->projectors * pseudo->projectors);
+  KM_HOST_ARRAY(pool, pseudo->orbital_momenta, pseudo->orbitals);
+  KM_HOST_ARRAY(pool, pseudo->orbital_occupations, pseudo->orbitals);
+  KM_HOST_ARRAY(pool, pseudo->orbital_values, pseudo->orbitals * pseudo->points);
+  KM_TRY(read_mesh(file, pseudo));
+  if (header->has_core) {
+    KM_TRY(read_function(file, "PP_NLCC", pseudo, &pseudo->core));
+  }
+  KM_TRY(header->is_coulomb ? make_coulomb(pseudo)
+                            : read_function(file, "PP_LOCAL", pseudo, &pseudo->local));
+  return read_function(file, "PP_RHOATOM", pseudo, &pseudo->density);
+}
+
+static int64_t radial_pairs(const km_pseudo *pseudo) {
+  return (int64_t)pseudo->projectors * (pseudo->projectors + 1) / 2;
+}
+
+km_status km_upf_allocate_charges(km_pseudo *pseudo) {
+  int64_t largest = 0;
+  for (int n = 0; n < pseudo->projectors; n++) {
+    largest = km_max(largest, pseudo->projector_momenta[n]);
+  }
+  KM_HOST_ARRAY(&pseudo->pool, pseudo->charges,
+                (2 * largest + 1) * radial_pairs(pseudo) * pseudo->points);
+  return KM_OK;
+}
+
+double *km_upf_charge_row(const km_pseudo *pseudo, int n, int m, int channel) {
+  const int first = pseudo->projector_momenta[n];
+  const int second = pseudo->projector_momenta[m];
+  if (channel < abs(first - second) || channel > first + second ||
+      (first + second + channel) % 2 != 0) {
+    return NULL;
+  }
+  return pseudo->charges + (channel * radial_pairs(pseudo) + m * (m + 1) / 2 + n) * pseudo->points;
+}
+
+static int largest_channel(const km_pseudo *pseudo, int n, int m) {
+  return pseudo->projector_momenta[n] + pseudo->projector_momenta[m];
+}
+
+km_status km_upf_read_charge(km_tag *tag, km_pseudo *pseudo, int n, int m) {
+  return km_tag_reals(tag, pseudo->points,
+                      km_upf_charge_row(pseudo, n, m, largest_channel(pseudo, n, m)));
+}
+
+static void put_series(const km_pseudo *pseudo, int channel, const km_upf_series *series,
+                       const double *coefficients, double *row) {
+  for (int64_t point = 0;
+       point < pseudo->projector_points && pseudo->radii[point] < series->radii[channel]; point++) {
+    const double radius = pseudo->radii[point];
+    double sum = 0;
+    for (int term = series->terms - 1; term >= 0; term--) {
+      sum = sum * radius * radius + coefficients[channel * series->terms + term];
+    }
+    row[point] = sum * pow(radius, channel + 2);
+  }
+}
+
+void km_upf_spread_charge(km_pseudo *pseudo, int n, int m, const km_upf_series *series,
+                          const double *coefficients) {
+  const int largest = largest_channel(pseudo, n, m);
+  const double *source = km_upf_charge_row(pseudo, n, m, largest);
+  for (int channel = 0; channel <= largest; channel++) {
+    double *row = km_upf_charge_row(pseudo, n, m, channel);
+    if (row != NULL) {
+      memmove(row, source, (size_t)pseudo->points * sizeof *row);
+      if (series->terms > 0 && channel < series->channels) {
+        put_series(pseudo, channel, series, coefficients, row);
+      }
+    }
+  }
+}
+
+static km_status read_sections(const km_text *text, km_pseudo *pseudo) {
+  km_tag file = km_tag_root(text);
+  KM_REQUIRE(text->context,
+             km_tag_exists(&file, "PP_INFO") || km_tag_exists(&file, "PP_HEADER") ||
+                 km_tag_exists(&file, "UPF"),
+             "%s: this is %s; give a pseudopotential in UPF version 1 or 2 (Quantum ESPRESSO's "
+             "upfconv.x converts older formats)",
+             text->path, km_tag_is_spent(&file) ? "an empty file" : "no UPF file");
+  km_tag section;
+  if (km_tag_exists(&file, "UPF")) {
+    KM_TRY(km_tag_find(&file, "UPF", &section));
+    file = section;
+  }
+  if (km_tag_exists(&file, "PP_INFO")) {
+    KM_TRY(km_tag_find(&file, "PP_INFO", &section));
+    const km_tag before = {text, file.name, file.body, file.next, section.body};
+    if (!km_tag_exists(&before, "PP_HEADER")) {
+      file.next = section.end; /* its free text may quote any tag */
+    }
+  }
+  KM_TRY(km_tag_find(&file, "PP_HEADER", &section));
+  return km_tag_attribute(&section, "z_valence").length > 0
+             ? km_upf_read_version_2(&file, &section, pseudo)
+             : km_upf_read_version_1(&file, &section, pseudo);
+}
+
+km_status km_pseudo_read(km_context *context, const char *path, km_pseudo **pseudo) {
+  KM_REQUIRE(context, path != NULL && pseudo != NULL,
+             "km_pseudo_read was given NULL; pass a path and a place for the result");
+  KM_ALLOCATE(*pseudo, km_new_object(context, sizeof **pseudo));
+  (*pseudo)->pool.context = context;
+  km_text text;
+  km_status status = km_text_open(context, path, &text);
+  if (status == KM_OK) {
+    status = read_sections(&text, *pseudo);
+  }
+  km_text_close(&text);
+  if (status != KM_OK) {
+    km_pseudo_destroy(*pseudo);
+    *pseudo = NULL;
+  }
+  return status;
+}
+
+void km_pseudo_destroy(km_pseudo *pseudo) {
+  if (pseudo != NULL) {
+    km_pool_release(&pseudo->pool);
+    free(pseudo);
+  }
+}
+
+const char *km_pseudo_element(const km_pseudo *pseudo) {
+  return pseudo->element;
+}
+
+double km_pseudo_valence(const km_pseudo *pseudo) {
+  return pseudo->valence;
+}
+
+km_status km_pseudo_functional(const km_pseudo *pseudo, km_functional *functional) {
+  return km_functional_parse(pseudo->pool.context, pseudo->functional, functional);
+}
