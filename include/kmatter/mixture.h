@@ -54,6 +54,9 @@ KM_API km_status km_mixture_create(km_context *context, km_chain_model model, in
                                    const double *kuhn, km_mixture **mixture);
 KM_API void km_mixture_destroy(km_mixture *mixture);
 
+/* A copy that belongs to `context`, which may be another than the mixture's. */
+KM_API km_status km_mixture_copy(km_context *context, const km_mixture *mixture, km_mixture **copy);
+
 /* `amount` is phi or mu, as `ensemble` says. */
 KM_API km_status km_mixture_add_polymer(km_mixture *mixture, int count, const km_block *blocks,
                                         km_ensemble ensemble, double amount);

@@ -58,6 +58,13 @@ void km_mixture_destroy(km_mixture *mixture) {
   free(mixture);
 }
 
+km_status km_mixture_copy(km_context *context, const km_mixture *mixture, km_mixture **copy) {
+  KM_ALLOCATE(*copy, km_new_object(context, sizeof **copy));
+  **copy = *mixture;
+  (*copy)->context = context;
+  return KM_OK;
+}
+
 static int root_of(const int *parent, int vertex) {
   while (parent[vertex] != vertex) {
     vertex = parent[vertex];

@@ -1,0 +1,99 @@
+#include "scft/phases/pattern.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "crystal/basis.h"
+#include "scft/solver.h"
+
+km_status km_pattern_allocate(km_context *context, int monomers, int64_t count,
+                              km_pattern *pattern) {
+  km_pattern_release(pattern);
+  KM_ALLOCATE(pattern->stars, km_new_object(context, (size_t)count * sizeof *pattern->stars));
+  KM_ALLOCATE(pattern->w, km_new_object(context, (size_t)(count * monomers) * sizeof *pattern->w));
+  pattern->monomers = monomers;
+  pattern->count = count;
+  return KM_OK;
+}
+
+void km_pattern_release(km_pattern *pattern) {
+  free(pattern->stars);
+  free(pattern->w);
+  *pattern = (km_pattern){.cell = pattern->cell};
+}
+
+static km_star star_of(const km_basis *basis, int64_t function) {
+  return km_basis_star_at(basis, km_basis_star_of_function(basis, function));
+}
+
+km_status km_pattern_allocate_for(km_context *context, int monomers, const km_basis *basis,
+                                  km_pattern *pattern) {
+  KM_TRY(km_pattern_allocate(context, monomers, km_basis_count(basis), pattern));
+  for (int64_t f = 0; f < pattern->count; f++) {
+    const km_star star = star_of(basis, f);
+    memcpy(pattern->stars[f].label, star.label, sizeof star.label);
+    pattern->stars[f].waves = (int32_t)(star.end - star.begin);
+  }
+  return KM_OK;
+}
+
+static bool opens_pair(const km_pattern *pattern, int64_t at) {
+  bool opens = at + 1 < pattern->count;
+  for (int a = 0; a < 3 && opens; a++) {
+    opens = pattern->stars[at + 1].label[a] == -pattern->stars[at].label[a];
+  }
+  return opens;
+}
+
+/* A star on the edge of either mesh has another size or label on the other. */
+void km_pattern_spread(const km_pattern *pattern, const km_basis *basis, double *w) {
+  const int64_t count = km_basis_count(basis);
+  memset(w, 0, (size_t)(count * pattern->monomers) * sizeof *w);
+  for (int64_t at = 0; at < pattern->count; at++) {
+    const int32_t *label = pattern->stars[at].label;
+    const int64_t function = km_basis_find(basis, label);
+    int32_t image[3];
+    km_basis_image(basis, label, image);
+    if (function < 0 || memcmp(image, label, sizeof image) != 0) {
+      continue;
+    }
+    const km_star star = star_of(basis, function);
+    if (star.end - star.begin != pattern->stars[at].waves) {
+      continue;
+    }
+    const bool is_single = star.invert == 0 && memcmp(star.label, label, sizeof image) == 0;
+    const bool is_pair = star.invert != 0 && opens_pair(pattern, at);
+    for (int i = 0; i < pattern->monomers; i++) {
+      const double *given = pattern->w + i * pattern->count + at;
+      if (is_single) {
+        w[i * count + function] = given[0];
+      } else if (is_pair) {
+        double values[2] = {given[0], given[1]};
+        const int64_t first = km_basis_rephase_pair(basis, label, values);
+        memcpy(w + i * count + first, values, sizeof values);
+      }
+    }
+    at += is_pair;
+  }
+}
+
+km_status km_pattern_take(km_scft *scft, km_pattern *pattern) {
+  KM_TRY(
+      km_pattern_allocate_for(scft->pool.context, scft->mixture->monomers, scft->basis, pattern));
+  pattern->cell = km_scft_cell(scft);
+  return km_scft_get_w(scft, KM_FORM_BASIS, pattern->w);
+}
+
+km_status km_pattern_give(const km_pattern *pattern, km_scft *scft) {
+  km_pool pool = {.context = scft->pool.context};
+  KM_REQUIRE(pool.context, pattern->monomers == scft->mixture->monomers,
+             "the field has %d monomers and the mixture %d; give a field of this mixture",
+             pattern->monomers, scft->mixture->monomers);
+  KM_TRY(km_scft_set_cell(scft, &pattern->cell));
+  double *w = NULL;
+  KM_HOST_ARRAY(&pool, w, km_basis_count(scft->basis) * pattern->monomers);
+  km_pattern_spread(pattern, scft->basis, w);
+  const km_status status = km_scft_set_w(scft, KM_FORM_BASIS, w);
+  km_pool_release(&pool);
+  return status;
+}

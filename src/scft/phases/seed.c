@@ -1,0 +1,153 @@
+/* A first field: domains of the right shape and volume, and w = chi c. */
+#include <string.h>
+
+#include "crystal/cell.h"
+#include "scft/phases/melt.h"
+#include "scft/phases/shape.h"
+#include "scft/solver.h"
+
+/* The blur of a domain's surface, over b / sqrt(6 chi). */
+static const double blur = 1;
+
+enum {
+  BISECTIONS = 30
+};
+
+typedef struct seeding {
+  km_pool pool;
+  km_trial *trial;
+  int64_t count;
+  double width;
+  double fractions[KM_MAX_MONOMERS];
+} seeding;
+
+/* The part of the cell where sign x level is highest. */
+static km_status fill_level_set(seeding *seed, double sign, double fraction, double *region) {
+  const km_trial *trial = seed->trial;
+  const int64_t points = km_mesh_points(&trial->resolution.mesh);
+  double *grid = NULL;
+  KM_HOST_ARRAY(&seed->pool, grid, points);
+  km_shape_level(trial, seed->count, region);
+  KM_TRY(km_basis_to_grid(trial->basis, region, grid));
+  double high = 0;
+  for (int64_t i = 0; i < points; i++) {
+    grid[i] *= sign;
+    high = fmax(high, fabs(grid[i]));
+  }
+  /* A ramp in place of a step lets the volume vary smoothly on a coarse mesh. */
+  const double slope = 4 / high;
+  double low = -high;
+  for (int round = 0; round < BISECTIONS; round++) {
+    const double middle = (low + high) / 2;
+    double volume = 0;
+    for (int64_t i = 0; i < points; i++) {
+      volume += fmin(1, fmax(0, 0.5 + slope * (grid[i] - middle)));
+    }
+    *(volume > fraction * (double)points ? &low : &high) = middle;
+  }
+  for (int64_t i = 0; i < points; i++) {
+    grid[i] = fmin(1, fmax(0, 0.5 + slope * (grid[i] - low)));
+  }
+  KM_TRY(km_basis_from_grid(trial->basis, grid, region));
+  const km_cell cell = km_scft_cell(trial->scft);
+  const km_metric metric = km_cell_metric(&cell);
+  for (int64_t f = 0; f < seed->count; f++) {
+    region[f] *= exp(-km_function_square(trial->basis, &metric, f) * seed->width * seed->width / 2);
+  }
+  return KM_OK;
+}
+
+static double set_fraction(const seeding *seed, uint64_t set) {
+  double sum = 0;
+  for (int i = 0; i < seed->trial->scft->mixture->monomers; i++) {
+    sum += km_set_has(set, i) ? seed->fractions[i] : 0;
+  }
+  return sum;
+}
+
+/* Domains just large enough for a set of monomers. */
+static km_status make_region(seeding *seed, uint64_t set, bool of_partner, double **region) {
+  KM_HOST_ARRAY(&seed->pool, *region, seed->count);
+  const double fraction = set_fraction(seed, set);
+  if (fraction == 0) {
+    return KM_OK;
+  }
+  if (seed->trial->target.structure->sites[0].volume > 0) {
+    km_shape_spheres(seed->trial, of_partner, fraction, seed->width, seed->count, *region);
+    return KM_OK;
+  }
+  return fill_level_set(seed, of_partner ? -1 : 1, fraction, *region);
+}
+
+/* Adds chi c to w, for a set of monomers that share a region evenly. */
+static void occupy(const seeding *seed, uint64_t set, const double *region, double *w) {
+  const km_mixture *mixture = seed->trial->scft->mixture;
+  const double fraction = set_fraction(seed, set);
+  for (int i = 0; i < mixture->monomers && fraction > 0; i++) {
+    double chi = 0;
+    for (int j = 0; j < mixture->monomers; j++) {
+      chi += km_set_has(set, j) ? mixture->chi[i][j] * seed->fractions[j] / fraction : 0;
+    }
+    for (int64_t f = 1; f < seed->count; f++) {
+      w[i * seed->count + f] += chi * region[f];
+    }
+  }
+}
+
+static km_status add_domains(seeding *seed, double *w) {
+  const km_domains domains = seed->trial->target.domains;
+  const uint64_t inside = domains.core | domains.shell;
+  double *core = NULL;
+  double *shell = NULL;
+  double *partner = NULL;
+  double *matrix = NULL;
+  KM_TRY(make_region(seed, domains.core, false, &core));
+  KM_TRY(make_region(seed, domains.shell != 0 ? inside : 0, false, &shell));
+  KM_TRY(make_region(seed, domains.partner, true, &partner));
+  KM_HOST_ARRAY(&seed->pool, matrix, seed->count);
+  for (int64_t f = 0; f < seed->count; f++) {
+    shell[f] -= domains.shell != 0 ? core[f] : 0;
+    matrix[f] = -core[f] - shell[f] - partner[f];
+  }
+  occupy(seed, domains.core, core, w);
+  occupy(seed, domains.shell, shell, w);
+  occupy(seed, domains.partner, partner, w);
+  occupy(seed, ~(inside | domains.partner), matrix, w);
+  return KM_OK;
+}
+
+static km_status sow(seeding *seed) {
+  km_scft *scft = seed->trial->scft;
+  const km_mixture *mixture = scft->mixture;
+  double *w = NULL;
+  double *phi = NULL;
+  double means[KM_MAX_MONOMERS];
+  KM_HOST_ARRAY(&seed->pool, w, seed->count * mixture->monomers);
+  KM_HOST_ARRAY(&seed->pool, phi, km_species_count(mixture));
+  km_melt_solve(mixture, phi, means);
+  km_melt_fractions(mixture, seed->fractions);
+  double kuhn = 0;
+  for (int i = 0; i < mixture->monomers; i++) {
+    w[i * seed->count] = means[i];
+    kuhn += seed->fractions[i] * mixture->kuhn[i];
+  }
+  seed->width = blur * kuhn / sqrt(6 * km_mixture_segregation(mixture));
+  if (!km_structure_is_melt(seed->trial->target.structure)) {
+    KM_TRY(add_domains(seed, w));
+  }
+  return km_scft_set_w(scft, KM_FORM_BASIS, w);
+}
+
+km_status km_trial_seed(km_trial *trial) {
+  if (trial->target.guess != NULL) {
+    km_pattern guess = *trial->target.guess;
+    guess.cell = km_scft_cell(trial->scft);
+    return km_pattern_give(&guess, trial->scft);
+  }
+  seeding seed = {.pool = {.context = trial->scft->pool.context},
+                  .trial = trial,
+                  .count = km_basis_count(trial->basis)};
+  const km_status status = sow(&seed);
+  km_pool_release(&seed.pool);
+  return status;
+}

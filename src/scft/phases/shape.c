@@ -1,0 +1,113 @@
+#include "scft/phases/shape.h"
+
+#include <string.h>
+
+#include "core/arithmetic.h"
+#include "crystal/basis.h"
+#include "scft/solver.h"
+
+/* Images of a position that are closer than this, in fractions of an edge, are one. */
+static const double same_place = 2e-3;
+
+int km_site_multiplicity(const km_group *group, const double position[3]) {
+  int fixing = 1; /* the identity */
+  for (int64_t i = 1; i < km_group_order(group); i++) {
+    const km_symmetry *operation = &km_group_operations(group)[i];
+    bool fixes = true;
+    for (int a = 0; a < 3; a++) {
+      double move = (double)operation->translation[a] / operation->denominator - position[a];
+      for (int b = 0; b < 3; b++) {
+        move += operation->rotation[a][b] * position[b];
+      }
+      fixes = fixes && fabs(remainder(move, 1)) < same_place;
+    }
+    fixing += fixes;
+  }
+  return (int)(km_group_order(group) / fixing);
+}
+
+/* The two stars of an open pair add complex conjugates. */
+double km_function_value(const km_basis *basis, int64_t function, const double position[3]) {
+  const int64_t star = km_basis_star_of_function(basis, function);
+  km_star_wave waves[KM_MAX_ROTATIONS];
+  const int count = km_basis_star_waves(basis, star, waves);
+  double sum = 0;
+  for (int i = 0; i < count; i++) {
+    const int32_t *wave = waves[i].image;
+    const km_wave_term term = km_basis_term(basis, wave);
+    const km_complex amplitude = term.function == function ? term.first : term.second;
+    const double angle =
+        2 * KM_PI * (wave[0] * position[0] + wave[1] * position[1] + wave[2] * position[2]);
+    sum += amplitude.re * cos(angle) - amplitude.im * sin(angle);
+  }
+  return km_basis_star_at(basis, star).invert == 0 ? sum : 2 * sum;
+}
+
+static double cell_volume(const km_metric *metric, int dimension) {
+  double g[3][3];
+  memcpy(g, metric->g, sizeof g);
+  for (int a = dimension; a < 3; a++) {
+    g[a][a] = 1;
+  }
+  double determinant = 0;
+  for (int j = 0; j < 3; j++) {
+    determinant +=
+        g[0][j] * (g[1][(j + 1) % 3] * g[2][(j + 2) % 3] - g[1][(j + 2) % 3] * g[2][(j + 1) % 3]);
+  }
+  return pow(2 * KM_PI, dimension) / sqrt(determinant);
+}
+
+/* The mean of exp(i q.r) over a ball of this volume. */
+static double form_factor(int dimension, double volume, double q) {
+  const double unit_ball[] = {2, KM_PI, 4 * KM_PI / 3};
+  const double x = q * pow(volume / unit_ball[dimension - 1], 1.0 / dimension);
+  if (x < 1e-3) {
+    return 1;
+  }
+  return dimension == 1   ? sin(x) / x
+         : dimension == 2 ? 2 * j1(x) / x
+                          : 3 * (sin(x) - x * cos(x)) / (x * x * x);
+}
+
+void km_shape_spheres(const km_trial *trial, bool of_partner, double fraction, double width,
+                      int64_t count, double *coefficients) {
+  const km_site *sites = trial->target.structure->sites;
+  const km_cell cell = km_scft_cell(trial->scft);
+  const km_metric metric = km_cell_metric(&cell);
+  const int dimension = km_lattice_dimension(cell.lattice);
+  int multiplicities[KM_MAX_SITES] = {0};
+  double total = 0;
+  for (int s = 0; s < KM_MAX_SITES && sites[s].volume > 0; s++) {
+    if (sites[s].is_partner == of_partner) {
+      multiplicities[s] = km_site_multiplicity(trial->group, sites[s].position);
+      total += multiplicities[s] * sites[s].volume;
+    }
+  }
+  const double volume = cell_volume(&metric, dimension);
+  for (int64_t f = 0; f < count; f++) {
+    const double square = km_function_square(trial->basis, &metric, f);
+    const double blur = exp(-square * width * width / 2);
+    coefficients[f] = 0;
+    for (int s = 0; s < KM_MAX_SITES && blur > 1e-4; s++) {
+      if (multiplicities[s] > 0) {
+        const double share = fraction * sites[s].volume / total;
+        coefficients[f] += blur * multiplicities[s] * share *
+                           form_factor(dimension, share * volume, sqrt(square)) *
+                           km_function_value(trial->basis, f, sites[s].position);
+      }
+    }
+  }
+}
+
+void km_shape_level(const km_trial *trial, int64_t count, double *coefficients) {
+  memset(coefficients, 0, (size_t)count * sizeof *coefficients);
+  for (int t = 0; t < KM_MAX_LEVEL_TERMS; t++) {
+    const km_level_term *given = &trial->target.structure->terms[t];
+    const km_wave_term term = km_basis_term(trial->basis, given->wave);
+    if (term.function > 0 && term.function < count) {
+      coefficients[term.function] =
+          (given->amplitude.re * term.first.re + given->amplitude.im * term.first.im) /
+          (term.first.re * term.first.re + term.first.im * term.first.im);
+    }
+  }
+}

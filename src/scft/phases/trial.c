@@ -1,0 +1,140 @@
+#include "scft/phases/trial.h"
+
+#include "crystal/basis.h"
+#include "crystal/cell.h"
+#include "scft/phases/melt.h"
+#include "scft/solver.h"
+
+/* A mesh reaches to b^2 q^2 / 6 = chi (reach_offset + reach_slope x digits)^2, where digits is
+ * log10(1 / accuracy). The contour's error is contour_error x (chi ds)^4 x sqrt(chi N). */
+static const double reach_offset = 0.9;
+static const double reach_slope = 0.55;
+static const double contour_error = 0.003;
+
+enum {
+  LARGEST_SIZE = 1 << 20
+};
+
+/* Past the spinodal chains stretch, at first faster than strong segregation's chi^(1/6). */
+km_status km_target_cell(const km_mixture *mixture, const km_target *target, km_cell *cell) {
+  *cell = target->guess != NULL ? target->guess->cell : target->structure->cell;
+  if (target->guess != NULL || km_structure_is_melt(target->structure)) {
+    return KM_OK;
+  }
+  km_onset onset;
+  KM_TRY(km_melt_onset(mixture, target->domains, &onset));
+  const double quench = fmax(onset.quench, 1);
+  const double spacing = onset.spacing * pow(quench, 1.0 / 6) * (1.2 - 0.2 / (quench * quench));
+  for (int p = 0; p < km_lattice_parameter_count(cell->lattice); p++) {
+    cell->parameters[p] *= km_lattice_parameter_is_angle(cell->lattice, p) ? 1 : spacing;
+  }
+  return KM_OK;
+}
+
+static km_status make_group(km_context *context, const km_target *target, const km_cell *cell,
+                            km_group **group) {
+  const km_group *own = target->group;
+  const int dimension = km_lattice_dimension(cell->lattice);
+  return own == NULL ? km_group_create(context, dimension, target->structure->group, group)
+                     : km_group_adopt(context, km_group_dimension(own), km_group_name(own),
+                                      km_group_order(own), km_group_operations(own), group);
+}
+
+/* The first multiple of `step`, from `least` on, that has no large prime factor. */
+static int64_t smooth_size(double least, int64_t step) {
+  for (int64_t count = (int64_t)ceil(fmin(least, LARGEST_SIZE) / (double)step);; count++) {
+    int64_t rest = count;
+    for (int64_t factor = 2; factor <= 7; factor++) {
+      while (rest % factor == 0) {
+        rest /= factor;
+      }
+    }
+    if (rest == 1) {
+      return count * step;
+    }
+  }
+}
+
+static km_mesh mesh_reaching(const km_group *group, const km_cell *cell, double wave) {
+  const km_metric metric = km_cell_metric(cell);
+  km_mesh mesh = {.dimension = km_lattice_dimension(cell->lattice)};
+  for (int64_t step = 2; step <= 2L * km_group_operations(group)->denominator; step += 2) {
+    for (int a = 0; a < mesh.dimension; a++) {
+      mesh.size[a] = smooth_size(fmax(8, 2 * wave / sqrt(metric.g[a][a]) - 1e-6), step);
+    }
+    if (km_group_fits_mesh(group, &mesh)) {
+      break;
+    }
+  }
+  return mesh;
+}
+
+km_status km_target_resolution(const km_mixture *mixture, const km_target *target,
+                               const km_cell *cell, double accuracy, km_resolution *resolution) {
+  const double size = km_mixture_chain_size(mixture);
+  if (km_structure_is_melt(target->structure)) {
+    *resolution = (km_resolution){{1, {2}}, size / 100};
+    return KM_OK;
+  }
+  double kuhn = INFINITY;
+  for (int b = 0; b < mixture->block_count - mixture->solvents; b++) {
+    kuhn = fmin(kuhn, mixture->kuhn[mixture->blocks[b].monomer]);
+  }
+  const double chi = km_mixture_segregation(mixture);
+  const double wave = sqrt(6 * chi) / kuhn * (reach_offset - reach_slope * log10(accuracy));
+  km_group *group = NULL;
+  KM_TRY(make_group(mixture->context, target, cell, &group));
+  resolution->mesh = mesh_reaching(group, cell, wave);
+  resolution->ds = pow(accuracy / (contour_error * sqrt(chi * size)), 0.25) / chi;
+  km_group_destroy(group);
+  return KM_OK;
+}
+
+km_status km_trial_open(const km_mixture *mixture, const km_target *target, const km_cell *cell,
+                        const km_resolution *resolution, const km_scft_options *options,
+                        km_trial *trial) {
+  km_context *context = mixture->context;
+  *trial = (km_trial){.target = *target, .resolution = *resolution};
+  km_scft_options own;
+  km_scft_options_init(&own);
+  KM_TRY(km_options_read(context, options, &own, sizeof own));
+  own.ds = trial->resolution.ds;
+  const km_mesh *mesh = &trial->resolution.mesh;
+  KM_TRY(make_group(context, target, cell, &trial->group));
+  KM_TRY(km_basis_create(context, trial->group, mesh, cell, &trial->basis));
+  return km_scft_create(context, mixture, mesh, cell, trial->basis, &own, &trial->scft);
+}
+
+void km_trial_close(km_trial *trial) {
+  km_scft_destroy(trial->scft);
+  km_basis_destroy(trial->basis);
+  km_group_destroy(trial->group);
+  *trial = (km_trial){0};
+}
+
+/* The free energy errs in first order of the residual, which is relative to a state of size chi. */
+km_status km_trial_converge(km_trial *trial, double accuracy, km_verdict *verdict) {
+  const km_scft *scft = trial->scft;
+  const double strength =
+      km_mixture_segregation(scft->mixture) * km_mixture_chain_size(scft->mixture);
+  km_iterate_options options;
+  km_iterate_options_init(&options);
+  options.norm = KM_NORM_EUCLIDEAN;
+  options.epsilon =
+      fmax(fmin(0.03 * accuracy, 1e-4), 1e-12 * strength) / km_mixture_chain_size(scft->mixture);
+  options.flexible[0] = !km_structure_is_melt(trial->target.structure);
+  KM_TRY(km_scft_iterate(trial->scft, &options));
+  return km_trial_judge(trial, verdict);
+}
+
+km_status km_trial_solve_from(const km_mixture *mixture, const km_target *target,
+                              const km_pattern *start, double accuracy,
+                              const km_scft_options *options, km_trial *trial,
+                              km_verdict *verdict) {
+  *trial = (km_trial){0};
+  km_resolution resolution;
+  KM_TRY(km_target_resolution(mixture, target, &start->cell, accuracy, &resolution));
+  KM_TRY(km_trial_open(mixture, target, &start->cell, &resolution, options, trial));
+  KM_TRY(km_pattern_give(start, trial->scft));
+  return km_trial_converge(trial, accuracy, verdict);
+}

@@ -1,0 +1,265 @@
+/* Telling what a field is from its longest waves. These fix the arrangement of the domains, and
+ * unlike a count of domains they mean the same in weak and in strong segregation. */
+#include <stdlib.h>
+
+#include "crystal/basis.h"
+#include "scft/phases/shape.h"
+#include "scft/solver.h"
+
+/* A melt's composition varies by less than this, as an rms. */
+static const double least_order = 1e-3;
+/* A wave under this part of the strongest is absent. */
+static const double faint = 0.02;
+/* The long waves reach to this many times the |G|^2 of the strongest star. */
+static const double window = 2.2;
+/* The cosine between the long waves and the target's. */
+static const double least_likeness = 0.8;
+/* Every sphere stands at least this high beside the highest. */
+static const double least_height = 0.3;
+/* No ratio of edges strays from the table's by more than this factor. */
+static const double most_strain = 1.2;
+
+typedef struct inspection {
+  km_pool pool;
+  const km_trial *trial;
+  km_metric metric;
+  int64_t all, count; /* of functions, and of those up to the last long wave */
+  double *contrast;   /* [all] */
+  double *squares;    /* [all] */
+  double strongest;   /* the amplitude of one wave */
+} inspection;
+
+static km_star star_of(const inspection *field, int64_t function) {
+  const km_basis *basis = field->trial->basis;
+  return km_basis_star_at(basis, km_basis_star_of_function(basis, function));
+}
+
+static double wave_amplitude(const inspection *field, int64_t function) {
+  const km_star star = star_of(field, function);
+  const double other =
+      star.invert == 0 ? field->contrast[function] : field->contrast[function + star.invert];
+  const double own = field->contrast[function];
+  return (star.invert == 0 ? fabs(own) : hypot(own, other) / sqrt(2)) /
+         sqrt((double)(star.end - star.begin));
+}
+
+static bool is_present(const inspection *field, int64_t function) {
+  return wave_amplitude(field, function) > faint * field->strongest;
+}
+
+/* Sums the monomers' fields with their contrasts. */
+static void combine(const inspection *field, const double *fields, double *result) {
+  for (int i = 0; i < field->trial->scft->mixture->monomers; i++) {
+    const double contrast = km_domains_contrast(field->trial->target.domains, i);
+    for (int64_t f = 1; f < field->all; f++) {
+      result[f] += contrast * fields[i * field->all + f];
+    }
+  }
+}
+
+static km_status read_field(inspection *field, double *order) {
+  km_scft *scft = field->trial->scft;
+  double *c = NULL;
+  KM_HOST_ARRAY(&field->pool, c, field->all * scft->mixture->monomers);
+  KM_HOST_ARRAY(&field->pool, field->contrast, field->all);
+  KM_HOST_ARRAY(&field->pool, field->squares, field->all);
+  KM_TRY(km_scft_get_c(scft, KM_FORM_BASIS, c));
+  combine(field, c, field->contrast);
+  *order = 0;
+  for (int64_t at = 0; at < field->all * scft->mixture->monomers; at++) {
+    *order += at % field->all == 0 ? 0 : c[at] * c[at] / 2;
+  }
+  *order = sqrt(*order);
+  int64_t peak = 1;
+  for (int64_t f = 1; f < field->all; f++) {
+    field->squares[f] = km_function_square(field->trial->basis, &field->metric, f);
+    peak = fabs(field->contrast[f]) > fabs(field->contrast[peak]) ? f : peak;
+  }
+  for (int64_t f = 1; f < field->all; f++) {
+    if (field->squares[f] <= window * field->squares[peak]) {
+      field->count = f + 1;
+      field->strongest = fmax(field->strongest, wave_amplitude(field, f));
+    }
+  }
+  return KM_OK;
+}
+
+/* The number of directions in which the long waves vary: the rank of the sum of G G^T. */
+static int dimension_of(const inspection *field) {
+  double m[3][3] = {{0}};
+  for (int64_t f = 1; f < field->count; f++) {
+    km_star_wave waves[KM_MAX_ROTATIONS];
+    const km_basis *basis = field->trial->basis;
+    const int count = is_present(field, f)
+                          ? km_basis_star_waves(basis, km_basis_star_of_function(basis, f), waves)
+                          : 0;
+    for (int i = 0; i < 9 * count; i++) {
+      m[i % 9 / 3][i % 3] += waves[i / 9].image[i % 9 / 3] * waves[i / 9].image[i % 3];
+    }
+  }
+  int rank = 0;
+  for (int a = 0; a < 3; a++) {
+    if (m[a][a] > 1e-6) {
+      rank++;
+      for (int b = a + 1; b < 3; b++) {
+        for (int c = a + 1; c < 3; c++) {
+          m[b][c] -= m[b][a] * m[a][c] / m[a][a];
+        }
+      }
+    }
+  }
+  return rank;
+}
+
+/* The contrast that the target should have, up to a factor. */
+static km_status expect(inspection *field, double *expected) {
+  const km_trial *trial = field->trial;
+  const km_pattern *guess = trial->target.guess;
+  double *work = NULL;
+  KM_HOST_ARRAY(&field->pool, work, field->all * trial->scft->mixture->monomers);
+  if (guess != NULL) {
+    /* A monomer gathers where its field is lower than the others'. */
+    km_pattern_spread(guess, trial->basis, work);
+    for (int64_t f = 1; f < field->count; f++) {
+      double mean = 0;
+      for (int i = 0; i < guess->monomers; i++) {
+        mean += work[i * field->all + f] / guess->monomers;
+      }
+      for (int i = 0; i < guess->monomers; i++) {
+        work[i * field->all + f] = mean - work[i * field->all + f];
+      }
+    }
+    combine(field, work, expected);
+  } else if (trial->target.structure->sites[0].volume > 0) {
+    const double fraction = trial->target.structure->is_alternating ? 0.15 : 0.25;
+    km_shape_spheres(trial, false, fraction, 0, field->count, expected);
+    km_shape_spheres(trial, true, fraction, 0, field->count, work);
+    for (int64_t f = 1; f < field->count; f++) {
+      expected[f] -= work[f];
+    }
+  } else {
+    km_shape_level(trial, field->count, expected);
+  }
+  return KM_OK;
+}
+
+static double likeness(const inspection *field, const double *expected) {
+  double product = 0;
+  double own = 0;
+  double other = 0;
+  for (int64_t f = 1; f < field->count; f++) {
+    product += field->contrast[f] * expected[f];
+    own += field->contrast[f] * field->contrast[f];
+    other += expected[f] * expected[f];
+  }
+  return product / sqrt(own * other);
+}
+
+/* A packing that has lost one kind of sphere can still look much like its former self. */
+static bool fills_all_sites(const inspection *field) {
+  const km_site *sites = field->trial->target.structure->sites;
+  double lowest = INFINITY;
+  double highest = 0;
+  for (int s = 0; s < KM_MAX_SITES && sites[s].volume > 0; s++) {
+    double height = 0;
+    for (int64_t f = 1; f < field->count; f++) {
+      height += field->contrast[f] * km_function_value(field->trial->basis, f, sites[s].position);
+    }
+    height *= sites[s].is_partner ? -1 : 1;
+    lowest = fmin(lowest, height);
+    highest = fmax(highest, height);
+  }
+  return lowest > least_height * highest;
+}
+
+static bool keeps_shape(const km_cell *cell, const km_cell *model) {
+  const km_metric own = km_cell_metric(cell);
+  const km_metric other = km_cell_metric(model);
+  double least = INFINITY;
+  double most = 0;
+  for (int a = 0; a < km_lattice_dimension(cell->lattice); a++) {
+    least = fmin(least, own.g[a][a] / other.g[a][a]);
+    most = fmax(most, own.g[a][a] / other.g[a][a]);
+  }
+  return most <= most_strain * most_strain * least;
+}
+
+static km_status is_target(inspection *field, bool *answer) {
+  const km_target *target = &field->trial->target;
+  const km_cell cell = km_scft_cell(field->trial->scft);
+  double *expected = NULL;
+  KM_HOST_ARRAY(&field->pool, expected, field->all);
+  KM_TRY(expect(field, expected));
+  const double cosine = likeness(field, expected);
+  inspection model = *field;
+  model.contrast = expected;
+  model.strongest = 0;
+  for (int64_t f = 1; f < field->count; f++) {
+    model.strongest = fmax(model.strongest, wave_amplitude(&model, f));
+  }
+  *answer = cosine > least_likeness && dimension_of(field) == dimension_of(&model) &&
+            (target->guess != NULL ||
+             (fills_all_sites(field) && keeps_shape(&cell, &target->structure->cell)));
+  return KM_OK;
+}
+
+/* Whether the long waves are whole rings of a structure, its first among them. */
+static bool has_rings(const inspection *field, const km_ring *rings) {
+  double first = INFINITY;
+  for (int64_t f = 1; f < field->count; f++) {
+    first = is_present(field, f) ? fmin(first, field->squares[f]) : first;
+  }
+  int64_t waves[KM_MAX_RINGS] = {0};
+  for (int64_t f = 1; f < field->count; f++) {
+    const double square = field->squares[f] / first * rings[0].square;
+    int ring = 0;
+    while (ring < KM_MAX_RINGS && fabs(square - rings[ring].square) > 0.02 * square) {
+      ring++;
+    }
+    if (is_present(field, f) && square < window * rings[0].square) {
+      if (ring == KM_MAX_RINGS) {
+        return false;
+      }
+      const km_star star = star_of(field, f);
+      waves[ring] += star.end - star.begin;
+    }
+  }
+  bool are_whole = waves[0] > 0;
+  for (int ring = 0; ring < KM_MAX_RINGS; ring++) {
+    are_whole = are_whole && (waves[ring] == 0 || waves[ring] == rings[ring].waves);
+  }
+  return are_whole;
+}
+
+static km_status inspect(inspection *field, km_verdict *verdict) {
+  double order = 0;
+  KM_TRY(read_field(field, &order));
+  if (order < least_order) {
+    *verdict = (km_verdict){KM_OUTCOME_MELTED, km_structure_at(0)};
+    return KM_OK;
+  }
+  bool is_same = false;
+  KM_TRY(is_target(field, &is_same));
+  *verdict = is_same ? (km_verdict){KM_OUTCOME_PHASE, field->trial->target.structure}
+                     : (km_verdict){KM_OUTCOME_CHANGED, NULL};
+  for (int i = 1; verdict->found == NULL && km_structure_at(i) != NULL; i++) {
+    const km_structure *other = km_structure_at(i);
+    verdict->found = other->rings[0].waves > 0 && has_rings(field, other->rings) ? other : NULL;
+  }
+  return KM_OK;
+}
+
+km_status km_trial_judge(km_trial *trial, km_verdict *verdict) {
+  if (km_structure_is_melt(trial->target.structure)) {
+    *verdict = (km_verdict){KM_OUTCOME_PHASE, trial->target.structure};
+    return KM_OK;
+  }
+  const km_cell cell = km_scft_cell(trial->scft);
+  inspection field = {.pool = {.context = trial->scft->pool.context},
+                      .trial = trial,
+                      .metric = km_cell_metric(&cell),
+                      .all = km_basis_count(trial->basis)};
+  const km_status status = inspect(&field, verdict);
+  km_pool_release(&field.pool);
+  return status;
+}
