@@ -10,6 +10,15 @@ typedef struct km_kgrid {
   int size[3], shift[3];
 } km_kgrid;
 
+static inline int64_t km_kgrid_points(const km_kgrid *grid) {
+  return (int64_t)grid->size[0] * grid->size[1] * grid->size[2];
+}
+
+/* `owners` has an entry for each point of the grid, the last axis fastest. Those that are negative,
+ * and on which one of the first `operations` puts k, become `owner`; gives their number. */
+int64_t km_kgrid_claim(const km_kgrid *grid, const km_dft_symmetry *symmetry, int operations,
+                       const double k[3], int32_t owner, int32_t *owners);
+
 /* The grid's points that the crystal's symmetry leaves distinct. */
 km_status km_kpoints_from_grid(km_pool *pool, const km_dft_symmetry *symmetry, const km_kgrid *grid,
                                km_kpoints *kpoints);

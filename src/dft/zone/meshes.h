@@ -8,7 +8,8 @@
 void km_sphere_extent(const double cell[3][3], double cutoff, int64_t extent[3]);
 
 /* On entry `dense` and `smooth` hold the user's sizes, or zeros; on return, the sizes to use. The
- * dense mesh holds G^2 <= density_cutoff and the smooth one G^2 <= 4 wave_cutoff. */
+ * dense mesh holds G^2 <= density_cutoff and the smooth one G^2 <= 4 wave_cutoff. Sizes count
+ * only if all three are given, as in pw.x. */
 km_status km_choose_meshes(km_context *context, const double cell[3][3],
                            const km_dft_symmetry *symmetry, double wave_cutoff,
                            double density_cutoff, int64_t dense[3], int64_t smooth[3]);

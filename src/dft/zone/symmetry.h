@@ -23,7 +23,6 @@ typedef struct km_symmetry_rules {
   bool no_time_reversal; /* noinv: k and -k count as different */
   bool no_translations;  /* force_symmorphic */
   bool ignores_mesh;     /* use_all_frac: translations need not fit the mesh */
-  int64_t mesh[3];       /* the dense mesh if the user gave it, else zeros */
   const double *moments; /* [atoms] or NULL; atoms whose moments differ are never exchanged */
 } km_symmetry_rules;
 

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "numeric/hankel.h"
+
 enum {
   MOST_ROWS_OF_A_PAIR = KM_MAX_ANGULAR_MOMENTUM + 1
 };
@@ -196,41 +198,46 @@ static km_status couple_channels(builder *work) {
   return gather_rows(species, list, count, false, &species->by_channel);
 }
 
-/* Turns the caller's rows into [points][rows], with the quadrature's weights if there are any. */
-static km_status read_rows(const builder *work, const source *given, double *values) {
-  const int64_t rows = work->species->table_rows;
+/* Finds the caller's values for a row of the table. */
+static km_status read_row(const builder *work, const source *given, int index,
+                          const double **values) {
+  const table_row *row = &work->rows[index];
   const int64_t radial_pairs = packed(0, work->shape->radial_functions);
-  for (int64_t index = 0; index < rows; index++) {
-    const table_row *row = &work->rows[index];
-    const double *from =
-        given->values + (row->degree * radial_pairs + packed(row->low, row->high)) * given->points;
-    for (int64_t point = 0; point < given->points; point++) {
-      KM_REQUIRE(work->pool.context, isfinite(from[point]),
-                 "point %" PRId64 " of radial functions %d and %d with L = %d is %g; give finite "
-                 "numbers",
-                 point, row->low, row->high, row->degree, from[point]);
-      values[point * rows + index] = from[point] * (given->radii ? given->weights[point] : 1);
-    }
+  const double *from =
+      given->values + (row->degree * radial_pairs + packed(row->low, row->high)) * given->points;
+  for (int64_t point = 0; point < given->points; point++) {
+    KM_REQUIRE(work->pool.context, isfinite(from[point]),
+               "point %" PRId64 " of radial functions %d and %d with L = %d is %g; give finite "
+               "numbers",
+               point, row->low, row->high, row->degree, from[point]);
   }
+  *values = from;
   return KM_OK;
 }
 
-/* I(q) = sum_i weighted Q(r_i) j_L(q r_i) */
-static void integrate_rows(const builder *work, const source *mesh, const double *weighted) {
+/* I(q) = sum_i weights_i Q(r_i) j_L(q r_i) */
+static km_status integrate_rows(builder *work, const source *mesh) {
   const km_species *species = work->species;
-  const int64_t rows = species->table_rows;
-#pragma omp parallel for schedule(dynamic, 16) num_threads(work->pool.context->threads)
-  for (int64_t point = 0; point < species->table_points; point++) {
-    const double q = (double)point * species->table_step;
-    double *sums = species->table + point * rows;
-    for (int64_t i = 0; i < mesh->points; i++) {
-      double bessel[KM_SPHERICAL_DEGREE + 1];
-      km_spherical_bessel(work->degree, q * mesh->radii[i], bessel);
-      for (int64_t row = 0; row < rows; row++) {
-        sums[row] += weighted[i * rows + row] * bessel[work->rows[row].degree];
-      }
+  const int rows = species->table_rows;
+  int64_t points = mesh->points;
+  while (points > 1 && mesh->weights[points - 1] == 0) {
+    points--;
+  }
+  double *weighted = NULL;
+  int *degrees = NULL;
+  KM_HOST_ARRAY(&work->pool, weighted, rows * points);
+  KM_HOST_ARRAY(&work->pool, degrees, rows);
+  for (int row = 0; row < rows; row++) {
+    const double *charge = NULL;
+    KM_TRY(read_row(work, mesh, row, &charge));
+    degrees[row] = work->rows[row].degree;
+    for (int64_t i = 0; i < points; i++) {
+      weighted[row * points + i] = mesh->weights[i] * charge[i];
     }
   }
+  const km_hankel functions = {points, mesh->radii, rows, degrees, weighted};
+  return km_hankel_tabulate(work->pool.context, &functions, species->table_step,
+                            species->table_points, rows, 1, species->table);
 }
 
 static km_status fill_table(builder *work, const source *given) {
@@ -238,13 +245,16 @@ static km_status fill_table(builder *work, const source *given) {
   species->table_points = work->shape->table_points;
   species->table_step = work->shape->table_step;
   KM_HOST_ARRAY(&species->pool, species->table, species->table_points * species->table_rows);
-  if (given->radii == NULL) {
-    return read_rows(work, given, species->table);
+  if (given->radii != NULL) {
+    return integrate_rows(work, given);
   }
-  double *weighted = NULL;
-  KM_HOST_ARRAY(&work->pool, weighted, given->points * species->table_rows);
-  KM_TRY(read_rows(work, given, weighted));
-  integrate_rows(work, given, weighted);
+  for (int row = 0; row < species->table_rows; row++) {
+    const double *values = NULL;
+    KM_TRY(read_row(work, given, row, &values));
+    for (int64_t point = 0; point < given->points; point++) {
+      species->table[point * species->table_rows + row] = values[point];
+    }
+  }
   return KM_OK;
 }
 

@@ -1,0 +1,1 @@
+km_sources(ewald.c radial.c)

@@ -1,0 +1,234 @@
+/* With e^2 = 2, charges Z at positions t, and S(G) = sum Z exp(i G.t),
+ *
+ *   E = sum' Z Z' erfc(eta r) / r + (4 pi / V) sum_(G != 0) |S|^2 exp(-G^2 / 4 eta^2) / G^2
+ *       - (2 eta / sqrt pi) sum Z^2 - pi (sum Z)^2 / (V eta^2),
+ *
+ * where the first sum is over ordered pairs and their images. E does not depend on eta, which is
+ * chosen so that both sums take the same time, of the order of atoms^1.5. */
+#include "dft/ions/ewald.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "numeric/three.h"
+
+#define DECAY 5.7            /* both sums stop where their terms have fallen by exp(-DECAY^2) */
+#define CLOSEST_APPROACH 0.2 /* bohr; the shortest bond is seven times this */
+
+typedef struct ewald_sum {
+  const km_atoms *atoms;
+  double dual[3][3]; /* the reciprocal vectors */
+  double volume, eta;
+  double *charges;
+  double energy;
+  double (*forces)[3];
+  double virial[3][3]; /* -dE / d(strain) */
+} ewald_sum;
+
+/* The images of a separation that may lie within a distance: cells low to high along each axis. */
+typedef struct image_walk {
+  double separation[3];
+  int low[3], high[3], at[3];
+  bool is_done;
+} image_walk;
+
+/* `reach` is the distance in units of the spacings of the lattice planes. */
+static image_walk start_walk(const km_atoms *atoms, int64_t a, int64_t b, const double reach[3]) {
+  image_walk walk = {.is_done = false};
+  for (int i = 0; i < 3; i++) {
+    const double difference = atoms->positions[a][i] - atoms->positions[b][i];
+    walk.separation[i] = difference - round(difference);
+    walk.low[i] = walk.at[i] = (int)ceil(-reach[i] - walk.separation[i]);
+    walk.high[i] = (int)floor(reach[i] - walk.separation[i]);
+    walk.is_done |= walk.low[i] > walk.high[i];
+  }
+  return walk;
+}
+
+/* Gives the next Cartesian vector from b to a, or false. */
+static bool next_image(image_walk *walk, const double cell[3][3], double vector[3]) {
+  if (walk->is_done) {
+    return false;
+  }
+  double fractions[3];
+  for (int i = 0; i < 3; i++) {
+    fractions[i] = walk->separation[i] + walk->at[i];
+  }
+  km_combine3(fractions, cell, vector);
+  int axis = 2;
+  for (; axis >= 0 && walk->at[axis] == walk->high[axis]; axis--) {
+    walk->at[axis] = walk->low[axis];
+  }
+  walk->is_done = axis < 0;
+  if (axis >= 0) {
+    walk->at[axis]++;
+  }
+  return true;
+}
+
+static void find_reach(const double cell[3][3], double distance, double reach[3]) {
+  double dual[3][3];
+  km_dual3(cell, 1, dual);
+  for (int i = 0; i < 3; i++) {
+    reach[i] = distance * sqrt(km_dot3(dual[i], dual[i]));
+  }
+}
+
+km_status km_atoms_check_overlap(km_context *context, const km_atoms *atoms) {
+  double reach[3];
+  find_reach(atoms->cell, CLOSEST_APPROACH, reach);
+  KM_REQUIRE(context, reach[0] < 1 && reach[1] < 1 && reach[2] < 1,
+             "the cell is less than %g bohr thick; check its vectors and their unit",
+             CLOSEST_APPROACH);
+  for (int64_t a = 1; a < atoms->count; a++) {
+    for (int64_t b = 0; b < a; b++) {
+      double vector[3];
+      for (image_walk walk = start_walk(atoms, a, b, reach);
+           next_image(&walk, atoms->cell, vector);) {
+        const double distance = sqrt(km_dot3(vector, vector));
+        KM_REQUIRE(context, distance >= CLOSEST_APPROACH,
+                   "atoms %" PRId64 " and %" PRId64 " overlap: they, or their periodic images, are "
+                   "%.3f bohr apart; remove one, or check the unit of the positions",
+                   b + 1, a + 1, distance);
+      }
+    }
+  }
+  return KM_OK;
+}
+
+static void add_pair(ewald_sum *sum, int64_t a, int64_t b, const double reach[3]) {
+  const double radius = DECAY / sum->eta;
+  const double strength = (a == b ? 1 : 2) * sum->charges[a] * sum->charges[b];
+  double vector[3];
+  for (image_walk walk = start_walk(sum->atoms, a, b, reach);
+       next_image(&walk, sum->atoms->cell, vector);) {
+    const double square = km_dot3(vector, vector);
+    if (square > radius * radius || square == 0) {
+      continue;
+    }
+    const double r = sqrt(square);
+    const double x = sum->eta * r;
+    const double energy = strength * erfc(x) / r;
+    const double push = (energy + strength * M_2_SQRTPI * sum->eta * exp(-x * x)) / square;
+    sum->energy += energy;
+    for (int i = 0; i < 3; i++) {
+      sum->forces[a][i] += push * vector[i];
+      sum->forces[b][i] -= push * vector[i];
+      for (int j = 0; j < 3; j++) {
+        sum->virial[i][j] += push * vector[i] * vector[j];
+      }
+    }
+  }
+}
+
+/* `terms` holds Z exp(i G.t) for each atom. This adds G and -G. */
+static void add_wave(ewald_sum *sum, const double wave[3], const km_complex *terms) {
+  km_complex factor = {0, 0};
+  for (int64_t a = 0; a < sum->atoms->count; a++) {
+    factor.re += terms[a].re;
+    factor.im += terms[a].im;
+  }
+  const double square = km_dot3(wave, wave);
+  const double spread = 0.25 / (sum->eta * sum->eta);
+  const double kernel = 8 * KM_PI / sum->volume * exp(-spread * square) / square;
+  const double energy = kernel * (factor.re * factor.re + factor.im * factor.im);
+  sum->energy += energy;
+  for (int i = 0; i < 3; i++) {
+    for (int j = 0; j < 3; j++) {
+      sum->virial[i][j] += energy * ((i == j) - 2 * wave[i] * wave[j] * (spread + 1 / square));
+    }
+  }
+  for (int64_t a = 0; a < sum->atoms->count; a++) {
+    const double push = 2 * kernel * (terms[a].im * factor.re - terms[a].re * factor.im);
+    for (int i = 0; i < 3; i++) {
+      sum->forces[a][i] += push * wave[i];
+    }
+  }
+}
+
+/* The waves with given first and second indices, each from the one before by the atoms' `turns`. */
+static void add_line(ewald_sum *sum, int first, int second, int most, const km_complex *turns,
+                     km_complex *terms) {
+  const km_atoms *atoms = sum->atoms;
+  const double limit = 2 * DECAY * sum->eta;
+  bool has_begun = false;
+  for (int third = first == 0 && second == 0 ? 1 : -most; third <= most; third++) {
+    const double miller[3] = {first, second, third};
+    double wave[3];
+    km_combine3(miller, sum->dual, wave);
+    if (km_dot3(wave, wave) > limit * limit) {
+      continue;
+    }
+    for (int64_t a = 0; a < atoms->count; a++) {
+      if (has_begun) {
+        terms[a] = km_complex_product(terms[a], turns[a]);
+      } else {
+        const double angle = 2 * KM_PI * km_dot3(miller, atoms->positions[a]);
+        terms[a] = (km_complex){sum->charges[a] * cos(angle), sum->charges[a] * sin(angle)};
+      }
+    }
+    has_begun = true;
+    add_wave(sum, wave, terms);
+  }
+}
+
+static km_status add_waves(km_pool *pool, ewald_sum *sum) {
+  const km_atoms *atoms = sum->atoms;
+  km_complex *turns = NULL;
+  km_complex *terms = NULL;
+  KM_HOST_ARRAY(pool, turns, atoms->count);
+  KM_HOST_ARRAY(pool, terms, atoms->count);
+  for (int64_t a = 0; a < atoms->count; a++) {
+    const double angle = 2 * KM_PI * atoms->positions[a][2];
+    turns[a] = (km_complex){cos(angle), sin(angle)};
+  }
+  double most[3];
+  find_reach(sum->dual, 2 * DECAY * sum->eta, most);
+  for (int first = 0; first <= (int)most[0]; first++) {
+    for (int second = first == 0 ? 0 : -(int)most[1]; second <= (int)most[1]; second++) {
+      add_line(sum, first, second, (int)most[2], turns, terms);
+    }
+  }
+  return KM_OK;
+}
+
+static km_status add_all(km_pool *pool, ewald_sum *sum) {
+  const km_atoms *atoms = sum->atoms;
+  KM_HOST_ARRAY(pool, sum->charges, atoms->count);
+  double reach[3];
+  find_reach(atoms->cell, DECAY / sum->eta, reach);
+  double total = 0;
+  for (int64_t a = 0; a < atoms->count; a++) {
+    const double charge = sum->charges[a] = atoms->pseudos[atoms->kind[a]]->valence;
+    total += charge;
+    sum->energy -= M_2_SQRTPI * sum->eta * charge * charge;
+    for (int64_t b = 0; b <= a; b++) {
+      add_pair(sum, a, b, reach);
+    }
+  }
+  const double background = -KM_PI * total * total / (sum->volume * sum->eta * sum->eta);
+  sum->energy += background;
+  for (int i = 0; i < 3; i++) {
+    sum->virial[i][i] += background;
+  }
+  return add_waves(pool, sum);
+}
+
+km_status km_ewald(km_context *context, const km_atoms *atoms, double *energy, double (*forces)[3],
+                   double stress[3][3]) {
+  ewald_sum sum = {.atoms = atoms, .volume = fabs(km_determinant3(atoms->cell)), .forces = forces};
+  sum.eta = cbrt(15 * sqrt((double)atoms->count) / sum.volume);
+  km_dual3(atoms->cell, 2 * KM_PI, sum.dual);
+  memset(forces, 0, (size_t)atoms->count * sizeof *forces);
+  km_pool pool = {.context = context};
+  const km_status status = add_all(&pool, &sum);
+  km_pool_release(&pool);
+  *energy = sum.energy;
+  for (int i = 0; i < 3; i++) {
+    for (int j = 0; j < 3; j++) {
+      stress[i][j] = sum.virial[i][j] / sum.volume;
+    }
+  }
+  return status;
+}

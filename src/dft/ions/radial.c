@@ -1,0 +1,138 @@
+#include "dft/ions/radial.h"
+
+#include "numeric/hankel.h"
+
+#define OUTER_RADIUS 10.0 /* pw.x takes what lies further out for noise */
+
+void km_simpson_weights(int64_t points, const double *spacing, double *weights) {
+  for (int64_t i = 0; i < points; i++) {
+    weights[i] = i == 0 || i == points - 1 ? 1 : i % 2 == 1 ? 4 : 2;
+  }
+  /* An odd interval at the end takes the parabola through the last three points. */
+  if (points % 2 == 0 && points >= 4) {
+    weights[points - 3] = 3.75;
+    weights[points - 2] = 3;
+    weights[points - 1] = 1.25;
+  }
+  for (int64_t i = 0; i < points; i++) {
+    weights[i] *= spacing[i] / 3;
+  }
+}
+
+/* The points up to the first one past the outer radius, or one fewer to make their number odd. */
+static int64_t outer_points(const km_pseudo *pseudo) {
+  int64_t count = 1;
+  while (count < pseudo->points && pseudo->radii[count - 1] <= OUTER_RADIUS) {
+    count++;
+  }
+  return count % 2 == 0 ? count - 1 : count;
+}
+
+static int64_t table_points(double limit) {
+  return (int64_t)(limit / KM_RADIAL_STEP) + 5;
+}
+
+double km_radial_local_origin(const km_pseudo *pseudo) {
+  const int64_t points = outer_points(pseudo);
+  double sum = 0;
+  for (int64_t i = 0; i < points; i++) {
+    const double r = pseudo->radii[i];
+    const double weight = i == 0 || i == points - 1 ? 1 : i % 2 == 1 ? 4 : 2;
+    sum += weight * pseudo->spacing[i] * r * (r * pseudo->local[i] + 2 * pseudo->valence);
+  }
+  return 4 * KM_PI * sum / 3;
+}
+
+/* Functions to be transformed, as `rows` arrays on the whole mesh. */
+typedef struct integrands {
+  int rows;
+  const int *degrees;
+  const double *values; /* [rows][the file's points] */
+  int64_t points;       /* where the integrals stop */
+  bool lacks_sphere;    /* the values are still to be multiplied by 4 pi r */
+} integrands;
+
+static km_status transform(km_pool *pool, km_pool *scratch, const km_pseudo *pseudo,
+                           const integrands *given, double limit, km_radial *table) {
+  const int64_t count = table_points(limit);
+  *table = (km_radial){given->rows, count, NULL};
+  if (given->rows == 0) {
+    return KM_OK;
+  }
+  double *weights = NULL;
+  double *weighted = NULL;
+  double *values = NULL;
+  KM_HOST_ARRAY(scratch, weights, given->points);
+  KM_HOST_ARRAY(scratch, weighted, given->rows * given->points);
+  KM_HOST_ARRAY(pool, values, given->rows * count);
+  km_simpson_weights(given->points, pseudo->spacing, weights);
+  for (int row = 0; row < given->rows; row++) {
+    for (int64_t i = 0; i < given->points; i++) {
+      const double factor = given->lacks_sphere ? 4 * KM_PI * pseudo->radii[i] : 1;
+      weighted[row * given->points + i] =
+          factor * weights[i] * given->values[row * pseudo->points + i];
+    }
+  }
+  table->values = values;
+  const km_hankel functions = {given->points, pseudo->radii, given->rows, given->degrees, weighted};
+  return km_hankel_tabulate(pool->context, &functions, KM_RADIAL_STEP, count, 1, count, values);
+}
+
+static km_status tabulate(km_pool *pool, const km_pseudo *pseudo, const integrands *given,
+                          double limit, km_radial *table) {
+  km_pool scratch = {.context = pool->context};
+  const km_status status = transform(pool, &scratch, pseudo, given, limit, table);
+  km_pool_release(&scratch);
+  return status;
+}
+
+km_status km_radial_fields(km_pool *pool, const km_pseudo *pseudo, double limit, km_radial *table) {
+  static const int degrees[KM_RADIAL_FIELDS] = {0};
+  const int64_t points = pseudo->points;
+  km_pool scratch = {.context = pool->context};
+  double *values = NULL;
+  KM_HOST_ARRAY(&scratch, values, KM_RADIAL_FIELDS * points);
+  for (int64_t i = 0; i < points; i++) {
+    const double r = pseudo->radii[i];
+    values[KM_RADIAL_LOCAL * points + i] =
+        4 * KM_PI * r * (r * pseudo->local[i] + 2 * pseudo->valence * erf(r));
+    values[KM_RADIAL_CORE * points + i] = pseudo->core ? 4 * KM_PI * r * r * pseudo->core[i] : 0;
+    values[KM_RADIAL_DENSITY * points + i] = pseudo->density[i];
+  }
+  const integrands given = {KM_RADIAL_FIELDS, degrees, values, outer_points(pseudo), false};
+  const km_status status = tabulate(pool, pseudo, &given, limit, table);
+  km_pool_release(&scratch);
+  return status;
+}
+
+km_status km_radial_projectors(km_pool *pool, const km_pseudo *pseudo, double limit,
+                               km_radial *table) {
+  const integrands given = {pseudo->projectors, pseudo->projector_momenta, pseudo->projector_values,
+                            pseudo->projector_points, true};
+  return tabulate(pool, pseudo, &given, limit, table);
+}
+
+km_status km_radial_orbitals(km_pool *pool, const km_pseudo *pseudo, double limit,
+                             km_radial *table) {
+  const integrands given = {pseudo->orbitals, pseudo->orbital_momenta, pseudo->orbital_values,
+                            outer_points(pseudo), true};
+  return tabulate(pool, pseudo, &given, limit, table);
+}
+
+km_status km_radial_species(km_context *context, const km_pseudo *pseudo, double limit,
+                            km_species **species) {
+  *species = NULL;
+  if (pseudo->charges == NULL) {
+    return KM_OK;
+  }
+  km_pool scratch = {.context = context};
+  double *weights = NULL; /* zero past the projectors' radius */
+  KM_HOST_ARRAY(&scratch, weights, pseudo->points);
+  km_simpson_weights(pseudo->projector_points, pseudo->spacing, weights);
+  const km_species_shape shape = {pseudo->projectors, pseudo->projector_momenta,
+                                  table_points(limit), KM_RADIAL_STEP};
+  const km_status status = km_species_integrate(context, &shape, pseudo->points, pseudo->radii,
+                                                weights, pseudo->charges, species);
+  km_pool_release(&scratch);
+  return status;
+}

@@ -1,0 +1,214 @@
+/* As in pw.x, a grid is first reduced by the rotations of the bare lattice. Each point that is left
+ * stands for its whole star, even where the star leaves a shifted grid, and the star is then split
+ * into the orbits of the crystal's own group. */
+#include "dft/zone/kpoints.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "numeric/three.h"
+
+#define TOLERANCE 1e-5
+
+enum {
+  MOST_POINTS = 1 << 24
+};
+
+/* R^T k, which is where the inverse of the operation takes k. */
+static void pull_back(const km_crystal_operation *operation, const double k[3], double image[3]) {
+  for (int i = 0; i < 3; i++) {
+    image[i] = operation->rotation[0][i] * k[0] + operation->rotation[1][i] * k[1] +
+               operation->rotation[2][i] * k[2];
+  }
+}
+
+static void push_forward(const km_crystal_operation *operation, const double k[3],
+                         double image[3]) {
+  double rotation[3][3];
+  double inverse_transpose[3][3];
+  for (int i = 0; i < 3; i++) {
+    for (int j = 0; j < 3; j++) {
+      rotation[i][j] = operation->rotation[i][j];
+    }
+  }
+  km_dual3(rotation, 1, inverse_transpose);
+  km_apply3(inverse_transpose, k, image);
+}
+
+/* The number of the grid's point at sign k, or -1. */
+static int64_t locate(const km_kgrid *grid, const double k[3], int sign) {
+  int64_t index = 0;
+  for (int i = 0; i < 3; i++) {
+    const double steps = sign * k[i] * grid->size[i] - 0.5 * grid->shift[i];
+    if (fabs(steps - round(steps)) > TOLERANCE) {
+      return -1;
+    }
+    index = index * grid->size[i] + km_wrap((int64_t)round(steps), grid->size[i]);
+  }
+  return index;
+}
+
+int64_t km_kgrid_claim(const km_kgrid *grid, const km_dft_symmetry *symmetry, int operations,
+                       const double k[3], int32_t owner, int32_t *owners) {
+  int64_t claimed = 0;
+  for (int n = 0; n < operations; n++) {
+    double image[3];
+    pull_back(&symmetry->operations[n], k, image);
+    for (int sign = 1; sign >= (symmetry->rules.no_time_reversal ? 1 : -1); sign -= 2) {
+      const int64_t index = locate(grid, image, sign);
+      if (index >= 0 && owners[index] < 0) {
+        owners[index] = owner;
+        claimed++;
+      }
+    }
+  }
+  return claimed;
+}
+
+static km_status allocate(km_pool *pool, int64_t count, km_kpoints *kpoints) {
+  *kpoints = (km_kpoints){.count = count};
+  KM_HOST_ARRAY(pool, kpoints->points, count);
+  KM_HOST_ARRAY(pool, kpoints->weights, count);
+  return KM_OK;
+}
+
+static km_status reduce_grid(km_pool *scratch, const km_dft_symmetry *symmetry,
+                             const km_kgrid *grid, km_kpoints *wedge) {
+  const int64_t points = km_kgrid_points(grid);
+  int32_t *owners = NULL;
+  KM_HOST_ARRAY(scratch, owners, points);
+  KM_TRY(allocate(scratch, points, wedge));
+  memset(owners, -1, (size_t)points * sizeof *owners);
+  wedge->count = 0;
+  for (int64_t index = 0; index < points; index++) {
+    if (owners[index] >= 0) {
+      continue;
+    }
+    double *k = wedge->points[wedge->count];
+    int64_t rest = index;
+    for (int i = 2; i >= 0; rest /= grid->size[i--]) {
+      k[i] = (double)(rest % grid->size[i]) / grid->size[i] + 0.5 * grid->shift[i] / grid->size[i];
+      k[i] -= round(k[i]);
+    }
+    wedge->weights[wedge->count++] =
+        (double)km_kgrid_claim(grid, symmetry, symmetry->lattice_count, k, 0, owners);
+  }
+  return KM_OK;
+}
+
+km_status km_kpoints_from_grid(km_pool *pool, const km_dft_symmetry *symmetry, const km_kgrid *grid,
+                               km_kpoints *kpoints) {
+  double points = 1;
+  for (int i = 0; i < 3; i++) {
+    KM_REQUIRE(pool->context, grid->size[i] >= 1 && (grid->shift[i] == 0 || grid->shift[i] == 1),
+               "the grid of k-points has the size %d and the shift %d along axis %d; give a size "
+               "of 1 or more, and a shift of 0 or 1",
+               grid->size[i], grid->shift[i], i + 1);
+    points *= grid->size[i];
+  }
+  KM_REQUIRE(pool->context, points <= MOST_POINTS, "the grid has %.0f k-points; give at most %d",
+             points, MOST_POINTS);
+  km_pool scratch = {.context = pool->context};
+  km_kpoints wedge;
+  km_status status = reduce_grid(&scratch, symmetry, grid, &wedge);
+  if (status == KM_OK) {
+    status =
+        km_kpoints_from_list(pool, symmetry, wedge.count, wedge.points, wedge.weights, kpoints);
+  }
+  km_pool_release(&scratch);
+  return status;
+}
+
+static bool are_equivalent(const km_dft_symmetry *symmetry, const double a[3], const double b[3]) {
+  for (int n = 0; n < symmetry->count; n++) {
+    double image[3];
+    pull_back(&symmetry->operations[n], a, image);
+    bool is_same = true;
+    bool is_opposite = !symmetry->rules.no_time_reversal;
+    for (int i = 0; i < 3 && (is_same || is_opposite); i++) {
+      is_same &= fabs(image[i] - b[i] - rint(image[i] - b[i])) < TOLERANCE;
+      is_opposite &= fabs(image[i] + b[i] - rint(image[i] + b[i])) < TOLERANCE;
+    }
+    if (is_same || is_opposite) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/* Leaves the first orbit of a point's star in its place, and appends the others. */
+static void split_star(const km_dft_symmetry *symmetry, int64_t point, km_kpoints *kpoints) {
+  const int64_t first_new = kpoints->count;
+  const double share = kpoints->weights[point] / symmetry->lattice_count;
+  kpoints->weights[point] = share * symmetry->count;
+  for (int n = symmetry->count; n < symmetry->lattice_count; n++) {
+    double image[3];
+    push_forward(&symmetry->operations[n], kpoints->points[point], image);
+    int64_t orbit = point;
+    while (orbit < kpoints->count && !are_equivalent(symmetry, image, kpoints->points[orbit])) {
+      orbit = orbit == point ? first_new : orbit + 1;
+    }
+    if (orbit == kpoints->count) {
+      memcpy(kpoints->points[kpoints->count++], image, sizeof image);
+    }
+    kpoints->weights[orbit] += share;
+  }
+}
+
+km_status km_kpoints_from_list(km_pool *pool, const km_dft_symmetry *symmetry, int64_t count,
+                               const double (*points)[3], const double *weights,
+                               km_kpoints *kpoints) {
+  km_context *context = pool->context;
+  KM_REQUIRE(context, count >= 1 && count <= MOST_POINTS,
+             "the list has %" PRId64 " k-points; give 1 to %d", count, MOST_POINTS);
+  double total = 0;
+  for (int64_t i = 0; i < count; i++) {
+    const double weight = weights != NULL ? weights[i] : 1;
+    KM_REQUIRE(context, isfinite(km_dot3(points[i], points[i]) + weight) && weight >= 0,
+               "k-point %" PRId64 " is (%g, %g, %g) with the weight %g; give finite numbers, and "
+               "no negative weight",
+               i + 1, points[i][0], points[i][1], points[i][2], weight);
+    total += weight;
+  }
+  KM_REQUIRE(context, total > 0 || symmetry == NULL,
+             "all the k-points have the weight 0; give some of them more");
+  const int64_t spare = symmetry != NULL ? symmetry->lattice_count - symmetry->count : 0;
+  KM_TRY(allocate(pool, count * (1 + spare), kpoints));
+  kpoints->count = count;
+  memcpy(kpoints->points, points, (size_t)count * sizeof *points);
+  for (int64_t i = 0; i < count; i++) {
+    kpoints->weights[i] = weights != NULL && total > 0 ? weights[i] / total : 1 / (double)count;
+    if (symmetry != NULL) {
+      split_star(symmetry, i, kpoints);
+    }
+  }
+  return KM_OK;
+}
+
+km_status km_kpoints_from_path(km_pool *pool, int64_t count, const double (*corners)[3],
+                               const int64_t *steps, km_kpoints *kpoints) {
+  KM_REQUIRE(pool->context, count >= 1, "the path has no corners; give at least one");
+  int64_t total = 1;
+  for (int64_t corner = 0; corner + 1 < count; corner++) {
+    KM_REQUIRE(pool->context, steps[corner] >= 0 && steps[corner] < MOST_POINTS - total,
+               "corner %" PRId64 " of the path has %" PRId64 " steps; give 0 or more, and under %d "
+               "in all",
+               corner + 1, steps[corner], MOST_POINTS);
+    total += km_max(steps[corner], 1);
+  }
+  KM_TRY(allocate(pool, total, kpoints));
+  int64_t point = 0;
+  for (int64_t corner = 0; corner < count; corner++) {
+    const int64_t next = km_min(corner + 1, count - 1);
+    const int64_t parts = next == corner ? 1 : km_max(steps[corner], 1);
+    for (int64_t part = 0; part < parts; part++, point++) {
+      for (int i = 0; i < 3; i++) {
+        kpoints->points[point][i] = corners[corner][i] + (corners[next][i] - corners[corner][i]) *
+                                                             (double)part / (double)parts;
+      }
+      kpoints->weights[point] = 1 / (double)total;
+    }
+  }
+  return KM_OK;
+}

@@ -1,0 +1,320 @@
+/* spglib finds the space group. Of that, pw.x keeps the rotations about a fixed list of Cartesian
+ * axes, with translations that are zero or simple fractions, and none at all in a supercell. Which
+ * operations count sets the FFT mesh, and what a shifted grid of k-points stands for, so the same
+ * ones are kept here, in the same order. */
+#include "dft/zone/symmetry.h"
+
+#include <math.h>
+#include <spglib.h>
+#include <string.h>
+
+#include "numeric/three.h"
+
+#define LATTICE_TOLERANCE 1e-6
+#define TOLERANCE 1e-5 /* of positions and translations, in fractions of the lattice vectors */
+#define ROOT_3 1.7320508075688772
+
+/* Each turns by 2 pi / fold about its axis: the cube's, then those that the hexagonal prism adds.
+ */
+static const struct turn {
+  int fold;
+  double axis[3];
+} turns[] = {{1, {0, 0, 1}},       {2, {0, 0, 1}},      {2, {0, 1, 0}},       {2, {1, 0, 0}},
+             {2, {1, 1, 0}},       {2, {1, -1, 0}},     {4, {0, 0, -1}},      {4, {0, 0, 1}},
+             {2, {1, 0, 1}},       {2, {-1, 0, 1}},     {4, {0, 1, 0}},       {4, {0, -1, 0}},
+             {2, {0, 1, 1}},       {2, {0, 1, -1}},     {4, {-1, 0, 0}},      {4, {1, 0, 0}},
+             {3, {-1, -1, -1}},    {3, {-1, 1, 1}},     {3, {1, 1, -1}},      {3, {1, -1, 1}},
+             {3, {1, 1, 1}},       {3, {-1, 1, -1}},    {3, {1, -1, -1}},     {3, {-1, -1, 1}},
+             {6, {0, 0, 1}},       {6, {0, 0, -1}},     {3, {0, 0, 1}},       {3, {0, 0, -1}},
+             {2, {ROOT_3, -1, 0}}, {2, {ROOT_3, 1, 0}}, {2, {-1, ROOT_3, 0}}, {2, {1, ROOT_3, 0}}};
+
+typedef struct group_search {
+  const km_atoms *atoms;
+  km_dft_symmetry *symmetry;
+  int *labels; /* equal for atoms that may be exchanged */
+  double tolerance;
+  int found; /* spglib's operations */
+  int (*rotations)[3][3];
+  double (*translations)[3];
+} group_search;
+
+/* Rodrigues's formula, for each lattice vector; false unless the results are lattice vectors. */
+static bool turn_lattice(const struct turn *turn, const double cell[3][3], int rotation[3][3]) {
+  double dual[3][3];
+  km_dual3(cell, 1, dual);
+  const double square = km_dot3(turn->axis, turn->axis);
+  const double cosine = cos(2 * KM_PI / turn->fold);
+  const double sine = sin(2 * KM_PI / turn->fold) / sqrt(square);
+  for (int j = 0; j < 3; j++) {
+    const double along = (1 - cosine) * km_dot3(turn->axis, cell[j]) / square;
+    double image[3];
+    km_cross3(turn->axis, cell[j], image);
+    for (int i = 0; i < 3; i++) {
+      image[i] = sine * image[i] + cosine * cell[j][i] + along * turn->axis[i];
+    }
+    for (int i = 0; i < 3; i++) {
+      const double entry = km_dot3(dual[i], image);
+      if (!(fabs(entry - round(entry)) <= LATTICE_TOLERANCE)) {
+        return false;
+      }
+      rotation[i][j] = (int)round(entry);
+    }
+  }
+  return true;
+}
+
+static double off_lattice(double fraction) {
+  return fraction - round(fraction);
+}
+
+static void move_point(const km_crystal_operation *operation, const double point[3],
+                       double image[3]) {
+  for (int i = 0; i < 3; i++) {
+    const int *row = operation->rotation[i];
+    image[i] =
+        row[0] * point[0] + row[1] * point[1] + row[2] * point[2] + operation->translation[i];
+  }
+}
+
+static bool coincide(const double a[3], const double b[3], double tolerance) {
+  for (int i = 0; i < 3; i++) {
+    if (fabs(a[i] - b[i] - rint(a[i] - b[i])) >= tolerance) {
+      return false;
+    }
+  }
+  return true;
+}
+
+static bool holds_product(const km_crystal_operation *operations, int count,
+                          const km_crystal_operation *a, const km_crystal_operation *b) {
+  km_crystal_operation product = {0};
+  move_point(a, b->translation, product.translation);
+  for (int i = 0; i < 9; i++) {
+    for (int k = 0; k < 3; k++) {
+      product.rotation[i / 3][i % 3] += a->rotation[i / 3][k] * b->rotation[k][i % 3];
+    }
+  }
+  for (int i = 0; i < count; i++) {
+    if (memcmp(operations[i].rotation, product.rotation, sizeof product.rotation) == 0) {
+      return coincide(operations[i].translation, product.translation, TOLERANCE);
+    }
+  }
+  return false;
+}
+
+static bool is_group(const km_crystal_operation *operations, int count) {
+  for (int i = 0; i < count * count; i++) {
+    if (!holds_product(operations, count, &operations[i / count], &operations[i % count])) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/* The proper rotations, then the same with inversion. In a cell that is turned away from the listed
+ * axes they may form no group; then only the identity is left, and perhaps the inversion. */
+static void find_lattice_rotations(const double cell[3][3], km_dft_symmetry *symmetry) {
+  km_crystal_operation *operations = symmetry->operations;
+  int proper = 0;
+  for (size_t i = 0; i < sizeof turns / sizeof *turns; i++) {
+    proper += turn_lattice(&turns[i], cell, operations[proper].rotation);
+  }
+  proper = proper == 3 || proper > 24 || 24 % km_max(proper, 1) != 0 ? 1 : proper;
+  for (int n = 0; n < proper; n++) {
+    for (int i = 0; i < 9; i++) {
+      operations[proper + n].rotation[i / 3][i % 3] = -operations[n].rotation[i / 3][i % 3];
+    }
+  }
+  symmetry->lattice_count = is_group(operations, 2 * proper) ? 2 * proper : 1;
+}
+
+/* The atom like `atom` on which the operation puts it, or -1. */
+static int64_t find_image(const group_search *search, const km_crystal_operation *operation,
+                          int64_t atom, double tolerance) {
+  double image[3];
+  move_point(operation, search->atoms->positions[atom], image);
+  for (int64_t other = 0; other < search->atoms->count; other++) {
+    if (search->labels[other] == search->labels[atom] &&
+        coincide(image, search->atoms->positions[other], tolerance)) {
+      return other;
+    }
+  }
+  return -1;
+}
+
+static bool maps_atoms(const group_search *search, const km_crystal_operation *operation,
+                       int64_t *images) {
+  for (int64_t atom = 0; atom < search->atoms->count; atom++) {
+    images[atom] = find_image(search, operation, atom, search->tolerance);
+    if (images[atom] < 0) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/* Tries spglib's operation `index`, with the translation that puts some atom exactly on the first.
+ * Positions typed with few digits then pass or fail as they do in pw.x. */
+static bool try_found(const group_search *search, int index, km_crystal_operation *operation,
+                      int64_t *images) {
+  if (memcmp(search->rotations[index], operation->rotation, sizeof operation->rotation) != 0) {
+    return false;
+  }
+  const km_atoms *atoms = search->atoms;
+  memcpy(operation->translation, search->translations[index], sizeof operation->translation);
+  for (int64_t atom = 0; atom < atoms->count; atom++) {
+    double image[3];
+    move_point(operation, atoms->positions[atom], image);
+    if (coincide(image, atoms->positions[0], 100 * TOLERANCE)) {
+      for (int i = 0; i < 3; i++) {
+        operation->translation[i] =
+            off_lattice(operation->translation[i] + atoms->positions[0][i] - image[i]);
+      }
+      return maps_atoms(search, operation, images);
+    }
+  }
+  return false;
+}
+
+static bool is_supercell(const group_search *search, int64_t *images) {
+  for (int index = 0; index < search->found; index++) {
+    km_crystal_operation shift = search->symmetry->operations[0];
+    if (try_found(search, index, &shift, images) && images[0] != 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/* Accepts only components of 0 or +-1 / n with n = 2, 3, 4 or 6. Makes them exact, and notes n. */
+static bool accept_translation(double translation[3], int mesh_factors[3]) {
+  int denominators[3];
+  for (int i = 0; i < 3; i++) {
+    const double inverse = fabs(translation[i]) > TOLERANCE ? 1 / fabs(translation[i]) : 1;
+    denominators[i] = (int)round(inverse);
+    if (fabs(inverse - denominators[i]) > TOLERANCE || denominators[i] == 5 ||
+        denominators[i] > 6) {
+      return false;
+    }
+  }
+  for (int i = 0; i < 3; i++) {
+    translation[i] = denominators[i] == 1 ? 0 : copysign(1.0 / denominators[i], translation[i]);
+    const int factor = mesh_factors[i];
+    while (mesh_factors[i] % denominators[i] != 0) {
+      mesh_factors[i] += factor;
+    }
+  }
+  return true;
+}
+
+/* Looks for a translation that makes a rotation of the lattice a symmetry of the crystal. */
+static bool complete_operation(const group_search *search, bool may_translate,
+                               km_crystal_operation *operation, int64_t *images) {
+  memset(operation->translation, 0, sizeof operation->translation);
+  if (maps_atoms(search, operation, images)) {
+    return true;
+  }
+  for (int index = 0; may_translate && index < search->found; index++) {
+    km_crystal_operation trial = *operation;
+    if (try_found(search, index, &trial, images) &&
+        accept_translation(trial.translation, search->symmetry->mesh_factors)) {
+      *operation = trial;
+      return true;
+    }
+  }
+  return false;
+}
+
+/* Swaps the crystal's operations to the front of the lattice's. */
+static void select_operations(const group_search *search) {
+  km_dft_symmetry *symmetry = search->symmetry;
+  const bool may_translate = !is_supercell(search, symmetry->images);
+  symmetry->count = 0;
+  for (int i = 0; i < 3; i++) {
+    symmetry->mesh_factors[i] = 1;
+  }
+  for (int i = 0; i < symmetry->lattice_count; i++) {
+    km_crystal_operation operation = symmetry->operations[i];
+    int64_t *images = symmetry->images + symmetry->count * search->atoms->count;
+    if (complete_operation(search, may_translate, &operation, images)) {
+      symmetry->operations[i] = symmetry->operations[symmetry->count];
+      symmetry->operations[symmetry->count++] = operation;
+    }
+  }
+}
+
+static km_status label_atoms(km_pool *scratch, group_search *search) {
+  const km_atoms *atoms = search->atoms;
+  const double *moments = search->symmetry->rules.moments;
+  KM_HOST_ARRAY(scratch, search->labels, atoms->count);
+  for (int64_t atom = 0; atom < atoms->count; atom++) {
+    int first = 0;
+    while (first < atom && (atoms->kind[first] != atoms->kind[atom] ||
+                            (moments != NULL && moments[first] != moments[atom]))) {
+      first++;
+    }
+    search->labels[atom] = first;
+  }
+  return KM_OK;
+}
+
+/* spglib's tolerance is a distance, here wide enough to miss nothing that ours would pass. If it
+ * finds no group, the operations without a translation are still tried. */
+static km_status ask_spglib(km_pool *scratch, group_search *search) {
+  const km_atoms *atoms = search->atoms;
+  const int most = KM_MAX_POINT_OPERATIONS * (int)atoms->count;
+  KM_HOST_ARRAY(scratch, search->rotations, most);
+  KM_HOST_ARRAY(scratch, search->translations, most);
+  double columns[3][3];
+  km_transpose3(atoms->cell, columns);
+  double distance = 0;
+  for (int i = 0; i < 3; i++) {
+    distance += TOLERANCE * sqrt(km_dot3(atoms->cell[i], atoms->cell[i]));
+  }
+  search->found = spg_get_symmetry(search->rotations, search->translations, most, columns,
+                                   atoms->positions, search->labels, (int)atoms->count, distance);
+  return KM_OK;
+}
+
+static km_status find_operations(km_pool *scratch, group_search *search) {
+  km_dft_symmetry *symmetry = search->symmetry;
+  KM_TRY(label_atoms(scratch, search));
+  if (symmetry->lattice_count > 1 && !symmetry->rules.no_translations) {
+    KM_TRY(ask_spglib(scratch, search));
+  }
+  /* Positions at the edge of the tolerance can pass some operations and fail their product. */
+  for (int attempt = 0; attempt < 3; attempt++) {
+    search->tolerance = ldexp(TOLERANCE, -attempt);
+    select_operations(search);
+    if (is_group(symmetry->operations, symmetry->count)) {
+      return KM_OK;
+    }
+  }
+  symmetry->count = 1;
+  return KM_OK;
+}
+
+km_status km_symmetry_find(km_pool *pool, const km_atoms *atoms, const km_symmetry_rules *rules,
+                           km_dft_symmetry *symmetry) {
+  *symmetry = (km_dft_symmetry){.rules = *rules};
+  find_lattice_rotations(atoms->cell, symmetry);
+  if (rules->no_symmetry) {
+    symmetry->lattice_count = 1;
+  }
+  KM_HOST_ARRAY(pool, symmetry->images, symmetry->lattice_count * atoms->count);
+  km_pool scratch = {.context = pool->context};
+  group_search search = {.atoms = atoms, .symmetry = symmetry};
+  const km_status status = find_operations(&scratch, &search);
+  km_pool_release(&scratch);
+  symmetry->rules.moments = NULL; /* the caller need not keep them */
+  for (int i = 0; i < symmetry->count; i++) {
+    const km_crystal_operation *operation = &symmetry->operations[i];
+    const int(*r)[3] = operation->rotation;
+    symmetry->translated += km_dot3(operation->translation, operation->translation) > 0;
+    symmetry->has_inversion |= r[0][0] + r[1][1] + r[2][2] == -3;
+  }
+  for (int i = 0; rules->ignores_mesh && i < 3; i++) {
+    symmetry->mesh_factors[i] = 1;
+  }
+  return status;
+}

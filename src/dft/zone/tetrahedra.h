@@ -1,0 +1,25 @@
+/* Integrals over the Brillouin zone, with bands taken as linear inside tetrahedra. Each function
+ * reads one spin's eigenvalues, [k-points][bands], and counts one state for a full band. */
+#ifndef KM_DFT_ZONE_TETRAHEDRA_H
+#define KM_DFT_ZONE_TETRAHEDRA_H
+
+#include "dft/zone/occupations.h"
+
+/* One band in one tetrahedron: the energies at its corners, in rising order. */
+typedef struct km_simplex {
+  double energies[4];
+} km_simplex;
+
+int64_t km_tetrahedra_count(const km_tetrahedra *tetrahedra);
+
+km_simplex km_tetrahedra_simplex(const km_tetrahedra *tetrahedra, int64_t tetrahedron,
+                                 int64_t bands, const double *band);
+
+/* The part of the tetrahedron that lies below an energy, and its derivative. */
+double km_simplex_volume(const km_simplex *simplex, double energy, double *density);
+
+/* Overwrites the weights of all bands at all k-points. */
+void km_tetrahedra_weigh(const km_tetrahedra *tetrahedra, int64_t bands, const double *eigenvalues,
+                         double fermi, double *weights);
+
+#endif
