@@ -1,1 +1,1 @@
-km_sources(ewald.c radial.c)
+km_sources(elements.c ewald.c freedom.c radial.c relax.c springs.c)

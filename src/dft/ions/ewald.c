@@ -11,7 +11,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "numeric/three.h"
+#include "dft/ions/images.h"
 
 #define DECAY 5.7            /* both sums stop where their terms have fallen by exp(-DECAY^2) */
 #define CLOSEST_APPROACH 0.2 /* bohr; the shortest bond is seven times this */
@@ -26,66 +26,17 @@ typedef struct ewald_sum {
   double virial[3][3]; /* -dE / d(strain) */
 } ewald_sum;
 
-/* The images of a separation that may lie within a distance: cells low to high along each axis. */
-typedef struct image_walk {
-  double separation[3];
-  int low[3], high[3], at[3];
-  bool is_done;
-} image_walk;
-
-/* `reach` is the distance in units of the spacings of the lattice planes. */
-static image_walk start_walk(const km_atoms *atoms, int64_t a, int64_t b, const double reach[3]) {
-  image_walk walk = {.is_done = false};
-  for (int i = 0; i < 3; i++) {
-    const double difference = atoms->positions[a][i] - atoms->positions[b][i];
-    walk.separation[i] = difference - round(difference);
-    walk.low[i] = walk.at[i] = (int)ceil(-reach[i] - walk.separation[i]);
-    walk.high[i] = (int)floor(reach[i] - walk.separation[i]);
-    walk.is_done |= walk.low[i] > walk.high[i];
-  }
-  return walk;
-}
-
-/* Gives the next Cartesian vector from b to a, or false. */
-static bool next_image(image_walk *walk, const double cell[3][3], double vector[3]) {
-  if (walk->is_done) {
-    return false;
-  }
-  double fractions[3];
-  for (int i = 0; i < 3; i++) {
-    fractions[i] = walk->separation[i] + walk->at[i];
-  }
-  km_combine3(fractions, cell, vector);
-  int axis = 2;
-  for (; axis >= 0 && walk->at[axis] == walk->high[axis]; axis--) {
-    walk->at[axis] = walk->low[axis];
-  }
-  walk->is_done = axis < 0;
-  if (axis >= 0) {
-    walk->at[axis]++;
-  }
-  return true;
-}
-
-static void find_reach(const double cell[3][3], double distance, double reach[3]) {
-  double dual[3][3];
-  km_dual3(cell, 1, dual);
-  for (int i = 0; i < 3; i++) {
-    reach[i] = distance * sqrt(km_dot3(dual[i], dual[i]));
-  }
-}
-
 km_status km_atoms_check_overlap(km_context *context, const km_atoms *atoms) {
   double reach[3];
-  find_reach(atoms->cell, CLOSEST_APPROACH, reach);
+  km_images_reach(atoms->cell, CLOSEST_APPROACH, reach);
   KM_REQUIRE(context, reach[0] < 1 && reach[1] < 1 && reach[2] < 1,
              "the cell is less than %g bohr thick; check its vectors and their unit",
              CLOSEST_APPROACH);
   for (int64_t a = 1; a < atoms->count; a++) {
     for (int64_t b = 0; b < a; b++) {
       double vector[3];
-      for (image_walk walk = start_walk(atoms, a, b, reach);
-           next_image(&walk, atoms->cell, vector);) {
+      for (km_image_walk walk = km_images_start(atoms, a, b, reach);
+           km_images_next(&walk, atoms->cell, vector);) {
         const double distance = sqrt(km_dot3(vector, vector));
         KM_REQUIRE(context, distance >= CLOSEST_APPROACH,
                    "atoms %" PRId64 " and %" PRId64 " overlap: they, or their periodic images, are "
@@ -101,8 +52,8 @@ static void add_pair(ewald_sum *sum, int64_t a, int64_t b, const double reach[3]
   const double radius = DECAY / sum->eta;
   const double strength = (a == b ? 1 : 2) * sum->charges[a] * sum->charges[b];
   double vector[3];
-  for (image_walk walk = start_walk(sum->atoms, a, b, reach);
-       next_image(&walk, sum->atoms->cell, vector);) {
+  for (km_image_walk walk = km_images_start(sum->atoms, a, b, reach);
+       km_images_next(&walk, sum->atoms->cell, vector);) {
     const double square = km_dot3(vector, vector);
     if (square > radius * radius || square == 0) {
       continue;
@@ -184,7 +135,7 @@ static km_status add_waves(km_pool *pool, ewald_sum *sum) {
     turns[a] = (km_complex){cos(angle), sin(angle)};
   }
   double most[3];
-  find_reach(sum->dual, 2 * DECAY * sum->eta, most);
+  km_images_reach(sum->dual, 2 * DECAY * sum->eta, most);
   for (int first = 0; first <= (int)most[0]; first++) {
     for (int second = first == 0 ? 0 : -(int)most[1]; second <= (int)most[1]; second++) {
       add_line(sum, first, second, (int)most[2], turns, terms);
@@ -197,7 +148,7 @@ static km_status add_all(km_pool *pool, ewald_sum *sum) {
   const km_atoms *atoms = sum->atoms;
   KM_HOST_ARRAY(pool, sum->charges, atoms->count);
   double reach[3];
-  find_reach(atoms->cell, DECAY / sum->eta, reach);
+  km_images_reach(atoms->cell, DECAY / sum->eta, reach);
   double total = 0;
   for (int64_t a = 0; a < atoms->count; a++) {
     const double charge = sum->charges[a] = atoms->pseudos[atoms->kind[a]]->valence;

@@ -3,33 +3,8 @@
 #ifndef KM_DFT_IONS_RELAX_H
 #define KM_DFT_IONS_RELAX_H
 
+#include "dft/ions/freedom.h"
 #include "dft/zone/symmetry.h"
-
-/* What may change of the cell; the names after the first are those of pw.x's cell_dofree. */
-typedef enum km_cell_freedom {
-  KM_CELL_FIXED = 0,
-  KM_CELL_ALL,
-  KM_CELL_A,
-  KM_CELL_B,
-  KM_CELL_C,
-  KM_CELL_FIXA,
-  KM_CELL_FIXB,
-  KM_CELL_FIXC,
-  KM_CELL_X,
-  KM_CELL_Y,
-  KM_CELL_Z,
-  KM_CELL_XY,
-  KM_CELL_XZ,
-  KM_CELL_YZ,
-  KM_CELL_XYZ,
-  KM_CELL_SHAPE,
-  KM_CELL_VOLUME,
-  KM_CELL_2DXY,
-  KM_CELL_2DSHAPE,
-  KM_CELL_EPITAXIAL_AB,
-  KM_CELL_EPITAXIAL_AC,
-  KM_CELL_EPITAXIAL_BC
-} km_cell_freedom;
 
 typedef struct km_relax_rules {
   /* Converged when the enthalpy's last change, every free component of force and every free
@@ -37,7 +12,7 @@ typedef struct km_relax_rules {
   double energy_tolerance, force_tolerance, stress_tolerance;
   double pressure; /* like the stress's tolerance, in rydberg / bohr^3 */
   km_cell_freedom cell_freedom;
-  bool keeps_lattice;        /* cell_dofree = 'ibrav' or 'ibrav+...' */
+  int kept_lattice;          /* with cell_dofree = 'ibrav' or 'ibrav+...', that ibrav; else 0 */
   const bool (*is_fixed)[3]; /* [atoms], Cartesian; NULL if all are free */
 } km_relax_rules;
 

@@ -53,10 +53,4 @@ void km_symmetrize_tensor(const km_dft_symmetry *symmetry, const double cell[3][
                           double tensor[3][3]);
 void km_symmetrize_scalars(const km_dft_symmetry *symmetry, int64_t atoms, double *values);
 
-/* `matrices` holds a value for each pair of projectors, laid out as in dft/bands/bands.h, with no
- * factor 2 off the diagonal. A density that is symmetrised after augmentation does not need this.
- */
-km_status km_symmetrize_pairs(km_context *context, const km_dft_symmetry *symmetry,
-                              const km_atoms *atoms, int spins, double *matrices);
-
 #endif

@@ -1,0 +1,215 @@
+/* A bond's stiffness falls as the cube of the sum of the covalent radii, as in Badger's rule, and
+ * exponentially with its excess over that sum, as in Fischer and Almloef, J. Phys. Chem. 96, 9768
+ * (1992). Atoms with many neighbours share their electrons among softer bonds. The constants are
+ * round numbers that come within a factor of about two for water, diamond, silicon, rock salt,
+ * aluminium and gold. No spring resists a rigid motion, so molecules do not drift or turn. */
+#include "dft/ions/springs.h"
+
+#include "dft/ions/elements.h"
+#include "dft/ions/images.h"
+
+#define STRETCHING 12.0    /* rydberg bohr */
+#define SHORTEST_BOND 2.25 /* bohr; bonds to hydrogen are softer than their length suggests */
+#define DECAY 1.9          /* 1 / bohr */
+#define WIDEST_GAP 2.5     /* bohr over the sum of the radii */
+#define BENDING 0.36
+#define PUCKERING 0.03
+#define FLOOR 0.008      /* rydberg / bohr^2, for motions that stretch and bend nothing */
+#define STRAIN_FLOOR 0.1 /* rydberg for each atom */
+
+enum {
+  MOST_BONDS = 18, /* of an atom; the weakest of any more are dropped */
+  MOST_ARMS = 3
+};
+
+/* The energy is (sum over arms of pull . change of the arm)^2 / 2, where an arm is the vector from
+ * the centre to a neighbour. */
+struct km_spring {
+  int64_t centre, ends[MOST_ARMS];
+  int arms;
+  double pulls[MOST_ARMS][3];
+  double strain_pull[9];
+};
+
+typedef struct bond {
+  int64_t end;
+  double arm[3], length;
+  double order; /* 1 at the sum of the radii */
+  double stiffness;
+} bond;
+
+typedef struct neighbourhood {
+  double radius, coordination;
+  int count;
+  bond bonds[MOST_BONDS]; /* by falling order */
+} neighbourhood;
+
+static void insert_bond(neighbourhood *site, const bond *found) {
+  int place = site->count < MOST_BONDS ? site->count++ : MOST_BONDS;
+  for (; place > 0 && site->bonds[place - 1].order < found->order; place--) {
+    if (place < MOST_BONDS) {
+      site->bonds[place] = site->bonds[place - 1];
+    }
+  }
+  if (place < MOST_BONDS) {
+    site->bonds[place] = *found;
+  }
+}
+
+static void find_bonds(const km_atoms *atoms, int64_t centre, neighbourhood *sites) {
+  neighbourhood *site = &sites[centre];
+  for (int64_t end = 0; end < atoms->count; end++) {
+    const double natural = site->radius + sites[end].radius;
+    double reach[3];
+    km_images_reach(atoms->cell, natural + WIDEST_GAP, reach);
+    bond found = {.end = end};
+    for (km_image_walk walk = km_images_start(atoms, end, centre, reach);
+         km_images_next(&walk, atoms->cell, found.arm);) {
+      found.length = sqrt(km_dot3(found.arm, found.arm));
+      if (found.length > 0 && found.length < natural + WIDEST_GAP) {
+        found.order = fmin(exp(DECAY * (natural - found.length)), 3);
+        found.stiffness = found.order * STRETCHING / pow(fmax(natural, SHORTEST_BOND), 3);
+        site->coordination += fmin(found.order, 1);
+        insert_bond(site, &found);
+      }
+    }
+  }
+  /* Where the list ends among equal bonds, all of those go, so that symmetry is kept. */
+  if (site->count == MOST_BONDS) {
+    const double weakest = site->bonds[MOST_BONDS - 1].order * (1 + 1e-3);
+    while (site->count > 0 && site->bonds[site->count - 1].order < weakest) {
+      site->count--;
+    }
+  }
+}
+
+/* Only counts the spring while there is no list. */
+static void add_spring(km_springs *springs, int64_t centre, double stiffness, int arms,
+                       const bond *const *bonds, const double (*directions)[3]) {
+  if (springs->list != NULL) {
+    struct km_spring *spring = &springs->list[springs->count];
+    *spring = (struct km_spring){.centre = centre, .arms = arms};
+    for (int arm = 0; arm < arms; arm++) {
+      spring->ends[arm] = bonds[arm]->end;
+      for (int j = 0; j < 3; j++) {
+        spring->pulls[arm][j] = sqrt(stiffness) * directions[arm][j];
+        for (int i = 0; i < 3; i++) {
+          spring->strain_pull[3 * i + j] +=
+              bonds[arm]->arm[i] * spring->pulls[arm][j] / KM_STRAIN_LENGTH;
+        }
+      }
+    }
+  }
+  springs->count++;
+}
+
+static void add_angle(km_springs *springs, int64_t centre, const neighbourhood *site,
+                      const bond *first, const bond *second) {
+  const bond *const pair[2] = {first, second};
+  const double cosine = km_dot3(first->arm, second->arm) / (first->length * second->length);
+  if (fabs(cosine) > 0.99) {
+    return;
+  }
+  double directions[2][3];
+  for (int arm = 0; arm < 2; arm++) {
+    for (int i = 0; i < 3; i++) {
+      const double own = pair[arm]->arm[i] / pair[arm]->length;
+      const double other = pair[1 - arm]->arm[i] / pair[1 - arm]->length;
+      directions[arm][i] = (cosine * own - other) / (pair[arm]->length * sqrt(1 - cosine * cosine));
+    }
+  }
+  const double share = fmax(site->coordination, 2);
+  const double stiffness = BENDING / (share * share) * first->length * second->length *
+                           sqrt(first->stiffness * second->stiffness);
+  add_spring(springs, centre, stiffness, 2, pair, directions);
+}
+
+/* At a straight or flat site no angle resists the centre's leaving the line or the plane. */
+static void add_puckering(km_springs *springs, int64_t centre, int arms, const bond *bonds) {
+  const bond *list[MOST_ARMS];
+  double sum[3] = {0, 0, 0};
+  double stiffness = 0;
+  for (int arm = 0; arm < arms; arm++) {
+    list[arm] = &bonds[arm];
+    stiffness += PUCKERING * bonds[arm].stiffness * bonds[arm].length * bonds[arm].length / arms;
+    for (int i = 0; i < 3; i++) {
+      sum[i] += bonds[arm].arm[i] / bonds[arm].length;
+    }
+  }
+  for (int axis = 0; axis < 3 && km_dot3(sum, sum) < 0.1; axis++) {
+    double directions[MOST_ARMS][3] = {{0}};
+    for (int arm = 0; arm < arms; arm++) {
+      directions[arm][axis] = 1 / bonds[arm].length;
+    }
+    add_spring(springs, centre, stiffness, arms, list, directions);
+  }
+}
+
+static void add_site(km_springs *springs, int64_t centre, const neighbourhood *sites) {
+  const neighbourhood *site = &sites[centre];
+  int strong = 0;
+  for (int n = 0; n < site->count; n++) {
+    const bond *arm = &site->bonds[n];
+    const double crowding = sqrt(site->coordination * sites[arm->end].coordination);
+    const double stiffness = 0.5 * arm->stiffness * fmin(1, 6 / crowding); /* half from each end */
+    add_spring(springs, centre, stiffness / (arm->length * arm->length), 1, &arm, &arm->arm);
+    strong += arm->order > 0.3;
+    for (int other = 0; other < n && n < strong; other++) {
+      add_angle(springs, centre, site, arm, &site->bonds[other]);
+    }
+  }
+  if (strong == 2 || strong == 3) {
+    add_puckering(springs, centre, strong, site->bonds);
+  }
+}
+
+km_status km_springs_create(km_pool *pool, const km_atoms *atoms, km_springs *springs) {
+  neighbourhood *sites = NULL;
+  KM_HOST_ARRAY(pool, sites, atoms->count);
+  for (int64_t atom = 0; atom < atoms->count; atom++) {
+    const char *symbol = atoms->pseudos[atoms->kind[atom]]->element;
+    sites[atom].radius = km_covalent_radius(km_atomic_number(symbol));
+  }
+  for (int64_t atom = 0; atom < atoms->count; atom++) {
+    find_bonds(atoms, atom, sites);
+  }
+  *springs = (km_springs){.atoms = atoms->count};
+  for (int64_t atom = 0; atom < atoms->count; atom++) {
+    add_site(springs, atom, sites);
+  }
+  KM_HOST_ARRAY(pool, springs->list, springs->count + 1);
+  springs->count = 0;
+  for (int64_t atom = 0; atom < atoms->count; atom++) {
+    add_site(springs, atom, sites);
+  }
+  return KM_OK;
+}
+
+void km_springs_apply(const km_springs *springs, const double *vector, double *product) {
+  const int64_t cell = 3 * springs->atoms;
+  const double cell_floor =
+      STRAIN_FLOOR * (double)springs->atoms / (KM_STRAIN_LENGTH * KM_STRAIN_LENGTH);
+  for (int64_t i = 0; i < cell + 9; i++) {
+    product[i] = (i < cell ? FLOOR : cell_floor) * vector[i];
+  }
+  for (int64_t n = 0; n < springs->count; n++) {
+    const struct km_spring *spring = &springs->list[n];
+    double extension = 0;
+    for (int arm = 0; arm < spring->arms; arm++) {
+      extension += km_dot3(spring->pulls[arm], vector + 3 * spring->ends[arm]) -
+                   km_dot3(spring->pulls[arm], vector + 3 * spring->centre);
+    }
+    for (int i = 0; i < 9; i++) {
+      extension += spring->strain_pull[i] * vector[cell + i];
+    }
+    for (int arm = 0; arm < spring->arms; arm++) {
+      for (int i = 0; i < 3; i++) {
+        product[3 * spring->ends[arm] + i] += extension * spring->pulls[arm][i];
+        product[3 * spring->centre + i] -= extension * spring->pulls[arm][i];
+      }
+    }
+    for (int i = 0; i < 9; i++) {
+      product[cell + i] += extension * spring->strain_pull[i];
+    }
+  }
+}

@@ -1,0 +1,22 @@
+/* A guess of the energy's second derivatives, from springs on the bonds and their angles. The
+ * coordinates are each atom's displacement, then the nine entries of the strain times
+ * KM_STRAIN_LENGTH. */
+#ifndef KM_DFT_IONS_SPRINGS_H
+#define KM_DFT_IONS_SPRINGS_H
+
+#include "dft/system.h"
+
+#define KM_STRAIN_LENGTH 5.0 /* bohr: about a bond, which a strain stretches by this much */
+
+typedef struct km_springs {
+  int64_t atoms, count;
+  struct km_spring *list;
+} km_springs;
+
+/* The list is put in the pool. */
+km_status km_springs_create(km_pool *pool, const km_atoms *atoms, km_springs *springs);
+
+/* The Hessian, which is positive definite, times a vector. */
+void km_springs_apply(const km_springs *springs, const double *vector, double *product);
+
+#endif
