@@ -42,6 +42,7 @@ typedef struct km_cuda_plugin {
   const struct km_augmentation_kernels *augmentation;
   const struct km_harmonics_kernels *harmonics;
   const struct km_scft_kernels *scft;
+  const struct km_bands_kernels *bands;
 } km_cuda_plugin;
 
 /* Over all the processes that were started together. MPI's own errors end the run. */

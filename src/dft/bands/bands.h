@@ -62,7 +62,8 @@ km_status km_bands_add_forces(km_bands *bands, const double *weights, double (*f
 /* Adds the kinetic and the projectors' parts of -(1 / V) dE / d(strain). */
 km_status km_bands_add_stress(km_bands *bands, const double *weights, double stress[3][3]);
 
-/* The coefficients of one spin and k-point, as [bands][waves] in host memory. */
+/* The coefficients of one spin and k-point, as [bands][waves] in host memory. Their order is the
+ * same on every device. At Gamma, all but the first, G = 0, are times sqrt(2). */
 km_status km_bands_export(km_bands *bands, int spin, int64_t kpoint, km_complex *coefficients);
 km_status km_bands_import(km_bands *bands, int spin, int64_t kpoint,
                           const km_complex *coefficients);

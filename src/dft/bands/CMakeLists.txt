@@ -1,0 +1,2 @@
+km_sources(bands.c davidson.c desks.c observables.c projectors.c waves.c)
+km_vector_sources(cpu/kernels.c cpu/transform.c)

@@ -1,0 +1,160 @@
+/* Making the bands, and giving them their geometry and their Hamiltonian. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "dft/bands/state.h"
+#include "numeric/three.h"
+
+enum {
+  MOST_BANDS = 15000,   /* LAPACK counts the elements of a matrix in 32 bits */
+  TABLE_WAVE_BYTES = 24 /* Miller indices, kinetic energy and slot */
+};
+
+static int64_t projection_size(const km_band_sizes *sizes) {
+  return (int64_t)sizes->bands * sizes->projectors * sizes->width;
+}
+
+int64_t km_bands_estimate_bytes(const km_context *context, const km_bands_shape *shape) {
+  const km_band_sizes sizes = km_band_sizes_find(context, shape);
+  const int64_t doubles = 2 * sizes.all_waves * sizes.bands + sizes.arranged +
+                          shape->kpoints->count * (projection_size(&sizes) + sizes.bands);
+  return sizes.spins * doubles * (int64_t)sizeof(double) + TABLE_WAVE_BYTES * sizes.all_waves +
+         sizes.desks * km_desk_bytes(&sizes);
+}
+
+static km_status create_blocks(km_bands *bands) {
+  km_pool *pool = &bands->pool;
+  const km_band_sizes *sizes = &bands->sizes;
+  const int64_t count = km_block_count(bands);
+  km_complex *coefficients = NULL;
+  double *projections = NULL;
+  double *energies = NULL;
+  KM_HOST_ARRAY(pool, bands->blocks, count);
+  KM_DEVICE_ARRAY(pool, coefficients, sizes->all_waves * sizes->spins * sizes->bands);
+  KM_DEVICE_ARRAY(pool, projections, count * projection_size(sizes));
+  KM_HOST_ARRAY(pool, energies, count * sizes->bands);
+  for (int64_t b = 0; b < count; b++) {
+    const km_wave_set *set = &bands->sets[b % bands->kpoints];
+    bands->blocks[b] = (km_block){.spin = (int)(b / bands->kpoints),
+                                  .kpoint = b % bands->kpoints,
+                                  .set = set,
+                                  .coefficients = coefficients,
+                                  .projections = projections + b * projection_size(sizes),
+                                  .energies = energies + b * sizes->bands};
+    coefficients += sizes->bands * set->device.extent.waves;
+  }
+  KM_DEVICE_ARRAY(pool, bands->weights, count * sizes->bands);
+  KM_HOST_ARRAY(pool, bands->derivative_weights, count * sizes->bands);
+  KM_HOST_ARRAY(pool, bands->derivatives, (sizes->atoms + 1L) * sizes->desks * KM_ATOM_SUMS);
+  return KM_OK;
+}
+
+static km_status build(km_bands *bands, const km_bands_shape *shape) {
+  km_pool *pool = &bands->pool;
+  km_context *context = pool->context;
+  KM_REQUIRE(context, shape->bands >= 1 && shape->bands <= MOST_BANDS,
+             "%" PRId64 " bands were asked for; give 1 to %d", shape->bands, MOST_BANDS);
+  bands->kernels = KM_KERNELS(context, bands);
+  bands->cutoff = shape->cutoff;
+  bands->table_limit = fmax(shape->table_limit, sqrt(shape->cutoff));
+  bands->kpoints = shape->kpoints->count;
+  bands->first_kpoint = shape->first_kpoint;
+  KM_TRY(km_band_mesh_create(pool, shape->mesh, bands->kernels->lanes, &bands->mesh));
+  bands->sizes = km_band_sizes_find(context, shape);
+  KM_HOST_ARRAY(pool, bands->sets, bands->kpoints);
+  for (int64_t k = 0; k < bands->kpoints; k++) {
+    KM_TRY(km_wave_set_create(pool, shape, k, bands->kernels->lanes, &bands->sets[k]));
+  }
+  KM_TRY(km_families_create(bands, shape));
+  KM_TRY(create_blocks(bands));
+  const int64_t fields = shape->spins * bands->sizes.arranged;
+  KM_DEVICE_ARRAY(pool, bands->potential, fields);
+  KM_TRY(km_device_zero(context, bands->potential, fields * (int64_t)sizeof(double)));
+  KM_TRY(km_desks_create(bands));
+  return km_bands_set_geometry(bands, shape->atoms);
+}
+
+km_status km_bands_create(km_context *context, const km_bands_shape *shape, km_bands **bands) {
+  KM_ALLOCATE(*bands, km_new_object(context, sizeof **bands));
+  (*bands)->pool.context = context;
+  const km_status status = build(*bands, shape);
+  if (status != KM_OK) {
+    km_bands_destroy(*bands);
+    *bands = NULL;
+  }
+  return status;
+}
+
+void km_bands_destroy(km_bands *bands) {
+  if (bands != NULL) {
+    km_desks_destroy(bands);
+    km_pool_release(&bands->pool);
+    free(bands);
+  }
+}
+
+int64_t km_bands_wave_count(const km_bands *bands, int64_t kpoint) {
+  return bands->sets[kpoint].device.extent.waves;
+}
+
+km_status km_bands_set_geometry(km_bands *bands, const km_atoms *atoms) {
+  km_context *context = bands->pool.context;
+  double *host = bands->desks[0].host;
+  bands->volume = fabs(km_determinant3(atoms->cell));
+  bands->has_derivatives = false;
+  for (int d = 0; d < bands->sizes.desks; d++) {
+    bands->desks[d].kpoint = -1;
+  }
+  for (int64_t b = 0; b < km_block_count(bands); b++) {
+    bands->blocks[b].has_projections = false;
+  }
+  for (int64_t k = 0; k < bands->kpoints; k++) {
+    KM_TRY(km_wave_set_deform(context, &bands->sets[k], atoms->cell, bands->table_limit, host));
+  }
+  for (int64_t i = 0; i < 3 * atoms->count; i++) {
+    host[i] = atoms->positions[bands->atom_order[i / 3]][i % 3];
+  }
+  return km_upload(context, bands->positions, host, 3 * atoms->count * (int64_t)sizeof(double));
+}
+
+km_status km_bands_set_hamiltonian(km_bands *bands, const double *potential,
+                                   const double *strengths) {
+  const km_axis *axes = bands->mesh.axes;
+  const int64_t points = (int64_t)axes[0].size * axes[1].size * axes[2].size;
+  bands->strengths = strengths;
+  bands->has_derivatives = false;
+  for (int spin = 0; spin < bands->sizes.spins; spin++) {
+    KM_TRY(bands->kernels->arrange(bands->pool.context, &bands->mesh, 1 / (double)points,
+                                   potential + spin * points,
+                                   bands->potential + spin * bands->sizes.arranged));
+  }
+  return KM_OK;
+}
+
+static int64_t block_bytes(const km_bands *bands, int64_t kpoint) {
+  return bands->sizes.bands * km_bands_wave_count(bands, kpoint) * (int64_t)sizeof(km_complex);
+}
+
+km_status km_bands_export(km_bands *bands, int spin, int64_t kpoint, km_complex *coefficients) {
+  const km_block *block = &bands->blocks[spin * bands->kpoints + kpoint];
+  KM_REQUIRE(bands->pool.context, block->state != KM_BLOCK_EMPTY,
+             "there are no wavefunctions yet; solve for the bands first");
+  return km_download(bands->pool.context, coefficients, block->coefficients,
+                     block_bytes(bands, kpoint));
+}
+
+km_status km_bands_import(km_bands *bands, int spin, int64_t kpoint,
+                          const km_complex *coefficients) {
+  km_block *block = &bands->blocks[spin * bands->kpoints + kpoint];
+  const int64_t waves = km_bands_wave_count(bands, kpoint);
+  for (int64_t band = 0; block->set->device.is_real && band < bands->sizes.bands; band++) {
+    KM_REQUIRE(bands->pool.context, coefficients[band * waves].im == 0,
+               "band %" PRId64 " is not real at G = 0; give wavefunctions that were made at Gamma",
+               band + 1);
+  }
+  block->state = KM_BLOCK_IMPORTED;
+  block->has_projections = false;
+  bands->has_derivatives = false;
+  return km_upload(bands->pool.context, block->coefficients, coefficients,
+                   block_bytes(bands, kpoint));
+}

@@ -1,0 +1,273 @@
+/* A vector's lanes hold neighbouring lines, so every butterfly fills whole registers. A group of
+ * planes goes to real space and back while it is in the cache, and only one line of it is ever in
+ * real space. */
+#include "dft/bands/cpu/transform.h"
+
+#include <omp.h>
+#include <string.h>
+
+#include "dft/bands/formulas.h"
+
+typedef km_vector_double km_lane;
+#include "dft/bands/butterflies.h"
+
+enum {
+  LANES = KM_BAND_LANES
+};
+
+/* A transform's sticks, and a thread's room. */
+typedef struct scratch {
+  km_point *sticks; /* [groups][sticks] */
+  km_point *sheets; /* [sheets][sheet_step] */
+  km_point *line;
+} scratch;
+
+/* Odd, so that the points of a line across the sheets do not compete for one set of the cache. */
+static int64_t sheet_step(const km_band_mesh *mesh) {
+  return mesh->axes[1].size | 1;
+}
+
+int64_t KM_ISA_NAME(km_band_scratch_size)(const km_band_mesh *mesh, km_wave_extent extent) {
+  const int64_t planes = (int64_t)mesh->groups * LANES;
+  const int64_t points =
+      planes * extent.tiles + extent.sheets * sheet_step(mesh) + km_max(planes, mesh->axes[2].size);
+  return points * 2 * LANES;
+}
+
+static scratch find_scratch(const km_band_transform *job, int slot) {
+  const km_wave_extent extent = job->waves.extent;
+  const int64_t size = KM_ISA_NAME(km_band_scratch_size)(&job->mesh, extent);
+  km_point *sheets = (km_point *)(job->scratch + omp_get_thread_num() * size) +
+                     (int64_t)job->mesh.groups * LANES * extent.tiles;
+  return (scratch){(km_point *)(job->scratch + slot * size), sheets,
+                   sheets + extent.sheets * sheet_step(&job->mesh)};
+}
+
+KM_SPECIALISED void run_pass(int radix, int sign, const km_axis *axis, int spans, int stride,
+                             km_point *line) {
+  km_point x[KM_LARGEST_RADIX];
+  for (int span = 0; span < spans; span++, line += (ptrdiff_t)radix * stride) {
+    km_load_points(radix, line, stride, x);
+    km_butterfly(radix, sign, NULL, 0, x);
+    km_store_points(radix, x, stride, line);
+    for (int j = 1; j < stride; j++) {
+      km_load_points(radix, line + j, stride, x);
+      km_butterfly(radix, sign, axis->roots, j * spans, x);
+      km_store_points(radix, x, stride, line + j);
+    }
+  }
+}
+
+static void to_space(const km_axis *axis, int passes, km_point *line) {
+  for (int p = 0; p < passes; p++) {
+    const km_pass pass = axis->list[p];
+    KM_WITH_RADIX(pass.radix, run_pass, 1, axis, pass.spans, pass.stride, line);
+  }
+}
+
+static void to_waves(const km_axis *axis, int passes, km_point *line) {
+  for (int p = passes - 1; p >= 0; p--) {
+    const km_pass pass = axis->list[p];
+    KM_WITH_RADIX(pass.radix, run_pass, -1, axis, pass.spans, pass.stride, line);
+  }
+}
+
+KM_SPECIALISED void multiply_line(int radix, int size, const km_lane *potential, km_point *line) {
+  km_point x[KM_LARGEST_RADIX];
+  for (int at = 0; at < size; at += radix) {
+    km_load_points(radix, line + at, 1, x);
+    km_multiply_points(radix, potential + at, 1, x);
+    km_store_points(radix, x, 1, line + at);
+  }
+}
+
+KM_SPECIALISED void square_line(int radix, int size, km_complex weights, const km_point *line,
+                                km_lane *density) {
+  km_point x[KM_LARGEST_RADIX];
+  for (int at = 0; at < size; at += radix) {
+    km_load_points(radix, line + at, 1, x);
+    km_square_points(radix, weights, x, 1, density + at);
+  }
+}
+
+static inline void transpose(const km_point *restrict from, km_point *restrict to) {
+  for (int i = 0; i < LANES; i++) {
+    km_point point = {0};
+    KM_UNROLL
+    for (int j = 0; j < LANES; j++) {
+      point.re[j] = from[j].re[i];
+      point.im[j] = from[j].im[i];
+    }
+    to[i] = point;
+  }
+}
+
+static inline void put(km_point *tile, unsigned slot, km_complex value) {
+  tile[slot / LANES].re[slot % LANES] = value.re;
+  tile[slot / LANES].im[slot % LANES] = value.im;
+}
+
+static inline km_complex get(const km_point *tile, unsigned slot) {
+  return (km_complex){tile[slot / LANES].re[slot % LANES], tile[slot / LANES].im[slot % LANES]};
+}
+
+static void open_tile(const km_band_transform *job, int transform, int64_t tile, scratch room) {
+  const km_waves *waves = &job->waves;
+  memset(room.line, 0, (size_t)job->mesh.groups * LANES * sizeof(km_point));
+  for (int wave = waves->tile_starts[tile]; wave < waves->tile_starts[tile + 1]; wave++) {
+    const km_wave_pair pair = km_pack_wave(job, transform, wave);
+    if (waves->is_real) {
+      put(room.line, waves->slots[wave].mirror, pair.mirror);
+    }
+    put(room.line, waves->slots[wave].own, pair.own);
+  }
+  to_space(&job->mesh.axes[0], job->mesh.axes[0].passes, room.line);
+  for (int64_t group = 0; group < job->mesh.groups; group++) {
+    transpose(room.line + group * LANES,
+              room.sticks + (group * waves->extent.tiles + tile) * LANES);
+  }
+}
+
+static void close_tile(const km_band_transform *job, int transform, int64_t tile, scratch room,
+                       km_complex *result) {
+  const km_waves *waves = &job->waves;
+  for (int64_t group = 0; group < job->mesh.groups; group++) {
+    transpose(room.sticks + (group * waves->extent.tiles + tile) * LANES,
+              room.line + group * LANES);
+  }
+  to_waves(&job->mesh.axes[0], job->mesh.axes[0].passes, room.line);
+  for (int wave = waves->tile_starts[tile]; wave < waves->tile_starts[tile + 1]; wave++) {
+    const km_slot slot = waves->slots[wave];
+    const km_wave_pair pair = {get(room.line, slot.own), get(room.line, slot.mirror)};
+    km_unpack_wave(job, transform, wave, pair, result);
+  }
+}
+
+static void open_sheets(const km_band_transform *job, int64_t group, scratch room) {
+  const km_axis *axis = &job->mesh.axes[1];
+  const km_point *sticks = room.sticks + group * job->waves.extent.tiles * LANES;
+  for (int64_t sheet = 0; sheet < job->waves.extent.sheets; sheet++) {
+    const int32_t *found = job->waves.sticks + sheet * axis->size;
+    km_point *line = room.sheets + sheet * sheet_step(&job->mesh);
+    for (int i = 0; i < axis->size; i++) {
+      line[i] = found[i] >= 0 ? sticks[found[i]] : (km_point){0};
+    }
+    to_space(axis, axis->passes, line);
+  }
+}
+
+static void close_sheets(const km_band_transform *job, int64_t group, scratch room) {
+  const km_axis *axis = &job->mesh.axes[1];
+  km_point *sticks = room.sticks + group * job->waves.extent.tiles * LANES;
+  for (int64_t sheet = 0; sheet < job->waves.extent.sheets; sheet++) {
+    const int32_t *found = job->waves.sticks + sheet * axis->size;
+    km_point *line = room.sheets + sheet * sheet_step(&job->mesh);
+    to_waves(axis, axis->passes, line);
+    for (int i = 0; i < axis->size; i++) {
+      if (found[i] >= 0) {
+        sticks[found[i]] = line[i];
+      }
+    }
+  }
+}
+
+/* Takes a line across the sheets through all passes but the last. */
+static void open_line(const km_band_transform *job, int row, scratch room) {
+  const km_axis *axis = &job->mesh.axes[2];
+  const int64_t step = sheet_step(&job->mesh);
+  int at = job->waves.first_sheet;
+  for (int sheet = 0; sheet < axis->size; sheet++, at = at + 1 < axis->size ? at + 1 : 0) {
+    room.line[at] =
+        sheet < job->waves.extent.sheets ? room.sheets[sheet * step + row] : (km_point){0};
+  }
+  to_space(axis, axis->passes - 1, room.line);
+}
+
+static void close_line(const km_band_transform *job, int row, scratch room) {
+  const km_axis *axis = &job->mesh.axes[2];
+  const int64_t step = sheet_step(&job->mesh);
+  to_waves(axis, axis->passes - 1, room.line);
+  int at = job->waves.first_sheet;
+  for (int sheet = 0; sheet < job->waves.extent.sheets; sheet++) {
+    room.sheets[sheet * step + row] = room.line[at];
+    at = at + 1 < axis->size ? at + 1 : 0;
+  }
+}
+
+static void multiply_group(const km_band_transform *job, int64_t group, scratch room,
+                           const km_lane *potential) {
+  const int rows = job->mesh.axes[1].size;
+  const km_axis *axis = &job->mesh.axes[2];
+  open_sheets(job, group, room);
+  for (int row = 0; row < rows; row++) {
+    open_line(job, row, room);
+    KM_WITH_RADIX(axis->list[axis->passes - 1].radix, multiply_line, axis->size,
+                  potential + (group * rows + row) * axis->size, room.line);
+    close_line(job, row, room);
+  }
+  close_sheets(job, group, room);
+}
+
+static void square_group(const km_band_transform *job, int64_t group, scratch room,
+                         km_complex weights, km_lane *density) {
+  const int rows = job->mesh.axes[1].size;
+  const km_axis *axis = &job->mesh.axes[2];
+  open_sheets(job, group, room);
+  for (int row = 0; row < rows; row++) {
+    open_line(job, row, room);
+    KM_WITH_RADIX(axis->list[axis->passes - 1].radix, square_line, axis->size, weights, room.line,
+                  density + (group * rows + row) * axis->size);
+  }
+}
+
+/* All the threads of a team call this. */
+static void open_sticks(const km_band_transform *job, int first, int count) {
+#pragma omp for collapse(2)
+  for (int slot = 0; slot < count; slot++) {
+    for (int tile = 0; tile < job->waves.extent.tiles; tile++) {
+      open_tile(job, first + slot, tile, find_scratch(job, slot));
+    }
+  }
+}
+
+km_status KM_ISA_NAME(km_band_apply)(km_context *context, const km_band_transform *job,
+                                     const double *potential, km_complex *result) {
+  const int transforms = km_transform_count(job);
+#pragma omp parallel num_threads(km_min(context->threads, job->batch))
+  for (int first = 0; first < transforms; first += job->batch) {
+    const int count = (int)km_min(job->batch, transforms - first);
+    open_sticks(job, first, count);
+#pragma omp for collapse(2)
+    for (int slot = 0; slot < count; slot++) {
+      for (int group = 0; group < job->mesh.groups; group++) {
+        multiply_group(job, group, find_scratch(job, slot), (const km_lane *)potential);
+      }
+    }
+#pragma omp for collapse(2)
+    for (int slot = 0; slot < count; slot++) {
+      for (int tile = 0; tile < job->waves.extent.tiles; tile++) {
+        close_tile(job, first + slot, tile, find_scratch(job, slot), result);
+      }
+    }
+  }
+  return KM_OK;
+}
+
+/* A group's density is one thread's to add to, so the sum's order is fixed. */
+km_status KM_ISA_NAME(km_band_accumulate)(km_context *context, const km_band_transform *job,
+                                          const double *weights, double *density) {
+  const int transforms = km_transform_count(job);
+#pragma omp parallel num_threads(km_min(context->threads, job->batch))
+  for (int first = 0; first < transforms; first += job->batch) {
+    const int count = (int)km_min(job->batch, transforms - first);
+    open_sticks(job, first, count);
+#pragma omp for
+    for (int group = 0; group < job->mesh.groups; group++) {
+      for (int slot = 0; slot < count; slot++) {
+        square_group(job, group, find_scratch(job, slot),
+                     km_transform_weights(job, weights, first + slot), (km_lane *)density);
+      }
+    }
+  }
+  return KM_OK;
+}

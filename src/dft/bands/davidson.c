@@ -1,0 +1,382 @@
+/* The lowest solutions of H psi = e S psi, by a block Davidson method.
+ *
+ * The search space V is kept with its images L V under the local part of H, and its projections
+ * P = <beta|V>. Then V^H H V = V^H L V + P^H D P, V^H S V = V^H V + P^H q P, and the residual of a
+ * combination c is (L V - e V) c + beta (D - e q) P c. So a step multiplies by the projectors twice,
+ * and S V is never stored.
+ *
+ * New vectors are not orthogonalised. Each is instead imagined to have a tiny part of its own outside
+ * the plane waves, at an energy above all bands. The overlap then stays positive definite, and a
+ * combination that vanishes has that energy and is never chosen. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "dft/bands/state.h"
+#include "operators/matrix/kernels.h"
+
+enum {
+  MOST_STEPS = 400
+};
+
+static const double imagined_norm = 1e-11;    /* squared, as a fraction of the vector's own */
+static const double orbital_noise = 0.02;     /* so that no symmetry is missing from the start */
+static const double finest_threshold = 2e-13; /* eigenvalues are no more exact than this */
+
+typedef struct request {
+  double threshold;
+  const double *occupations;
+} request;
+
+typedef struct search {
+  const km_bands *bands;
+  km_desk *desk;
+  km_block *block;
+  int size;         /* the vectors in the space */
+  int first_new;    /* those before it are known to be independent */
+  bool is_diagonal; /* the space is the bands themselves, whatever the desk's vectors say */
+} search;
+
+static int64_t wave_count(const search *space) {
+  return space->block->set->device.extent.waves;
+}
+
+static double *projection_column(const search *space, int column) {
+  const km_band_sizes *sizes = &space->bands->sizes;
+  return space->desk->projections + (int64_t)column * sizes->projectors * sizes->width;
+}
+
+static double energy_ceiling(const search *space) {
+  return 4 * space->bands->cutoff + 100;
+}
+
+/* result = columns combinations, or += if `adds`; the columns are as many as the space has. */
+static km_status combine(const search *space, const void *columns, int64_t rows,
+                         const double *combinations, int count, bool adds, void *result) {
+  const km_product product = {.rows = rows,
+                              .columns = count,
+                              .depth = space->size,
+                              .left = {columns, rows, false},
+                              .right = {combinations, space->size, false},
+                              .result = result,
+                              .leading = rows,
+                              .adds = adds};
+  return km_dense_multiply(space->desk->context, &space->desk->dense, &product);
+}
+
+/* The columns from `first` on of matrix = V^H right + P^H coupling. */
+static km_status fill_matrix(const search *space, int first, const km_complex *right,
+                             const km_coupling *coupling, double *matrix) {
+  const km_band_sizes *sizes = &space->bands->sizes;
+  const km_desk *desk = space->desk;
+  const int64_t rows = km_block_rows(space->block);
+  km_product product = {.rows = space->size,
+                        .columns = space->size - first,
+                        .depth = rows,
+                        .left = {desk->basis, rows, true},
+                        .right = {right + first * wave_count(space), rows, false},
+                        .result = matrix + (int64_t)first * sizes->capacity * sizes->width,
+                        .leading = sizes->capacity,
+                        .ends_hermitian = true};
+  KM_TRY(km_dense_multiply(desk->context, &desk->dense, &product));
+  if (coupling == NULL) {
+    return KM_OK;
+  }
+  KM_TRY(space->bands->kernels->couple(desk->context, coupling));
+  product.depth = sizes->projectors;
+  product.left = (km_factor){desk->projections, sizes->projectors, true};
+  product.right = (km_factor){coupling->result, sizes->projectors, false};
+  product.adds = true;
+  return km_dense_multiply(desk->context, &desk->dense, &product);
+}
+
+static km_status fill_matrices(const search *space, int first) {
+  const km_bands *bands = space->bands;
+  const km_desk *desk = space->desk;
+  km_coupling coupling = km_desk_coupling(bands, desk, space->block,
+                                          projection_column(space, first), space->size - first);
+  coupling.overlaps = NULL;
+  KM_TRY(fill_matrix(space, first, desk->images, bands->sizes.projectors > 0 ? &coupling : NULL,
+                     desk->h));
+  coupling.strengths = NULL;
+  coupling.overlaps = bands->overlaps;
+  coupling.energy = -1;
+  return fill_matrix(space, first, desk->basis, bands->overlaps != NULL ? &coupling : NULL,
+                     desk->s);
+}
+
+/* Takes in the `count` vectors that follow the space. */
+static km_status extend(search *space, int count, bool are_projected) {
+  const km_bands *bands = space->bands;
+  km_desk *desk = space->desk;
+  const int first = space->size;
+  const km_complex *added = desk->basis + first * wave_count(space);
+  const km_band_transform job = km_desk_transform(bands, desk, space->block, added, count);
+  KM_TRY(bands->kernels->apply(desk->context, &job,
+                               bands->potential + space->block->spin * bands->sizes.arranged,
+                               desk->images + first * wave_count(space)));
+  if (!are_projected) {
+    KM_TRY(km_desk_project(bands, desk, space->block, added, count, projection_column(space, first)));
+  }
+  space->size += count;
+  return fill_matrices(space, first);
+}
+
+/* Leaves the bands' energies in the block, and their combinations in the desk's vectors. */
+static km_status diagonalize(search *space) {
+  const km_band_sizes *sizes = &space->bands->sizes;
+  const km_desk *desk = space->desk;
+  const km_pencil_copy copy = {.size = space->size,
+                               .first = space->first_new,
+                               .width = sizes->width,
+                               .leading = sizes->capacity,
+                               .shift = imagined_norm,
+                               .ceiling = energy_ceiling(space),
+                               .h = desk->h,
+                               .s = desk->s,
+                               .h_copy = desk->h_copy,
+                               .s_copy = desk->s_copy};
+  KM_TRY(space->bands->kernels->copy_pencil(desk->context, &copy));
+  const km_pencil pencil = {space->size,  sizes->bands,  desk->h_copy,
+                            desk->s_copy, desk->vectors, space->block->energies};
+  KM_TRY(km_dense_diagonalize(desk->context, &desk->dense, &pencil));
+  space->is_diagonal = false;
+  if (!isfinite(pencil.values[0] + pencil.values[sizes->bands - 1])) {
+    return KM_FAIL(desk->context, KM_ERROR_CONVERGENCE,
+                   "the Hamiltonian is not finite; check the pseudopotentials, or mix more gently");
+  }
+  return KM_OK;
+}
+
+/* Writes the first bands, and their projections, to the block. */
+static km_status store(const search *space, int count) {
+  const km_desk *desk = space->desk;
+  km_block *block = space->block;
+  KM_TRY(combine(space, desk->basis, km_block_rows(block), desk->vectors, count, false,
+                 block->coefficients));
+  return combine(space, desk->projections, space->bands->sizes.projectors, desk->vectors, count,
+                 false, block->projections);
+}
+
+/* The opposite: puts them at the start of the space. */
+static km_status fetch(const search *space, int count) {
+  const km_desk *desk = space->desk;
+  KM_TRY(km_device_copy(desk->context, desk->basis, space->block->coefficients,
+                        count * wave_count(space) * (int64_t)sizeof(km_complex)));
+  return km_device_copy(desk->context, desk->projections, space->block->projections,
+                        (char *)projection_column(space, count) - (char *)desk->projections);
+}
+
+/* Shrinks the space to the bands. Their matrices are computed afresh, which sheds both rounding
+ * errors and the imagined parts. */
+static km_status restart(search *space) {
+  const km_desk *desk = space->desk;
+  const int count = space->bands->sizes.bands;
+  KM_TRY(store(space, count));
+  KM_TRY(combine(space, desk->images, km_block_rows(space->block), desk->vectors, count, false,
+                 desk->basis));
+  KM_TRY(km_device_copy(desk->context, desk->images, desk->basis,
+                        count * wave_count(space) * (int64_t)sizeof(km_complex)));
+  KM_TRY(fetch(space, count));
+  space->size = count;
+  space->first_new = count;
+  space->is_diagonal = true;
+  return fill_matrices(space, 0);
+}
+
+static km_status add_noise(const search *space, int salt, double norm, int first, int count) {
+  const km_wave_set *set = space->block->set;
+  const uint64_t seed = 3 * (uint64_t)(space->bands->first_kpoint + space->block->kpoint) + salt;
+  return count == 0 ? KM_OK
+                    : space->bands->kernels->add_noise(
+                          space->desk->context, &set->device, seed, norm / set->noise_norm, count,
+                          space->desk->basis + first * wave_count(space));
+}
+
+static km_status put_random_vectors(const search *space, int salt, int first, int count) {
+  KM_TRY(km_device_zero(space->desk->context, space->desk->basis + first * wave_count(space),
+                        count * wave_count(space) * (int64_t)sizeof(km_complex)));
+  return add_noise(space, salt, 1, first, count);
+}
+
+static km_status start_from_orbitals(search *space) {
+  const km_bands *bands = space->bands;
+  const int orbitals = bands->sizes.orbitals;
+  const int count = (int)km_max(orbitals, bands->sizes.bands);
+  KM_TRY(km_families_place(bands, space->desk, space->block, bands->orbitals, space->desk->basis));
+  KM_TRY(add_noise(space, 0, orbital_noise, 0, orbitals));
+  KM_TRY(put_random_vectors(space, 1, orbitals, count - orbitals));
+  KM_TRY(extend(space, count, false));
+  return diagonalize(space);
+}
+
+static km_status start_from_block(search *space) {
+  const int count = space->bands->sizes.bands;
+  KM_TRY(km_block_project(space->bands, space->desk, space->block));
+  KM_TRY(fetch(space, count));
+  KM_TRY(extend(space, count, true));
+  return diagonalize(space);
+}
+
+static int count_independent(const search *space) {
+  int count = space->bands->sizes.bands;
+  while (count > 0 && space->block->energies[count - 1] > energy_ceiling(space) / 2) {
+    count--;
+  }
+  return count;
+}
+
+/* Keeps the independent part of a doubtful start, and fills it up with random vectors. H is applied
+ * anew, since taking near-equal vectors apart magnifies the errors of their images. */
+static km_status repair(search *space) {
+  const int kept = count_independent(space);
+  const int added = 2 * (space->bands->sizes.bands - kept);
+  KM_TRY(store(space, kept));
+  KM_TRY(fetch(space, kept));
+  KM_TRY(put_random_vectors(space, 2, kept, added));
+  space->size = 0;
+  KM_TRY(extend(space, kept + added, false));
+  return diagonalize(space);
+}
+
+static km_status start(search *space) {
+  const km_block_state state = space->block->state;
+  const int count = space->bands->sizes.bands;
+  if (state == KM_BLOCK_SOLVED) {
+    space->first_new = count;
+    return start_from_block(space);
+  }
+  KM_TRY(state == KM_BLOCK_EMPTY ? start_from_orbitals(space) : start_from_block(space));
+  if (state == KM_BLOCK_IMPORTED || count_independent(space) < count) {
+    KM_TRY(repair(space));
+  }
+  return restart(space);
+}
+
+/* The kinetic energies of the vectors that the space starts with, which are near the bands. */
+static km_status measure_kinetic(const search *space) {
+  const km_desk *desk = space->desk;
+  const km_matrix_kernels *matrix = KM_KERNELS(desk->context, matrix);
+  const int64_t waves = wave_count(space);
+  const int count = space->bands->sizes.bands;
+  const km_view vectors = {desk->basis, waves, count, 1, waves};
+  const km_view scaled = {desk->basis + count * waves, waves, count, 1, waves};
+  const km_map map = {KM_MAP_REAL_ROWS, vectors, scaled, space->block->set->device.kinetic};
+  KM_TRY(matrix->map(desk->context, &map));
+  const km_dots dots = {.x = vectors, .y = scaled, .splits = 1, .result = desk->band_kinetic};
+  return matrix->dots(desk->context, &dots);
+}
+
+static km_status add_projector_residuals(const search *space, const km_choice *choice,
+                                         km_complex *residuals) {
+  const km_bands *bands = space->bands;
+  km_desk *desk = space->desk;
+  const int64_t rows = km_block_rows(space->block);
+  const int projectors = bands->sizes.projectors;
+  KM_TRY(combine(space, desk->projections, projectors, desk->chosen, choice->count, false,
+                 desk->combined));
+  km_coupling coupling = km_desk_coupling(bands, desk, space->block, desk->combined, choice->count);
+  coupling.energies = choice->energies;
+  KM_TRY(bands->kernels->couple(desk->context, &coupling));
+  KM_TRY(km_desk_load_projectors(bands, desk, space->block));
+  const km_product product = {.rows = rows,
+                              .columns = choice->count,
+                              .depth = projectors,
+                              .left = {desk->projectors, rows, false},
+                              .right = {coupling.result, projectors, false},
+                              .result = residuals,
+                              .leading = rows,
+                              .adds = true};
+  return km_dense_multiply(desk->context, &desk->dense, &product);
+}
+
+/* Puts preconditioned residuals after the space. `active` is [2][bands]: numbers, then energies. */
+static km_status put_corrections(const search *space, const double *active, int count) {
+  const km_bands *bands = space->bands;
+  const km_desk *desk = space->desk;
+  const int64_t rows = km_block_rows(space->block);
+  km_complex *residuals = desk->basis + space->size * wave_count(space);
+  KM_TRY(km_upload(desk->context, desk->band_values, active,
+                   2 * (int64_t)sizeof(double) * bands->sizes.bands));
+  const km_choice choice = {.size = space->size,
+                            .count = count,
+                            .width = bands->sizes.width,
+                            .vectors = space->is_diagonal ? NULL : desk->vectors,
+                            .bands = desk->band_values,
+                            .energies = desk->band_values + bands->sizes.bands,
+                            .chosen = desk->chosen,
+                            .scaled = desk->scaled};
+  KM_TRY(bands->kernels->choose(desk->context, &choice));
+  KM_TRY(combine(space, desk->images, rows, desk->chosen, count, false, residuals));
+  KM_TRY(combine(space, desk->basis, rows, desk->scaled, count, true, residuals));
+  if (bands->sizes.projectors > 0) {
+    KM_TRY(add_projector_residuals(space, &choice, residuals));
+  }
+  return bands->kernels->precondition(desk->context, &space->block->set->device, desk->band_kinetic,
+                                      choice.bands, count, residuals);
+}
+
+/* Lists the bands whose energies have moved too far from `previous`, and updates that. */
+static int find_active(const search *space, const request *asked, double *previous,
+                       double *active) {
+  const int bands = space->bands->sizes.bands;
+  const int64_t first = (space->block - space->bands->blocks) * bands;
+  const double *energies = space->block->energies;
+  int count = 0;
+  for (int band = 0; band < bands; band++) {
+    const bool is_empty = asked->occupations != NULL && asked->occupations[first + band] < 0.01;
+    const double threshold = is_empty ? fmax(5 * asked->threshold, 1e-5) : asked->threshold;
+    if (fabs(energies[band] - previous[band]) >= threshold) {
+      active[count] = band;
+      active[bands + count++] = energies[band];
+    }
+    previous[band] = energies[band];
+  }
+  return count;
+}
+
+static km_status solve_block(km_bands *bands, km_desk *desk, km_block *block, void *user) {
+  const km_band_sizes *sizes = &bands->sizes;
+  search space = {.bands = bands, .desk = desk, .block = block};
+  KM_TRY(start(&space));
+  KM_TRY(measure_kinetic(&space));
+  double *previous = desk->host;
+  double *active = desk->host + sizes->bands;
+  for (int band = 0; band < sizes->bands; band++) {
+    previous[band] = INFINITY;
+  }
+  block->steps = 0;
+  int count = find_active(&space, user, previous, active);
+  for (; count > 0 && block->steps < MOST_STEPS; block->steps++) {
+    if (space.size + count > sizes->capacity) {
+      KM_TRY(restart(&space));
+    }
+    KM_TRY(put_corrections(&space, active, count));
+    KM_TRY(extend(&space, count, false));
+    KM_TRY(diagonalize(&space));
+    count = find_active(&space, user, previous, active);
+  }
+  KM_TRY(store(&space, sizes->bands));
+  block->state = KM_BLOCK_SOLVED;
+  block->has_projections = true;
+  if (count > 0) {
+    return KM_FAIL(desk->context, KM_ERROR_CONVERGENCE,
+                   "%d bands of k-point %" PRId64 " did not converge in %d steps; loosen the "
+                   "threshold, or ask for a few more bands",
+                   count, bands->first_kpoint + block->kpoint + 1, MOST_STEPS);
+  }
+  return KM_OK;
+}
+
+km_status km_bands_solve(km_bands *bands, double threshold, const double *occupations,
+                         double *eigenvalues, double *steps) {
+  request asked = {fmax(threshold, finest_threshold), occupations};
+  bands->has_derivatives = false;
+  KM_TRY(km_for_each_block(bands, false, solve_block, &asked));
+  *steps = 0;
+  for (int64_t b = 0; b < km_block_count(bands); b++) {
+    memcpy(eigenvalues + b * bands->sizes.bands, bands->blocks[b].energies,
+           (size_t)bands->sizes.bands * sizeof(double));
+    *steps += bands->blocks[b].steps / (double)km_block_count(bands);
+  }
+  return KM_OK;
+}

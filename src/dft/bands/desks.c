@@ -1,0 +1,174 @@
+/* The working memory, and the sharing of blocks among threads. */
+#include <stdatomic.h>
+
+#include "dft/bands/formulas.h"
+#include "dft/bands/state.h"
+
+enum {
+  SEARCH_FACTOR = 3,             /* the search space holds this many vectors for each band */
+  SMALL_SEARCH = 24,             /* or this many, whose eigenproblem costs next to nothing */
+  GPU_DESKS = 8,                 /* more threads only wait for the driver's locks */
+  GPU_SCRATCH_BYTES = 256 << 20, /* enough transforms at a time to fill the GPU */
+  CPU_DESK_BYTES = 256 << 20,    /* a larger block has enough work for all threads */
+  ALIGNMENT = 256
+};
+
+static const int64_t all_gpu_desks_bytes = 8LL << 30;
+
+static void *carve(char *memory, int64_t *bytes, int64_t doubles) {
+  void *start = memory == NULL ? NULL : memory + *bytes;
+  *bytes += km_round_up(doubles * (int64_t)sizeof(double), ALIGNMENT);
+  return start;
+}
+
+static int64_t sum_count(const km_band_sizes *sizes) {
+  return km_max((int64_t)sizes->atoms * KM_ATOM_SUMS, sizes->extent.waves);
+}
+
+/* Divides one allocation among the arrays, or with NULL only measures it. */
+static int64_t lay_out(const km_band_sizes *sizes, char *memory, km_desk *desk) {
+  const int64_t wavefunction = 2 * sizes->extent.waves;
+  const int64_t projection = (int64_t)sizes->width * sizes->projectors;
+  const int64_t combination = (int64_t)sizes->width * sizes->capacity;
+  int64_t bytes = 0;
+  desk->projectors = carve(memory, &bytes, sizes->projectors * wavefunction);
+  desk->shapes = carve(memory, &bytes, 4 * sizes->extent.waves * sizes->functions);
+  desk->basis = carve(memory, &bytes, sizes->capacity * wavefunction);
+  desk->images = carve(memory, &bytes, sizes->capacity * wavefunction);
+  desk->projections = carve(memory, &bytes, sizes->capacity * projection);
+  desk->coupled = carve(memory, &bytes, sizes->capacity * projection);
+  desk->combined = carve(memory, &bytes, sizes->bands * projection);
+  desk->h = carve(memory, &bytes, sizes->capacity * combination);
+  desk->s = carve(memory, &bytes, sizes->capacity * combination);
+  desk->h_copy = carve(memory, &bytes, sizes->capacity * combination);
+  desk->s_copy = carve(memory, &bytes, sizes->capacity * combination);
+  desk->vectors = carve(memory, &bytes, sizes->capacity * combination);
+  desk->chosen = carve(memory, &bytes, sizes->bands * combination);
+  desk->scaled = carve(memory, &bytes, sizes->bands * combination);
+  desk->band_values = carve(memory, &bytes, 2L * sizes->bands);
+  desk->band_kinetic = carve(memory, &bytes, sizes->bands);
+  desk->sums = carve(memory, &bytes, sum_count(sizes));
+  desk->density = carve(memory, &bytes, sizes->spins * sizes->arranged);
+  desk->scratch = carve(memory, &bytes, sizes->batch * sizes->scratch);
+  return bytes;
+}
+
+int64_t km_desk_bytes(const km_band_sizes *sizes) {
+  km_desk desk;
+  return lay_out(sizes, NULL, &desk) + km_dense_bytes(sizes->width == 2, sizes->capacity);
+}
+
+static void count_functions(const km_atoms *atoms, km_band_sizes *sizes) {
+  for (int64_t atom = 0; atom < atoms->count; atom++) {
+    const km_pseudo *pseudo = atoms->pseudos[atoms->kind[atom]];
+    const int projectors = km_projector_count(pseudo);
+    const int orbitals = km_orbital_count(pseudo);
+    sizes->projectors += projectors;
+    sizes->orbitals += orbitals;
+    sizes->functions = (int)km_max(sizes->functions, km_max(projectors, orbitals));
+    sizes->pairs += sizes->spins * projectors * (projectors + 1) / 2;
+  }
+}
+
+static void share_work(const km_context *context, int64_t blocks, km_band_sizes *sizes) {
+  if (context->cuda != NULL) {
+    const int64_t fitting = GPU_SCRATCH_BYTES / km_max(sizes->scratch * (int64_t)sizeof(double), 1);
+    sizes->batch = (int)km_max(km_min(fitting, sizes->bands), 1);
+    const int64_t room = km_min(all_gpu_desks_bytes / km_desk_bytes(sizes), GPU_DESKS);
+    sizes->desks = (int)km_max(km_min(km_min(room, context->threads), blocks), 1);
+    return;
+  }
+  sizes->batch = 1;
+  /* Threads that share a small block mostly wait for each other. */
+  const int64_t bytes = km_desk_bytes(sizes);
+  const bool is_small = bytes < CPU_DESK_BYTES / 8;
+  const bool takes_blocks = is_small || (bytes < CPU_DESK_BYTES && blocks >= context->threads);
+  sizes->desks = takes_blocks ? (int)km_max(km_min(context->threads, blocks), 1) : 1;
+  sizes->batch = sizes->desks > 1 ? 1 : context->threads;
+}
+
+km_band_sizes km_band_sizes_find(const km_context *context, const km_bands_shape *shape) {
+  const km_bands_kernels *kernels = KM_KERNELS(context, bands);
+  km_band_sizes sizes = {.spins = shape->spins,
+                         .bands = (int)shape->bands,
+                         .width = shape->kpoints->is_gamma_only ? 1 : 2,
+                         .atoms = (int)shape->atoms->count};
+  count_functions(shape->atoms, &sizes);
+  sizes.capacity = (int)km_max(km_max(SEARCH_FACTOR * shape->bands, SMALL_SEARCH), sizes.orbitals);
+  for (int64_t k = 0; k < shape->kpoints->count; k++) {
+    const km_wave_extent extent = km_wave_set_extent(shape, k, kernels->lanes);
+    sizes.extent.waves = km_max(sizes.extent.waves, extent.waves);
+    sizes.extent.tiles = (int)km_max(sizes.extent.tiles, extent.tiles);
+    sizes.extent.sheets = (int)km_max(sizes.extent.sheets, extent.sheets);
+    sizes.all_waves += extent.waves;
+  }
+  const km_band_mesh mesh = km_band_mesh_outline(shape->mesh, kernels->lanes);
+  sizes.arranged = km_arranged_size(&mesh);
+  sizes.scratch = kernels->scratch_size(&mesh, sizes.extent);
+  share_work(context, shape->spins * shape->kpoints->count, &sizes);
+  return sizes;
+}
+
+km_status km_desks_create(km_bands *bands) {
+  km_pool *pool = &bands->pool;
+  const km_band_sizes *sizes = &bands->sizes;
+  KM_HOST_ARRAY(pool, bands->desks, sizes->desks);
+  for (int d = 0; d < sizes->desks; d++) {
+    km_desk *desk = &bands->desks[d];
+    char *memory = NULL;
+    KM_DEVICE_ARRAY(pool, memory, lay_out(sizes, NULL, desk));
+    lay_out(sizes, memory, desk);
+    /* Products add to the lower triangles, which are never used but should be numbers. */
+    KM_TRY(km_device_zero(pool->context, desk->h, (char *)desk->h_copy - (char *)desk->h));
+    KM_HOST_ARRAY(pool, desk->host, km_max(sum_count(sizes), 3L * sizes->bands));
+    KM_TRY(km_dense_create(pool->context, sizes->width == 2, sizes->capacity, &desk->dense));
+  }
+  return sizes->desks > 1 ? km_crew_create(pool->context, sizes->desks, &bands->crew) : KM_OK;
+}
+
+void km_desks_destroy(km_bands *bands) {
+  for (int d = 0; bands->desks != NULL && d < bands->sizes.desks; d++) {
+    km_dense_destroy(&bands->desks[d].dense);
+  }
+  km_crew_destroy(bands->crew);
+}
+
+typedef struct round_of_blocks {
+  km_bands *bands;
+  bool is_ordered;
+  km_block_task task;
+  void *user;
+  atomic_llong next;
+} round_of_blocks;
+
+static km_status work_at_desk(km_context *context, void *user, int64_t index) {
+  round_of_blocks *round = user;
+  km_bands *bands = round->bands;
+  km_desk *desk = &bands->desks[index];
+  desk->context = context;
+  for (int64_t b = index; b < km_block_count(bands);
+       b = round->is_ordered ? b + bands->sizes.desks : atomic_fetch_add(&round->next, 1)) {
+    KM_TRY(round->task(bands, desk, &bands->blocks[b], round->user));
+  }
+  return bands->crew != NULL ? km_context_synchronize(context) : KM_OK;
+}
+
+km_status km_for_each_block(km_bands *bands, bool is_ordered, km_block_task task, void *user) {
+  km_context *context = bands->pool.context;
+  round_of_blocks round = {bands, is_ordered, task, user, bands->sizes.desks};
+  if (bands->crew == NULL) {
+    return work_at_desk(context, &round, 0);
+  }
+  KM_TRY(km_context_synchronize(context));
+  return km_crew_run(bands->crew, bands->sizes.desks, work_at_desk, NULL, NULL, &round);
+}
+
+km_band_transform km_desk_transform(const km_bands *bands, const km_desk *desk,
+                                    const km_block *block, const km_complex *columns, int count) {
+  return (km_band_transform){.mesh = bands->mesh,
+                             .waves = block->set->device,
+                             .bands = count,
+                             .batch = bands->sizes.batch,
+                             .coefficients = columns,
+                             .scratch = desk->scratch};
+}

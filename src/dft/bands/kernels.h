@@ -1,0 +1,177 @@
+/* The loops over plane waves on the device, and the data that they read.
+ *
+ * A block of wavefunctions is km_complex [bands][waves]. At Gamma, where psi(-G) = conj psi(G), it
+ * holds half the sphere, and every coefficient but that of G = 0 is stored times sqrt(2). Read as
+ * real vectors, such bands have the right dot products, so all their matrices are real.
+ *
+ * A transform goes to real space one axis at a time, and only along lines that hold something:
+ *   axis 0, along sticks: lines of waves with the same second and third Miller index;
+ *   axis 1, in sheets: the planes of one third index;
+ *   axis 2, along all lines.
+ * `lanes` neighbouring lines advance together: first a tile of sticks, then a group of planes across
+ * axis 0. Each line is transformed in place, which leaves its points in digit-reversed order. So
+ * fields are kept arranged to match, as [groups][axis 1][axis 2][lanes]. */
+#ifndef KM_DFT_BANDS_KERNELS_H
+#define KM_DFT_BANDS_KERNELS_H
+
+#include "core/context.h"
+#include "dft/ions/radial.h"
+
+enum {
+  KM_MOST_PASSES = 12,
+  KM_ATOM_SUMS = 9 /* a force, then the strain derivatives xx, yy, zz, yz, xz and xy */
+};
+
+/* A line of size = spans x radix x stride points, as one pass of butterflies sees it. */
+typedef struct km_pass {
+  int16_t radix, spans, stride;
+} km_pass;
+
+typedef struct km_axis {
+  int size, passes;
+  km_pass list[KM_MOST_PASSES];
+  const km_complex *roots; /* [size]: exp(2 pi i j / size) */
+  const int32_t *places;   /* [size]: where a transform leaves each point */
+} km_axis;
+
+typedef struct km_band_mesh {
+  km_axis axes[3];
+  int lanes, groups;
+} km_band_mesh;
+
+/* Where G and, at Gamma, -G lie in a tile, which is [axis 0][lanes]. */
+typedef struct km_slot {
+  uint16_t own, mirror;
+} km_slot;
+
+typedef struct km_wave_extent {
+  int64_t waves;
+  int tiles, sheets;
+} km_wave_extent;
+
+/* The plane waves of a k-point, stick after stick. At Gamma the first is G = 0. */
+typedef struct km_waves {
+  km_wave_extent extent;
+  bool is_real;
+  double point[3];         /* k, in fractions of the reciprocal vectors */
+  double reciprocal[3][3]; /* those vectors */
+  double volume;
+  int first_sheet;            /* its place on axis 2; the others follow, around the end */
+  const int32_t *miller;      /* [waves][3] */
+  double *kinetic;            /* [waves]: |k + G|^2 */
+  const km_slot *slots;       /* [waves] */
+  const int32_t *tile_starts; /* [tiles + 1]: the first wave of each */
+  const int32_t *sticks;      /* [sheets][axis 1]: the stick there, or -1 */
+} km_waves;
+
+/* Some bands on their way to real space, `batch` transforms at a time. */
+typedef struct km_band_transform {
+  km_band_mesh mesh;
+  km_waves waves;
+  int bands, batch;
+  const km_complex *coefficients;
+  double *scratch; /* batch times scratch_size */
+} km_band_transform;
+
+typedef struct km_atomic_function {
+  int row, momentum, harmonic; /* f_row(q) R_harmonic(q / |q|) */
+} km_atomic_function;
+
+/* The projectors or the orbitals of one kind of atom. */
+typedef struct km_family {
+  km_radial table;
+  int functions, atoms;
+  const km_atomic_function *list; /* [functions] */
+  const double *positions;        /* [atoms][3] */
+} km_family;
+
+/* One projector among those of all atoms. */
+typedef struct km_projector_row {
+  int32_t first, count;     /* of its atom's projectors */
+  int32_t pairs, spin_step; /* where that atom's pairs start, and how far on the next spin's do */
+  int32_t overlaps;         /* where its kind's q starts; -1 if it has none */
+} km_projector_row;
+
+/* Projections <beta|psi>, [columns][rows], of `width` doubles each. */
+typedef struct km_projections {
+  const km_projector_row *layout;
+  int rows, columns, width, spin;
+  const double *values;
+} km_projections;
+
+/* result = weight (D - energy q) projections, column by column. */
+typedef struct km_coupling {
+  km_projections projections;
+  const double *strengths; /* NULL for D = 0 */
+  const double *overlaps; /* NULL for q = 0 */
+  const double *energies; /* NULL if all are `energy` */
+  double energy;
+  const double *weights; /* NULL if all are 1 */
+  double *result;
+} km_coupling;
+
+/* Copies the upper triangles of H and S, and closes up their columns. From column `first` on, the
+ * diagonal of S grows by the fraction `shift`, and that of H by `ceiling` times as much. */
+typedef struct km_pencil_copy {
+  int size, first, width;
+  int64_t leading;
+  double shift, ceiling;
+  const double *h, *s;
+  double *h_copy, *s_copy;
+} km_pencil_copy;
+
+/* Column j of `chosen` is column bands[j] of `vectors`, and that of `scaled` is -energies[j] times
+ * it. Band numbers are doubles so that they travel with the energies. */
+typedef struct km_choice {
+  int size, count, width;
+  const double *vectors; /* NULL for the identity */
+  const double *bands, *energies;
+  double *chosen, *scaled;
+} km_choice;
+
+typedef struct km_bands_kernels {
+  int lanes;
+  /* The doubles that one transform needs. */
+  int64_t (*scratch_size)(const km_band_mesh *mesh, km_wave_extent extent);
+  /* result = |k + G|^2 psi + the arranged potential times psi. */
+  km_status (*apply)(km_context *context, const km_band_transform *job, const double *potential,
+                     km_complex *result);
+  /* Adds sum weight |psi|^2 to an arranged density. */
+  km_status (*accumulate)(km_context *context, const km_band_transform *job, const double *weights,
+                          double *density);
+  /* arranged = scale field, and field += scale arranged. */
+  km_status (*arrange)(km_context *context, const km_band_mesh *mesh, double scale,
+                       const double *field, double *arranged);
+  km_status (*collect)(km_context *context, const km_band_mesh *mesh, double scale,
+                       const double *arranged, double *field);
+
+  /* shapes[0][function][wave] = f R / sqrt(V), and shapes[1 .. 3] its gradient if asked for. */
+  km_status (*shape)(km_context *context, const km_waves *waves, const km_family *family,
+                     bool with_gradient, double *shapes);
+  /* columns[atom][function][wave] = (-i)^l shape exp(-i (k + G).t) */
+  km_status (*place)(km_context *context, const km_waves *waves, const km_family *family,
+                     const double *shapes, km_complex *columns);
+  /* sums[atom][KM_ATOM_SUMS] = minus the derivatives of 2 Re <those columns|partners>. */
+  km_status (*differentiate)(km_context *context, const km_waves *waves, const km_family *family,
+                             const double *shapes, const km_complex *partners, double *sums);
+  km_status (*couple)(km_context *context, const km_coupling *coupling);
+  /* Adds Re sum weight <psi|beta><beta'|psi> for each pair. */
+  km_status (*add_pairs)(km_context *context, const km_projections *projections,
+                         const double *weights, double *pairs);
+
+  /* Adds noise, which depends on the seed, the column and the wave alone. */
+  km_status (*add_noise)(km_context *context, const km_waves *waves, uint64_t seed, double amplitude,
+                         int columns, km_complex *block);
+  km_status (*copy_pencil)(km_context *context, const km_pencil_copy *copy);
+  km_status (*choose)(km_context *context, const km_choice *choice);
+  /* Column j is the residual of band bands[j], whose kinetic energy is in `kinetic`. */
+  km_status (*precondition)(km_context *context, const km_waves *waves, const double *kinetic,
+                            const double *bands, int columns, km_complex *block);
+  /* result[wave] = sum weight |psi(wave)|^2 */
+  km_status (*populate)(km_context *context, const km_waves *waves, const double *weights,
+                        int columns, const km_complex *block, double *result);
+} km_bands_kernels;
+
+KM_DECLARE_KERNELS(bands);
+
+#endif

@@ -1,0 +1,175 @@
+/* The atoms' projectors and orbitals as plane waves. Their columns run kind after kind, then atom
+ * after atom. */
+#include <string.h>
+
+#include "dft/bands/state.h"
+#include "numeric/spherical.h"
+
+/* Counts the functions of some radial ones, and lists them unless `list` is NULL. A negative
+ * occupation leaves one out. */
+static int list_functions(int rows, const int *momenta, const double *occupations,
+                          km_atomic_function *list) {
+  int count = 0;
+  for (int row = 0; row < rows; row++) {
+    const int l = momenta[row];
+    const bool is_used = occupations == NULL || (occupations[row] >= 0 && l <= KM_GAUNT_DEGREE);
+    for (int m = -l; is_used && m <= l; m++, count++) {
+      if (list != NULL) {
+        list[count] = (km_atomic_function){row, l, l * (l + 1) + m};
+      }
+    }
+  }
+  return count;
+}
+
+int km_projector_count(const km_pseudo *pseudo) {
+  return list_functions(pseudo->projectors, pseudo->projector_momenta, NULL, NULL);
+}
+
+int km_orbital_count(const km_pseudo *pseudo) {
+  return list_functions(pseudo->orbitals, pseudo->orbital_momenta, pseudo->orbital_occupations,
+                        NULL);
+}
+
+/* Lists the functions of a family whose table is still the host's, and moves both to the device. */
+static km_status upload_family(km_pool *pool, const int *momenta, const double *occupations,
+                               km_family *family) {
+  km_radial *table = &family->table;
+  km_atomic_function *list = NULL;
+  family->functions = list_functions(table->rows, momenta, occupations, NULL);
+  KM_HOST_ARRAY(pool, list, family->functions);
+  list_functions(table->rows, momenta, occupations, list);
+  KM_UPLOADED_ARRAY(pool, family->list, list, family->functions);
+  KM_UPLOADED_ARRAY(pool, table->values, table->values, table->rows * table->points);
+  return KM_OK;
+}
+
+static km_status create_kind(km_bands *bands, const km_atoms *atoms, int kind, int64_t *placed) {
+  km_pool *pool = &bands->pool;
+  const km_pseudo *pseudo = atoms->pseudos[kind];
+  km_family *projectors = &bands->projectors[kind];
+  km_family *orbitals = &bands->orbitals[kind];
+  projectors->positions = bands->positions + 3 * *placed;
+  for (int64_t atom = 0; atom < atoms->count; atom++) {
+    if (atoms->kind[atom] == kind) {
+      bands->atom_order[(*placed)++] = atom;
+      projectors->atoms++;
+    }
+  }
+  *orbitals = *projectors;
+  if (projectors->atoms == 0) {
+    return KM_OK;
+  }
+  for (int row = 0; row < pseudo->projectors; row++) {
+    KM_REQUIRE(pool->context, pseudo->projector_momenta[row] <= KM_GAUNT_DEGREE,
+               "a projector of %s has l = %d; use a pseudopotential with l up to %d",
+               pseudo->element, pseudo->projector_momenta[row], KM_GAUNT_DEGREE);
+  }
+  KM_TRY(km_radial_projectors(pool, pseudo, bands->table_limit, &projectors->table));
+  KM_TRY(upload_family(pool, pseudo->projector_momenta, NULL, projectors));
+  KM_TRY(km_radial_orbitals(pool, pseudo, bands->table_limit, &orbitals->table));
+  return upload_family(pool, pseudo->orbital_momenta, pseudo->orbital_occupations, orbitals);
+}
+
+static km_status create_layout(km_bands *bands, const km_bands_shape *shape) {
+  km_pool *pool = &bands->pool;
+  km_projector_row *rows = NULL;
+  double *overlaps = NULL;
+  KM_HOST_ARRAY(pool, rows, bands->sizes.projectors);
+  KM_HOST_ARRAY(pool, overlaps, bands->sizes.pairs);
+  int row = 0;
+  int pair = 0;
+  int overlap_count = 0;
+  for (int kind = 0; kind < bands->kinds; kind++) {
+    const km_family *family = &bands->projectors[kind];
+    const int pairs = family->functions * (family->functions + 1) / 2;
+    const bool is_soft = shape->overlaps != NULL && shape->overlaps[kind] != NULL;
+    for (int atom = 0; atom < family->atoms; atom++) {
+      const km_projector_row entry = {row, family->functions, pair + atom * pairs,
+                                      family->atoms * pairs, is_soft ? overlap_count : -1};
+      for (int f = 0; f < family->functions; f++) {
+        rows[row++] = entry;
+      }
+    }
+    pair += shape->spins * family->atoms * pairs;
+    if (is_soft) {
+      memcpy(overlaps + overlap_count, shape->overlaps[kind], (size_t)pairs * sizeof(double));
+      overlap_count += pairs;
+    }
+  }
+  KM_UPLOADED_ARRAY(pool, bands->layout, rows, bands->sizes.projectors);
+  if (overlap_count > 0) {
+    KM_UPLOADED_ARRAY(pool, bands->overlaps, overlaps, overlap_count);
+  }
+  return KM_OK;
+}
+
+km_status km_families_create(km_bands *bands, const km_bands_shape *shape) {
+  const km_atoms *atoms = shape->atoms;
+  bands->kinds = atoms->kinds;
+  KM_HOST_ARRAY(&bands->pool, bands->projectors, atoms->kinds);
+  KM_HOST_ARRAY(&bands->pool, bands->orbitals, atoms->kinds);
+  KM_HOST_ARRAY(&bands->pool, bands->atom_order, atoms->count);
+  KM_DEVICE_ARRAY(&bands->pool, bands->positions, 3 * atoms->count);
+  int64_t placed = 0;
+  for (int kind = 0; kind < atoms->kinds; kind++) {
+    KM_TRY(create_kind(bands, atoms, kind, &placed));
+  }
+  return create_layout(bands, shape);
+}
+
+km_status km_families_place(const km_bands *bands, km_desk *desk, const km_block *block,
+                            const km_family *families, km_complex *columns) {
+  const km_waves *waves = &block->set->device;
+  for (int kind = 0; kind < bands->kinds; kind++) {
+    const km_family *family = &families[kind];
+    if (family->functions > 0) {
+      KM_TRY(bands->kernels->shape(desk->context, waves, family, false, desk->shapes));
+      KM_TRY(bands->kernels->place(desk->context, waves, family, desk->shapes, columns));
+      columns += waves->extent.waves * family->atoms * family->functions;
+    }
+  }
+  return KM_OK;
+}
+
+km_status km_desk_load_projectors(const km_bands *bands, km_desk *desk, const km_block *block) {
+  if (desk->kpoint != block->kpoint) {
+    KM_TRY(km_families_place(bands, desk, block, bands->projectors, desk->projectors));
+    desk->kpoint = block->kpoint;
+  }
+  return KM_OK;
+}
+
+km_status km_desk_project(const km_bands *bands, km_desk *desk, const km_block *block,
+                          const km_complex *columns, int count, double *result) {
+  KM_TRY(km_desk_load_projectors(bands, desk, block));
+  const int64_t rows = km_block_rows(block);
+  const km_product product = {.rows = bands->sizes.projectors,
+                              .columns = count,
+                              .depth = rows,
+                              .left = {desk->projectors, rows, true},
+                              .right = {columns, rows, false},
+                              .result = result,
+                              .leading = bands->sizes.projectors};
+  return km_dense_multiply(desk->context, &desk->dense, &product);
+}
+
+km_status km_block_project(const km_bands *bands, km_desk *desk, km_block *block) {
+  KM_REQUIRE(desk->context, block->state != KM_BLOCK_EMPTY,
+             "there are no wavefunctions yet; solve for the bands first");
+  if (!block->has_projections) {
+    KM_TRY(km_desk_project(bands, desk, block, block->coefficients, bands->sizes.bands,
+                           block->projections));
+    block->has_projections = true;
+  }
+  return KM_OK;
+}
+
+km_coupling km_desk_coupling(const km_bands *bands, const km_desk *desk, const km_block *block,
+                             const double *projections, int count) {
+  return (km_coupling){.projections = {bands->layout, bands->sizes.projectors, count,
+                                       bands->sizes.width, block->spin, projections},
+                       .strengths = bands->strengths,
+                       .overlaps = bands->overlaps,
+                       .result = desk->coupled};
+}

@@ -1,0 +1,141 @@
+/* What the files of this folder share. */
+#ifndef KM_DFT_BANDS_STATE_H
+#define KM_DFT_BANDS_STATE_H
+
+#include "core/crew.h"
+#include "dft/bands/waves.h"
+#include "numeric/dense.h"
+
+typedef enum km_block_state {
+  KM_BLOCK_EMPTY,
+  KM_BLOCK_IMPORTED, /* any vectors at all */
+  KM_BLOCK_SOLVED    /* independent, though the geometry may have changed since */
+} km_block_state;
+
+/* The bands of one spin and k-point. */
+typedef struct km_block {
+  int spin;
+  int64_t kpoint;
+  const km_wave_set *set;
+  km_block_state state;
+  bool has_projections;
+  km_complex *coefficients; /* [bands][waves] */
+  double *projections;      /* [bands][projectors] */
+  double *energies;         /* [bands], on the host */
+  int steps;                /* of the last solve */
+} km_block;
+
+/* What the memory's size depends on. */
+typedef struct km_band_sizes {
+  int spins, bands;
+  int width;    /* doubles in an element of a matrix: 1 at Gamma, else 2 */
+  int capacity; /* vectors in the search space */
+  int projectors, orbitals;
+  int functions; /* the most projectors or orbitals of one atom */
+  int atoms;
+  int64_t pairs;         /* of all atoms and spins */
+  km_wave_extent extent; /* the largest of any k-point */
+  int64_t all_waves;     /* of all k-points */
+  int64_t arranged;      /* doubles in a field */
+  int64_t scratch;       /* doubles for one transform */
+  int batch;             /* transforms at a time */
+  int desks;
+} km_band_sizes;
+
+/* The room in which one block at a time is worked on. Arrays are the device's, but for the last. */
+typedef struct km_desk {
+  km_context *context; /* of the thread that is at the desk */
+  km_dense dense;
+  int64_t kpoint;         /* whose projectors it holds; -1 for none */
+  km_complex *projectors; /* [projectors][waves] */
+  double *shapes;         /* [4][functions][waves] */
+  km_complex *basis;      /* [capacity][waves]: the search space V */
+  km_complex *images;     /* the same for (|k + G|^2 + v) V */
+  double *projections, *coupled; /* [capacity][projectors] */
+  double *combined;              /* [bands][projectors] */
+  double *h, *s, *h_copy, *s_copy, *vectors; /* [capacity][capacity] */
+  double *chosen, *scaled;                   /* [bands][capacity] */
+  double *band_values;                       /* [2][bands] */
+  double *band_kinetic;                      /* [bands] */
+  double *sums;                              /* [atoms][KM_ATOM_SUMS], or [waves] */
+  double *density;                           /* [spins][arranged] */
+  double *scratch;
+  double *host; /* room for `sums`, or for three values for each band */
+} km_desk;
+
+struct km_bands {
+  km_pool pool;
+  const km_bands_kernels *kernels;
+  km_band_sizes sizes;
+  km_band_mesh mesh;
+  double cutoff, table_limit, volume;
+  int64_t kpoints, first_kpoint;
+  km_wave_set *sets; /* [kpoints] */
+  km_block *blocks;  /* [spins][kpoints] */
+
+  int kinds;
+  km_family *projectors, *orbitals; /* [kinds] */
+  int64_t *atom_order;              /* [atoms]: kind after kind */
+  double *positions;                /* [atoms][3], in that order, on the device */
+  const km_projector_row *layout;
+  const double *overlaps; /* NULL if all kinds are norm-conserving */
+
+  double *potential; /* [spins][arranged], divided by the number of points */
+  const double *strengths;
+  double *weights; /* [spins][kpoints][bands], on the device */
+
+  km_desk *desks;
+  km_crew *crew; /* NULL with one desk */
+
+  /* Forces and stress come from one pass, which is kept for whichever is asked for second. */
+  double *derivative_weights; /* those that it was made with */
+  bool has_derivatives;
+  double *derivatives; /* [desks][atoms + 1][KM_ATOM_SUMS]; the last row is the kinetic part */
+};
+
+static inline int64_t km_block_count(const km_bands *bands) {
+  return bands->sizes.spins * bands->kpoints;
+}
+
+/* The length of a wavefunction as a column of a real or a complex matrix. */
+static inline int64_t km_block_rows(const km_block *block) {
+  return block->set->device.extent.waves * (block->set->device.is_real ? 2 : 1);
+}
+
+/* desks.c */
+km_band_sizes km_band_sizes_find(const km_context *context, const km_bands_shape *shape);
+int64_t km_desk_bytes(const km_band_sizes *sizes);
+km_status km_desks_create(km_bands *bands);
+void km_desks_destroy(km_bands *bands);
+
+/* Runs a task for every block, each desk in a thread of its own. With `is_ordered`, a desk always
+ * gets the same blocks, so that its sums keep their bits. */
+typedef km_status (*km_block_task)(km_bands *bands, km_desk *desk, km_block *block, void *user);
+km_status km_for_each_block(km_bands *bands, bool is_ordered, km_block_task task, void *user);
+
+km_band_transform km_desk_transform(const km_bands *bands, const km_desk *desk,
+                                    const km_block *block, const km_complex *columns, int count);
+
+/* projectors.c */
+int km_projector_count(const km_pseudo *pseudo);
+int km_orbital_count(const km_pseudo *pseudo);
+km_status km_families_create(km_bands *bands, const km_bands_shape *shape);
+
+/* Writes the columns of all kinds' projectors, or of their orbitals. */
+km_status km_families_place(const km_bands *bands, km_desk *desk, const km_block *block,
+                            const km_family *families, km_complex *columns);
+
+km_status km_desk_load_projectors(const km_bands *bands, km_desk *desk, const km_block *block);
+
+/* result = <beta|columns> */
+km_status km_desk_project(const km_bands *bands, km_desk *desk, const km_block *block,
+                          const km_complex *columns, int count, double *result);
+
+/* Brings the block's own projections up to date. */
+km_status km_block_project(const km_bands *bands, km_desk *desk, km_block *block);
+
+/* The coupling of these projections by the whole D, with no overlap and no weights. */
+km_coupling km_desk_coupling(const km_bands *bands, const km_desk *desk, const km_block *block,
+                             const double *projections, int count);
+
+#endif

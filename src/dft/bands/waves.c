@@ -1,0 +1,241 @@
+#include "dft/bands/waves.h"
+
+#include <inttypes.h>
+
+#include "dft/bands/formulas.h"
+
+enum {
+  LONGEST_AXIS = 8184 /* a slot of a tile of 8 lanes must fit 16 bits */
+};
+
+km_band_mesh km_band_mesh_outline(const int64_t size[3], int lanes) {
+  km_band_mesh mesh = {.lanes = lanes, .groups = (int)km_divide_up(size[0], lanes)};
+  for (int axis = 0; axis < 3; axis++) {
+    mesh.axes[axis].size = (int)size[axis];
+  }
+  return mesh;
+}
+
+/* A 6 takes a 2 that the 4s would leave over, or two of them if that saves a pass. */
+static int next_radix(int rest) {
+  const int twos = __builtin_ctz((unsigned)rest);
+  if (rest % 6 == 0 && (twos % 2 == 1 || rest % 36 == 0)) {
+    return 6;
+  }
+  return twos % 2 == 1 ? 2 : rest % 3 == 0 ? 3 : twos > 0 ? 4 : rest % 5 == 0 ? 5 : 0;
+}
+
+static km_status plan_axis(km_pool *pool, km_axis *axis) {
+  const int size = axis->size;
+  int rest = size;
+  while (rest > 1 && axis->passes < KM_MOST_PASSES && next_radix(rest) != 0) {
+    const int radix = next_radix(rest);
+    axis->list[axis->passes++] =
+        (km_pass){(int16_t)radix, (int16_t)(size / rest), (int16_t)(rest / radix)};
+    rest /= radix;
+  }
+  if (rest > 1 || size < 2 || size > LONGEST_AXIS) {
+    return KM_FAIL(pool->context, KM_ERROR_UNSUPPORTED,
+                   "the wavefunctions' mesh has an axis of %d points; give 2 to %d, with no prime "
+                   "factor but 2, 3 and 5",
+                   size, LONGEST_AXIS);
+  }
+  km_complex *roots = NULL;
+  int32_t *places = NULL;
+  KM_HOST_ARRAY(pool, roots, size);
+  KM_HOST_ARRAY(pool, places, size);
+  for (int i = 0; i < size; i++) {
+    roots[i] = (km_complex){cos(2 * KM_PI * i / size), sin(2 * KM_PI * i / size)};
+    for (int p = 0; p < axis->passes; p++) {
+      const km_pass pass = axis->list[p];
+      places[i] += i / pass.spans % pass.radix * pass.stride;
+    }
+  }
+  KM_UPLOADED_ARRAY(pool, axis->roots, roots, size);
+  KM_UPLOADED_ARRAY(pool, axis->places, places, size);
+  return KM_OK;
+}
+
+km_status km_band_mesh_create(km_pool *pool, const int64_t size[3], int lanes, km_band_mesh *mesh) {
+  *mesh = km_band_mesh_outline(size, lanes);
+  for (int axis = 0; axis < 3; axis++) {
+    KM_TRY(plan_axis(pool, &mesh->axes[axis]));
+  }
+  return KM_OK;
+}
+
+/* A walk through a k-point's sphere, which counts it and, if there are tables, fills them. At Gamma
+ * the stick through G = 0 is its own mirror image, and each other stick lies next to its image. */
+typedef struct survey {
+  const km_bands_shape *shape;
+  const double *point;
+  int lanes;
+  double reciprocal[3][3];
+  int low[3], high[3];       /* a box around the sphere */
+  int lowest[3], highest[3]; /* the indices that were found, mirror images included */
+  int64_t waves;
+  int sticks;
+  int first_sheet;
+  int32_t *miller, *tile_starts, *stick_table;
+  km_slot *slots;
+} survey;
+
+static survey start_survey(const km_bands_shape *shape, int64_t kpoint, int lanes) {
+  survey walk = {.shape = shape, .point = shape->kpoints->points[kpoint], .lanes = lanes};
+  km_dual3(shape->atoms->cell, 2 * KM_PI, walk.reciprocal);
+  for (int i = 0; i < 3; i++) {
+    const double *side = shape->atoms->cell[i];
+    const double reach = sqrt(shape->cutoff * km_dot3(side, side)) / (2 * KM_PI);
+    walk.low[i] = (int)floor(-walk.point[i] - reach);
+    walk.high[i] = (int)ceil(-walk.point[i] + reach);
+    walk.lowest[i] = walk.high[i];
+    walk.highest[i] = walk.low[i];
+  }
+  return walk;
+}
+
+static bool is_inside(const survey *walk, const int32_t miller[3]) {
+  const double fractions[3] = {miller[0] + walk->point[0], miller[1] + walk->point[1],
+                               miller[2] + walk->point[2]};
+  double vector[3];
+  km_combine3(fractions, walk->reciprocal, vector);
+  return km_dot3(vector, vector) <= walk->shape->cutoff;
+}
+
+static void add_wave(survey *walk, const int32_t miller[3]) {
+  const bool is_real = walk->shape->kpoints->is_gamma_only;
+  for (int i = 0; i < 3; i++) {
+    const int image = is_real ? -miller[i] : miller[i];
+    walk->lowest[i] = (int)km_min(walk->lowest[i], km_min(miller[i], image));
+    walk->highest[i] = (int)km_max(walk->highest[i], km_max(miller[i], image));
+  }
+  const int64_t wave = walk->waves++;
+  if (walk->miller == NULL) {
+    return;
+  }
+  const int64_t *size = walk->shape->mesh;
+  const int stick = walk->sticks;
+  const int image = stick == 0 ? 0 : stick + 1;
+  for (int i = 0; i < 3; i++) {
+    walk->miller[3 * wave + i] = miller[i];
+  }
+  km_slot *slot = &walk->slots[wave];
+  slot->own = (uint16_t)(km_wrap(miller[0], size[0]) * walk->lanes + stick % walk->lanes);
+  slot->mirror = slot->own;
+  walk->tile_starts[stick / walk->lanes + 1] = (int32_t)walk->waves;
+  walk->stick_table[(miller[2] - walk->first_sheet) * size[1] + km_wrap(miller[1], size[1])] = stick;
+  if (is_real) {
+    slot->mirror = (uint16_t)(km_wrap(-miller[0], size[0]) * walk->lanes + image % walk->lanes);
+    walk->stick_table[(-miller[2] - walk->first_sheet) * size[1] + km_wrap(-miller[1], size[1])] =
+        image;
+  }
+}
+
+static void run_survey(survey *walk) {
+  const bool is_real = walk->shape->kpoints->is_gamma_only;
+  int32_t m[3];
+  walk->waves = 0;
+  walk->sticks = 0;
+  for (m[2] = is_real ? 0 : walk->low[2]; m[2] <= walk->high[2]; m[2]++) {
+    for (m[1] = is_real && m[2] == 0 ? 0 : walk->low[1]; m[1] <= walk->high[1]; m[1]++) {
+      const int64_t before = walk->waves;
+      for (m[0] = is_real && before == 0 ? 0 : walk->low[0]; m[0] <= walk->high[0]; m[0]++) {
+        if (is_inside(walk, m)) {
+          add_wave(walk, m);
+        }
+      }
+      walk->sticks += walk->waves == before ? 0 : is_real ? 2 : 1;
+    }
+  }
+}
+
+static km_wave_extent extent_of(const survey *walk) {
+  return (km_wave_extent){walk->waves, (int)km_divide_up(walk->sticks, walk->lanes),
+                          (int)km_max(walk->highest[2] - walk->lowest[2] + 1, 0)};
+}
+
+km_wave_extent km_wave_set_extent(const km_bands_shape *shape, int64_t kpoint, int lanes) {
+  survey walk = start_survey(shape, kpoint, lanes);
+  run_survey(&walk);
+  return extent_of(&walk);
+}
+
+static km_status check_survey(km_context *context, const survey *walk) {
+  const km_bands_shape *shape = walk->shape;
+  const int64_t room = shape->kpoints->is_gamma_only ? 2 * walk->waves - 1 : walk->waves;
+  KM_REQUIRE(context, room >= shape->bands,
+             "a k-point has %" PRId64 " plane waves for %" PRId64
+             " bands; raise the cutoff, or ask for fewer bands",
+             room, shape->bands);
+  for (int i = 0; i < 3; i++) {
+    const int width = walk->highest[i] - walk->lowest[i] + 1;
+    KM_REQUIRE(context, width <= shape->mesh[i],
+               "axis %d of the mesh has %" PRId64 " points, and the waves span %d; enlarge it",
+               i + 1, shape->mesh[i], width);
+  }
+  return KM_OK;
+}
+
+static km_status fill_tables(km_pool *pool, km_pool *passing, survey *walk, km_wave_set *set) {
+  km_waves *waves = &set->device;
+  const km_wave_extent extent = waves->extent;
+  const int64_t places = extent.sheets * walk->shape->mesh[1];
+  KM_HOST_ARRAY(pool, set->miller, 3 * extent.waves);
+  KM_HOST_ARRAY(passing, walk->slots, extent.waves);
+  KM_HOST_ARRAY(passing, walk->tile_starts, extent.tiles + 1);
+  KM_HOST_ARRAY(passing, walk->stick_table, places);
+  for (int64_t i = 0; i < places; i++) {
+    walk->stick_table[i] = -1;
+  }
+  walk->miller = set->miller;
+  walk->first_sheet = walk->lowest[2];
+  run_survey(walk);
+  waves->first_sheet = (int)km_wrap(walk->first_sheet, walk->shape->mesh[2]);
+  KM_UPLOADED_ARRAY(pool, waves->miller, set->miller, 3 * extent.waves);
+  KM_UPLOADED_ARRAY(pool, waves->slots, walk->slots, extent.waves);
+  KM_UPLOADED_ARRAY(pool, waves->tile_starts, walk->tile_starts, extent.tiles + 1);
+  KM_UPLOADED_ARRAY(pool, waves->sticks, walk->stick_table, places);
+  KM_DEVICE_ARRAY(pool, waves->kinetic, extent.waves);
+  return KM_OK;
+}
+
+km_status km_wave_set_create(km_pool *pool, const km_bands_shape *shape, int64_t kpoint, int lanes,
+                             km_wave_set *set) {
+  survey walk = start_survey(shape, kpoint, lanes);
+  run_survey(&walk);
+  KM_TRY(check_survey(pool->context, &walk));
+  set->device = (km_waves){.extent = extent_of(&walk),
+                           .is_real = shape->kpoints->is_gamma_only,
+                           .point = {walk.point[0], walk.point[1], walk.point[2]}};
+  km_pool passing = {.context = pool->context};
+  const km_status status = fill_tables(pool, &passing, &walk, set);
+  km_pool_release(&passing);
+  return status;
+}
+
+void km_wave_set_vector(const km_wave_set *set, int64_t wave, double vector[3]) {
+  double fractions[3];
+  for (int i = 0; i < 3; i++) {
+    fractions[i] = set->miller[3 * wave + i] + set->device.point[i];
+  }
+  km_combine3(fractions, set->device.reciprocal, vector);
+}
+
+km_status km_wave_set_deform(km_context *context, km_wave_set *set, const double cell[3][3],
+                             double limit, double *scratch) {
+  km_waves *waves = &set->device;
+  km_dual3(cell, 2 * KM_PI, waves->reciprocal);
+  waves->volume = fabs(km_determinant3(cell));
+  double noise = 0;
+  for (int64_t wave = 0; wave < waves->extent.waves; wave++) {
+    double vector[3];
+    km_wave_set_vector(set, wave, vector);
+    scratch[wave] = km_dot3(vector, vector);
+    KM_REQUIRE(context, scratch[wave] <= limit * limit * (1 + 1e-12),
+               "the cell has shrunk beyond the reach of the projectors' tables; start again from "
+               "the present cell");
+    noise += 2.0 / 3 * km_noise_envelope(scratch[wave]) * km_noise_envelope(scratch[wave]);
+  }
+  set->noise_norm = sqrt(noise);
+  return km_upload(context, waves->kinetic, scratch, waves->extent.waves * (int64_t)sizeof(double));
+}

@@ -1,0 +1,157 @@
+#include "numeric/dense.h"
+
+#include <cblas.h>
+#include <lapack.h>
+#include <omp.h>
+#include <string.h>
+
+#include "core/arithmetic.h"
+
+enum {
+  PANEL = 64,            /* columns of a Hermitian result that are computed together */
+  BLOCK = 64,            /* the most that LAPACK's blocked routines want for each row */
+  THREADED_PENCIL = 400, /* below this size, threads slow LAPACK down */
+};
+
+typedef struct lapack_plan {
+  km_pool pool;
+  bool is_complex;
+  double *diagonal, *subdiagonal; /* of the tridiagonal form */
+  km_complex *reflections;
+  double *rotation; /* its eigenvectors */
+  double *work;
+  lapack_int *indices;
+  lapack_int work_count, index_count;
+} lapack_plan;
+
+static km_status create(km_context *context, bool is_complex, int64_t largest, void **handle) {
+  km_pool pool = {.context = context};
+  lapack_plan *plan = NULL;
+  KM_HOST_ARRAY(&pool, plan, 1);
+  *handle = plan;
+  plan->pool = pool;
+  plan->is_complex = is_complex;
+  plan->work_count = (lapack_int)(largest * largest + 2 * BLOCK * (largest + BLOCK + 1));
+  plan->index_count = (lapack_int)(3 + 5 * largest);
+  KM_HOST_ARRAY(&plan->pool, plan->diagonal, largest);
+  KM_HOST_ARRAY(&plan->pool, plan->subdiagonal, largest);
+  KM_HOST_ARRAY(&plan->pool, plan->reflections, largest);
+  KM_HOST_ARRAY(&plan->pool, plan->rotation, is_complex ? largest * largest : 0);
+  KM_HOST_ARRAY(&plan->pool, plan->work, plan->work_count);
+  KM_HOST_ARRAY(&plan->pool, plan->indices, plan->index_count);
+  return KM_OK;
+}
+
+static void destroy(km_context *context, void *handle) {
+  (void)context;
+  km_pool_release(&((lapack_plan *)handle)->pool);
+}
+
+static void multiply_columns(bool is_complex, const km_product *product, int64_t rows,
+                             int64_t first, int64_t columns) {
+  const km_factor *left = &product->left;
+  const km_factor *right = &product->right;
+  const int64_t width = is_complex ? 2 : 1;
+  const double *part =
+      (const double *)right->data + width * first * (right->is_adjoint ? 1 : right->leading);
+  double *result = (double *)product->result + width * first * product->leading;
+  const CBLAS_TRANSPOSE left_form = left->is_adjoint ? CblasConjTrans : CblasNoTrans;
+  const CBLAS_TRANSPOSE right_form = right->is_adjoint ? CblasConjTrans : CblasNoTrans;
+  const km_complex one = {1, 0};
+  const km_complex kept = {product->adds ? 1 : 0, 0};
+  if (is_complex) {
+    cblas_zgemm(CblasColMajor, left_form, right_form, (int)rows, (int)columns, (int)product->depth,
+                &one, left->data, (int)left->leading, part, (int)right->leading, &kept, result,
+                (int)product->leading);
+  } else {
+    cblas_dgemm(CblasColMajor, left_form, right_form, (int)rows, (int)columns, (int)product->depth,
+                1, left->data, (int)left->leading, part, (int)right->leading, kept.re, result,
+                (int)product->leading);
+  }
+}
+
+/* OpenBLAS takes as many threads as OpenMP would. */
+static km_status multiply(km_context *context, void *handle, const km_product *product) {
+  const lapack_plan *plan = handle;
+  const int threads = omp_get_max_threads();
+  omp_set_num_threads(context->threads);
+  const int64_t panel = product->ends_hermitian ? PANEL * context->threads : product->columns;
+  for (int64_t first = 0; first < product->columns; first += panel) {
+    const int64_t end = km_min(first + panel, product->columns);
+    multiply_columns(plan->is_complex, product, product->rows - (product->columns - end), first,
+                     end - first);
+  }
+  omp_set_num_threads(threads);
+  return KM_OK;
+}
+
+/* The steps of dsygvd and zhegvd, but only the wanted vectors are transformed back. */
+static lapack_int solve_real(lapack_plan *plan, const km_pencil *pencil) {
+  const lapack_int n = (lapack_int)pencil->size;
+  const lapack_int wanted = (lapack_int)pencil->wanted;
+  const lapack_int kind = 1;
+  double *scales = (double *)plan->reflections;
+  lapack_int code = 0;
+  LAPACK_dpotrf("U", &n, pencil->s, &n, &code);
+  if (code != 0) {
+    return code;
+  }
+  LAPACK_dsygst(&kind, "U", &n, pencil->h, &n, pencil->s, &n, &code);
+  LAPACK_dsytrd("U", &n, pencil->h, &n, plan->diagonal, plan->subdiagonal, scales, plan->work,
+                &plan->work_count, &code);
+  LAPACK_dstedc("I", &n, plan->diagonal, plan->subdiagonal, pencil->vectors, &n, plan->work,
+                &plan->work_count, plan->indices, &plan->index_count, &code);
+  if (code != 0) {
+    return code;
+  }
+  LAPACK_dormtr("L", "U", "N", &n, &wanted, pencil->h, &n, scales, pencil->vectors, &n, plan->work,
+                &plan->work_count, &code);
+  cblas_dtrsm(CblasColMajor, CblasLeft, CblasUpper, CblasNoTrans, CblasNonUnit, n, wanted, 1,
+              pencil->s, n, pencil->vectors, n);
+  return code;
+}
+
+static lapack_int solve_complex(lapack_plan *plan, const km_pencil *pencil) {
+  const lapack_int n = (lapack_int)pencil->size;
+  const lapack_int wanted = (lapack_int)pencil->wanted;
+  const lapack_int kind = 1;
+  const lapack_int work_count = plan->work_count / 2;
+  void *scales = plan->reflections;
+  void *work = plan->work;
+  lapack_int code = 0;
+  LAPACK_zpotrf("U", &n, pencil->s, &n, &code);
+  if (code != 0) {
+    return code;
+  }
+  LAPACK_zhegst(&kind, "U", &n, pencil->h, &n, pencil->s, &n, &code);
+  LAPACK_zhetrd("U", &n, pencil->h, &n, plan->diagonal, plan->subdiagonal, scales, work,
+                &work_count, &code);
+  LAPACK_dstedc("I", &n, plan->diagonal, plan->subdiagonal, plan->rotation, &n, plan->work,
+                &plan->work_count, plan->indices, &plan->index_count, &code);
+  if (code != 0) {
+    return code;
+  }
+  km_complex *vectors = pencil->vectors;
+  for (int64_t i = 0; i < pencil->size * pencil->wanted; i++) {
+    vectors[i] = (km_complex){plan->rotation[i], 0};
+  }
+  LAPACK_zunmtr("L", "U", "N", &n, &wanted, pencil->h, &n, scales, pencil->vectors, &n, work,
+                &work_count, &code);
+  const km_complex one = {1, 0};
+  cblas_ztrsm(CblasColMajor, CblasLeft, CblasUpper, CblasNoTrans, CblasNonUnit, n, wanted, &one,
+              pencil->s, n, vectors, n);
+  return code;
+}
+
+static km_status diagonalize(km_context *context, void *handle, const km_pencil *pencil) {
+  lapack_plan *plan = handle;
+  const int threads = omp_get_max_threads();
+  omp_set_num_threads(pencil->size < THREADED_PENCIL ? 1 : context->threads);
+  const lapack_int code = (plan->is_complex ? solve_complex : solve_real)(plan, pencil);
+  omp_set_num_threads(threads);
+  memcpy(pencil->values, plan->diagonal, (size_t)pencil->wanted * sizeof(double));
+  return km_pencil_status(context, code);
+}
+
+const km_dense_kernels km_lapack_kernels = {
+    .create = create, .multiply = multiply, .diagonalize = diagonalize, .destroy = destroy};

@@ -1,0 +1,79 @@
+#include "numeric/dense.h"
+
+#include <stdlib.h>
+
+#include "core/arithmetic.h"
+
+/* Up to these sizes, one core of the host is faster than cuSOLVER. */
+enum {
+  HOST_REAL_SIZE = 96,
+  HOST_COMPLEX_SIZE = 64
+};
+
+static int64_t element_bytes(bool is_complex) {
+  return is_complex ? sizeof(km_complex) : sizeof(double);
+}
+
+int64_t km_dense_bytes(bool is_complex, int64_t largest) {
+  return 3 * largest * largest * element_bytes(is_complex);
+}
+
+static km_status prepare(km_context *context, int64_t largest, km_dense *dense) {
+  if (context->cuda != NULL) {
+    const void *table = NULL;
+    KM_TRY(km_plugin_load(context, "cublas", &table));
+    dense->kernels = table;
+    const int64_t size = km_min(largest, dense->is_complex ? HOST_COMPLEX_SIZE : HOST_REAL_SIZE);
+    dense->host_size = size;
+    KM_HOST_ARRAY(&dense->pool, dense->host_matrices,
+                  3 * size * size * element_bytes(dense->is_complex));
+    KM_TRY(km_lapack_kernels.create(context, dense->is_complex, size, &dense->host_plan));
+  }
+  const int64_t own_size = largest > dense->host_size ? largest : 0;
+  return dense->kernels->create(context, dense->is_complex, own_size, &dense->plan);
+}
+
+km_status km_dense_create(km_context *context, bool is_complex, int64_t largest, km_dense *dense) {
+  *dense = (km_dense){
+      .pool = {.context = context}, .is_complex = is_complex, .kernels = &km_lapack_kernels};
+  const km_status status = prepare(context, largest, dense);
+  if (status != KM_OK) {
+    km_dense_destroy(dense);
+  }
+  return status;
+}
+
+void km_dense_destroy(km_dense *dense) {
+  if (dense->plan != NULL) {
+    dense->kernels->destroy(dense->pool.context, dense->plan);
+  }
+  if (dense->host_plan != NULL) {
+    km_lapack_kernels.destroy(dense->pool.context, dense->host_plan);
+  }
+  km_pool_release(&dense->pool);
+  *dense = (km_dense){0};
+}
+
+km_status km_dense_multiply(km_context *context, const km_dense *dense, const km_product *product) {
+  if (product->rows == 0 || product->columns == 0 || (product->depth == 0 && product->adds)) {
+    return KM_OK;
+  }
+  return dense->kernels->multiply(context, dense->plan, product);
+}
+
+km_status km_dense_diagonalize(km_context *context, const km_dense *dense,
+                               const km_pencil *pencil) {
+  if (pencil->size > dense->host_size) {
+    return dense->kernels->diagonalize(context, dense->plan, pencil);
+  }
+  const int64_t column_bytes = pencil->size * element_bytes(dense->is_complex);
+  const int64_t bytes = pencil->size * column_bytes;
+  km_pencil copy = *pencil;
+  copy.h = dense->host_matrices;
+  copy.s = dense->host_matrices + bytes;
+  copy.vectors = dense->host_matrices + 2 * bytes;
+  KM_TRY(km_download(context, copy.h, pencil->h, bytes));
+  KM_TRY(km_download(context, copy.s, pencil->s, bytes));
+  KM_TRY(km_lapack_kernels.diagonalize(context, dense->host_plan, &copy));
+  return km_upload(context, pencil->vectors, copy.vectors, pencil->wanted * column_bytes);
+}

@@ -1,0 +1,76 @@
+/* Dense linear algebra on the context's device: OpenBLAS on the CPU, cuBLAS and cuSOLVER on the GPU.
+ * Matrices are stored by columns, and hold doubles or km_complex. */
+#ifndef KM_NUMERIC_DENSE_H
+#define KM_NUMERIC_DENSE_H
+
+#include "core/memory.h"
+
+/* A matrix as a product reads it. `leading` counts elements. */
+typedef struct km_factor {
+  const void *data;
+  int64_t leading;
+  bool is_adjoint;
+} km_factor;
+
+/* result = left right, or result += left right; left is rows x depth. */
+typedef struct km_product {
+  int64_t rows, columns, depth;
+  km_factor left, right;
+  void *result;
+  int64_t leading;
+  bool adds;
+  /* The last `columns` rows form a Hermitian matrix, whose lower triangle may be left out. */
+  bool ends_hermitian;
+} km_product;
+
+/* H c = e S c for Hermitian H and positive definite S, of which the upper triangles are read. Both
+ * have the leading dimension `size`, and both are spoilt. */
+typedef struct km_pencil {
+  int64_t size, wanted;
+  void *h, *s;
+  void *vectors;  /* size x wanted, with c^H S c = 1; has room for size x size */
+  double *values; /* [wanted], the lowest in rising order; host memory */
+} km_pencil;
+
+typedef struct km_dense_kernels {
+  km_status (*create)(km_context *context, bool is_complex, int64_t largest, void **plan);
+  km_status (*multiply)(km_context *context, void *plan, const km_product *product);
+  km_status (*diagonalize)(km_context *context, void *plan, const km_pencil *pencil);
+  void (*destroy)(km_context *context, void *plan);
+} km_dense_kernels;
+
+extern const km_dense_kernels km_lapack_kernels;
+
+/* Serves one thread at a time, with the context that made it or with a worker of its crew. */
+typedef struct km_dense {
+  km_pool pool;
+  bool is_complex;
+  const km_dense_kernels *kernels;
+  void *plan;
+  /* A GPU leaves small pencils to the host. */
+  int64_t host_size;
+  void *host_plan;
+  char *host_matrices;
+} km_dense;
+
+/* `largest` is the size of the largest pencil. */
+km_status km_dense_create(km_context *context, bool is_complex, int64_t largest, km_dense *dense);
+/* Accepts a zeroed struct. */
+void km_dense_destroy(km_dense *dense);
+
+/* About the bytes that km_dense_create takes on the device. */
+int64_t km_dense_bytes(bool is_complex, int64_t largest);
+
+km_status km_dense_multiply(km_context *context, const km_dense *dense, const km_product *product);
+km_status km_dense_diagonalize(km_context *context, const km_dense *dense, const km_pencil *pencil);
+
+/* For the back ends: the status of a solver that left this LAPACK code. */
+static inline km_status km_pencil_status(km_context *context, int code) {
+  return code == 0 ? KM_OK
+                   : KM_FAIL(context, KM_ERROR_CONVERGENCE,
+                             "a subspace eigenproblem failed with code %d, as it does if the overlap "
+                             "is not positive; check that no atoms are too close",
+                             code);
+}
+
+#endif
