@@ -1,5 +1,5 @@
-/* Dense linear algebra on the context's device: OpenBLAS on the CPU, cuBLAS and cuSOLVER on the GPU.
- * Matrices are stored by columns, and hold doubles or km_complex. */
+/* Dense linear algebra on the context's device: OpenBLAS on the CPU, cuBLAS and cuSOLVER on the
+ * GPU. Matrices are stored by columns, and hold doubles or km_complex. */
 #ifndef KM_NUMERIC_DENSE_H
 #define KM_NUMERIC_DENSE_H
 
@@ -66,11 +66,12 @@ km_status km_dense_diagonalize(km_context *context, const km_dense *dense, const
 
 /* For the back ends: the status of a solver that left this LAPACK code. */
 static inline km_status km_pencil_status(km_context *context, int code) {
-  return code == 0 ? KM_OK
-                   : KM_FAIL(context, KM_ERROR_CONVERGENCE,
-                             "a subspace eigenproblem failed with code %d, as it does if the overlap "
-                             "is not positive; check that no atoms are too close",
-                             code);
+  return code == 0
+             ? KM_OK
+             : KM_FAIL(context, KM_ERROR_CONVERGENCE,
+                       "a subspace eigenproblem failed with code %d, as it does if the overlap "
+                       "is not positive; check that no atoms are too close",
+                       code);
 }
 
 #endif

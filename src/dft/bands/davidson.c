@@ -2,12 +2,12 @@
  *
  * The search space V is kept with its images L V under the local part of H, and its projections
  * P = <beta|V>. Then V^H H V = V^H L V + P^H D P, V^H S V = V^H V + P^H q P, and the residual of a
- * combination c is (L V - e V) c + beta (D - e q) P c. So a step multiplies by the projectors twice,
- * and S V is never stored.
+ * combination c is (L V - e V) c + beta (D - e q) P c. So a step multiplies by the projectors
+ * twice, and S V is never stored.
  *
- * New vectors are not orthogonalised. Each is instead imagined to have a tiny part of its own outside
- * the plane waves, at an energy above all bands. The overlap then stays positive definite, and a
- * combination that vanishes has that energy and is never chosen. */
+ * New vectors are not orthogonalised. Each is instead imagined to have a tiny part of its own
+ * outside the plane waves, at an energy above all bands. The overlap then stays positive definite,
+ * and a combination that vanishes has that energy and is never chosen. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -115,7 +115,8 @@ static km_status extend(search *space, int count, bool are_projected) {
                                bands->potential + space->block->spin * bands->sizes.arranged,
                                desk->images + first * wave_count(space)));
   if (!are_projected) {
-    KM_TRY(km_desk_project(bands, desk, space->block, added, count, projection_column(space, first)));
+    KM_TRY(
+        km_desk_project(bands, desk, space->block, added, count, projection_column(space, first)));
   }
   space->size += count;
   return fill_matrices(space, first);
@@ -186,10 +187,11 @@ static km_status restart(search *space) {
 static km_status add_noise(const search *space, int salt, double norm, int first, int count) {
   const km_wave_set *set = space->block->set;
   const uint64_t seed = 3 * (uint64_t)(space->bands->first_kpoint + space->block->kpoint) + salt;
-  return count == 0 ? KM_OK
-                    : space->bands->kernels->add_noise(
-                          space->desk->context, &set->device, seed, norm / set->noise_norm, count,
-                          space->desk->basis + first * wave_count(space));
+  return count == 0
+             ? KM_OK
+             : space->bands->kernels->add_noise(space->desk->context, &set->device, seed,
+                                                norm / set->noise_norm, count,
+                                                space->desk->basis + first * wave_count(space));
 }
 
 static km_status put_random_vectors(const search *space, int salt, int first, int count) {
@@ -249,7 +251,8 @@ static km_status start(search *space) {
   if (state == KM_BLOCK_IMPORTED || count_independent(space) < count) {
     KM_TRY(repair(space));
   }
-  return restart(space);
+  KM_TRY(restart(space));
+  return diagonalize(space);
 }
 
 /* The kinetic energies of the vectors that the space starts with, which are near the bands. */

@@ -92,8 +92,8 @@ KM_SPECIALISED void km_low_harmonics(const double point[4], double values[KM_GAU
   }
 }
 
-/* With u = q / |q|, the gradient of f(|q|) R(u) along axis i is f' u_i R + f / |q| times the rate of
- * R as u moves along e_i - u_i u. */
+/* With u = q / |q|, the gradient of f(|q|) R(u) along axis i is f' u_i R + f / |q| times the rate
+ * of R as u moves along e_i - u_i u. */
 KM_INLINE void km_shape_wave(const km_waves *waves, const km_family *family, bool with_gradient,
                              int64_t wave, double *shapes) {
   const int64_t count = waves->extent.waves;
@@ -118,8 +118,11 @@ KM_INLINE void km_shape_wave(const km_waves *waves, const km_family *family, boo
     }
     shapes[f * count + wave] = scale * radial.value * harmonics[function.harmonic];
   }
+  if (!with_gradient) {
+    return;
+  }
   KM_KEEP_LOOP
-  for (int axis = 0; axis < (with_gradient ? 3 : 0); axis++) {
+  for (int axis = 0; axis < 3; axis++) {
     const double along = point[axis];
     const double motion[4] = {(axis == 0) - along * point[0], (axis == 1) - along * point[1],
                               (axis == 2) - along * point[2], 0};
@@ -163,7 +166,8 @@ KM_INLINE void km_differentiate_wave(const km_waves *waves, const km_family *fam
   km_complex t = {0, 0};
   double u[3] = {0, 0, 0};
   for (int f = 0; f < family->functions; f++) {
-    const km_complex factor = km_complex_product(phase, km_momentum_phase(family->list[f].momentum));
+    const km_complex factor =
+        km_complex_product(phase, km_momentum_phase(family->list[f].momentum));
     const km_complex z = km_complex_product(
         km_conjugate(factor), partners[(atom * family->functions + f) * count + wave]);
     t.re += shapes[f * count + wave] * z.re;

@@ -8,9 +8,9 @@
  *   axis 0, along sticks: lines of waves with the same second and third Miller index;
  *   axis 1, in sheets: the planes of one third index;
  *   axis 2, along all lines.
- * `lanes` neighbouring lines advance together: first a tile of sticks, then a group of planes across
- * axis 0. Each line is transformed in place, which leaves its points in digit-reversed order. So
- * fields are kept arranged to match, as [groups][axis 1][axis 2][lanes]. */
+ * `lanes` neighbouring lines advance together: first a tile of sticks, then a group of planes
+ * across axis 0. Each line is transformed in place, which leaves its points in digit-reversed
+ * order. So fields are kept arranged to match, as [groups][axis 1][axis 2][lanes]. */
 #ifndef KM_DFT_BANDS_KERNELS_H
 #define KM_DFT_BANDS_KERNELS_H
 
@@ -103,8 +103,8 @@ typedef struct km_projections {
 typedef struct km_coupling {
   km_projections projections;
   const double *strengths; /* NULL for D = 0 */
-  const double *overlaps; /* NULL for q = 0 */
-  const double *energies; /* NULL if all are `energy` */
+  const double *overlaps;  /* NULL for q = 0 */
+  const double *energies;  /* NULL if all are `energy` */
   double energy;
   const double *weights; /* NULL if all are 1 */
   double *result;
@@ -160,8 +160,8 @@ typedef struct km_bands_kernels {
                          const double *weights, double *pairs);
 
   /* Adds noise, which depends on the seed, the column and the wave alone. */
-  km_status (*add_noise)(km_context *context, const km_waves *waves, uint64_t seed, double amplitude,
-                         int columns, km_complex *block);
+  km_status (*add_noise)(km_context *context, const km_waves *waves, uint64_t seed,
+                         double amplitude, int columns, km_complex *block);
   km_status (*copy_pencil)(km_context *context, const km_pencil_copy *copy);
   km_status (*choose)(km_context *context, const km_choice *choice);
   /* Column j is the residual of band bands[j], whose kinetic energy is in `kinetic`. */

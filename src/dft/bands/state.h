@@ -46,13 +46,13 @@ typedef struct km_band_sizes {
 typedef struct km_desk {
   km_context *context; /* of the thread that is at the desk */
   km_dense dense;
-  int64_t kpoint;         /* whose projectors it holds; -1 for none */
-  km_complex *projectors; /* [projectors][waves] */
-  double *shapes;         /* [4][functions][waves] */
-  km_complex *basis;      /* [capacity][waves]: the search space V */
-  km_complex *images;     /* the same for (|k + G|^2 + v) V */
-  double *projections, *coupled; /* [capacity][projectors] */
-  double *combined;              /* [bands][projectors] */
+  int64_t kpoint;                            /* whose projectors it holds; -1 for none */
+  km_complex *projectors;                    /* [projectors][waves] */
+  double *shapes;                            /* [4][functions][waves] */
+  km_complex *basis;                         /* [capacity][waves]: the search space V */
+  km_complex *images;                        /* the same for (|k + G|^2 + v) V */
+  double *projections, *coupled;             /* [capacity][projectors] */
+  double *combined;                          /* [bands][projectors] */
   double *h, *s, *h_copy, *s_copy, *vectors; /* [capacity][capacity] */
   double *chosen, *scaled;                   /* [bands][capacity] */
   double *band_values;                       /* [2][bands] */

@@ -123,7 +123,8 @@ static void add_wave(survey *walk, const int32_t miller[3]) {
   slot->own = (uint16_t)(km_wrap(miller[0], size[0]) * walk->lanes + stick % walk->lanes);
   slot->mirror = slot->own;
   walk->tile_starts[stick / walk->lanes + 1] = (int32_t)walk->waves;
-  walk->stick_table[(miller[2] - walk->first_sheet) * size[1] + km_wrap(miller[1], size[1])] = stick;
+  walk->stick_table[(miller[2] - walk->first_sheet) * size[1] + km_wrap(miller[1], size[1])] =
+      stick;
   if (is_real) {
     slot->mirror = (uint16_t)(km_wrap(-miller[0], size[0]) * walk->lanes + image % walk->lanes);
     walk->stick_table[(-miller[2] - walk->first_sheet) * size[1] + km_wrap(-miller[1], size[1])] =

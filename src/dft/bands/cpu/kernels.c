@@ -145,7 +145,7 @@ static km_status choose(km_context *context, const km_choice *choice) {
 static km_status precondition(km_context *context, const km_waves *waves, const double *kinetic,
                               const double *bands, int columns, km_complex *block) {
   const km_waves own = *waves; /* so that the loop need not read it again after each store */
-#pragma omp parallel for num_threads(threads_for(context, columns * own.extent.waves))
+#pragma omp parallel for num_threads(threads_for(context, columns *own.extent.waves))
   for (int column = 0; column < columns; column++) {
     const double band_kinetic = kinetic[(int)bands[column]];
     for (int64_t wave = 0; wave < own.extent.waves; wave++) {

@@ -1,0 +1,1 @@
+km_test(dft_bands INTERNAL bands.c bands_model.c)
