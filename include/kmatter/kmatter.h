@@ -13,6 +13,7 @@
 #include "kmatter/harmonics.h"
 #include "kmatter/matrix.h"
 #include "kmatter/mixture.h"
+#include "kmatter/phase.h"
 #include "kmatter/propagator.h"
 #include "kmatter/pscf.h"
 #include "kmatter/scft.h"

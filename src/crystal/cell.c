@@ -163,6 +163,31 @@ static long double determinant(const matrix *m) {
          m->at[0][2] * cofactor(m, 0, 2);
 }
 
+/* Cholesky's factor of the dot products. */
+void km_cell_edges(const km_cell *cell, double edges[3][3]) {
+  const matrix products = edge_products(cell);
+  for (int a = 0; a < 3; a++) {
+    for (int b = 0; b < 3; b++) {
+      long double rest = products.at[a][b];
+      for (int k = 0; k < b && b <= a; k++) {
+        rest -= (long double)edges[a][k] * edges[b][k];
+      }
+      edges[a][b] = b > a ? 0 : (double)(b == a ? sqrtl(rest) : rest / edges[b][b]);
+    }
+  }
+}
+
+double km_cell_volume(const km_cell *cell) {
+  const matrix products = edge_products(cell);
+  return (double)sqrtl(determinant(&products));
+}
+
+void km_cell_stretch(km_cell *cell, double factor) {
+  for (int p = 0; p < facts(cell->lattice)->lengths; p++) {
+    cell->parameters[p] *= factor;
+  }
+}
+
 /* With A the edges' dot products, g = (2 pi)^2 A^-1. */
 km_metric km_cell_metric(const km_cell *cell) {
   const int dimension = km_lattice_dimension(cell->lattice);

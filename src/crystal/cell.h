@@ -17,6 +17,15 @@ km_status km_cell_check(km_context *context, const km_cell *cell);
 km_metric km_cell_metric(const km_cell *cell);
 km_metric km_cell_metric_derivative(const km_cell *cell, int parameter);
 
+/* The edges as rows: a along x, and b in the xy plane. The identity past the dimension. */
+void km_cell_edges(const km_cell *cell, double edges[3][3]);
+
+/* The length, area or volume. */
+double km_cell_volume(const km_cell *cell);
+
+/* Multiplies every length. */
+void km_cell_stretch(km_cell *cell, double factor);
+
 /* Whether a parameter is an angle, and whether two axes are at right angles in every cell. */
 bool km_lattice_parameter_is_angle(km_lattice lattice, int parameter);
 bool km_lattice_axes_are_orthogonal(km_lattice lattice, int a, int b);

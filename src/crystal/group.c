@@ -333,22 +333,26 @@ static bool fits_cell(const km_group *group, const km_cell *cell) {
   return fits;
 }
 
+/* Each is tried with parameters that are in no way special. */
+km_lattice km_group_lattice(const km_group *group) {
+  int fitting = KM_LATTICE_COUNT;
+  for (int lattice = 0; lattice < KM_LATTICE_COUNT; lattice++) {
+    const km_cell general = {(km_lattice)lattice, {1.1, 1.3, 1.7, 0.7, 0.4, 1.2}};
+    fitting = fits_cell(group, &general) ? lattice : fitting;
+  }
+  return (km_lattice)fitting;
+}
+
 km_status km_group_check_cell(km_context *context, const km_group *group, const km_cell *cell) {
   KM_TRY(km_cell_check(context, cell));
   if (fits_cell(group, cell)) {
     return KM_OK;
   }
-  /* The most general lattice that fits, tried with parameters that are in no way special. */
-  const char *fitting = "that has the group's symmetry";
-  for (int lattice = 0; lattice < KM_LATTICE_COUNT; lattice++) {
-    const km_cell general = {(km_lattice)lattice, {1.1, 1.3, 1.7, 0.7, 0.4, 1.2}};
-    if (fits_cell(group, &general)) {
-      fitting = km_lattice_name(general.lattice);
-    }
-  }
+  const char *fitting = km_lattice_name(km_group_lattice(group));
   return KM_FAIL(context, KM_ERROR_INPUT,
                  "this %dD %s cell lacks the symmetry of the %dD group %s; use another group, or "
                  "the lattice %s",
                  km_lattice_dimension(cell->lattice), km_lattice_name(cell->lattice),
-                 group->dimension, group->name, fitting);
+                 group->dimension, group->name,
+                 fitting != NULL ? fitting : "that has the group's symmetry");
 }

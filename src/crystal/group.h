@@ -12,6 +12,9 @@ bool km_group_fits_mesh(const km_group *group, const km_mesh *mesh);
 /* Fails unless every operation keeps the lengths in the cell. */
 km_status km_group_check_cell(km_context *context, const km_group *group, const km_cell *cell);
 
+/* The most general lattice that the group fits; if there is none, a value with no name. */
+km_lattice km_group_lattice(const km_group *group);
+
 /* PSCF's name of group `index` among those of a dimension, in `name`; false past the last. */
 bool km_group_list(int dimension, int index, char name[32]);
 

@@ -39,6 +39,12 @@ typedef struct km_pscf_field_file {
 km_status km_pscf_open_field(const km_pscf_param *param, const char *path, km_pscf_format format,
                              km_pscf_field_file *file);
 
+/* For a field file that comes with no parameters: finds its format, which is taken to be a basis or
+ * an r-grid, and gives `domain` the file's text, lattice, group and, for a grid, mesh. Release
+ * `domain` even after a failure. */
+km_status km_pscf_read_field_domain(km_context *context, const char *path, km_pscf_param *domain,
+                                    km_pscf_format *format);
+
 /* Reads the values into the pool. For the basis format, set `file->field.basis` first. */
 km_status km_pscf_read_field(km_pscf_field_file *file, km_pool *pool);
 

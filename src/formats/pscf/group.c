@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "core/arithmetic.h"
 #include "core/memory.h"
@@ -99,6 +100,16 @@ km_status km_pscf_read_group(km_context *context, const char *path, int dimensio
   km_pool_release(&pool);
   km_text_close(&text);
   return status;
+}
+
+km_status km_pscf_find_group(km_context *context, const char *name, int dimension, const char *path,
+                             int64_t line, km_group **group) {
+  struct stat facts;
+  if (stat(name, &facts) == 0 && S_ISREG(facts.st_mode)) {
+    return km_pscf_read_group(context, name, dimension, group);
+  }
+  const km_status status = km_group_create(context, dimension, name, group);
+  return path == NULL ? status : km_locate(context, path, line, status);
 }
 
 static void write_operation(FILE *stream, int dimension, const km_symmetry *operation) {

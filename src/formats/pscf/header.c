@@ -1,7 +1,9 @@
 /* Reading the header of a field file. */
 #include <inttypes.h>
 #include <limits.h>
+#include <string.h>
 
+#include "core/number.h"
 #include "crystal/cell.h"
 #include "formats/pscf/field.h"
 #include "formats/suggestion.h"
@@ -163,4 +165,54 @@ km_status km_pscf_open_field(const km_pscf_param *param, const char *path, km_ps
   file->cell_line = lines[PARAMETERS];
   file->columns_line = lines[COLUMNS];
   return check_size(file);
+}
+
+/* Takes what the Domain block would say, and passes over the numbers after other labels. */
+static km_status adopt_value(km_pscf_param *domain, header_label label) {
+  km_text *text = &domain->text;
+  km_mesh *mesh = &domain->mesh;
+  if (label == DIMENSION) {
+    int64_t dimension = 0;
+    KM_TRY(km_text_integer(text, "dim", 1, 3, &dimension));
+    mesh->dimension = (int)dimension;
+  } else if (label == LATTICE) {
+    const km_word word = km_text_name(text);
+    KM_REQUIRE_AT(text, word.line, mesh->dimension > 0, "there is no dim so far; add it above");
+    return km_locate(
+        text->context, text->path, word.line,
+        km_lattice_find(text->context, mesh->dimension, km_word_show(word).text, &domain->lattice));
+  } else if (label == GROUP) {
+    const km_word word = km_text_name(text);
+    char *name = NULL;
+    KM_HOST_ARRAY(&domain->pool, name, word.length + 1);
+    domain->group = memcpy(name, word.start, (size_t)word.length);
+  } else if (label >= MESH) {
+    for (int axis = 0; axis < mesh->dimension; axis++) {
+      KM_TRY(km_text_integer(text, "a mesh size", 1, INT_MAX, &mesh->size[axis]));
+    }
+    return km_locate(text->context, text->path, text->line,
+                     km_mesh_check(text->context, mesh, domain->lattice));
+  } else if (label < STARS) {
+    double number = 0;
+    while (km_parse_real(km_text_peek(text).start, km_text_peek(text).length, &number)) {
+      km_text_word(text);
+    }
+  }
+  return KM_OK;
+}
+
+km_status km_pscf_read_field_domain(km_context *context, const char *path, km_pscf_param *domain,
+                                    km_pscf_format *format) {
+  *domain = (km_pscf_param){.pool = {.context = context}};
+  KM_TRY(km_text_open(context, path, &domain->text));
+  header_label label = FORMAT;
+  while (label < STARS) {
+    int64_t line = 0;
+    KM_TRY(read_label(&domain->text, &label, &line));
+    KM_REQUIRE_AT(&domain->text, line, label < STARS || domain->mesh.dimension > 0,
+                  "the header ends here, with no dim; add it above");
+    KM_TRY(adopt_value(domain, label));
+  }
+  *format = label >= MESH ? KM_PSCF_RGRID : KM_PSCF_BASIS;
+  return KM_OK;
 }

@@ -86,7 +86,7 @@ static const km_pscf_label system_labels[] = {
     {OPTIONAL("polymerModel", NAME)},
     {REQUIRED("Mixture", BLOCK), .contents = mixture_labels},
     {REQUIRED("Interaction", BLOCK), .contents = interaction_labels},
-    {REQUIRED("Domain", BLOCK), .contents = domain_labels},
+    {OPTIONAL("Domain", BLOCK), .contents = domain_labels},
     {OPTIONAL("Iterator", BLOCK), .contents = iterator_labels,
      .synonyms = {"AmIterator", "AmIteratorBasis", "AmIteratorGrid"}},
     {OPTIONAL("Sweep", BLOCK), .contents = sweep_labels, .synonyms = {"LinearSweep"}},

@@ -144,9 +144,6 @@ static km_status read_chi(km_pscf_param *param) {
 
 static km_status read_contour_step(km_pscf_param *param, const km_pscf_entry *mixture) {
   const km_pscf_entry *ds = km_pscf_find(mixture, "ds");
-  KM_REQUIRE_AT(&param->text, mixture->line, ds != NULL || param->model == KM_CHAIN_BEAD,
-                "the Mixture block has no ds; add the contour step, or put 'polymerModel bead' "
-                "before the block");
   KM_REQUIRE_AT(&param->text, ds->line, ds == NULL || param->model == KM_CHAIN_THREAD,
                 "the bead model has no contour step; remove ds");
   param->ds = 1;
@@ -169,4 +166,30 @@ km_status km_pscf_read_mixture(km_pscf_param *param) {
   KM_TRY(km_pscf_get_positive(text, mixture, "vMonomer", &volume));
   KM_TRY(km_pscf_get_flag(text, mixture, "useBatchedFFT", &is_batched));
   return read_chi(param);
+}
+
+static km_status add_species(const km_pscf_param *param, km_mixture *mixture) {
+  for (int index = 0; index < param->polymers + param->solvents; index++) {
+    const km_pscf_species *species = param->species + index;
+    const km_block *blocks = species->blocks;
+    KM_TRY(km_locate(param->text.context, param->text.path, species->entry->line,
+                     index < param->polymers
+                         ? km_mixture_add_polymer(mixture, species->count, blocks,
+                                                  species->ensemble, species->amount)
+                         : km_mixture_add_solvent(mixture, blocks->monomer, blocks->length,
+                                                  species->ensemble, species->amount)));
+  }
+  return KM_OK;
+}
+
+km_status km_pscf_make_mixture(const km_pscf_param *param, km_mixture **mixture) {
+  KM_TRY(
+      km_mixture_create(param->text.context, param->model, param->monomers, param->kuhn, mixture));
+  for (int row = 0; row < param->monomers; row++) {
+    for (int column = 0; column <= row; column++) {
+      const km_parameter chi = {KM_PARAMETER_CHI, {row, column}};
+      KM_TRY(km_mixture_set(*mixture, chi, *km_pscf_param_value(param, chi)));
+    }
+  }
+  return add_species(param, *mixture);
 }

@@ -23,6 +23,9 @@ const char *km_pscf_norm_name(km_error_norm norm) {
 static km_status read_domain(km_pscf_param *param) {
   const km_text *text = &param->text;
   const km_pscf_entry *domain = km_pscf_find(param->system, "Domain");
+  KM_REQUIRE_AT(text, param->system->line, domain != NULL,
+                "the %s block, which ends on line %" PRId64 ", has no Domain; add it",
+                param->system->name, text->line);
   const km_pscf_entry *mesh = km_pscf_find(domain, "mesh");
   KM_REQUIRE_AT(text, mesh->line, mesh->count >= 1 && mesh->count <= 3,
                 "mesh has %" PRId64 " sizes; give one for each of 1, 2 or 3 dimensions",
@@ -107,11 +110,20 @@ static km_status read_iterator(km_pscf_param *param) {
   return read_flexibility(param);
 }
 
-km_status km_pscf_read_param(km_context *context, const char *path, km_pscf_param *param) {
+km_status km_pscf_read_chemistry(km_context *context, const char *path, km_pscf_param *param) {
   *param = (km_pscf_param){.pool = {.context = context}};
   KM_TRY(km_text_open(context, path, &param->text));
   KM_TRY(km_pscf_read_entries(&param->text, &param->pool, &param->system));
-  KM_TRY(km_pscf_read_mixture(param));
+  return km_pscf_read_mixture(param);
+}
+
+km_status km_pscf_read_param(km_context *context, const char *path, km_pscf_param *param) {
+  KM_TRY(km_pscf_read_chemistry(context, path, param));
+  const km_pscf_entry *mixture = km_pscf_find(param->system, "Mixture");
+  KM_REQUIRE_AT(&param->text, mixture->line,
+                km_pscf_find(mixture, "ds") != NULL || param->model == KM_CHAIN_BEAD,
+                "the Mixture block has no ds; add the contour step, or put 'polymerModel bead' "
+                "before the block");
   KM_TRY(read_domain(param));
   KM_TRY(read_iterator(param));
   return km_pscf_read_sweep(param);

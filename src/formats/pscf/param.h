@@ -54,6 +54,12 @@ typedef struct km_pscf_param {
 km_status km_pscf_read_param(km_context *context, const char *path, km_pscf_param *param);
 void km_pscf_release_param(km_pscf_param *param);
 
+/* The same for the Mixture and Interaction blocks alone; the others, and ds, may be absent. */
+km_status km_pscf_read_chemistry(km_context *context, const char *path, km_pscf_param *param);
+
+/* The mixture with the present values. Destroy it even after a failure. */
+km_status km_pscf_make_mixture(const km_pscf_param *param, km_mixture **mixture);
+
 /* The line of a label in a block of the system; 0 if it is absent. */
 int64_t km_pscf_param_line(const km_pscf_param *param, const char *block, const char *label);
 

@@ -290,7 +290,7 @@ static void warn_of_idle_labels(const outlook *ahead) {
 km_status km_job_check(km_job *job, double *seconds) {
   KM_TRY(check_result_path(job));
   km_mixture *mixture = NULL;
-  km_status status = km_job_make_mixture(job, &mixture);
+  km_status status = km_pscf_make_mixture(&job->param, &mixture);
   outlook ahead = {.job = job, .mixture = mixture};
   if (status == KM_OK) {
     status = check_commands(&ahead);

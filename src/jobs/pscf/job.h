@@ -67,7 +67,6 @@ void km_job_warn(const km_job *job, const char *path, int64_t line, const char *
 km_status km_job_check(km_job *job, double *seconds);
 
 /* state.c */
-km_status km_job_make_mixture(const km_job *job, km_mixture **mixture);
 km_status km_job_note_cell(km_job *job, const km_cell *cell);
 km_status km_job_need_basis(km_job *job);
 km_status km_job_need_solver(km_job *job);

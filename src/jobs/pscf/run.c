@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "core/number.h"
 #include "crystal/group.h"
@@ -83,18 +82,10 @@ void km_job_warn(const km_job *job, const char *path, int64_t line, const char *
   job->options.on_warning(job->options.user, message);
 }
 
-/* As in PSCF, the name is first tried as a file. */
 static km_status make_group(km_job *job) {
   const km_pscf_param *param = &job->param;
-  const int dimension = param->mesh.dimension;
-  struct stat facts;
-  if (stat(param->group, &facts) == 0 && S_ISREG(facts.st_mode)) {
-    KM_TRY(km_pscf_read_group(job->context, param->group, dimension, &job->group));
-  } else {
-    KM_TRY(km_locate(job->context, param->text.path,
-                     km_pscf_param_line(param, "Domain", "groupName"),
-                     km_group_create(job->context, dimension, param->group, &job->group)));
-  }
+  KM_TRY(km_pscf_find_group(job->context, param->group, param->mesh.dimension, param->text.path,
+                            km_pscf_param_line(param, "Domain", "groupName"), &job->group));
   return km_locate(job->context, param->text.path, km_pscf_param_line(param, "Domain", "mesh"),
                    km_group_check_mesh(job->context, job->group, &param->mesh));
 }

@@ -3,33 +3,6 @@
 #include "crystal/group.h"
 #include "jobs/pscf/job.h"
 
-static km_status add_species(const km_job *job, km_mixture *mixture) {
-  const km_pscf_param *param = &job->param;
-  for (int index = 0; index < param->polymers + param->solvents; index++) {
-    const km_pscf_species *species = param->species + index;
-    const km_block *blocks = species->blocks;
-    KM_TRY(km_locate(job->context, param->text.path, species->entry->line,
-                     index < param->polymers
-                         ? km_mixture_add_polymer(mixture, species->count, blocks,
-                                                  species->ensemble, species->amount)
-                         : km_mixture_add_solvent(mixture, blocks->monomer, blocks->length,
-                                                  species->ensemble, species->amount)));
-  }
-  return KM_OK;
-}
-
-km_status km_job_make_mixture(const km_job *job, km_mixture **mixture) {
-  const km_pscf_param *param = &job->param;
-  KM_TRY(km_mixture_create(job->context, param->model, param->monomers, param->kuhn, mixture));
-  for (int row = 0; row < param->monomers; row++) {
-    for (int column = 0; column <= row; column++) {
-      const km_parameter chi = {KM_PARAMETER_CHI, {row, column}};
-      KM_TRY(km_mixture_set(*mixture, chi, *km_pscf_param_value(param, chi)));
-    }
-  }
-  return add_species(job, *mixture);
-}
-
 km_status km_job_note_cell(km_job *job, const km_cell *cell) {
   if (job->group != NULL) {
     KM_TRY(km_group_check_cell(job->context, job->group, cell));
@@ -60,7 +33,7 @@ static km_status make_solver(km_job *job) {
   options.memory = job->options.memory;
   options.relaxes_as_pscf = !job->options.exact_stress;
   km_mixture *mixture = NULL;
-  km_status status = km_job_make_mixture(job, &mixture);
+  km_status status = km_pscf_make_mixture(&job->param, &mixture);
   if (status == KM_OK) {
     status =
         km_locate(job->context, job->param.text.path, job->param.system->line,

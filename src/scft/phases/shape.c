@@ -43,20 +43,6 @@ double km_function_value(const km_basis *basis, int64_t function, const double p
   return km_basis_star_at(basis, star).invert == 0 ? sum : 2 * sum;
 }
 
-static double cell_volume(const km_metric *metric, int dimension) {
-  double g[3][3];
-  memcpy(g, metric->g, sizeof g);
-  for (int a = dimension; a < 3; a++) {
-    g[a][a] = 1;
-  }
-  double determinant = 0;
-  for (int j = 0; j < 3; j++) {
-    determinant +=
-        g[0][j] * (g[1][(j + 1) % 3] * g[2][(j + 2) % 3] - g[1][(j + 2) % 3] * g[2][(j + 1) % 3]);
-  }
-  return pow(2 * KM_PI, dimension) / sqrt(determinant);
-}
-
 /* The mean of exp(i q.r) over a ball of this volume. */
 static double form_factor(int dimension, double volume, double q) {
   const double unit_ball[] = {2, KM_PI, 4 * KM_PI / 3};
@@ -83,7 +69,7 @@ void km_shape_spheres(const km_trial *trial, bool of_partner, double fraction, d
       total += multiplicities[s] * sites[s].volume;
     }
   }
-  const double volume = cell_volume(&metric, dimension);
+  const double volume = km_cell_volume(&cell);
   for (int64_t f = 0; f < count; f++) {
     const double square = km_function_square(trial->basis, &metric, f);
     const double blur = exp(-square * width * width / 2);

@@ -41,11 +41,12 @@ static const km_structure structures[] = {
      {KM_LATTICE_CUBIC, {2.44}},
      .terms = {{{2, 1, 1}, {-1, 0}}, {{2, 2, 0}, {-0.5, 0}}},
      .rings = {{6, 24}, {8, 12}, {14, 48}}},
-    /* With edges as 1 : 2 : 2 sqrt 3, the three stars have one length. */
+    /* With edges near 1 : 2 : 2 sqrt 3, the three stars have one length. With the other sign of 004
+     * there is a second solution, of crossed cylinders. */
     {"fddd",
      "F_d_d_d:2",
-     {KM_LATTICE_ORTHORHOMBIC, {1.155, 2.31, 4}},
-     .terms = {{{1, 1, 1}, {1, 0}}, {{0, 2, 2}, {0.7, 0}}, {{0, 0, 4}, {1.2, 0}}}},
+     {KM_LATTICE_ORTHORHOMBIC, {1.15, 2.31, 4.07}},
+     .terms = {{{1, 1, 1}, {1, 0}}, {{0, 2, 2}, {-0.5, 0}}, {{0, 0, 4}, {0.42, 0}}}},
     {"double-diamond",
      "P_n_-3_m:2",
      {KM_LATTICE_CUBIC, {1.52}},
@@ -54,7 +55,7 @@ static const km_structure structures[] = {
     {"perforated-lam",
      "P_63%m_m_c",
      {KM_LATTICE_HEXAGONAL, {1.3, 2}},
-     .terms = {{{0, 0, 2}, {-1, 0}}, {{1, 0, 0}, {0.22, 0}}, {{1, 0, 1}, {0.33, 0}}}},
+     .terms = {{{0, 0, 2}, {-1, 0}}, {{1, 0, 0}, {0.15, 0}}, {{1, 0, 1}, {0.33, 0}}}},
     {"a15",
      "P_m_-3_n",
      {KM_LATTICE_CUBIC, {2.245}},
@@ -80,7 +81,7 @@ static const km_structure structures[] = {
     {"double-primitive",
      "I_m_-3_m",
      {KM_LATTICE_CUBIC, {1.95}},
-     .terms = {{{1, 1, 0}, {0.75, 0}}, {{2, 0, 0}, {1, 0}}, {{2, 1, 1}, {-0.25, 0}}}},
+     .terms = {{{1, 1, 0}, {0.3, 0}}, {{2, 0, 0}, {1, 0}}, {{2, 1, 1}, {-0.2, 0}}}},
     {"alt-gyroid", "I_41_3_2", {KM_LATTICE_CUBIC, {1.45}}, true, .terms = {{{1, 1, 0}, {0, -1}}}},
     {"alt-spheres",
      "P_m_-3_m",

@@ -5,12 +5,6 @@
 #include "scft/phases/melt.h"
 #include "scft/solver.h"
 
-/* A mesh reaches to b^2 q^2 / 6 = chi (reach_offset + reach_slope x digits)^2, where digits is
- * log10(1 / accuracy). The contour's error is contour_error x (chi ds)^4 x sqrt(chi N). */
-static const double reach_offset = 0.9;
-static const double reach_slope = 0.55;
-static const double contour_error = 0.003;
-
 enum {
   LARGEST_SIZE = 1 << 20
 };
@@ -25,9 +19,7 @@ km_status km_target_cell(const km_mixture *mixture, const km_target *target, km_
   KM_TRY(km_melt_onset(mixture, target->domains, &onset));
   const double quench = fmax(onset.quench, 1);
   const double spacing = onset.spacing * pow(quench, 1.0 / 6) * (1.2 - 0.2 / (quench * quench));
-  for (int p = 0; p < km_lattice_parameter_count(cell->lattice); p++) {
-    cell->parameters[p] *= km_lattice_parameter_is_angle(cell->lattice, p) ? 1 : spacing;
-  }
+  km_cell_stretch(cell, spacing);
   return KM_OK;
 }
 
@@ -69,24 +61,36 @@ static km_mesh mesh_reaching(const km_group *group, const km_cell *cell, double 
   return mesh;
 }
 
+/* Each of the mesh and the contour gets half of the accuracy. The laws are fitted to diblocks from
+ * chi N = 11 to 100, with segment lengths up to a factor of 2 apart. An interface is b / sqrt(6
+ * chi) wide, and each digit takes the mesh 0.55 further in q times that width; in more dimensions
+ * fewer waves lie as near to the mesh's edge. The contour errs by 3e-7 (chi N - 9) at ds = 0.2 /
+ * chi, and its order in this range is 3.5, short of the limiting 4. */
 km_status km_target_resolution(const km_mixture *mixture, const km_target *target,
                                const km_cell *cell, double accuracy, km_resolution *resolution) {
   const double size = km_mixture_chain_size(mixture);
   if (km_structure_is_melt(target->structure)) {
-    *resolution = (km_resolution){{1, {2}}, size / 100};
+    *resolution = (km_resolution){{1, {2}}, size / 1000};
     return KM_OK;
   }
-  double kuhn = INFINITY;
+  double shortest = INFINITY;
+  double longest = 0;
   for (int b = 0; b < mixture->block_count - mixture->solvents; b++) {
-    kuhn = fmin(kuhn, mixture->kuhn[mixture->blocks[b].monomer]);
+    shortest = fmin(shortest, mixture->kuhn[mixture->blocks[b].monomer]);
+    longest = fmax(longest, mixture->kuhn[mixture->blocks[b].monomer]);
   }
+  const double asymmetry = fmin(longest / shortest, 3);
   const double chi = km_mixture_segregation(mixture);
-  const double wave = sqrt(6 * chi) / kuhn * (reach_offset - reach_slope * log10(accuracy));
+  const double digits = log10(2 / accuracy * pow(fmin(chi * size, 45) / 30, 2.5));
+  const double margins[] = {1.4, 0.6, 0.05};
+  const double reach = fmax(1.4, 0.55 * digits + margins[km_lattice_dimension(cell->lattice) - 1]);
   km_group *group = NULL;
   KM_TRY(make_group(mixture->context, target, cell, &group));
-  resolution->mesh = mesh_reaching(group, cell, wave);
-  resolution->ds = pow(accuracy / (contour_error * sqrt(chi * size)), 0.25) / chi;
+  resolution->mesh =
+      mesh_reaching(group, cell, reach * sqrt(6 * chi) / (shortest * pow(asymmetry, 0.45)));
   km_group_destroy(group);
+  const double error = 3e-7 * (chi * size - 9) * pow(asymmetry, 2.8);
+  resolution->ds = fmin(0.2 * pow(accuracy / 2 / error, 1 / KM_CONTOUR_ORDER), 1.2) / chi;
   return KM_OK;
 }
 
@@ -112,16 +116,16 @@ void km_trial_close(km_trial *trial) {
   *trial = (km_trial){0};
 }
 
-/* The free energy errs in first order of the residual, which is relative to a state of size chi. */
+/* The free energy errs in first order of the residual, and rounding leaves a residual in proportion
+ * to chi. */
 km_status km_trial_converge(km_trial *trial, double accuracy, km_verdict *verdict) {
-  const km_scft *scft = trial->scft;
-  const double strength =
-      km_mixture_segregation(scft->mixture) * km_mixture_chain_size(scft->mixture);
+  const km_mixture *mixture = trial->scft->mixture;
+  const double rounding = trial->scft->options.precision == KM_SINGLE ? 1e-6 : 1e-12;
   km_iterate_options options;
   km_iterate_options_init(&options);
   options.norm = KM_NORM_EUCLIDEAN;
-  options.epsilon =
-      fmax(fmin(0.03 * accuracy, 1e-4), 1e-12 * strength) / km_mixture_chain_size(scft->mixture);
+  options.epsilon = fmax(fmin(0.03 * accuracy, 3e-4) / km_mixture_chain_size(mixture),
+                         rounding * km_mixture_segregation(mixture));
   options.flexible[0] = !km_structure_is_melt(trial->target.structure);
   KM_TRY(km_scft_iterate(trial->scft, &options));
   return km_trial_judge(trial, verdict);

@@ -18,11 +18,14 @@
 typedef struct km_target {
   const km_structure *structure;
   km_domains domains; /* completed by km_domains_complete */
-  /* For a structure that is not in the table; either may be NULL. The group stands in for the
-   * structure's name of one, and the guess for its cell, sites and terms. */
+  /* NULL for a structure in the table. The group stands in for the structure's name of one, and
+   * the guess, if there is one, for its cell, sites and terms. */
   const km_group *group;
   const km_pattern *guess;
 } km_target;
+
+/* The power of ds by which the free energy errs, at the steps that are of use. */
+#define KM_CONTOUR_ORDER 3.5
 
 typedef struct km_resolution {
   km_mesh mesh;
@@ -46,9 +49,9 @@ typedef enum km_outcome {
 
 typedef struct km_verdict {
   km_outcome outcome;
-  /* What the field is: the target, "dis", another phase (or the target's own structure in a cell
-   * that is not its unit cell), or NULL for one that has no name here. */
+  /* What the field is: the target, "dis", another phase, or NULL for none that has a name here. */
   const km_structure *found;
+  bool is_inverted; /* it changed by domains and matrix trading places */
 } km_verdict;
 
 /* A first guess, from the size of the chains and the strength of segregation. */

@@ -1,6 +1,5 @@
 /* Telling what a field is from its longest waves. These fix the arrangement of the domains, and
  * unlike a count of domains they mean the same in weak and in strong segregation. */
-#include <stdlib.h>
 
 #include "crystal/basis.h"
 #include "scft/phases/shape.h"
@@ -16,6 +15,8 @@ static const double window = 2.2;
 static const double least_likeness = 0.8;
 /* Every sphere stands at least this high beside the highest. */
 static const double least_height = 0.3;
+/* Every term of a level set keeps this much of its share. */
+static const double least_share = 0.2;
 /* No ratio of edges strays from the table's by more than this factor. */
 static const double most_strain = 1.2;
 
@@ -24,6 +25,7 @@ typedef struct inspection {
   const km_trial *trial;
   km_metric metric;
   int64_t all, count; /* of functions, and of those up to the last long wave */
+  int64_t peak;       /* the function of the strongest star */
   double *contrast;   /* [all] */
   double *squares;    /* [all] */
   double strongest;   /* the amplitude of one wave */
@@ -70,13 +72,13 @@ static km_status read_field(inspection *field, double *order) {
     *order += at % field->all == 0 ? 0 : c[at] * c[at] / 2;
   }
   *order = sqrt(*order);
-  int64_t peak = 1;
+  field->peak = 1;
   for (int64_t f = 1; f < field->all; f++) {
     field->squares[f] = km_function_square(field->trial->basis, &field->metric, f);
-    peak = fabs(field->contrast[f]) > fabs(field->contrast[peak]) ? f : peak;
+    field->peak = fabs(field->contrast[f]) > fabs(field->contrast[field->peak]) ? f : field->peak;
   }
   for (int64_t f = 1; f < field->all; f++) {
-    if (field->squares[f] <= window * field->squares[peak]) {
+    if (field->squares[f] <= window * field->squares[field->peak]) {
       field->count = f + 1;
       field->strongest = fmax(field->strongest, wave_amplitude(field, f));
     }
@@ -138,7 +140,7 @@ static km_status expect(inspection *field, double *expected) {
       expected[f] -= work[f];
     }
   } else {
-    km_shape_level(trial, field->count, expected);
+    km_shape_level(trial, field->all, expected);
   }
   return KM_OK;
 }
@@ -172,6 +174,18 @@ static bool fills_all_sites(const inspection *field) {
   return lowest > least_height * highest;
 }
 
+/* A network that has broken up into its nodes or struts loses its second star. */
+static bool keeps_all_terms(const inspection *field, const inspection *model) {
+  bool keeps = true;
+  for (int t = 0; t < KM_MAX_LEVEL_TERMS; t++) {
+    const int32_t *wave = field->trial->target.structure->terms[t].wave;
+    const int64_t f = km_basis_find(field->trial->basis, wave);
+    keeps = keeps && (f <= 0 || field->contrast[f] / model->contrast[f] >
+                                    least_share * field->strongest / model->strongest);
+  }
+  return keeps;
+}
+
 static bool keeps_shape(const km_cell *cell, const km_cell *model) {
   const km_metric own = km_cell_metric(cell);
   const km_metric other = km_cell_metric(model);
@@ -184,7 +198,7 @@ static bool keeps_shape(const km_cell *cell, const km_cell *model) {
   return most <= most_strain * most_strain * least;
 }
 
-static km_status is_target(inspection *field, bool *answer) {
+static km_status compare(inspection *field, km_verdict *verdict) {
   const km_target *target = &field->trial->target;
   const km_cell cell = km_scft_cell(field->trial->scft);
   double *expected = NULL;
@@ -197,26 +211,24 @@ static km_status is_target(inspection *field, bool *answer) {
   for (int64_t f = 1; f < field->count; f++) {
     model.strongest = fmax(model.strongest, wave_amplitude(&model, f));
   }
-  *answer = cosine > least_likeness && dimension_of(field) == dimension_of(&model) &&
-            (target->guess != NULL ||
-             (fills_all_sites(field) && keeps_shape(&cell, &target->structure->cell)));
+  const bool is_same = cosine > least_likeness && dimension_of(field) == dimension_of(&model) &&
+                       fills_all_sites(field) && keeps_all_terms(field, &model) &&
+                       (target->group != NULL || keeps_shape(&cell, &target->structure->cell));
+  *verdict = is_same ? (km_verdict){KM_OUTCOME_PHASE, target->structure, false}
+                     : (km_verdict){KM_OUTCOME_CHANGED, NULL, cosine < -least_likeness};
   return KM_OK;
 }
 
-/* Whether the long waves are whole rings of a structure, its first among them. */
+/* Whether the long waves are whole rings of a structure, of which the first is the strongest. */
 static bool has_rings(const inspection *field, const km_ring *rings) {
-  double first = INFINITY;
-  for (int64_t f = 1; f < field->count; f++) {
-    first = is_present(field, f) ? fmin(first, field->squares[f]) : first;
-  }
   int64_t waves[KM_MAX_RINGS] = {0};
   for (int64_t f = 1; f < field->count; f++) {
-    const double square = field->squares[f] / first * rings[0].square;
+    const double square = field->squares[f] / field->squares[field->peak] * rings[0].square;
     int ring = 0;
     while (ring < KM_MAX_RINGS && fabs(square - rings[ring].square) > 0.02 * square) {
       ring++;
     }
-    if (is_present(field, f) && square < window * rings[0].square) {
+    if (is_present(field, f) && square <= window * rings[0].square) {
       if (ring == KM_MAX_RINGS) {
         return false;
       }
@@ -235,23 +247,21 @@ static km_status inspect(inspection *field, km_verdict *verdict) {
   double order = 0;
   KM_TRY(read_field(field, &order));
   if (order < least_order) {
-    *verdict = (km_verdict){KM_OUTCOME_MELTED, km_structure_at(0)};
+    *verdict = (km_verdict){KM_OUTCOME_MELTED, km_structure_at(0), false};
     return KM_OK;
   }
-  bool is_same = false;
-  KM_TRY(is_target(field, &is_same));
-  *verdict = is_same ? (km_verdict){KM_OUTCOME_PHASE, field->trial->target.structure}
-                     : (km_verdict){KM_OUTCOME_CHANGED, NULL};
+  KM_TRY(compare(field, verdict));
   for (int i = 1; verdict->found == NULL && km_structure_at(i) != NULL; i++) {
     const km_structure *other = km_structure_at(i);
-    verdict->found = other->rings[0].waves > 0 && has_rings(field, other->rings) ? other : NULL;
+    const bool may_be = other != field->trial->target.structure && other->rings[0].waves > 0;
+    verdict->found = may_be && has_rings(field, other->rings) ? other : NULL;
   }
   return KM_OK;
 }
 
 km_status km_trial_judge(km_trial *trial, km_verdict *verdict) {
   if (km_structure_is_melt(trial->target.structure)) {
-    *verdict = (km_verdict){KM_OUTCOME_PHASE, trial->target.structure};
+    *verdict = (km_verdict){KM_OUTCOME_PHASE, trial->target.structure, false};
     return KM_OK;
   }
   const km_cell cell = km_scft_cell(trial->scft);

@@ -1,0 +1,24 @@
+/* Targets that are not in the table: a packing of the user's own, or the phase in a field file. */
+#ifndef KM_JOBS_PHASE_CUSTOM_H
+#define KM_JOBS_PHASE_CUSTOM_H
+
+#include "kmatter/phase.h"
+#include "scft/phases/trial.h"
+
+/* What such a target points to. It starts as {0}; release it even after a failure. The structure's
+ * name is "custom", and may be changed. */
+typedef struct km_custom {
+  km_structure structure;
+  km_group *group;
+  km_pattern guess;
+} km_custom;
+
+/* These set all of the target but its domains. `group` is for a file that names none, or NULL. */
+km_status km_custom_read_field(const km_mixture *mixture, const char *path, const char *group,
+                               km_custom *custom, km_target *target);
+km_status km_custom_pack(km_context *context, const km_phase_options *options, km_custom *custom,
+                         km_target *target);
+
+void km_custom_release(km_custom *custom);
+
+#endif
