@@ -1,1 +1,5 @@
 km_test(dft_bands INTERNAL bands.c bands_model.c)
+km_test(zone INTERNAL HOST zone.c)
+km_test(zone_filling INTERNAL HOST zone_filling.c)
+km_test(ions INTERNAL HOST ions.c)
+km_test(ions_relax INTERNAL HOST ions_relax.c)

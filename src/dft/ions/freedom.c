@@ -95,6 +95,21 @@ static void forbid_rotation(km_cell_limits *limits, const double axis[3]) {
   }
 }
 
+/* How many leading axes span the volume or the area that is to be kept. */
+static int kept_axes(km_cell_freedom freedom) {
+  return freedom == KM_CELL_SHAPE ? 3 : freedom == KM_CELL_2DSHAPE ? 2 : 0;
+}
+
+/* Those rows and columns of the cell, within the identity; gives the determinant. */
+static double leading_block(const double cell[3][3], int axes, double block[3][3]) {
+  for (int i = 0; i < 3; i++) {
+    for (int j = 0; j < 3; j++) {
+      block[i][j] = i < axes && j < axes ? cell[i][j] : i == j;
+    }
+  }
+  return km_determinant3(block);
+}
+
 km_cell_limits km_cell_limits_at(km_cell_freedom freedom, int kept_lattice,
                                  const double first[3][3], const double deformation[3][3]) {
   static const double axes[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
@@ -114,24 +129,31 @@ km_cell_limits km_cell_limits_at(km_cell_freedom freedom, int kept_lattice,
   for (int i = 0; i < 6; i++) {
     forbid_rotation(&limits, i < 3 ? axes[i] : first[i - 3]);
   }
-  const double(*f)[3] = deformation;
-  if (freedom == KM_CELL_SHAPE) {
-    double cofactors[9];
-    km_dual3(f, 1, (double(*)[3])cofactors);
-    forbid(&limits, cofactors);
-  } else if (freedom == KM_CELL_2DSHAPE) {
-    double cofactors[9] = {f[1][1], -f[1][0], 0, -f[0][1], f[0][0]};
-    forbid(&limits, cofactors);
+  if (kept_axes(freedom) > 0) {
+    double cell[3][3];
+    double block[3][3];
+    double cofactors[3][3];
+    double normal[9] = {0};
+    km_multiply3(first, deformation, cell);
+    leading_block(cell, kept_axes(freedom), block);
+    km_dual3(block, 1, cofactors);
+    for (int vector = 0; vector < kept_axes(freedom); vector++) {
+      for (int i = 0; i < 9; i++) {
+        normal[i] += first[vector][i / 3] * cofactors[vector][i % 3];
+      }
+    }
+    forbid(&limits, normal);
   }
   return limits;
 }
 
-void km_cell_restore_size(km_cell_freedom freedom, double deformation[3][3]) {
-  const int axes = freedom == KM_CELL_SHAPE ? 3 : freedom == KM_CELL_2DSHAPE ? 2 : 0;
-  const double size = km_determinant3(deformation);
+void km_cell_restore_size(km_cell_freedom freedom, const double first[3][3], double cell[3][3]) {
+  const int axes = kept_axes(freedom);
+  double block[3][3];
+  const double growth = leading_block(cell, axes, block) / leading_block(first, axes, block);
   for (int i = 0; i < axes; i++) {
     for (int j = 0; j < axes; j++) {
-      deformation[i][j] /= pow(size, 1.0 / axes);
+      cell[i][j] /= pow(growth, 1.0 / axes);
     }
   }
 }

@@ -42,7 +42,7 @@ km_cell_limits km_cell_limits_at(km_cell_freedom freedom, int kept_lattice,
 /* Takes from a change of F, or from a gradient, what is not allowed. */
 void km_cell_limits_project(const km_cell_limits *limits, double change[9]);
 
-/* Scales F back to the first volume or area, if that is to be kept. */
-void km_cell_restore_size(km_cell_freedom freedom, double deformation[3][3]);
+/* Scales the cell back to the first volume or area, if that is to be kept. */
+void km_cell_restore_size(km_cell_freedom freedom, const double first[3][3], double cell[3][3]);
 
 #endif

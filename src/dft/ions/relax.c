@@ -178,8 +178,8 @@ static void place_atoms(km_relax *relax, const double *point, km_atoms *atoms) {
     for (int i = 0; i < 9; i++) {
       deformation[i / 3][i % 3] = point[relax->size - 9 + i] / KM_STRAIN_LENGTH;
     }
-    km_cell_restore_size(relax->rules.cell_freedom, deformation);
     km_multiply3(relax->reference.cell, deformation, atoms->cell);
+    km_cell_restore_size(relax->rules.cell_freedom, relax->reference.cell, atoms->cell);
     set_limits(relax, deformation);
   }
 }

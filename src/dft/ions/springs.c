@@ -1,8 +1,7 @@
-/* A bond's stiffness falls as the cube of the sum of the covalent radii, as in Badger's rule, and
- * exponentially with its excess over that sum, as in Fischer and Almloef, J. Phys. Chem. 96, 9768
- * (1992). Atoms with many neighbours share their electrons among softer bonds. The constants are
- * round numbers that come within a factor of about two for water, diamond, silicon, rock salt,
- * aluminium and gold. No spring resists a rigid motion, so molecules do not drift or turn. */
+/* A bond's stiffness falls as the cube of the sum of the covalent radii, and exponentially with its
+ * excess over that sum. Atoms with many neighbours share their electrons among softer bonds. The
+ * constants are rough: they only set where BFGS starts. Springs on lengths and angles resist no
+ * rigid motion, so molecules do not drift or turn. */
 #include "dft/ions/springs.h"
 
 #include "dft/ions/elements.h"
