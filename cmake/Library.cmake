@@ -50,6 +50,7 @@ endfunction()
 if(KMATTER_HAS_CUDA)
   km_plugin(kmatter-cuda)
   km_plugin(kmatter-cufft CUDA::cufft)
+  km_plugin(kmatter-cublas CUDA::cublas CUDA::cusolver)
 endif()
 
 function(km_sources)

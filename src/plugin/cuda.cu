@@ -4,6 +4,7 @@
 
 #include "core/cuda.cuh"
 #include "crystal/kernels.h"
+#include "dft/bands/kernels.h"
 #include "numeric/kernels.h"
 #include "operators/augmentation/kernels.h"
 #include "operators/harmonics/kernels.h"
@@ -213,6 +214,7 @@ static km_cuda_plugin make_plugin() {
   plugin.harmonics = &km_harmonics_kernels_cuda;
   plugin.mixer = &km_mixer_kernels_cuda;
   plugin.scft = &km_scft_kernels_cuda;
+  plugin.bands = &km_bands_kernels_cuda;
   return plugin;
 }
 

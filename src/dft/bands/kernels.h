@@ -23,13 +23,13 @@ enum {
 };
 
 /* A line of size = spans x radix x stride points, as one pass of butterflies sees it. */
-typedef struct km_pass {
+typedef struct km_butterfly_pass {
   int16_t radix, spans, stride;
-} km_pass;
+} km_butterfly_pass;
 
 typedef struct km_axis {
   int size, passes;
-  km_pass list[KM_MOST_PASSES];
+  km_butterfly_pass list[KM_MOST_PASSES];
   const km_complex *roots; /* [size]: exp(2 pi i j / size) */
   const int32_t *places;   /* [size]: where a transform leaves each point */
 } km_axis;

@@ -31,7 +31,7 @@ static km_status plan_axis(km_pool *pool, km_axis *axis) {
   while (rest > 1 && axis->passes < KM_MOST_PASSES && next_radix(rest) != 0) {
     const int radix = next_radix(rest);
     axis->list[axis->passes++] =
-        (km_pass){(int16_t)radix, (int16_t)(size / rest), (int16_t)(rest / radix)};
+        (km_butterfly_pass){(int16_t)radix, (int16_t)(size / rest), (int16_t)(rest / radix)};
     rest /= radix;
   }
   if (rest > 1 || size < 2 || size > LONGEST_AXIS) {
@@ -47,7 +47,7 @@ static km_status plan_axis(km_pool *pool, km_axis *axis) {
   for (int i = 0; i < size; i++) {
     roots[i] = (km_complex){cos(2 * KM_PI * i / size), sin(2 * KM_PI * i / size)};
     for (int p = 0; p < axis->passes; p++) {
-      const km_pass pass = axis->list[p];
+      const km_butterfly_pass pass = axis->list[p];
       places[i] += i / pass.spans % pass.radix * pass.stride;
     }
   }

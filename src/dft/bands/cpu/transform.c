@@ -60,14 +60,14 @@ KM_SPECIALISED void run_pass(int radix, int sign, const km_axis *axis, int spans
 
 static void to_space(const km_axis *axis, int passes, km_point *line) {
   for (int p = 0; p < passes; p++) {
-    const km_pass pass = axis->list[p];
+    const km_butterfly_pass pass = axis->list[p];
     KM_WITH_RADIX(pass.radix, run_pass, 1, axis, pass.spans, pass.stride, line);
   }
 }
 
 static void to_waves(const km_axis *axis, int passes, km_point *line) {
   for (int p = passes - 1; p >= 0; p--) {
-    const km_pass pass = axis->list[p];
+    const km_butterfly_pass pass = axis->list[p];
     KM_WITH_RADIX(pass.radix, run_pass, -1, axis, pass.spans, pass.stride, line);
   }
 }

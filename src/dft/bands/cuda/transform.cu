@@ -1,0 +1,326 @@
+/* One kernel for each axis, whose block takes eight lines through all their passes in shared
+ * memory. The last axis goes to real space and back in one kernel, so no band is ever stored there.
+ * That moves about a fifth of the bytes that whole three-dimensional transforms would. */
+#include "dft/bands/cuda/transform.cuh"
+
+#include "core/cuda.cuh"
+#include "dft/bands/formulas.h"
+
+typedef double km_lane;
+#include "dft/bands/butterflies.h"
+
+enum {
+  LANES = KM_BAND_LANES,
+  THREADS = 128,
+  WORKERS = THREADS / LANES, /* butterflies of one line at a time */
+  PLAIN_SHARED_BYTES = 48 << 10
+};
+
+#define JOB const __grid_constant__ km_band_transform job
+
+extern __shared__ km_point tile[];
+
+/* A transform's scratch: sticks as [groups][sticks][lanes], then sheets as
+ * [groups][axis 1][sheets][lanes]. */
+KM_INLINE int64_t stick_points(const km_band_mesh *mesh, km_wave_extent extent) {
+  return (int64_t)mesh->groups * extent.tiles * LANES * LANES;
+}
+
+KM_INLINE int64_t scratch_points(const km_band_mesh *mesh, km_wave_extent extent) {
+  return stick_points(mesh, extent) +
+         (int64_t)mesh->groups * mesh->axes[1].size * extent.sheets * LANES;
+}
+
+int64_t km_band_scratch_size(const km_band_mesh *mesh, km_wave_extent extent) {
+  return 2 * scratch_points(mesh, extent);
+}
+
+static __device__ inline km_point *find_sticks(const km_band_transform &job, int slot) {
+  return (km_point *)job.scratch + slot * scratch_points(&job.mesh, job.waves.extent);
+}
+
+static __device__ inline km_point *find_sheets(const km_band_transform &job, int slot) {
+  return find_sticks(job, slot) + stick_points(&job.mesh, job.waves.extent);
+}
+
+/* The places where a thread's line can lie. Each gives the address of a point, or NULL for one that
+ * is outside the sphere. */
+struct in_tile {
+  __device__ km_point *at(int i) const {
+    return tile + i * LANES + threadIdx.x % LANES;
+  }
+};
+
+struct in_sticks {
+  km_point *sticks;
+  const int32_t *found;
+  __device__ km_point *at(int i) const {
+    const int stick = __ldg(found + i);
+    return stick >= 0 ? sticks + stick * LANES : NULL;
+  }
+};
+
+struct in_sheet {
+  km_point *start;
+  int step;
+  __device__ km_point *at(int i) const {
+    return start + i * step;
+  }
+};
+
+struct across_sheets {
+  km_point *start;
+  int first, count, size;
+  __device__ km_point *at(int i) const {
+    const int sheet = i - first + (i < first ? size : 0);
+    return sheet < count ? start + sheet * LANES : NULL;
+  }
+};
+
+/* A pass reads or writes the tile, or at either end of a transform the line's own place. */
+template <typename Place>
+static __device__ __forceinline__ void load(int radix, bool is_end, Place place, int first,
+                                            int step, km_point *x) {
+  if (!is_end) {
+    km_load_points(radix, in_tile().at(first), step * LANES, x);
+    return;
+  }
+#pragma unroll
+  for (int r = 0; r < radix; r++) {
+    const km_point *point = place.at(first + r * step);
+    x[r] = point != NULL ? *point : km_point{0, 0};
+  }
+}
+
+template <typename Place>
+static __device__ __forceinline__ void store(int radix, bool is_end, Place place, int first,
+                                             int step, const km_point *x) {
+  if (!is_end) {
+    km_store_points(radix, x, step * LANES, in_tile().at(first));
+    return;
+  }
+#pragma unroll
+  for (int r = 0; r < radix; r++) {
+    km_point *point = place.at(first + r * step);
+    if (point != NULL) {
+      *point = x[r];
+    }
+  }
+}
+
+template <typename From, typename To>
+static __device__ __forceinline__ void run_pass(int radix, int sign, const km_axis &axis,
+                                                km_butterfly_pass pass, bool is_first, From from,
+                                                bool is_last, To to) {
+  const float inverse = __frcp_rn(pass.stride);
+  const km_complex *roots = (const km_complex *)__builtin_assume_aligned(axis.roots, 16);
+#pragma unroll 1
+  for (int index = threadIdx.x / LANES; index < pass.spans * pass.stride; index += WORKERS) {
+    const int span = (int)((index + 0.5f) * inverse);
+    const int j = index - span * pass.stride;
+    const int first = span * radix * pass.stride + j;
+    km_point x[KM_LARGEST_RADIX];
+    load(radix, is_first, from, first, pass.stride, x);
+    km_butterfly(radix, sign, pass.stride > 1 ? roots : NULL, j * pass.spans, x);
+    store(radix, is_last, to, first, pass.stride, x);
+  }
+}
+
+/* The first `passes` of an axis, or with a negative sign their way back. */
+template <typename From, typename To>
+static __device__ __forceinline__ void run_passes(int sign, const km_axis &axis, int passes,
+                                                  From from, To to) {
+#pragma unroll 1
+  for (int p = 0; p < passes; p++) {
+    const km_butterfly_pass pass = axis.list[sign > 0 ? p : passes - 1 - p];
+    KM_WITH_RADIX(pass.radix, run_pass, sign, axis, pass, p == 0, from, p == passes - 1, to);
+    __syncthreads();
+  }
+}
+
+/* Where the point of a tile lies among the sticks. */
+static __device__ inline km_point *stick_point(const km_band_transform &job, int index) {
+  const int plane = index / LANES;
+  const int stick = (plane / LANES * job.waves.extent.tiles + blockIdx.x) * LANES + index % LANES;
+  return find_sticks(job, blockIdx.y) + (int64_t)stick * LANES + plane % LANES;
+}
+
+static __global__ void __launch_bounds__(THREADS) open_sticks(JOB, int first) {
+  const km_waves &waves = job.waves;
+  const int points = job.mesh.groups * LANES * LANES;
+  for (int i = threadIdx.x; i < points; i += THREADS) {
+    tile[i] = {0, 0};
+  }
+  __syncthreads();
+  const int end = waves.tile_starts[blockIdx.x + 1];
+  for (int wave = waves.tile_starts[blockIdx.x] + threadIdx.x; wave < end; wave += THREADS) {
+    const km_wave_pair pair = km_pack_wave(&job, first + blockIdx.y, wave);
+    const km_slot slot = waves.slots[wave];
+    if (waves.is_real) {
+      tile[slot.mirror] = {pair.mirror.re, pair.mirror.im};
+    }
+    tile[slot.own] = {pair.own.re, pair.own.im};
+  }
+  __syncthreads();
+  run_passes(1, job.mesh.axes[0], job.mesh.axes[0].passes, in_tile(), in_tile());
+  for (int i = threadIdx.x; i < points; i += THREADS) {
+    *stick_point(job, i) = tile[i];
+  }
+}
+
+static __global__ void __launch_bounds__(THREADS) close_sticks(JOB, int first, km_complex *result) {
+  const km_waves &waves = job.waves;
+#pragma unroll 4
+  for (int i = threadIdx.x; i < job.mesh.axes[0].size * LANES; i += THREADS) {
+    tile[i] = *stick_point(job, i);
+  }
+  __syncthreads();
+  run_passes(-1, job.mesh.axes[0], job.mesh.axes[0].passes, in_tile(), in_tile());
+  const int end = waves.tile_starts[blockIdx.x + 1];
+  for (int wave = waves.tile_starts[blockIdx.x] + threadIdx.x; wave < end; wave += THREADS) {
+    const km_point own = tile[waves.slots[wave].own];
+    const km_point mirror = tile[waves.slots[wave].mirror];
+    km_unpack_wave(&job, first + blockIdx.y, wave, {{own.re, own.im}, {mirror.re, mirror.im}},
+                   result);
+  }
+}
+
+/* The grid is [transforms][groups][sheets]. */
+template <int SIGN> static __global__ void __launch_bounds__(THREADS) transform_sheets(JOB) {
+  const km_axis &axis = job.mesh.axes[1];
+  const km_wave_extent extent = job.waves.extent;
+  const int64_t group = blockIdx.y;
+  const int lane = threadIdx.x % LANES;
+  const in_sticks sticks = {find_sticks(job, blockIdx.z) + group * extent.tiles * LANES * LANES +
+                                lane,
+                            job.waves.sticks + blockIdx.x * axis.size};
+  const in_sheet sheet = {find_sheets(job, blockIdx.z) +
+                              (group * axis.size * extent.sheets + blockIdx.x) * LANES + lane,
+                          extent.sheets * LANES};
+  if (SIGN > 0) {
+    run_passes(1, axis, axis.passes, sticks, sheet);
+  } else {
+    run_passes(-1, axis, axis.passes, sheet, sticks);
+  }
+}
+
+/* The block's lines along the last axis. */
+static __device__ inline across_sheets find_line(const km_band_transform &job, int slot) {
+  const int sheets = job.waves.extent.sheets;
+  return {find_sheets(job, slot) + (int64_t)blockIdx.x * sheets * LANES + threadIdx.x % LANES,
+          job.waves.first_sheet, sheets, job.mesh.axes[2].size};
+}
+
+static __device__ inline int64_t field_offset(const km_axis &axis) {
+  return (int64_t)blockIdx.x * axis.size * LANES + threadIdx.x % LANES;
+}
+
+static __device__ __forceinline__ void multiply_line(int radix, const km_axis &axis,
+                                                     across_sheets line,
+                                                     const double *__restrict__ potential) {
+#pragma unroll 1
+  for (int first = threadIdx.x / LANES * radix; first < axis.size; first += WORKERS * radix) {
+    km_point x[KM_LARGEST_RADIX];
+    load(radix, axis.passes == 1, line, first, 1, x);
+    km_multiply_points(radix, potential + first * LANES, LANES, x);
+    store(radix, axis.passes == 1, line, first, 1, x);
+  }
+}
+
+static __global__ void __launch_bounds__(THREADS, 8) multiply_lines(JOB, const double *potential) {
+  const km_axis &axis = job.mesh.axes[2];
+  const across_sheets line = find_line(job, blockIdx.y);
+  run_passes(1, axis, axis.passes - 1, line, in_tile());
+  KM_WITH_RADIX(axis.list[axis.passes - 1].radix, multiply_line, axis, line,
+                potential + field_offset(axis));
+  __syncthreads();
+  run_passes(-1, axis, axis.passes - 1, in_tile(), line);
+}
+
+static __device__ __forceinline__ void square_line(int radix, const km_axis &axis,
+                                                   across_sheets line, km_complex weights,
+                                                   double *density) {
+#pragma unroll 1
+  for (int first = threadIdx.x / LANES * radix; first < axis.size; first += WORKERS * radix) {
+    km_point x[KM_LARGEST_RADIX];
+    load(radix, axis.passes == 1, line, first, 1, x);
+    km_square_points(radix, weights, x, LANES, density + first * LANES);
+  }
+}
+
+/* A point's density is one thread's to add to, so the sum's order is fixed. */
+static __global__ void __launch_bounds__(THREADS, 8)
+    square_lines(JOB, int first, int count, const double *weights, double *density) {
+  const km_axis &axis = job.mesh.axes[2];
+  for (int slot = 0; slot < count; slot++) {
+    const across_sheets line = find_line(job, slot);
+    run_passes(1, axis, axis.passes - 1, line, in_tile());
+    KM_WITH_RADIX(axis.list[axis.passes - 1].radix, square_line, axis, line,
+                  km_transform_weights(&job, weights, first + slot), density + field_offset(axis));
+    __syncthreads();
+  }
+}
+
+template <typename... Arguments>
+static km_status launch(km_context *context, void (*kernel)(km_band_transform, Arguments...),
+                        dim3 grid, const km_band_transform *job, int axis, Arguments... arguments) {
+  const cudaStream_t stream = km_cuda_stream(context);
+  const int size = job->mesh.axes[axis].size;
+  const int bytes = (int)km_round_up(size, LANES) * LANES * sizeof(km_point);
+  if (bytes > context->gpu.shared_bytes) {
+    return KM_FAIL(context, KM_ERROR_UNSUPPORTED,
+                   "the wavefunctions' mesh has an axis of %d points, and this GPU takes %d; use "
+                   "the CPU, or a shorter cell",
+                   size, context->gpu.shared_bytes / (LANES * (int)sizeof(km_point)));
+  }
+  if (bytes > PLAIN_SHARED_BYTES) {
+    KM_TRY(
+        KM_CUDA(context, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                              context->gpu.shared_bytes)));
+  }
+  kernel<<<grid, THREADS, bytes, stream>>>(*job, arguments...);
+  return KM_LAUNCHED(context);
+}
+
+static dim3 sheet_grid(const km_band_transform *job, int count) {
+  return dim3(job->waves.extent.sheets, job->mesh.groups, count);
+}
+
+static km_status open_batch(km_context *context, const km_band_transform *job, int first,
+                            int count) {
+  KM_TRY(launch(context, open_sticks, dim3(job->waves.extent.tiles, count), job, 0, first));
+  return launch(context, transform_sheets<1>, sheet_grid(job, count), job, 1);
+}
+
+/* Batches of one size, so that the last is no mere remainder. */
+static int even_batch(const km_band_transform *job) {
+  const int transforms = (int)km_max(km_transform_count(job), 1);
+  return (int)km_divide_up(transforms, km_divide_up(transforms, job->batch));
+}
+
+km_status km_band_apply(km_context *context, const km_band_transform *job, const double *potential,
+                        km_complex *result) {
+  const int transforms = km_transform_count(job);
+  const int lines = job->mesh.groups * job->mesh.axes[1].size;
+  for (int first = 0; first < transforms; first += even_batch(job)) {
+    const int count = (int)km_min(even_batch(job), transforms - first);
+    KM_TRY(open_batch(context, job, first, count));
+    KM_TRY(launch(context, multiply_lines, dim3(lines, count), job, 2, potential));
+    KM_TRY(launch(context, transform_sheets<-1>, sheet_grid(job, count), job, 1));
+    KM_TRY(
+        launch(context, close_sticks, dim3(job->waves.extent.tiles, count), job, 0, first, result));
+  }
+  return KM_OK;
+}
+
+km_status km_band_accumulate(km_context *context, const km_band_transform *job,
+                             const double *weights, double *density) {
+  const int transforms = km_transform_count(job);
+  const int lines = job->mesh.groups * job->mesh.axes[1].size;
+  for (int first = 0; first < transforms; first += even_batch(job)) {
+    const int count = (int)km_min(even_batch(job), transforms - first);
+    KM_TRY(open_batch(context, job, first, count));
+    KM_TRY(launch(context, square_lines, dim3(lines), job, 2, first, count, weights, density));
+  }
+  return KM_OK;
+}
