@@ -177,9 +177,13 @@ static bool try_found(const group_search *search, int index, km_crystal_operatio
 }
 
 static bool is_supercell(const group_search *search, int64_t *images) {
-  for (int index = 0; index < search->found; index++) {
-    km_crystal_operation shift = search->symmetry->operations[0];
-    if (try_found(search, index, &shift, images) && images[0] != 0) {
+  const km_atoms *atoms = search->atoms;
+  km_crystal_operation shift = search->symmetry->operations[0];
+  for (int64_t atom = 1; atom < atoms->count; atom++) {
+    for (int i = 0; i < 3; i++) {
+      shift.translation[i] = atoms->positions[0][i] - atoms->positions[atom][i];
+    }
+    if (search->labels[atom] == search->labels[0] && maps_atoms(search, &shift, images)) {
       return true;
     }
   }
@@ -208,13 +212,13 @@ static bool accept_translation(double translation[3], int mesh_factors[3]) {
 }
 
 /* Looks for a translation that makes a rotation of the lattice a symmetry of the crystal. */
-static bool complete_operation(const group_search *search, bool may_translate,
-                               km_crystal_operation *operation, int64_t *images) {
+static bool complete_operation(const group_search *search, km_crystal_operation *operation,
+                               int64_t *images) {
   memset(operation->translation, 0, sizeof operation->translation);
   if (maps_atoms(search, operation, images)) {
     return true;
   }
-  for (int index = 0; may_translate && index < search->found; index++) {
+  for (int index = 0; index < search->found; index++) {
     km_crystal_operation trial = *operation;
     if (try_found(search, index, &trial, images) &&
         accept_translation(trial.translation, search->symmetry->mesh_factors)) {
@@ -228,7 +232,6 @@ static bool complete_operation(const group_search *search, bool may_translate,
 /* Swaps the crystal's operations to the front of the lattice's. */
 static void select_operations(const group_search *search) {
   km_dft_symmetry *symmetry = search->symmetry;
-  const bool may_translate = !is_supercell(search, symmetry->images);
   symmetry->count = 0;
   for (int i = 0; i < 3; i++) {
     symmetry->mesh_factors[i] = 1;
@@ -236,7 +239,7 @@ static void select_operations(const group_search *search) {
   for (int i = 0; i < symmetry->lattice_count; i++) {
     km_crystal_operation operation = symmetry->operations[i];
     int64_t *images = symmetry->images + symmetry->count * search->atoms->count;
-    if (complete_operation(search, may_translate, &operation, images)) {
+    if (complete_operation(search, &operation, images)) {
       symmetry->operations[i] = symmetry->operations[symmetry->count];
       symmetry->operations[symmetry->count++] = operation;
     }
@@ -279,7 +282,8 @@ static km_status ask_spglib(km_pool *scratch, group_search *search) {
 static km_status find_operations(km_pool *scratch, group_search *search) {
   km_dft_symmetry *symmetry = search->symmetry;
   KM_TRY(label_atoms(scratch, search));
-  if (symmetry->lattice_count > 1 && !symmetry->rules.no_translations) {
+  if (symmetry->lattice_count > 1 && !symmetry->rules.no_translations &&
+      !is_supercell(search, symmetry->images)) {
     KM_TRY(ask_spglib(scratch, search));
   }
   /* Positions at the edge of the tolerance can pass some operations and fail their product. */
@@ -303,7 +307,7 @@ km_status km_symmetry_find(km_pool *pool, const km_atoms *atoms, const km_symmet
   }
   KM_HOST_ARRAY(pool, symmetry->images, symmetry->lattice_count * atoms->count);
   km_pool scratch = {.context = pool->context};
-  group_search search = {.atoms = atoms, .symmetry = symmetry};
+  group_search search = {.atoms = atoms, .symmetry = symmetry, .tolerance = TOLERANCE};
   const km_status status = find_operations(&scratch, &search);
   km_pool_release(&scratch);
   symmetry->rules.moments = NULL; /* the caller need not keep them */
