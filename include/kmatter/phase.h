@@ -67,7 +67,7 @@ typedef struct km_phase km_phase;
  *
  * A field that melts or turns into another phase gives KM_ERROR_CONVERGENCE. Once the options have
  * been accepted, *phase is set and the JSON result is written whatever follows; destroy *phase
- * either way. Unless a solution was reached, only km_phase_found may be called on it. */
+ * either way. With no solution it has no solver, group, basis or peaks, and its values are NaN. */
 KM_API km_status km_phase_solve(km_context *context, const km_mixture *mixture,
                                 const km_phase_options *options, km_phase **phase);
 KM_API void km_phase_destroy(km_phase *phase);

@@ -1,13 +1,14 @@
 /* kmatter scft */
 #include <stdio.h>
 
-#include "cli.h"
+#include "scft_phase.h"
 
 static const char help[] =
     "Usage: kmatter scft -p FILE -c FILE [options]\n"
+    "       kmatter scft --phase NAME --f F --chiN X [options]\n"
+    "       kmatter scft --phase NAME -p FILE [options]\n"
     "\n"
-    "Runs PSCF's parameter and command files: self-consistent field theory of block polymers.\n"
-    "\n"
+    "Self-consistent field theory of block polymers, from PSCF's parameter and command files:\n"
     "  -p FILE                    the parameter file\n"
     "  -c FILE                    the command file\n"
     "  -d 1|2|3                   the dimension (default: that of the mesh)\n"
@@ -28,6 +29,7 @@ enum {
 
 static const struct option long_flags[] = {
     JOB_FLAGS,
+    PHASE_FLAGS,
     {"precision", required_argument, NULL, FLAG_PRECISION},
     {"memory", required_argument, NULL, FLAG_MEMORY},
     {"plain-mixing", no_argument, NULL, FLAG_PLAIN_MIXING},
@@ -38,6 +40,7 @@ static const struct option long_flags[] = {
 typedef struct scft_call {
   const char *param_path, *command_path;
   km_pscf_options options;
+  phase_call phase;
   job_flags job;
 } scft_call;
 
@@ -78,7 +81,8 @@ static bool take_flag(int code, char **argv, scft_call *call) {
     options->accelerate = false;
     return true;
   default:
-    return take_job_flag(code, argv, &call->job);
+    return code >= FLAG_PHASE ? take_phase_flag(code, &call->phase)
+                              : take_job_flag(code, argv, &call->job);
   }
 }
 
@@ -94,12 +98,35 @@ static int run(scft_call *call) {
   return finish_job(context, status);
 }
 
+static int run_without_commands(scft_call *call) {
+  const km_pscf_options *options = &call->options;
+  const char *misfit = call->command_path != NULL      ? "-c"
+                       : options->dimension != 0       ? "-d"
+                       : options->echo                 ? "-e"
+                       : options->input_prefix != NULL ? "-i"
+                       : !options->accelerate          ? "--plain-mixing"
+                                                       : NULL;
+  if (misfit != NULL) {
+    complain("%s goes with a command file, and flags such as --phase with none; leave out one or "
+             "the other",
+             misfit);
+    return EXIT_REFUSED;
+  }
+  call->phase.options.output_prefix = options->output_prefix;
+  call->phase.options.precision = options->precision;
+  call->phase.options.memory = options->memory;
+  return run_phase(&call->phase, call->param_path, &call->job);
+}
+
 int run_scft(int argc, char **argv) {
   scft_call call = {.job = {.device = KM_DEVICE_AUTO}};
   km_pscf_options_init(&call.options);
+  start_phase_call(&call.phase);
   for (int code; (code = getopt_long(argc, argv, ":p:c:d:ei:o:t:h", long_flags, NULL)) != -1;) {
     if (code == 'h') {
-      printf("%s%s", help, job_flags_help);
+      fputs(help, stdout);
+      print_phase_help();
+      fputs(job_flags_help, stdout);
       return EXIT_DONE;
     }
     if (!take_flag(code, argv, &call)) {
@@ -111,8 +138,12 @@ int run_scft(int argc, char **argv) {
              argv[optind]);
     return EXIT_REFUSED;
   }
+  if (call.phase.is_wanted) {
+    return run_without_commands(&call);
+  }
   if (call.param_path == NULL || call.command_path == NULL) {
-    complain("%s is missing; name both files, as in: kmatter scft -p param -c command",
+    complain("%s is missing; name both files, as in: kmatter scft -p param -c command, or a phase "
+             "with --phase",
              call.param_path == NULL ? "-p" : "-c");
     return EXIT_REFUSED;
   }

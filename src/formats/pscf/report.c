@@ -5,6 +5,16 @@
 #include "core/arithmetic.h"
 #include "core/number.h"
 
+km_status km_pscf_take_thermo(km_scft *solver, km_pscf_thermo *thermo) {
+  thermo->cell = km_scft_cell(solver);
+  KM_TRY(km_scft_get_quantity(solver, KM_SCFT_HELMHOLTZ, &thermo->helmholtz));
+  KM_TRY(km_scft_get_quantity(solver, KM_SCFT_PRESSURE, &thermo->pressure));
+  KM_TRY(km_scft_get_quantity(solver, KM_SCFT_IDEAL, &thermo->ideal));
+  KM_TRY(km_scft_get_quantity(solver, KM_SCFT_INTERACTION, &thermo->interaction));
+  KM_TRY(km_scft_get_species(solver, thermo->phi, thermo->mu));
+  return km_scft_get_stress(solver, thermo->stress);
+}
+
 static void write_species(FILE *stream, const char *title, int count, const double *phi,
                           const double *mu) {
   if (count == 0) {

@@ -18,6 +18,9 @@ typedef struct km_pscf_timers {
   int64_t iterations, solves, coarse_solves;
 } km_pscf_timers;
 
+/* Fills in a state whose `phi` and `mu` have their room. */
+km_status km_pscf_take_thermo(km_scft *solver, km_pscf_thermo *thermo);
+
 void km_pscf_write_thermo(FILE *stream, const km_pscf_param *param, const km_pscf_thermo *thermo);
 void km_pscf_write_stress(FILE *stream, const km_pscf_thermo *thermo);
 void km_pscf_write_timers(FILE *stream, const km_pscf_timers *timers);

@@ -1,1 +1,1 @@
-km_sources(custom.c mixture.c)
+km_sources(custom.c files.c mixture.c peaks.c refine.c result.c solve.c)

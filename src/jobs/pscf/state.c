@@ -72,7 +72,6 @@ km_pscf_timers km_job_totals(const km_job *job) {
 
 km_status km_job_take_state(km_job *job) {
   km_scft *solver = job->solver;
-  km_pscf_thermo *thermo = &job->thermo;
   const km_sweep_options *sweep = &job->param.sweep.options;
   for (int row = 0; row < sweep->count; row++) {
     double *value = km_pscf_param_value(&job->param, sweep->parameters[row]);
@@ -81,13 +80,7 @@ km_status km_job_take_state(km_job *job) {
     }
   }
   job->cell = km_scft_cell(solver);
-  thermo->cell = job->cell;
-  KM_TRY(km_scft_get_quantity(solver, KM_SCFT_HELMHOLTZ, &thermo->helmholtz));
-  KM_TRY(km_scft_get_quantity(solver, KM_SCFT_PRESSURE, &thermo->pressure));
-  KM_TRY(km_scft_get_quantity(solver, KM_SCFT_IDEAL, &thermo->ideal));
-  KM_TRY(km_scft_get_quantity(solver, KM_SCFT_INTERACTION, &thermo->interaction));
-  KM_TRY(km_scft_get_species(solver, thermo->phi, thermo->mu));
-  return km_scft_get_stress(solver, thermo->stress);
+  return km_pscf_take_thermo(solver, &job->thermo);
 }
 
 km_status km_job_new_field(km_job *job, km_pscf_format format, int columns, km_pscf_field *field) {

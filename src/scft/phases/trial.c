@@ -23,10 +23,9 @@ km_status km_target_cell(const km_mixture *mixture, const km_target *target, km_
   return KM_OK;
 }
 
-static km_status make_group(km_context *context, const km_target *target, const km_cell *cell,
-                            km_group **group) {
+km_status km_target_group(km_context *context, const km_target *target, km_group **group) {
   const km_group *own = target->group;
-  const int dimension = km_lattice_dimension(cell->lattice);
+  const int dimension = km_lattice_dimension(target->structure->cell.lattice);
   return own == NULL ? km_group_create(context, dimension, target->structure->group, group)
                      : km_group_adopt(context, km_group_dimension(own), km_group_name(own),
                                       km_group_order(own), km_group_operations(own), group);
@@ -47,18 +46,34 @@ static int64_t smooth_size(double least, int64_t step) {
   }
 }
 
-static km_mesh mesh_reaching(const km_group *group, const km_cell *cell, double wave) {
-  const km_metric metric = km_cell_metric(cell);
-  km_mesh mesh = {.dimension = km_lattice_dimension(cell->lattice)};
+static km_mesh fitting_mesh(const km_group *group, const double least[3]) {
+  km_mesh mesh = {.dimension = km_group_dimension(group)};
   for (int64_t step = 2; step <= 2L * km_group_operations(group)->denominator; step += 2) {
     for (int a = 0; a < mesh.dimension; a++) {
-      mesh.size[a] = smooth_size(fmax(8, 2 * wave / sqrt(metric.g[a][a]) - 1e-6), step);
+      mesh.size[a] = smooth_size(fmax(8, least[a] - 1e-6), step);
     }
     if (km_group_fits_mesh(group, &mesh)) {
       break;
     }
   }
   return mesh;
+}
+
+static km_mesh mesh_reaching(const km_group *group, const km_cell *cell, double wave) {
+  const km_metric metric = km_cell_metric(cell);
+  double least[3] = {0};
+  for (int a = 0; a < km_lattice_dimension(cell->lattice); a++) {
+    least[a] = 2 * wave / sqrt(metric.g[a][a]);
+  }
+  return fitting_mesh(group, least);
+}
+
+km_mesh km_trial_finer_mesh(const km_trial *trial, double growth) {
+  double least[3];
+  for (int a = 0; a < 3; a++) {
+    least[a] = growth * (double)km_mesh_size(&trial->resolution.mesh, a);
+  }
+  return fitting_mesh(trial->group, least);
 }
 
 /* Each of the mesh and the contour gets half of the accuracy. The laws are fitted to diblocks from
@@ -85,7 +100,7 @@ km_status km_target_resolution(const km_mixture *mixture, const km_target *targe
   const double margins[] = {1.4, 0.6, 0.05};
   const double reach = fmax(1.4, 0.55 * digits + margins[km_lattice_dimension(cell->lattice) - 1]);
   km_group *group = NULL;
-  KM_TRY(make_group(mixture->context, target, cell, &group));
+  KM_TRY(km_target_group(mixture->context, target, &group));
   resolution->mesh =
       mesh_reaching(group, cell, reach * sqrt(6 * chi) / (shortest * pow(asymmetry, 0.45)));
   km_group_destroy(group);
@@ -104,7 +119,7 @@ km_status km_trial_open(const km_mixture *mixture, const km_target *target, cons
   KM_TRY(km_options_read(context, options, &own, sizeof own));
   own.ds = trial->resolution.ds;
   const km_mesh *mesh = &trial->resolution.mesh;
-  KM_TRY(make_group(context, target, cell, &trial->group));
+  KM_TRY(km_target_group(context, target, &trial->group));
   KM_TRY(km_basis_create(context, trial->group, mesh, cell, &trial->basis));
   return km_scft_create(context, mixture, mesh, cell, trial->basis, &own, &trial->scft);
 }

@@ -54,6 +54,8 @@ typedef struct km_verdict {
   bool is_inverted; /* it changed by domains and matrix trading places */
 } km_verdict;
 
+km_status km_target_group(km_context *context, const km_target *target, km_group **group);
+
 /* A first guess, from the size of the chains and the strength of segregation. */
 km_status km_target_cell(const km_mixture *mixture, const km_target *target, km_cell *cell);
 
@@ -66,6 +68,9 @@ km_status km_trial_open(const km_mixture *mixture, const km_target *target, cons
                         const km_resolution *resolution, const km_scft_options *options,
                         km_trial *trial);
 void km_trial_close(km_trial *trial);
+
+/* The next mesh that fits the group and is at least this many times as fine along every axis. */
+km_mesh km_trial_finer_mesh(const km_trial *trial, double growth);
 
 /* Sets w to a guess of the target, in the solver's cell. */
 km_status km_trial_seed(km_trial *trial);

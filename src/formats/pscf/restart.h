@@ -1,0 +1,14 @@
+/* Parameter and command files, written from scratch, with which PSCF goes on from a solution. */
+#ifndef KM_FORMATS_PSCF_RESTART_H
+#define KM_FORMATS_PSCF_RESTART_H
+
+#include "formats/pscf/field.h"
+
+/* The domain is that of the field. Bead chains do not use ds. */
+void km_pscf_write_restart_param(FILE *stream, const km_mixture *mixture,
+                                 const km_pscf_field *field, double ds, bool is_flexible);
+
+/* Reads the basis file at `path`, and iterates. */
+void km_pscf_write_restart_command(FILE *stream, const char *path);
+
+#endif

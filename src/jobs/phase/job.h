@@ -1,0 +1,59 @@
+/* The solve of one named phase, for the files that implement kmatter/phase.h. */
+#ifndef KM_JOBS_PHASE_JOB_H
+#define KM_JOBS_PHASE_JOB_H
+
+#include "core/file.h"
+#include "formats/pscf/report.h"
+#include "jobs/phase/custom.h"
+
+typedef enum km_phase_file {
+  KM_FILE_W_BASIS,
+  KM_FILE_C_BASIS,
+  KM_FILE_C_GRID,
+  KM_FILE_PARAM,
+  KM_FILE_COMMAND,
+  KM_FILE_VTK,
+  KM_FILE_PEAKS,
+  KM_FILE_COUNT
+} km_phase_file;
+
+struct km_phase {
+  km_pool pool;
+  km_phase_options options; /* its pointers last only as long as km_phase_solve */
+  km_scft_options solver_options;
+  km_mixture *mixture;
+  km_custom custom;
+  km_target target;
+  km_trial trial;
+  km_verdict verdict;
+  bool has_verdict;
+  bool is_solved; /* the trial holds the phase, and all below is set */
+
+  double values[KM_PHASE_SECONDS + 1];
+  int64_t iterations, solves; /* from the first solution at full accuracy on */
+  km_pscf_thermo thermo;
+  double *density; /* [monomers][mesh points] */
+  int64_t peak_count;
+  km_peak *peaks;
+  char *paths[KM_FILE_COUNT]; /* NULL with no prefix */
+  int written;                /* how many of those files */
+};
+
+/* refine.c: finds the phase, or the verdict against it, and measures the accuracy. */
+km_status km_phase_refine(km_phase *phase);
+
+/* peaks.c */
+km_status km_phase_find_peaks(km_phase *phase);
+void km_phase_write_peaks(FILE *stream, const km_phase *phase);
+
+/* files.c */
+const char *km_phase_file_key(km_phase_file file);
+/* Sets the paths, and fails if any of them or the JSON result cannot be written. */
+km_status km_phase_check_files(km_phase *phase);
+km_status km_phase_write_files(km_phase *phase);
+
+/* result.c: writes the result of a solve that ended with `status`, and returns the first failure.
+ */
+km_status km_phase_write_result(km_phase *phase, km_status status);
+
+#endif

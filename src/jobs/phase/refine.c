@@ -1,0 +1,176 @@
+/* Measuring the errors of the mesh and of the contour, each by itself so that they cannot cancel,
+ * and refining until their sum is within the accuracy. */
+#include "jobs/phase/job.h"
+#include "scft/solver.h"
+
+enum {
+  MOST_ROUNDS = 6
+};
+
+/* Each round's mesh is at least this much finer along every axis. */
+static const double mesh_growth = 1.12;
+
+typedef struct refinement {
+  km_pool pool;
+  km_phase *phase;
+  double *phi, *mu; /* [species] */
+  km_pattern pattern;
+  km_trial probe;
+} refinement;
+
+/* For each chain: the free energy or, with open species, the grand potential; and its term in
+ * ln Q, which is all that changes with the contour step at fixed w. */
+typedef struct energy {
+  double total, of_chains;
+} energy;
+
+static km_status measure(refinement *work, km_scft *scft, energy *result) {
+  const km_mixture *mixture = work->phase->mixture;
+  const double size = km_mixture_chain_size(mixture);
+  *result = (energy){0};
+  KM_TRY(km_scft_get_quantity(scft, KM_SCFT_HELMHOLTZ, &result->total));
+  KM_TRY(km_scft_get_species(scft, work->phi, work->mu));
+  result->total *= size;
+  for (int s = 0; s < km_species_count(mixture); s++) {
+    const double number = work->phi[s] * size / km_species_size(mixture, s);
+    if (mixture->species[s].ensemble == KM_FIXED_MU) {
+      result->total -= number * work->mu[s];
+      result->of_chains -= number;
+    } else if (number > 0) {
+      result->of_chains += number * work->mu[s];
+    }
+  }
+  return KM_OK;
+}
+
+static km_status open_from_pattern(refinement *work, km_resolution resolution, km_trial *trial) {
+  const km_phase *phase = work->phase;
+  km_trial_close(trial);
+  KM_TRY(km_trial_open(phase->mixture, &phase->target, &work->pattern.cell, &resolution,
+                       &phase->solver_options, trial));
+  return km_pattern_give(&work->pattern, trial->scft);
+}
+
+static void count_work(km_phase *phase) {
+  phase->iterations += (int64_t)km_scft_statistic_value(phase->trial.scft, KM_SCFT_ITERATIONS);
+  phase->solves += (int64_t)km_scft_statistic_value(phase->trial.scft, KM_SCFT_SOLVES);
+}
+
+static km_status solve_at(refinement *work, km_resolution resolution) {
+  km_phase *phase = work->phase;
+  KM_TRY(km_pattern_take(phase->trial.scft, &work->pattern));
+  KM_TRY(open_from_pattern(work, resolution, &phase->trial));
+  KM_TRY(km_trial_converge(&phase->trial, phase->options.accuracy, &phase->verdict));
+  count_work(phase);
+  return KM_OK;
+}
+
+/* The free energy is stationary in w, so one solve with a third of the step gives its change. A
+ * short block may have had only the least two steps, so the step is a third of those too. */
+static km_status measure_contour(refinement *work, double *error) {
+  km_phase *phase = work->phase;
+  const km_mixture *mixture = phase->mixture;
+  *error = 0;
+  if (mixture->model == KM_CHAIN_BEAD) {
+    return KM_OK;
+  }
+  km_resolution finer = phase->trial.resolution;
+  double longest = 0;
+  for (int b = 0; b < mixture->block_count - mixture->solvents; b++) {
+    const double length = mixture->blocks[b].length;
+    longest = fmax(longest, length / km_thread_steps(length, finer.ds));
+  }
+  finer.ds = fmin(finer.ds, longest) / 3;
+  energy before;
+  energy after;
+  KM_TRY(measure(work, phase->trial.scft, &before));
+  KM_TRY(km_pattern_take(phase->trial.scft, &work->pattern));
+  KM_TRY(open_from_pattern(work, finer, &work->probe));
+  KM_TRY(measure(work, work->probe.scft, &after));
+  km_trial_close(&work->probe);
+  phase->solves++;
+  *error = fabs(after.of_chains - before.of_chains) / (1 - pow(3, -KM_CONTOUR_ORDER));
+  return KM_OK;
+}
+
+static bool has_phase(const km_phase *phase) {
+  return phase->verdict.outcome == KM_OUTCOME_PHASE;
+}
+
+static km_status settle_contour(refinement *work) {
+  km_phase *phase = work->phase;
+  const double allowed = phase->options.accuracy / 2;
+  double *error = &phase->values[KM_PHASE_CONTOUR_ERROR];
+  KM_TRY(measure_contour(work, error));
+  for (int round = 0; round<MOST_ROUNDS && * error> allowed && has_phase(phase); round++) {
+    km_resolution finer = phase->trial.resolution;
+    finer.ds *= fmax(0.25, pow(0.6 * allowed / *error, 1 / KM_CONTOUR_ORDER));
+    KM_TRY(solve_at(work, finer));
+    KM_TRY(measure_contour(work, error));
+  }
+  return KM_OK;
+}
+
+/* The mesh's error falls fast, so the last change bounds what is left. */
+static km_status settle_mesh(refinement *work) {
+  km_phase *phase = work->phase;
+  double *values = phase->values;
+  for (int round = 0; round < MOST_ROUNDS && has_phase(phase); round++) {
+    energy before;
+    energy after;
+    km_resolution finer = phase->trial.resolution;
+    finer.mesh = km_trial_finer_mesh(&phase->trial, mesh_growth);
+    KM_TRY(measure(work, phase->trial.scft, &before));
+    KM_TRY(solve_at(work, finer));
+    KM_TRY(measure(work, phase->trial.scft, &after));
+    values[KM_PHASE_MESH_ERROR] = fabs(after.total - before.total);
+    values[KM_PHASE_ACCURACY] = values[KM_PHASE_MESH_ERROR] + values[KM_PHASE_CONTOUR_ERROR] +
+                                km_scft_statistic_value(phase->trial.scft, KM_SCFT_ERROR) *
+                                    km_mixture_chain_size(phase->mixture);
+    if (values[KM_PHASE_ACCURACY] <= phase->options.accuracy) {
+      break;
+    }
+  }
+  return KM_OK;
+}
+
+static km_status compare_with_melt(refinement *work) {
+  km_phase *phase = work->phase;
+  const km_target melt = {.structure = km_structure_at(0)};
+  km_verdict verdict;
+  energy own;
+  energy uniform;
+  KM_TRY(km_trial_solve_cold(phase->mixture, &melt, phase->options.accuracy, NULL, &work->probe,
+                             &verdict));
+  KM_TRY(measure(work, work->probe.scft, &uniform));
+  KM_TRY(measure(work, phase->trial.scft, &own));
+  phase->values[KM_PHASE_ABOVE_MELT] = own.total - uniform.total;
+  return KM_OK;
+}
+
+static km_status refine(refinement *work) {
+  km_phase *phase = work->phase;
+  KM_HOST_ARRAY(&work->pool, work->phi, km_species_count(phase->mixture));
+  KM_HOST_ARRAY(&work->pool, work->mu, km_species_count(phase->mixture));
+  KM_TRY(km_trial_solve_cold(phase->mixture, &phase->target, phase->options.accuracy,
+                             &phase->solver_options, &phase->trial, &phase->verdict));
+  if (!has_phase(phase)) {
+    return KM_OK;
+  }
+  count_work(phase);
+  if (km_structure_is_melt(phase->target.structure)) {
+    return KM_OK;
+  }
+  KM_TRY(settle_contour(work));
+  KM_TRY(settle_mesh(work));
+  return compare_with_melt(work);
+}
+
+km_status km_phase_refine(km_phase *phase) {
+  refinement work = {.pool = {.context = phase->pool.context}, .phase = phase};
+  const km_status status = refine(&work);
+  km_trial_close(&work.probe);
+  km_pattern_release(&work.pattern);
+  km_pool_release(&work.pool);
+  return status;
+}
