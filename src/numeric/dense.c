@@ -54,7 +54,8 @@ void km_dense_destroy(km_dense *dense) {
   *dense = (km_dense){0};
 }
 
-km_status km_dense_multiply(km_context *context, const km_dense *dense, const km_product *product) {
+km_status km_dense_multiply(km_context *context, const km_dense *dense,
+                            const km_dense_product *product) {
   if (product->rows == 0 || product->columns == 0 || (product->depth == 0 && product->adds)) {
     return KM_OK;
   }

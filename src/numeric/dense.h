@@ -6,22 +6,22 @@
 #include "core/memory.h"
 
 /* A matrix as a product reads it. `leading` counts elements. */
-typedef struct km_factor {
+typedef struct km_dense_factor {
   const void *data;
   int64_t leading;
   bool is_adjoint;
-} km_factor;
+} km_dense_factor;
 
 /* result = left right, or result += left right; left is rows x depth. */
-typedef struct km_product {
+typedef struct km_dense_product {
   int64_t rows, columns, depth;
-  km_factor left, right;
+  km_dense_factor left, right;
   void *result;
   int64_t leading;
   bool adds;
   /* The last `columns` rows form a Hermitian matrix, whose lower triangle may be left out. */
   bool ends_hermitian;
-} km_product;
+} km_dense_product;
 
 /* H c = e S c for Hermitian H and positive definite S, of which the upper triangles are read. Both
  * have the leading dimension `size`, and both are spoilt. */
@@ -34,7 +34,7 @@ typedef struct km_pencil {
 
 typedef struct km_dense_kernels {
   km_status (*create)(km_context *context, bool is_complex, int64_t largest, void **plan);
-  km_status (*multiply)(km_context *context, void *plan, const km_product *product);
+  km_status (*multiply)(km_context *context, void *plan, const km_dense_product *product);
   km_status (*diagonalize)(km_context *context, void *plan, const km_pencil *pencil);
   void (*destroy)(km_context *context, void *plan);
 } km_dense_kernels;
@@ -61,7 +61,8 @@ void km_dense_destroy(km_dense *dense);
 /* About the bytes that km_dense_create takes on the device. */
 int64_t km_dense_bytes(bool is_complex, int64_t largest);
 
-km_status km_dense_multiply(km_context *context, const km_dense *dense, const km_product *product);
+km_status km_dense_multiply(km_context *context, const km_dense *dense,
+                            const km_dense_product *product);
 km_status km_dense_diagonalize(km_context *context, const km_dense *dense, const km_pencil *pencil);
 
 /* For the back ends: the status of a solver that left this LAPACK code. */

@@ -52,14 +52,14 @@ static double energy_ceiling(const search *space) {
 /* result = columns combinations, or += if `adds`; the columns are as many as the space has. */
 static km_status combine(const search *space, const void *columns, int64_t rows,
                          const double *combinations, int count, bool adds, void *result) {
-  const km_product product = {.rows = rows,
-                              .columns = count,
-                              .depth = space->size,
-                              .left = {columns, rows, false},
-                              .right = {combinations, space->size, false},
-                              .result = result,
-                              .leading = rows,
-                              .adds = adds};
+  const km_dense_product product = {.rows = rows,
+                                    .columns = count,
+                                    .depth = space->size,
+                                    .left = {columns, rows, false},
+                                    .right = {combinations, space->size, false},
+                                    .result = result,
+                                    .leading = rows,
+                                    .adds = adds};
   return km_dense_multiply(space->desk->context, &space->desk->dense, &product);
 }
 
@@ -69,22 +69,22 @@ static km_status fill_matrix(const search *space, int first, const km_complex *r
   const km_band_sizes *sizes = &space->bands->sizes;
   const km_desk *desk = space->desk;
   const int64_t rows = km_block_rows(space->block);
-  km_product product = {.rows = space->size,
-                        .columns = space->size - first,
-                        .depth = rows,
-                        .left = {desk->basis, rows, true},
-                        .right = {right + first * wave_count(space), rows, false},
-                        .result = matrix + (int64_t)first * sizes->capacity * sizes->width,
-                        .leading = sizes->capacity,
-                        .ends_hermitian = true};
+  km_dense_product product = {.rows = space->size,
+                              .columns = space->size - first,
+                              .depth = rows,
+                              .left = {desk->basis, rows, true},
+                              .right = {right + first * wave_count(space), rows, false},
+                              .result = matrix + (int64_t)first * sizes->capacity * sizes->width,
+                              .leading = sizes->capacity,
+                              .ends_hermitian = true};
   KM_TRY(km_dense_multiply(desk->context, &desk->dense, &product));
   if (coupling == NULL) {
     return KM_OK;
   }
   KM_TRY(space->bands->kernels->couple(desk->context, coupling));
   product.depth = sizes->projectors;
-  product.left = (km_factor){desk->projections, sizes->projectors, true};
-  product.right = (km_factor){coupling->result, sizes->projectors, false};
+  product.left = (km_dense_factor){desk->projections, sizes->projectors, true};
+  product.right = (km_dense_factor){coupling->result, sizes->projectors, false};
   product.adds = true;
   return km_dense_multiply(desk->context, &desk->dense, &product);
 }
@@ -281,14 +281,14 @@ static km_status add_projector_residuals(const search *space, const km_choice *c
   coupling.energies = choice->energies;
   KM_TRY(bands->kernels->couple(desk->context, &coupling));
   KM_TRY(km_desk_load_projectors(bands, desk, space->block));
-  const km_product product = {.rows = rows,
-                              .columns = choice->count,
-                              .depth = projectors,
-                              .left = {desk->projectors, rows, false},
-                              .right = {coupling.result, projectors, false},
-                              .result = residuals,
-                              .leading = rows,
-                              .adds = true};
+  const km_dense_product product = {.rows = rows,
+                                    .columns = choice->count,
+                                    .depth = projectors,
+                                    .left = {desk->projectors, rows, false},
+                                    .right = {coupling.result, projectors, false},
+                                    .result = residuals,
+                                    .leading = rows,
+                                    .adds = true};
   return km_dense_multiply(desk->context, &desk->dense, &product);
 }
 

@@ -80,13 +80,13 @@ static km_status find_partners(km_bands *bands, km_desk *desk, km_block *block, 
   coupling.weights = bands->weights + first_weight(bands, block);
   KM_TRY(bands->kernels->couple(desk->context, &coupling));
   desk->kpoint = -1;
-  const km_product product = {.rows = rows,
-                              .columns = bands->sizes.projectors,
-                              .depth = count,
-                              .left = {block->coefficients, rows, false},
-                              .right = {coupling.result, bands->sizes.projectors, true},
-                              .result = desk->projectors,
-                              .leading = rows};
+  const km_dense_product product = {.rows = rows,
+                                    .columns = bands->sizes.projectors,
+                                    .depth = count,
+                                    .left = {block->coefficients, rows, false},
+                                    .right = {coupling.result, bands->sizes.projectors, true},
+                                    .result = desk->projectors,
+                                    .leading = rows};
   return km_dense_multiply(desk->context, &desk->dense, &product);
 }
 

@@ -144,13 +144,13 @@ km_status km_desk_project(const km_bands *bands, km_desk *desk, const km_block *
                           const km_complex *columns, int count, double *result) {
   KM_TRY(km_desk_load_projectors(bands, desk, block));
   const int64_t rows = km_block_rows(block);
-  const km_product product = {.rows = bands->sizes.projectors,
-                              .columns = count,
-                              .depth = rows,
-                              .left = {desk->projectors, rows, true},
-                              .right = {columns, rows, false},
-                              .result = result,
-                              .leading = bands->sizes.projectors};
+  const km_dense_product product = {.rows = bands->sizes.projectors,
+                                    .columns = count,
+                                    .depth = rows,
+                                    .left = {desk->projectors, rows, true},
+                                    .right = {columns, rows, false},
+                                    .result = result,
+                                    .leading = bands->sizes.projectors};
   return km_dense_multiply(desk->context, &desk->dense, &product);
 }
 

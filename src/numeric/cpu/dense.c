@@ -47,10 +47,10 @@ static void destroy(km_context *context, void *handle) {
   km_pool_release(&((lapack_plan *)handle)->pool);
 }
 
-static void multiply_columns(bool is_complex, const km_product *product, int64_t rows,
+static void multiply_columns(bool is_complex, const km_dense_product *product, int64_t rows,
                              int64_t first, int64_t columns) {
-  const km_factor *left = &product->left;
-  const km_factor *right = &product->right;
+  const km_dense_factor *left = &product->left;
+  const km_dense_factor *right = &product->right;
   const int64_t width = is_complex ? 2 : 1;
   const double *part =
       (const double *)right->data + width * first * (right->is_adjoint ? 1 : right->leading);
@@ -71,7 +71,7 @@ static void multiply_columns(bool is_complex, const km_product *product, int64_t
 }
 
 /* OpenBLAS takes as many threads as OpenMP would. */
-static km_status multiply(km_context *context, void *handle, const km_product *product) {
+static km_status multiply(km_context *context, void *handle, const km_dense_product *product) {
   const lapack_plan *plan = handle;
   const int threads = omp_get_max_threads();
   omp_set_num_threads(context->threads);

@@ -87,11 +87,11 @@ static km_status follow_stream(km_context *context, cublas_plan *plan) {
                               : solver_status(context, cusolverDnSetStream(plan->solver, stream));
 }
 
-static km_status multiply(km_context *context, void *handle, const km_product *product) {
+static km_status multiply(km_context *context, void *handle, const km_dense_product *product) {
   cublas_plan *plan = (cublas_plan *)handle;
   KM_TRY(follow_stream(context, plan));
-  const km_factor left = product->left;
-  const km_factor right = product->right;
+  const km_dense_factor left = product->left;
+  const km_dense_factor right = product->right;
   const cublasOperation_t left_form = left.is_adjoint ? CUBLAS_OP_C : CUBLAS_OP_N;
   const cublasOperation_t right_form = right.is_adjoint ? CUBLAS_OP_C : CUBLAS_OP_N;
   const double2 one = {1, 0};
