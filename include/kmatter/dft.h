@@ -79,6 +79,9 @@ typedef struct km_dft_options {
 
   bool uses_symmetry;      /* default true; false is pw.x's nosym */
   bool uses_time_reversal; /* k and -k count as one point; default true */
+  bool uses_translations;  /* operations may have fractional translations; default true */
+  /* Those translations must fit the mesh, which is chosen so that they do; default true. */
+  bool fits_mesh_to_symmetry;
 } km_dft_options;
 
 KM_API void km_dft_options_fill(km_dft_options *options, size_t size);

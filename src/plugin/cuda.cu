@@ -5,6 +5,7 @@
 #include "core/cuda.cuh"
 #include "crystal/kernels.h"
 #include "dft/bands/kernels.h"
+#include "dft/fields/kernels.h"
 #include "numeric/kernels.h"
 #include "operators/augmentation/kernels.h"
 #include "operators/harmonics/kernels.h"
@@ -215,6 +216,7 @@ static km_cuda_plugin make_plugin() {
   plugin.mixer = &km_mixer_kernels_cuda;
   plugin.scft = &km_scft_kernels_cuda;
   plugin.bands = &km_bands_kernels_cuda;
+  plugin.field = &km_field_kernels_cuda;
   return plugin;
 }
 

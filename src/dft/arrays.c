@@ -1,0 +1,218 @@
+/* The solver's large arrays, and what in them depends on the geometry. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "core/ranks.h"
+#include "dft/ions/ewald.h"
+#include "dft/solver.h"
+#include "numeric/three.h"
+
+/* How far from exact, in fractions of the cell, a moved geometry's symmetry may be. */
+static const double symmetry_tolerance = 1e-4;
+
+static km_status allocate_fields(km_dft *dft) {
+  km_pool *pool = &dft->arrays;
+  km_dft_fields *fields = &dft->fields;
+  const int spins = dft->options.spins;
+  const int64_t waves = dft->grid.waves;
+  const int64_t points = dft->grid.meshes[KM_GRID_SMOOTH].points;
+  KM_DEVICE_ARRAY(pool, fields->local, waves);
+  KM_DEVICE_ARRAY(pool, fields->core, waves);
+  KM_DEVICE_ARRAY(pool, fields->density, spins * waves);
+  KM_DEVICE_ARRAY(pool, fields->potential, spins * waves);
+  KM_DEVICE_ARRAY(pool, fields->output, spins * waves);
+  KM_DEVICE_ARRAY(pool, fields->exchange, spins * waves);
+  KM_DEVICE_ARRAY(pool, fields->work, spins * waves);
+  KM_DEVICE_ARRAY(pool, dft->smooth_potential, spins * points);
+  KM_DEVICE_ARRAY(pool, dft->smooth_density, spins * points);
+  if (km_context_rank_count(dft->context) > 1) {
+    KM_HOST_ARRAY(pool, dft->shared,
+                  km_max(2 * dft->grid.meshes[KM_GRID_SMOOTH].waves, dft->pairs.count));
+  }
+  return km_xc_create(pool, &dft->grid, dft->options.functional, spins, &dft->xc);
+}
+
+static km_status make_tables(km_dft *dft, double limit) {
+  km_pairs_release(&dft->pairs);
+  km_pool_release(&dft->tables);
+  dft->table_limit = limit;
+  KM_TRY(km_sites_create(&dft->tables, &dft->grid, &dft->atoms, limit, &dft->sites));
+  return km_pairs_create(&dft->tables, &dft->sites, dft->options.spins, limit, &dft->pairs);
+}
+
+/* Each free atom is scaled to its share of the electrons. Those of a file that has no atomic
+ * density are spread evenly. */
+km_status km_dft_add_free_atoms(km_dft *dft, double sign, km_complex *density) {
+  const km_atoms *atoms = &dft->atoms;
+  const int spins = dft->options.spins;
+  const double share = dft->filling.electrons / (dft->filling.electrons + dft->options.charge);
+  for (int spin = 0; spin < spins; spin++) {
+    km_complex *field = density + spin * dft->grid.waves;
+    double spread = 0;
+    for (int64_t atom = 0; atom < atoms->count; atom++) {
+      const km_site_kind *kind = &dft->sites.kinds[atoms->kind[atom]];
+      const double electrons =
+          sign * (share * kind->pseudo->valence + (1 - 2 * spin) * dft->moments[atom]) / spins;
+      const bool has_density = kind->free_charge > 1e-3;
+      dft->site_weights[atom] = has_density ? electrons / kind->free_charge : 0;
+      spread += has_density ? 0 : electrons;
+    }
+    KM_TRY(km_sites_add(&dft->sites, KM_RADIAL_DENSITY, dft->site_weights, field));
+    km_complex mean;
+    KM_TRY(km_download(dft->context, &mean, field, sizeof mean));
+    mean.re += spread / dft->grid.volume;
+    KM_TRY(km_upload(dft->context, field, &mean, sizeof mean));
+  }
+  return KM_OK;
+}
+
+static km_status place_atoms(km_dft *dft) {
+  const km_dft_fields *fields = &dft->fields;
+  km_dft_energies *energies = &dft->energies;
+  KM_TRY(km_grid_zero(&dft->grid, 1, fields->local));
+  KM_TRY(km_grid_zero(&dft->grid, 1, fields->core));
+  KM_TRY(km_sites_add(&dft->sites, KM_RADIAL_LOCAL, NULL, fields->local));
+  KM_TRY(km_sites_add(&dft->sites, KM_RADIAL_CORE, NULL, fields->core));
+  KM_TRY(km_dft_add_free_atoms(dft, 1, fields->density));
+  return km_ewald(dft->context, &dft->atoms, &energies->ewald, energies->ewald_forces,
+                  energies->ewald_stress);
+}
+
+/* The bands choose their waves in the first cell, whatever the cell is by now. */
+static km_status create_bands(km_dft *dft) {
+  km_atoms first = dft->atoms;
+  memcpy(first.cell, dft->first_cell, sizeof first.cell);
+  km_bands_shape shape = km_dft_bands_shape(dft);
+  shape.atoms = &first;
+  KM_TRY(km_bands_create(dft->context, &shape, &dft->bands));
+  for (int64_t k = 0; k < dft->own_kpoints.count; k++) {
+    dft->wave_counts[dft->first_kpoint + k] = km_bands_wave_count(dft->bands, k);
+  }
+  return km_bands_set_geometry(dft->bands, &dft->atoms);
+}
+
+static km_status allocate(km_dft *dft) {
+  KM_TRY(km_grid_allocate(&dft->arrays, &dft->symmetry, &dft->grid));
+  KM_TRY(make_tables(dft, km_grid_longest_wave(&dft->grid) + KM_RADIAL_STEP));
+  KM_TRY(allocate_fields(dft));
+  KM_TRY(km_grid_zero(&dft->grid, dft->options.spins, dft->fields.density));
+  KM_TRY(place_atoms(dft));
+  KM_TRY(create_bands(dft));
+  dft->first_threshold = 1e-2;
+  return km_dft_charge(dft, KM_DFT_SETUP_SECONDS);
+}
+
+void km_dft_release_arrays(km_dft *dft) {
+  km_bands_destroy(dft->bands);
+  km_mixing_release(&dft->mixing);
+  km_pairs_release(&dft->pairs);
+  km_grid_release(&dft->grid);
+  km_pool_release(&dft->tables);
+  km_pool_release(&dft->arrays);
+  dft->bands = NULL;
+  dft->is_prepared = dft->has_wavefunctions = dft->has_occupations = false;
+  dft->stage = KM_STAGE_UNSOLVED;
+}
+
+/* After a failure the solver is as if it were new. */
+static km_status settle(km_dft *dft, km_status own_status) {
+  const km_status status = km_ranks_agree(dft->context, own_status);
+  dft->is_prepared = true;
+  if (status != KM_OK) {
+    km_dft_release_arrays(dft);
+  }
+  return status;
+}
+
+km_status km_dft_prepare(km_dft *dft) {
+  km_dft_start_clock(dft);
+  return dft->is_prepared ? KM_OK : settle(dft, allocate(dft));
+}
+
+static km_status check_symmetry(const km_dft *dft, const km_atoms *atoms) {
+  for (int index = 1; index < dft->symmetry.count; index++) {
+    const km_crystal_operation *operation = &dft->symmetry.operations[index];
+    double rotation[3][3];
+    double error = 0;
+    km_symmetry_cartesian(operation, atoms->cell, rotation);
+    for (int i = 0; i < 9; i++) {
+      error = fmax(error, fabs(km_dot3(rotation[i / 3], rotation[i % 3]) - (i / 3 == i % 3)));
+    }
+    for (int64_t i = 0; i < 3 * atoms->count; i++) {
+      const double *position = atoms->positions[i / 3];
+      const int *row = operation->rotation[i % 3];
+      const double gap =
+          row[0] * position[0] + row[1] * position[1] + row[2] * position[2] +
+          operation->translation[i % 3] -
+          atoms->positions[dft->symmetry.images[index * atoms->count + i / 3]][i % 3];
+      error = fmax(error, fabs(gap - round(gap)));
+    }
+    KM_REQUIRE(dft->context, error < symmetry_tolerance,
+               "the new geometry lacks one of the %d symmetries in use; make a new solver, or one "
+               "that uses no symmetry",
+               dft->symmetry.count);
+  }
+  return KM_OK;
+}
+
+/* A wave grows by at most the largest singular value of the map between the reciprocal cells, which
+ * the largest row sum of its Gram matrix bounds. */
+static km_status check_shrinking(const km_dft *dft, const double cell[3][3]) {
+  double dual[3][3];
+  double transpose[3][3];
+  double map[3][3];
+  km_dual3(cell, 1, dual);
+  km_transpose3(dft->first_cell, transpose);
+  km_multiply3(transpose, dual, map);
+  for (int i = 0; i < 3; i++) {
+    const double sum = fabs(km_dot3(map[i], map[0])) + fabs(km_dot3(map[i], map[1])) +
+                       fabs(km_dot3(map[i], map[2]));
+    KM_REQUIRE(
+        dft->context, sqrt(sum) < KM_DFT_MOST_SHRINKING,
+        "the cell has shrunk too far for the plane waves of the first; start again from this cell");
+  }
+  return KM_OK;
+}
+
+static void take_geometry(km_dft *dft, const km_atoms *atoms) {
+  memcpy(dft->atoms.cell, atoms->cell, sizeof atoms->cell);
+  memmove(dft->atoms.positions, atoms->positions, atoms->count * sizeof *atoms->positions);
+  km_grid_set_cell(&dft->grid, atoms->cell);
+  dft->stage = KM_STAGE_UNSOLVED;
+}
+
+/* What the density has beyond the free atoms' stays where it is in the cell. */
+static km_status move(km_dft *dft, const km_atoms *atoms) {
+  const km_grid *grid = &dft->grid;
+  km_complex *density = dft->fields.density;
+  const double old_volume = grid->volume;
+  KM_TRY(km_dft_add_free_atoms(dft, -1, density));
+  take_geometry(dft, atoms);
+  KM_TRY(KM_GRID_MAP(grid, blend, dft->options.spins * grid->waves, 0, old_volume / grid->volume,
+                     density, density));
+  const double longest = km_grid_longest_wave(grid);
+  KM_TRY(longest < dft->table_limit ? km_pairs_move(&dft->pairs) : make_tables(dft, 1.1 * longest));
+  KM_TRY(place_atoms(dft));
+  KM_TRY(km_bands_set_geometry(dft->bands, &dft->atoms));
+  dft->first_threshold = dft->has_wavefunctions ? 1e-6 : dft->first_threshold;
+  return km_dft_charge(dft, KM_DFT_SETUP_SECONDS);
+}
+
+km_status km_dft_set_geometry(km_dft *dft, const double cell[9], const double *positions) {
+  km_dft_start_clock(dft);
+  km_atoms atoms = dft->atoms;
+  if (cell != NULL) {
+    memcpy(atoms.cell, cell, sizeof atoms.cell);
+  }
+  if (positions != NULL) {
+    atoms.positions = (double(*)[3])positions;
+  }
+  KM_TRY(km_dft_check_geometry(dft->context, &atoms));
+  KM_TRY(check_symmetry(dft, &atoms));
+  KM_TRY(check_shrinking(dft, atoms.cell));
+  if (dft->is_prepared) {
+    return settle(dft, move(dft, &atoms));
+  }
+  take_geometry(dft, &atoms);
+  return KM_OK;
+}

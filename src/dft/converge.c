@@ -1,0 +1,213 @@
+/* The self-consistent loop. */
+#include "core/ranks.h"
+#include "dft/solver.h"
+#include <stdlib.h>
+static double knob(const char *name, double value) {
+  const char *t = getenv(name);
+  return t ? atof(t) : value;
+}
+
+static const km_converge_options default_options = {.size = sizeof default_options,
+                                                    .threshold = 1e-6,
+                                                    .max_iterations = 100,
+                                                    .mixing = 0.7,
+                                                    .history = KM_DFT_DEFAULT_HISTORY};
+
+/* Rounding keeps eigenvalues from converging further. */
+static const double least_band_threshold = 1e-13;
+
+void km_converge_options_fill(km_converge_options *options, size_t size) {
+  km_options_fill(options, size, &default_options, sizeof default_options);
+}
+
+static km_status read_options(km_context *context, const km_converge_options *given,
+                              km_converge_options *own) {
+  *own = default_options;
+  KM_TRY(km_options_read(context, given, own, sizeof *own));
+  KM_REQUIRE(context, own->threshold > 0, "the threshold is %g; give a positive one",
+             own->threshold);
+  KM_REQUIRE(context, own->band_threshold >= 0,
+             "the bands' threshold is %g; give a positive one, or 0", own->band_threshold);
+  KM_REQUIRE(context, own->max_iterations >= 1, "at most %d iterations are allowed; give 1 or more",
+             own->max_iterations);
+  KM_REQUIRE(context, own->mixing > 0 && own->mixing <= 2,
+             "the mixing is %g; give more than 0 and at most 2", own->mixing);
+  KM_REQUIRE(context, own->history >= 1 && own->history <= KM_MAX_HISTORY,
+             "the mixer's history is %d; give 1 to %d", own->history, KM_MAX_HISTORY);
+  return KM_OK;
+}
+
+/* The bands' energy less what they have of the Hartree and exchange-correlation potentials. */
+static km_status find_one_electron(km_dft *dft, const km_complex *density) {
+  const km_grid *grid = &dft->grid;
+  double *energy = &dft->energies.one_electron;
+  *energy = dft->levels.band_energy;
+  for (int spin = 0; spin < dft->options.spins; spin++) {
+    const km_complex *own = density + spin * grid->waves;
+    KM_TRY(km_grid_add_integral(grid, -1, own, dft->fields.potential + spin * grid->waves, energy));
+    KM_TRY(km_grid_add_integral(grid, 1, own, dft->fields.local, energy));
+  }
+  return KM_OK;
+}
+
+static km_status apply_density(km_dft *dft) {
+  const km_grid *grid = &dft->grid;
+  const km_dft_fields *fields = &dft->fields;
+  const int spins = dft->options.spins;
+  KM_TRY(km_xc_evaluate(&dft->xc, fields->density, fields->core, fields->potential,
+                        &dft->energies.xc));
+  KM_TRY(km_hartree_add(grid, spins, fields->density, spins, fields->potential,
+                        &dft->energies.hartree));
+  for (int spin = 0; spin < spins; spin++) {
+    KM_TRY(km_grid_blend(grid, 1, fields->potential + spin * grid->waves, 1, fields->local));
+  }
+  return km_dft_set_hamiltonian(dft);
+}
+
+/* Replaces Harris and Foulkes's energy, which needs only the input density, by Kohn and Sham's for
+ * the bands as they are. Forces and stress are the derivatives of that. */
+static km_status finish(km_dft *dft) {
+  const km_dft_fields *fields = &dft->fields;
+  KM_TRY(
+      km_xc_evaluate(&dft->xc, fields->output, fields->core, fields->exchange, &dft->energies.xc));
+  KM_TRY(km_hartree_add(&dft->grid, dft->options.spins, fields->output, 0, NULL,
+                        &dft->energies.hartree));
+  KM_TRY(find_one_electron(dft, fields->output));
+  dft->stage = KM_STAGE_ITERATED;
+  if (dft->options.spins == 2) {
+    KM_TRY(km_dft_get_moments(dft, NULL, dft->moments, NULL));
+  }
+  return km_dft_charge(dft, KM_DFT_POTENTIAL_SECONDS);
+}
+
+static double count_fermi_states(const km_dft *dft) {
+  const km_filling *filling = &dft->filling;
+  if (filling->method == KM_OCCUPATIONS_FIXED) {
+    return 0;
+  }
+  const double width = km_uses_tetrahedra(filling->method)             ? 0.02
+                       : filling->method == KM_OCCUPATIONS_FERMI_DIRAC ? 2.3 * filling->width
+                                                                       : filling->width;
+  double sum = 0;
+  for (int64_t level = 0; level < km_dft_level_count(dft); level++) {
+    const int64_t set = level / filling->bands;
+    const double x =
+        (dft->eigenvalues[level] - dft->levels.fermi[set / dft->kpoints.count]) / width;
+    sum += dft->kpoints.weights[set % dft->kpoints.count] * exp(-x * x);
+  }
+  return 2 * sum / (filling->spins * width * sqrt(KM_PI));
+}
+
+/* The eigenvalues' errors, over all electrons, are to stay well below the density's. */
+static double suited_threshold(const km_dft *dft, double accuracy) {
+  return fmax(knob("ETHR", 0.1) * accuracy / fmax(1, dft->filling.electrons), least_band_threshold);
+}
+
+static km_status find_output(km_dft *dft, const km_converge_options *options,
+                             km_dft_iteration *iteration) {
+  double steps = 0;
+  KM_TRY(
+      km_dft_find_levels(dft, iteration->band_threshold, options->converges_empty_bands, &steps));
+  iteration->band_steps += steps;
+  KM_TRY(km_dft_fill_levels(dft));
+  KM_TRY(km_dft_find_density(dft));
+  KM_TRY(km_mixing_measure(&dft->mixing, dft->fields.density, dft->fields.output, &dft->accuracy));
+  /* Ranks on unlike devices round differently, and must yet take the same turns. */
+  KM_TRY(km_ranks_broadcast(dft->context, 0, &dft->accuracy, sizeof dft->accuracy));
+  if (!isfinite(dft->accuracy)) {
+    return KM_FAIL(dft->context, KM_ERROR_CONVERGENCE,
+                   "the density is not finite in iteration %d; check the pseudopotentials, or "
+                   "lower the mixing",
+                   iteration->number);
+  }
+  return km_dft_charge(dft, KM_DFT_MIXING_SECONDS);
+}
+
+/* A residual smaller than the eigensolver's errors says nothing, so the bands are then solved again
+ * before it may start the history or end the run. */
+static bool is_too_loose(const km_dft *dft, const km_converge_options *options,
+                         const km_dft_iteration *iteration) {
+  const double noise = iteration->band_threshold * fmax(1, dft->filling.electrons);
+  if (iteration->band_threshold <= least_band_threshold) {
+    return false;
+  }
+  if (dft->accuracy < options->threshold) {
+    return noise > knob("LAST", 10) * options->threshold;
+  }
+  return dft->accuracy < noise * (iteration->number == 1 ? 1 : knob("REDO", 0.01));
+}
+
+static km_status iterate(km_dft *dft, const km_converge_options *options,
+                         km_dft_iteration *iteration) {
+  KM_TRY(km_ranks_agree(dft->context, apply_density(dft)));
+  KM_TRY(find_output(dft, options, iteration));
+  while (is_too_loose(dft, options, iteration)) {
+    iteration->band_threshold = suited_threshold(dft, fmax(dft->accuracy, options->threshold));
+    KM_TRY(find_output(dft, options, iteration));
+  }
+  KM_TRY(find_one_electron(dft, dft->fields.density));
+  KM_TRY(km_mixing_advance(&dft->mixing, options->mixing, count_fermi_states(dft),
+                           dft->fields.density));
+  KM_TRY(km_dft_charge(dft, KM_DFT_MIXING_SECONDS));
+  if (dft->accuracy < options->threshold || iteration->number == options->max_iterations) {
+    KM_TRY(finish(dft));
+  }
+  iteration->energy = km_dft_total_energy(dft);
+  iteration->accuracy = dft->accuracy;
+  iteration->magnetization = dft->energies.xc.magnetization;
+  iteration->absolute_moment = dft->energies.xc.absolute_moment;
+  return KM_OK;
+}
+
+km_status km_dft_converge(km_dft *dft, const km_converge_options *options) {
+  km_context *context = dft->context;
+  km_converge_options own;
+  KM_TRY(read_options(context, options, &own));
+  KM_REQUIRE(context, dft->options.sampling != KM_SAMPLING_PATH,
+             "k-points on a path give no density; converge it on a grid, and import that");
+  KM_TRY(km_dft_prepare(dft));
+  KM_TRY(km_ranks_agree(
+      context, km_mixing_start(&dft->mixing, &dft->grid, dft->options.spins, own.history)));
+  dft->stage = KM_STAGE_UNSOLVED;
+  double threshold = own.band_threshold > 0 ? own.band_threshold : dft->first_threshold;
+  for (int number = 1; dft->stage == KM_STAGE_UNSOLVED; number++) {
+    km_dft_iteration iteration = {.number = number, .band_threshold = threshold};
+    dft->statistics[KM_DFT_ITERATIONS] = number;
+    KM_TRY(iterate(dft, &own, &iteration));
+    threshold =
+        fmin(number == 1 ? 1e-2 : iteration.band_threshold, suited_threshold(dft, dft->accuracy));
+    dft->first_threshold = threshold;
+    if (own.on_iteration != NULL) {
+      KM_TRY(own.on_iteration(own.user, &iteration));
+    }
+    KM_TRY(km_ranks_agree(context, km_report_progress(context, "self-consistency", number, 0)));
+    km_dft_start_clock(dft);
+  }
+  if (dft->accuracy >= own.threshold) {
+    return KM_FAIL(context, KM_ERROR_CONVERGENCE,
+                   "the accuracy is %.2g Ry after %d iterations, not %.2g; allow more, lower the "
+                   "mixing or, for a metal, use a smearing",
+                   dft->accuracy, own.max_iterations, own.threshold);
+  }
+  return KM_OK;
+}
+
+km_status km_dft_solve_bands(km_dft *dft, const km_converge_options *options) {
+  km_converge_options own;
+  KM_TRY(read_options(dft->context, options, &own));
+  KM_TRY(km_dft_prepare(dft));
+  dft->stage = KM_STAGE_UNSOLVED;
+  KM_TRY(km_ranks_agree(dft->context, apply_density(dft)));
+  double steps = 0;
+  KM_TRY(km_dft_find_levels(dft,
+                            own.band_threshold > 0
+                                ? own.band_threshold
+                                : suited_threshold(dft, fmin(own.threshold, 1e-2)),
+                            true, &steps));
+  dft->stage = KM_STAGE_LEVELS;
+  if (dft->options.sampling != KM_SAMPLING_PATH) {
+    KM_TRY(km_dft_fill_levels(dft));
+    dft->stage = KM_STAGE_FILLED;
+  }
+  return KM_OK;
+}

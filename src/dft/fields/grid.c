@@ -1,0 +1,204 @@
+#include "dft/fields/grid.h"
+
+#include <string.h>
+
+#include "dft/zone/meshes.h"
+#include "numeric/three.h"
+
+enum {
+  SHELLS = 1024, /* that the dense sphere is cut into, to sort its waves by counting */
+  BUCKETS = 1 + KM_GRID_LEVELS * (SHELLS + 1)
+};
+
+/* Screening is weak for shorter waves than these. */
+static const double coarse_cutoff = 16;
+
+typedef struct sorter {
+  double reciprocal[3][3];
+  double cutoffs[KM_GRID_LEVELS];
+  int64_t extent[3];
+  int64_t next[BUCKETS];
+} sorter;
+
+static int bucket_of(const sorter *sort, double square) {
+  const int level =
+      (square > sort->cutoffs[KM_GRID_COARSE]) + (square > sort->cutoffs[KM_GRID_SMOOTH]);
+  const int shell = (int)(SHELLS * sqrt(square / sort->cutoffs[KM_GRID_DENSE]));
+  return square == 0 ? 0 : 1 + level * (SHELLS + 1) + shell;
+}
+
+/* Counts each wave in its bucket, and with a list, puts it where the count stood. */
+static void visit_waves(sorter *sort, int32_t *list) {
+  for (int32_t i = (int32_t)-sort->extent[0]; i <= sort->extent[0]; i++) {
+    for (int32_t j = (int32_t)-sort->extent[1]; j <= sort->extent[1]; j++) {
+      for (int32_t k = j > 0 || (j == 0 && i >= 0) ? 0 : 1; k <= sort->extent[2]; k++) {
+        double vector[3];
+        km_combine3((double[]){i, j, k}, sort->reciprocal, vector);
+        const double square = km_dot3(vector, vector);
+        if (square <= sort->cutoffs[KM_GRID_DENSE]) {
+          const int64_t wave = sort->next[bucket_of(sort, square)]++;
+          if (list != NULL) {
+            memcpy(list + 3 * wave, (int32_t[]){i, j, k}, 3 * sizeof *list);
+          }
+        }
+      }
+    }
+  }
+}
+
+static km_status list_waves(km_pool *pool, sorter *sort, km_grid *grid) {
+  visit_waves(sort, NULL);
+  for (int bucket = 0; bucket < BUCKETS; bucket++) {
+    const int64_t count = sort->next[bucket];
+    sort->next[bucket] = grid->waves;
+    grid->waves += count;
+    grid->meshes[km_max(bucket - 1, 0) / (SHELLS + 1)].waves = grid->waves;
+  }
+  KM_HOST_ARRAY(pool, grid->host_miller, 3 * grid->waves);
+  visit_waves(sort, grid->host_miller);
+  return KM_OK;
+}
+
+static km_fft_shape shape_of(const km_grid *grid, const km_grid_mesh *mesh) {
+  return (km_fft_shape){.rank = 3,
+                        .size = {mesh->size[0], mesh->size[1], mesh->size[2]},
+                        .batch = 1,
+                        .threads = mesh->points > 50000 ? grid->context->threads : 1};
+}
+
+km_status km_grid_plan(km_pool *pool, const double cell[3][3], const km_dft_symmetry *symmetry,
+                       const km_dft_options *options, km_grid *grid) {
+  *grid = (km_grid){.context = pool->context};
+  km_grid_mesh *meshes = grid->meshes;
+  const double smooth_cutoff = fmin(4 * options->cutoff, options->density_cutoff);
+  sorter sort = {
+      .cutoffs = {fmin(coarse_cutoff, smooth_cutoff), smooth_cutoff, options->density_cutoff}};
+  memcpy(meshes[KM_GRID_DENSE].size, options->mesh, sizeof options->mesh);
+  memcpy(meshes[KM_GRID_SMOOTH].size, options->smooth_mesh, sizeof options->mesh);
+  KM_TRY(km_choose_meshes(pool->context, cell, symmetry, options->cutoff, options->density_cutoff,
+                          meshes[KM_GRID_DENSE].size, meshes[KM_GRID_SMOOTH].size));
+  KM_TRY(km_choose_meshes(pool->context, cell, symmetry, sort.cutoffs[KM_GRID_COARSE] / 4,
+                          sort.cutoffs[KM_GRID_COARSE], meshes[KM_GRID_COARSE].size,
+                          (int64_t[3]){0}));
+  for (int level = 0; level < KM_GRID_LEVELS; level++) {
+    const km_fft_shape shape = shape_of(grid, &meshes[level]);
+    meshes[level].points = km_fft_points(&shape);
+    grid->stride = km_max(grid->stride, km_round_up(meshes[level].points, 8));
+    grid->slots = km_max(grid->slots, km_fft_waves(&shape));
+  }
+  km_grid_set_cell(grid, cell);
+  memcpy(sort.reciprocal, grid->list.reciprocal, sizeof sort.reciprocal);
+  km_sphere_extent(cell, options->density_cutoff, sort.extent);
+  return list_waves(pool, &sort, grid);
+}
+
+static km_status upload_operations(km_pool *pool, const km_dft_symmetry *symmetry, km_grid *grid) {
+  km_field_operation operations[KM_MAX_POINT_OPERATIONS] = {0};
+  for (int index = 0; index < symmetry->count; index++) {
+    const km_crystal_operation *given = &symmetry->operations[index];
+    memcpy(operations[index].rotation, given->rotation, sizeof given->rotation);
+    memcpy(operations[index].translation, given->translation, sizeof given->translation);
+    operations[index].translates = km_dot3(given->translation, given->translation) != 0;
+  }
+  grid->operation_count = symmetry->count;
+  KM_UPLOADED_ARRAY(pool, grid->operations, operations, symmetry->count);
+  return KM_OK;
+}
+
+km_status km_grid_allocate(km_pool *pool, const km_dft_symmetry *symmetry, km_grid *grid) {
+  KM_UPLOADED_ARRAY(pool, grid->list.miller, grid->host_miller, 3 * grid->waves);
+  KM_DEVICE_ARRAY(pool, grid->spectrum, grid->slots);
+  KM_DEVICE_ARRAY(pool, grid->parts, (int64_t)KM_FIELD_MOST_PARTS * KM_FIELD_MOST_SUMS);
+  for (int level = 0; level < KM_GRID_LEVELS; level++) {
+    const km_fft_shape shape = shape_of(grid, &grid->meshes[level]);
+    KM_TRY(km_fft_create(pool->context, &shape, &grid->meshes[level].fft));
+  }
+  return upload_operations(pool, symmetry, grid);
+}
+
+void km_grid_release(km_grid *grid) {
+  for (int level = 0; level < KM_GRID_LEVELS; level++) {
+    km_fft_destroy(&grid->meshes[level].fft);
+  }
+}
+
+void km_grid_set_cell(km_grid *grid, const double cell[3][3]) {
+  km_dual3(cell, 2 * KM_PI, grid->list.reciprocal);
+  grid->volume = fabs(km_determinant3(cell));
+}
+
+double km_grid_longest_wave(const km_grid *grid) {
+  km_field_waves list = grid->list;
+  list.miller = grid->host_miller;
+  double longest = 0;
+  for (int64_t wave = 0; wave < grid->waves; wave++) {
+    const double square = km_field_square(&list, wave);
+    longest = square > longest ? square : longest;
+  }
+  return sqrt(longest);
+}
+
+#define SIZE_OF(mesh)                                                                              \
+  { (int)(mesh)->size[0], (int)(mesh)->size[1], (int)(mesh)->size[2] }
+
+static km_status fill_spectrum(const km_grid *grid, const km_grid_mesh *mesh, int axis,
+                               const km_complex *field) {
+  const km_fft_shape shape = shape_of(grid, mesh);
+  KM_TRY(
+      km_device_zero(grid->context, grid->spectrum, km_fft_waves(&shape) * (int64_t)sizeof *field));
+  return KM_GRID_MAP(grid, scatter, mesh->waves, .waves = grid->list, .size = SIZE_OF(mesh),
+                     .axis = axis, .factor = 1, .source = field, .target = grid->spectrum);
+}
+
+km_status km_grid_to_mesh(const km_grid *grid, km_grid_level level, int axis,
+                          const km_complex *field, double *values) {
+  const km_grid_mesh *mesh = &grid->meshes[level];
+  KM_TRY(fill_spectrum(grid, mesh, axis, field));
+  return km_fft_backward(&mesh->fft, grid->spectrum, values);
+}
+
+km_status km_grid_from_mesh(const km_grid *grid, km_grid_level level, int axis, double factor,
+                            const double *values, km_complex *field) {
+  const km_grid_mesh *mesh = &grid->meshes[level];
+  KM_TRY(km_fft_forward(&mesh->fft, values, grid->spectrum));
+  return KM_GRID_MAP(grid, gather, mesh->waves, .waves = grid->list, .size = SIZE_OF(mesh),
+                     .axis = axis, .factor = factor / (double)mesh->points,
+                     .adds = axis != KM_NO_DERIVATIVE, .source = grid->spectrum, .target = field);
+}
+
+/* The spectrum serves as the table from Miller indices to values. */
+km_status km_grid_symmetrize(const km_grid *grid, km_complex *field) {
+  if (grid->operation_count == 1) {
+    return KM_OK;
+  }
+  const km_grid_mesh *mesh = &grid->meshes[KM_GRID_DENSE];
+  KM_TRY(fill_spectrum(grid, mesh, KM_NO_DERIVATIVE, field));
+  return KM_GRID_MAP(grid, symmetrize, grid->waves, .miller = grid->list.miller,
+                     .size = SIZE_OF(mesh), .count = grid->operation_count,
+                     .operations = grid->operations, .spectrum = grid->spectrum, .field = field);
+}
+
+km_status km_grid_blend(const km_grid *grid, double kept, km_complex *target, double factor,
+                        const km_complex *source) {
+  return KM_GRID_MAP(grid, blend, grid->waves, kept, factor, source, target);
+}
+
+km_status km_grid_zero(const km_grid *grid, int fields, km_complex *target) {
+  return km_device_zero(grid->context, target, fields * grid->waves * (int64_t)sizeof *target);
+}
+
+km_status km_grid_add_integral(const km_grid *grid, double factor, const km_complex *first,
+                               const km_complex *second, double *sum) {
+  double overlap = 0;
+  KM_TRY(KM_GRID_SUM(grid, overlap, grid->waves, &overlap, first, second));
+  *sum += factor * grid->volume * overlap;
+  return KM_OK;
+}
+
+void km_add_stress(double diagonal, double factor, const double tensor[6], double stress[3][3]) {
+  for (int axis = 0; axis < 3; axis++) {
+    stress[axis][axis] += diagonal + factor * tensor[axis];
+    stress[(axis + 1) % 3][(axis + 2) % 3] += factor * tensor[3 + axis];
+    stress[(axis + 2) % 3][(axis + 1) % 3] += factor * tensor[3 + axis];
+  }
+}

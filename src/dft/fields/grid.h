@@ -1,0 +1,83 @@
+/* The waves that densities and potentials are kept on, and the meshes that they are taken to.
+ *
+ * A field is a device array of km_complex, one for each wave of the dense half sphere; fields of
+ * two spins follow one another. The waves rise in length, so a smaller sphere is the first so many.
+ */
+#ifndef KM_DFT_FIELDS_GRID_H
+#define KM_DFT_FIELDS_GRID_H
+
+#include "dft/fields/kernels.h"
+#include "dft/zone/symmetry.h"
+#include "numeric/fft.h"
+
+typedef enum km_grid_level {
+  KM_GRID_COARSE, /* for the model of screening */
+  KM_GRID_SMOOTH, /* holds products of wavefunctions */
+  KM_GRID_DENSE,
+  KM_GRID_LEVELS
+} km_grid_level;
+
+typedef struct km_grid_mesh {
+  int64_t size[3];
+  int64_t points, waves;
+  km_fft fft;
+} km_grid_mesh;
+
+typedef struct km_grid {
+  km_context *context;
+  km_grid_mesh meshes[KM_GRID_LEVELS];
+  int64_t waves;  /* of the dense sphere */
+  int64_t stride; /* doubles that hold any mesh, and keep the next one aligned */
+  int64_t slots;  /* the longest half spectrum */
+  int32_t *host_miller;
+  double volume;
+  /* On the device: */
+  km_field_waves list;
+  int operation_count;
+  km_field_operation *operations;
+  km_complex *spectrum;
+  double *parts;
+} km_grid;
+
+/* Lists the waves, on the host. A size of 0 is chosen as pw.x does. */
+km_status km_grid_plan(km_pool *pool, const double cell[3][3], const km_dft_symmetry *symmetry,
+                       const km_dft_options *options, km_grid *grid);
+km_status km_grid_allocate(km_pool *pool, const km_dft_symmetry *symmetry, km_grid *grid);
+/* Frees what the pools do not hold. */
+void km_grid_release(km_grid *grid);
+
+void km_grid_set_cell(km_grid *grid, const double cell[3][3]);
+double km_grid_longest_wave(const km_grid *grid);
+
+/* Run the loop `name` of kernels.h over `count` elements, with the fields of its struct. */
+#define KM_GRID_MAP(grid, name, count, ...)                                                        \
+  KM_KERNELS((grid)->context, field)->name((grid)->context, count, &(km_##name##_loop){__VA_ARGS__})
+#define KM_GRID_SUM(grid, name, count, sums, ...)                                                  \
+  KM_KERNELS((grid)->context, field)                                                               \
+      ->name((grid)->context, count, &(km_##name##_loop){__VA_ARGS__}, (grid)->parts, sums)
+
+/* The values on a mesh of the waves of its sphere, or with an axis, those of their derivative. */
+km_status km_grid_to_mesh(const km_grid *grid, km_grid_level level, int axis,
+                          const km_complex *field, double *values);
+
+/* The way back, times a factor. With an axis the derivative is added to the field; without, the
+ * waves of the mesh's sphere are overwritten. */
+km_status km_grid_from_mesh(const km_grid *grid, km_grid_level level, int axis, double factor,
+                            const double *values, km_complex *field);
+
+km_status km_grid_symmetrize(const km_grid *grid, km_complex *field);
+
+/* target = kept target + factor source, for one field. */
+km_status km_grid_blend(const km_grid *grid, double kept, km_complex *target, double factor,
+                        const km_complex *source);
+km_status km_grid_zero(const km_grid *grid, int fields, km_complex *target);
+
+/* Adds the integral over the cell of the product of two fields, times a factor. */
+km_status km_grid_add_integral(const km_grid *grid, double factor, const km_complex *first,
+                               const km_complex *second, double *sum);
+
+/* stress_ij += diagonal delta_ij + factor tensor_ij, for a tensor as km_field_add_dyad leaves it.
+ */
+void km_add_stress(double diagonal, double factor, const double tensor[6], double stress[3][3]);
+
+#endif

@@ -1,0 +1,166 @@
+/* The mixer's variables, and the model of screening that preconditions it. */
+#ifndef KM_DFT_FIELDS_LOOPS_MIXING_H
+#define KM_DFT_FIELDS_LOOPS_MIXING_H
+
+#include "dft/fields/functionals.h"
+#include "dft/fields/loops/waves.h"
+
+/* The mixer sees charge and magnetisation, scaled so that a vector's squared length is twice its
+ * Hartree energy over V. As in pw.x, magnetisation counts like charge of wavelength 1 bohr. */
+typedef struct km_metric_loop {
+  km_field_waves waves;
+  int64_t stride;
+  int spins;
+  km_complex *density;      /* up and down */
+  const km_complex *output; /* likewise */
+  km_complex *point, *step;
+} km_metric_loop;
+
+KM_INLINE double km_metric_scale(const km_metric_loop *loop, int64_t wave, bool is_charge) {
+  const double square =
+      is_charge && wave != 0 ? km_field_square(&loop->waves, wave) : 4 * KM_PI * KM_PI;
+  return sqrt((wave == 0 ? 8 : 16) * KM_PI / square);
+}
+
+KM_INLINE km_complex km_metric_part(const km_metric_loop *loop, const km_complex *field, int part) {
+  return loop->spins == 1 ? field[0] : km_field_plus(field[0], 1 - 2 * part, field[loop->stride]);
+}
+
+/* Sets the point from the density and the step from output less density; sums the step's square. */
+typedef km_metric_loop km_to_metric_loop;
+KM_INLINE void km_to_metric_at(const km_to_metric_loop *loop, int64_t wave, double sums[1]) {
+  for (int part = 0; part < loop->spins; part++) {
+    const double scale = km_metric_scale(loop, wave, part == 0);
+    const km_complex input = km_metric_part(loop, loop->density + wave, part);
+    const km_complex output = km_metric_part(loop, loop->output + wave, part);
+    const km_complex step = km_field_scaled(scale, km_field_plus(output, -1, input));
+    loop->point[part * loop->stride + wave] = km_field_scaled(scale, input);
+    loop->step[part * loop->stride + wave] = step;
+    sums[0] += step.re * step.re + step.im * step.im;
+  }
+}
+
+/* Sets the density from the point. */
+typedef km_metric_loop km_from_metric_loop;
+KM_INLINE void km_from_metric_at(const km_from_metric_loop *loop, int64_t wave) {
+  const km_complex charge =
+      km_field_scaled(1 / (loop->spins * km_metric_scale(loop, wave, true)), loop->point[wave]);
+  if (loop->spins == 1) {
+    loop->density[wave] = charge;
+    return;
+  }
+  const double factor = 0.5 / km_metric_scale(loop, wave, false);
+  loop->density[wave] = km_field_plus(charge, factor, loop->point[loop->stride + wave]);
+  loop->density[loop->stride + wave] =
+      km_field_plus(charge, -factor, loop->point[loop->stride + wave]);
+}
+
+/* The response of the density to a potential is modelled as -F L F. L(r) is the density of states
+ * of a uniform gas of the local density. F(G)^2 is the part of it that answers at a wavelength:
+ * towards long waves it falls to the part that is metallic, and at short ones to 0. */
+typedef struct km_screening_model {
+  km_field_waves waves;
+  double metallic;    /* 0 to 1 */
+  double gap_square;  /* the G^2 below which bound electrons stop screening as free ones */
+  double fade_square; /* the G^2 above which none follow */
+  double mean_states; /* of L */
+} km_screening_model;
+
+/* In the mixer's variables the dielectric operator is 1 + W L W, with W = F sqrt(8 pi) / |G|. The
+ * entry for G = 0 is the shift of the Fermi level, which has no Coulomb energy and so no 1. */
+KM_INLINE double km_screening_weight(const km_screening_model *model, int64_t wave) {
+  if (wave == 0) {
+    return sqrt(model->metallic);
+  }
+  const double square = km_field_square(&model->waves, wave);
+  const double bound = (1 - model->metallic) * square / (square + model->gap_square);
+  return sqrt(8 * KM_PI * (model->metallic + bound) / (square * (1 + square / model->fade_square)));
+}
+
+/* The total density, blurred so that cutting it to few waves leaves no ripples in a vacuum. */
+typedef struct km_blur_loop {
+  km_field_waves waves;
+  int64_t stride;
+  int spins;
+  double decay;
+  const km_complex *density;
+  km_complex *blurred;
+} km_blur_loop;
+
+KM_INLINE void km_blur_at(const km_blur_loop *loop, int64_t wave) {
+  km_complex total = loop->density[wave];
+  if (loop->spins == 2) {
+    total = km_field_plus(total, 1, loop->density[loop->stride + wave]);
+  }
+  loop->blurred[wave] =
+      km_field_scaled(exp(-loop->decay * km_field_square(&loop->waves, wave)), total);
+}
+
+/* Turns a density into L = k_F / (2 pi^2), and sums that. The tails of bound states screen far less
+ * than a gas as thin, so L fades below the density of the thinnest metals. */
+typedef struct km_states_loop {
+  double *values;
+} km_states_loop;
+
+KM_INLINE void km_states_at(const km_states_loop *loop, int64_t point, double sums[1]) {
+  const double thin = 2e-3;
+  const double density = fmax(loop->values[point], 0.0);
+  loop->values[point] =
+      KM_FERMI_WAVE / (2 * KM_PI * KM_PI) * cbrt(density) * density / (density + thin);
+  sums[0] += loop->values[point];
+}
+
+typedef struct km_product_loop {
+  const double *factors;
+  double *values;
+} km_product_loop;
+
+KM_INLINE void km_product_at(const km_product_loop *loop, int64_t point) {
+  loop->values[point] *= loop->factors[point];
+}
+
+/* The three parts of a step of conjugate gradients, preconditioned by the uniform model. */
+typedef struct km_conjugate_loop {
+  km_screening_model model;
+  double factor;
+  km_complex *solution, *residual, *direction, *image;
+} km_conjugate_loop;
+
+KM_INLINE double km_screening_inverse(const km_screening_model *model, int64_t wave) {
+  const double weight = km_screening_weight(model, wave);
+  const double diagonal = (wave == 0 ? 0 : 1) + weight * weight * model->mean_states;
+  return diagonal > 0 ? 1 / diagonal : 0;
+}
+
+/* A new direction, with `factor` of the old; the image becomes W times it. */
+typedef km_conjugate_loop km_screen_aim_loop;
+KM_INLINE void km_screen_aim_at(const km_screen_aim_loop *loop, int64_t wave) {
+  const km_complex direction =
+      km_field_plus(km_field_scaled(km_screening_inverse(&loop->model, wave), loop->residual[wave]),
+                    loop->factor, loop->direction[wave]);
+  loop->direction[wave] = direction;
+  loop->image[wave] = km_field_scaled(km_screening_weight(&loop->model, wave), direction);
+}
+
+/* Completes the image, which holds L W direction, and sums its overlap with the direction. */
+typedef km_conjugate_loop km_screen_apply_loop;
+KM_INLINE void km_screen_apply_at(const km_screen_apply_loop *loop, int64_t wave, double sums[1]) {
+  const km_complex image =
+      km_field_plus(km_field_scaled(km_screening_weight(&loop->model, wave), loop->image[wave]),
+                    wave == 0 ? 0 : 1, loop->direction[wave]);
+  loop->image[wave] = image;
+  sums[0] += km_field_overlap(wave, loop->direction[wave], image);
+}
+
+/* Moves by `factor` along the direction, and sums the preconditioned square of the residual. */
+typedef km_conjugate_loop km_screen_move_loop;
+KM_INLINE void km_screen_move_at(const km_screen_move_loop *loop, int64_t wave, double sums[1]) {
+  const km_complex residual = km_field_plus(loop->residual[wave], -loop->factor, loop->image[wave]);
+  if (wave != 0) {
+    loop->solution[wave] = km_field_plus(loop->solution[wave], loop->factor, loop->direction[wave]);
+  }
+  loop->residual[wave] = residual;
+  sums[0] += km_screening_inverse(&loop->model, wave) * km_field_overlap(wave, residual, residual);
+}
+
+#endif

@@ -1,0 +1,136 @@
+#include "dft/fields/mixing.h"
+#include <stdlib.h>
+static double knob(const char *name, double value) {
+  const char *t = getenv(name);
+  return t ? atof(t) : value;
+}
+
+enum {
+  MOST_SCREENING_STEPS = 60
+};
+
+/* Of the preconditioned square of the residual. The model is rough, so its solution may be too. */
+static const double screening_tolerance = 1e-4;
+
+static km_status allocate(km_mixing *mixing, int history) {
+  km_pool *pool = &mixing->pool;
+  const km_grid_mesh *coarse = &mixing->grid->meshes[KM_GRID_COARSE];
+  const int64_t length = mixing->spins * mixing->grid->waves;
+  KM_TRY(km_anderson_create(pool, history, 0, 2 * length, &mixing->anderson));
+  KM_DEVICE_ARRAY(pool, mixing->point, length);
+  KM_DEVICE_ARRAY(pool, mixing->step, length);
+  KM_DEVICE_ARRAY(pool, mixing->report, KM_MAX_ANDERSON_REPORT);
+  KM_HOST_ARRAY(pool, mixing->host_report, KM_MAX_ANDERSON_REPORT);
+  KM_DEVICE_ARRAY(pool, mixing->states, coarse->points);
+  KM_DEVICE_ARRAY(pool, mixing->values, coarse->points);
+  KM_DEVICE_ARRAY(pool, mixing->residual, coarse->waves);
+  KM_DEVICE_ARRAY(pool, mixing->direction, coarse->waves);
+  KM_DEVICE_ARRAY(pool, mixing->image, coarse->waves);
+  return KM_OK;
+}
+
+km_status km_mixing_start(km_mixing *mixing, const km_grid *grid, int spins, int history) {
+  if (mixing->image != NULL && mixing->anderson.capacity == history) {
+    km_anderson_forget(&mixing->anderson, (int)knob("KEEP", 0));
+    km_anderson_break(&mixing->anderson);
+    return KM_OK;
+  }
+  km_mixing_release(mixing);
+  *mixing = (km_mixing){.pool.context = grid->context, .grid = grid, .spins = spins};
+  return allocate(mixing, history);
+}
+
+void km_mixing_release(km_mixing *mixing) {
+  km_pool_release(&mixing->pool);
+  *mixing = (km_mixing){0};
+}
+
+km_status km_mixing_measure(km_mixing *mixing, km_complex *density, const km_complex *output,
+                            double *accuracy) {
+  const km_grid *grid = mixing->grid;
+  KM_TRY(KM_GRID_SUM(grid, to_metric, grid->waves, accuracy, grid->list, grid->waves, mixing->spins,
+                     density, output, mixing->point,
+                     (km_complex *)km_anderson_step(&mixing->anderson)));
+  *accuracy *= 0.5 * grid->volume;
+  return KM_OK;
+}
+
+static km_status fit_model(km_mixing *mixing, double fermi_states, const km_complex *density) {
+  const km_grid *grid = mixing->grid;
+  const km_grid_mesh *coarse = &grid->meshes[KM_GRID_COARSE];
+  KM_TRY(KM_GRID_MAP(grid, blur, coarse->waves, .waves = grid->list, .stride = grid->waves,
+                     .spins = mixing->spins, .decay = 0.3, .density = density,
+                     .blurred = mixing->image));
+  KM_TRY(km_grid_to_mesh(grid, KM_GRID_COARSE, KM_NO_DERIVATIVE, mixing->image, mixing->states));
+  double sum = 0;
+  KM_TRY(KM_GRID_SUM(grid, states, coarse->points, &sum, mixing->states));
+  const double mean = sum / (double)coarse->points;
+  mixing->model = (km_screening_model){.waves = grid->list,
+                                       .metallic = fmin(1, fermi_states / (mean * grid->volume)),
+                                       .gap_square = knob("GAP", 0.3),
+                                       .fade_square = knob("FADE", 2),
+                                       .mean_states = mean};
+  return KM_OK;
+}
+
+/* Solves (1 + W L W) y = step for the charge's long waves, in place, by conjugate gradients. */
+static km_status screen(km_mixing *mixing) {
+  const km_grid *grid = mixing->grid;
+  km_context *context = grid->context;
+  const km_field_kernels *kernels = KM_KERNELS(context, field);
+  const km_grid_mesh *coarse = &grid->meshes[KM_GRID_COARSE];
+  const int64_t size = sizeof(km_complex);
+  km_conjugate_loop loop = {mixing->model, 0, mixing->step, mixing->residual, mixing->direction,
+                            mixing->image};
+  KM_TRY(km_device_copy(context, loop.residual, loop.solution, coarse->waves * size));
+  KM_TRY(km_device_zero(context, loop.residual, size));
+  KM_TRY(km_device_zero(context, loop.solution + 1, (coarse->waves - 1) * size));
+  KM_TRY(km_device_zero(context, loop.direction, coarse->waves * size));
+  double square = 0;
+  KM_TRY(kernels->screen_move(context, coarse->waves, &loop, grid->parts, &square));
+  const double goal = screening_tolerance * square;
+  for (int step = 0; step < MOST_SCREENING_STEPS && square > goal; step++) {
+    KM_TRY(kernels->screen_aim(context, coarse->waves, &loop));
+    KM_TRY(km_grid_to_mesh(grid, KM_GRID_COARSE, KM_NO_DERIVATIVE, loop.image, mixing->values));
+    KM_TRY(KM_GRID_MAP(grid, product, coarse->points, mixing->states, mixing->values));
+    KM_TRY(
+        km_grid_from_mesh(grid, KM_GRID_COARSE, KM_NO_DERIVATIVE, 1, mixing->values, loop.image));
+    double curvature = 0;
+    KM_TRY(kernels->screen_apply(context, coarse->waves, &loop, grid->parts, &curvature));
+    const double last_square = square;
+    loop.factor = square / curvature;
+    KM_TRY(kernels->screen_move(context, coarse->waves, &loop, grid->parts, &square));
+    loop.factor = square / last_square;
+  }
+  return KM_OK;
+}
+
+/* Leaves the best combination of the history in `point`, and its residual in `step`. */
+static km_status combine_history(km_mixing *mixing) {
+  km_anderson *anderson = &mixing->anderson;
+  const km_grid *grid = mixing->grid;
+  double no_head = 0;
+  const int64_t report_bytes = km_anderson_report_size(anderson) * (int64_t)sizeof(double);
+  KM_TRY(km_anderson_try(anderson, (double *)mixing->point, mixing->report));
+  KM_TRY(km_download(grid->context, mixing->host_report, mixing->report, report_bytes));
+  km_anderson_accept(anderson, mixing->host_report, &no_head, &no_head);
+  km_anderson_aim(anderson, 0, &no_head);
+  KM_TRY(km_anderson_move(anderson, 1, &no_head, (double *)mixing->point));
+  km_anderson_aim(anderson, 1, &no_head);
+  KM_TRY(km_anderson_move(anderson, 1, &no_head, (double *)mixing->step));
+  return KM_GRID_MAP(grid, blend, mixing->spins * grid->waves, 1, -1, mixing->point, mixing->step);
+}
+
+km_status km_mixing_advance(km_mixing *mixing, double beta, double fermi_states,
+                            km_complex *density) {
+  const km_grid *grid = mixing->grid;
+  KM_TRY(combine_history(mixing));
+  KM_TRY(fit_model(mixing, fermi_states, density));
+  if (knob("SCREEN", 1))
+    KM_TRY(screen(mixing));
+  beta = knob("BETA", beta);
+  KM_TRY(
+      KM_GRID_MAP(grid, blend, mixing->spins * grid->waves, 1, beta, mixing->step, mixing->point));
+  return KM_GRID_MAP(grid, from_metric, grid->waves, .waves = grid->list, .stride = grid->waves,
+                     .spins = mixing->spins, .density = density, .point = mixing->point);
+}

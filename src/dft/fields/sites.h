@@ -1,0 +1,40 @@
+/* Fields that are sums of a radial function over the atoms: the local potential, the core charge
+ * and the free atoms' density. `row` is one of KM_RADIAL_LOCAL, _CORE and _DENSITY. */
+#ifndef KM_DFT_FIELDS_SITES_H
+#define KM_DFT_FIELDS_SITES_H
+
+#include "dft/fields/grid.h"
+
+typedef struct km_site_kind {
+  const km_pseudo *pseudo;
+  int64_t count;
+  int64_t *members;   /* [count]: the atoms' numbers */
+  double free_charge; /* the integral of the free atom's density */
+  km_site_form form;
+  double *host_sites, *sites;
+} km_site_kind;
+
+typedef struct km_sites {
+  const km_grid *grid;
+  const km_atoms *atoms;
+  km_site_kind *kinds;
+  double *host_pulls, *pulls;
+} km_sites;
+
+/* The tables reach |G| = `limit`. Each call reads the atoms and the grid's cell as they are then.
+ */
+km_status km_sites_create(km_pool *pool, const km_grid *grid, const km_atoms *atoms, double limit,
+                          km_sites *sites);
+
+/* Adds the sum to a field; `weights` is [atoms], or NULL for all 1. */
+km_status km_sites_add(const km_sites *sites, int row, const double *weights, km_complex *field);
+
+/* These add the derivatives of the integral of the sum times `partner`. In the stress only the sum
+ * changes, by its 1 / V and its |G|: the integral's own V cancels that of a density as partner, and
+ * is counted in the exchange-correlation energy for its potential. */
+km_status km_sites_add_forces(const km_sites *sites, int row, const km_complex *partner,
+                              double (*forces)[3]);
+km_status km_sites_add_stress(const km_sites *sites, int row, const km_complex *partner,
+                              double stress[3][3]);
+
+#endif

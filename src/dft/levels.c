@@ -1,0 +1,99 @@
+/* From a potential to the density of its bands. Each rank solves a run of the k-points; all ranks
+ * hold the same fields. */
+#include <string.h>
+
+#include "core/ranks.h"
+#include "dft/solver.h"
+
+/* A mesh of an odd size would leave the second spin unaligned for the FFT, so both pass through a
+ * mesh that is aligned. */
+km_status km_dft_set_hamiltonian(km_dft *dft) {
+  const km_grid *grid = &dft->grid;
+  const int64_t points = grid->meshes[KM_GRID_SMOOTH].points;
+  for (int spin = 0; spin < dft->options.spins; spin++) {
+    KM_TRY(km_grid_to_mesh(grid, KM_GRID_SMOOTH, KM_NO_DERIVATIVE,
+                           dft->fields.potential + spin * grid->waves, dft->xc.values));
+    KM_TRY(km_device_copy(dft->context, dft->smooth_potential + spin * points, dft->xc.values,
+                          points * (int64_t)sizeof(double)));
+  }
+  KM_TRY(km_pairs_set_potential(&dft->pairs, dft->fields.potential));
+  KM_TRY(km_bands_set_hamiltonian(dft->bands, dft->smooth_potential, dft->pairs.strengths));
+  return km_dft_charge(dft, KM_DFT_POTENTIAL_SECONDS);
+}
+
+/* Copies this rank's values out of an array for all k-points, or into it. */
+static void copy_own(const km_dft *dft, double *all, double *own, bool to_all) {
+  const int64_t bands = dft->filling.bands;
+  const int64_t length = dft->own_kpoints.count * bands;
+  for (int spin = 0; spin < dft->options.spins; spin++) {
+    double *there = all + (spin * dft->kpoints.count + dft->first_kpoint) * bands;
+    double *here = own + spin * length;
+    memcpy(to_all ? there : here, to_all ? here : there, length * sizeof(double));
+  }
+}
+
+km_status km_dft_find_levels(km_dft *dft, double threshold, bool converges_empty, double *steps) {
+  copy_own(dft, dft->occupations, dft->own_weights, false);
+  const double *occupations = converges_empty || !dft->has_occupations ? NULL : dft->own_weights;
+  *steps = 0;
+  KM_TRY(km_ranks_agree(
+      dft->context, km_bands_solve(dft->bands, threshold, occupations, dft->own_values, steps)));
+  dft->has_wavefunctions = true;
+  memset(dft->eigenvalues, 0, km_dft_level_count(dft) * sizeof(double));
+  copy_own(dft, dft->eigenvalues, dft->own_values, true);
+  KM_TRY(km_ranks_sum(dft->context, dft->eigenvalues, km_dft_level_count(dft)));
+  *steps = dft->own_kpoints.count == 0
+               ? 0
+               : *steps * (double)dft->own_kpoints.count / (double)dft->kpoints.count;
+  KM_TRY(km_ranks_sum(dft->context, steps, 1));
+  return km_dft_charge(dft, KM_DFT_BAND_SECONDS);
+}
+
+km_status km_dft_fill_levels(km_dft *dft) {
+  KM_TRY(km_fill_bands(dft->context, &dft->filling, dft->eigenvalues, dft->weights,
+                       dft->occupations, &dft->levels));
+  dft->has_occupations = true;
+  copy_own(dft, dft->weights, dft->own_weights, false);
+  return KM_OK;
+}
+
+static km_status sum_over_ranks(km_dft *dft, double *device, int64_t count) {
+  if (km_context_rank_count(dft->context) == 1) {
+    return KM_OK;
+  }
+  const int64_t bytes = count * (int64_t)sizeof(double);
+  KM_TRY(km_ranks_agree(dft->context, km_download(dft->context, dft->shared, device, bytes)));
+  KM_TRY(km_ranks_sum(dft->context, dft->shared, count));
+  return km_upload(dft->context, device, dft->shared, bytes);
+}
+
+static km_status find_own_density(km_dft *dft) {
+  const km_grid *grid = &dft->grid;
+  const int64_t points = grid->meshes[KM_GRID_SMOOTH].points;
+  KM_TRY(km_bands_density(dft->bands, dft->own_weights, dft->smooth_density,
+                          dft->pairs.density_matrices));
+  KM_TRY(km_grid_zero(grid, dft->options.spins, dft->fields.output));
+  for (int spin = 0; spin < dft->options.spins; spin++) {
+    KM_TRY(km_device_copy(dft->context, dft->xc.values, dft->smooth_density + spin * points,
+                          points * (int64_t)sizeof(double)));
+    KM_TRY(km_grid_from_mesh(grid, KM_GRID_SMOOTH, KM_NO_DERIVATIVE, 1, dft->xc.values,
+                             dft->fields.output + spin * grid->waves));
+  }
+  return KM_OK;
+}
+
+km_status km_dft_find_density(km_dft *dft) {
+  const km_grid *grid = &dft->grid;
+  km_complex *output = dft->fields.output;
+  KM_TRY(km_ranks_agree(dft->context, find_own_density(dft)));
+  for (int spin = 0; spin < dft->options.spins; spin++) {
+    KM_TRY(sum_over_ranks(dft, (double *)(output + spin * grid->waves),
+                          2 * grid->meshes[KM_GRID_SMOOTH].waves));
+  }
+  KM_TRY(sum_over_ranks(dft, dft->pairs.density_matrices, dft->pairs.count));
+  KM_TRY(km_pairs_add_density(&dft->pairs, output));
+  for (int spin = 0; spin < dft->options.spins; spin++) {
+    KM_TRY(km_grid_symmetrize(grid, output + spin * grid->waves));
+  }
+  return km_dft_charge(dft, KM_DFT_DENSITY_SECONDS);
+}

@@ -1,0 +1,101 @@
+/* The electrons and the moment near each atom, by pw.x's rule: a point counts in full up to a
+ * radius, and less and less up to 1.2 times that. The spheres of a kind just miss any other. */
+#include "dft/solver.h"
+#include "numeric/three.h"
+
+static const double fading = 1.2;
+
+/* To the nearest other atom, or image of any. */
+static double nearest_distance(const km_atoms *atoms, int64_t atom) {
+  double least = INFINITY;
+  for (int64_t other = 0; other < atoms->count; other++) {
+    for (int image = 0; image < 27; image++) {
+      const int shift[3] = {image / 9 - 1, image / 3 % 3 - 1, image % 3 - 1};
+      double fractions[3];
+      double vector[3];
+      for (int axis = 0; axis < 3; axis++) {
+        const double gap = atoms->positions[other][axis] - atoms->positions[atom][axis];
+        fractions[axis] = gap - round(gap) + shift[axis];
+      }
+      km_combine3(fractions, atoms->cell, vector);
+      const double square = km_dot3(vector, vector);
+      least = square > 0 && square < least ? square : least;
+    }
+  }
+  return sqrt(least);
+}
+
+static double integrate_sphere(const km_dft *dft, const double *values, const double centre[3],
+                               double radius) {
+  const km_grid_mesh *mesh = &dft->grid.meshes[KM_GRID_DENSE];
+  int64_t first[3];
+  int64_t last[3];
+  for (int axis = 0; axis < 3; axis++) {
+    const double *dual = dft->grid.list.reciprocal[axis];
+    const double reach = fading * radius * sqrt(km_dot3(dual, dual)) / (2 * KM_PI);
+    first[axis] = (int64_t)ceil((centre[axis] - reach) * (double)mesh->size[axis]);
+    last[axis] = (int64_t)floor((centre[axis] + reach) * (double)mesh->size[axis]);
+  }
+  double sum = 0;
+  for (int64_t i = first[0]; i <= last[0]; i++) {
+    for (int64_t j = first[1]; j <= last[1]; j++) {
+      const double *row =
+          values +
+          (km_wrap(i, mesh->size[0]) * mesh->size[1] + km_wrap(j, mesh->size[1])) * mesh->size[2];
+      for (int64_t k = first[2]; k <= last[2]; k++) {
+        const double fractions[3] = {(double)i / (double)mesh->size[0] - centre[0],
+                                     (double)j / (double)mesh->size[1] - centre[1],
+                                     (double)k / (double)mesh->size[2] - centre[2]};
+        double vector[3];
+        km_combine3(fractions, dft->atoms.cell, vector);
+        const double weight = (fading - sqrt(km_dot3(vector, vector)) / radius) / (fading - 1);
+        sum += weight > 0 ? fmin(weight, 1) * row[km_wrap(k, mesh->size[2])] : 0;
+      }
+    }
+  }
+  return sum * dft->grid.volume / (double)mesh->points;
+}
+
+static km_status integrate_field(km_dft *dft, km_dft_field field, const double *kind_radii,
+                                 double *values, double *sums) {
+  const km_atoms *atoms = &dft->atoms;
+  KM_TRY(km_dft_get_field(dft, field, values));
+#pragma omp parallel for num_threads(dft->context->threads) if (atoms->count > 4)
+  for (int64_t atom = 0; atom < atoms->count; atom++) {
+    sums[atom] =
+        integrate_sphere(dft, values, atoms->positions[atom], kind_radii[atoms->kind[atom]]);
+  }
+  km_symmetrize_scalars(&dft->symmetry, atoms->count, sums);
+  return KM_OK;
+}
+
+static km_status measure(km_pool *pool, km_dft *dft, double *charges, double *moments,
+                         double *radii) {
+  const km_atoms *atoms = &dft->atoms;
+  double *kind_radii = NULL;
+  double *values = NULL;
+  KM_HOST_ARRAY(pool, kind_radii, atoms->kinds);
+  KM_HOST_ARRAY(pool, values, dft->grid.meshes[KM_GRID_DENSE].points);
+  for (int64_t atom = 0; atom < atoms->count; atom++) {
+    double *radius = &kind_radii[atoms->kind[atom]];
+    const double own = 0.99 * 0.5 * nearest_distance(atoms, atom) / fading;
+    *radius = *radius == 0 ? own : fmin(*radius, own);
+  }
+  for (int64_t atom = 0; radii != NULL && atom < atoms->count; atom++) {
+    radii[atom] = kind_radii[atoms->kind[atom]];
+  }
+  if (charges != NULL) {
+    KM_TRY(integrate_field(dft, KM_DFT_FIELD_DENSITY, kind_radii, values, charges));
+  }
+  return moments == NULL
+             ? KM_OK
+             : integrate_field(dft, KM_DFT_FIELD_MAGNETIZATION, kind_radii, values, moments);
+}
+
+km_status km_dft_get_moments(km_dft *dft, double *charges, double *moments, double *radii) {
+  KM_TRY(km_dft_require(dft, KM_STAGE_LEVELS, "moments"));
+  km_pool pool = {.context = dft->context};
+  const km_status status = measure(&pool, dft, charges, moments, radii);
+  km_pool_release(&pool);
+  return status;
+}

@@ -1,0 +1,341 @@
+/* Checks a problem and plans it on the host. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "dft/ions/ewald.h"
+#include "dft/solver.h"
+#include "numeric/three.h"
+
+static const km_dft_options default_options = {.size = sizeof default_options,
+                                               .spins = 1,
+                                               .k_grid = {1, 1, 1},
+                                               .uses_symmetry = true,
+                                               .uses_time_reversal = true,
+                                               .uses_translations = true,
+                                               .fits_mesh_to_symmetry = true};
+
+/* Beyond this the mesh's indices would overflow, and no machine has the memory. */
+static const double most_waves = 1e9;
+
+void km_dft_options_fill(km_dft_options *options, size_t size) {
+  km_options_fill(options, size, &default_options, sizeof default_options);
+}
+
+km_status km_dft_check_geometry(km_context *context, const km_atoms *atoms) {
+  const double volume = km_determinant3(atoms->cell);
+  double edges = 1;
+  for (int axis = 0; axis < 3; axis++) {
+    edges *= sqrt(km_dot3(atoms->cell[axis], atoms->cell[axis]));
+  }
+  KM_REQUIRE(context, isnormal(volume) && fabs(volume) > 1e-8 * edges,
+             "the cell has the volume %g; give three finite vectors that do not lie in a plane",
+             volume);
+  for (int64_t i = 0; i < 3 * atoms->count; i++) {
+    const double fraction = atoms->positions[i / 3][i % 3];
+    KM_REQUIRE(context, fabs(fraction) < 1e6,
+               "atom %" PRId64 " has the coordinate %g; give a position in or near the cell",
+               i / 3 + 1, fraction);
+  }
+  return km_atoms_check_overlap(context, atoms);
+}
+
+static km_status take_structure(km_dft *dft, const km_structure *given) {
+  km_context *context = dft->context;
+  KM_REQUIRE(context, given != NULL && given->atoms > 0 && given->kind_count > 0,
+             "there are no atoms; give a structure with at least one");
+  KM_REQUIRE(context, given->positions != NULL && given->kinds != NULL && given->pseudos != NULL,
+             "the positions, kinds or pseudopotentials are NULL; give all three");
+  const km_pseudo **pseudos = NULL;
+  KM_ALLOCATE(pseudos, km_pool_host(&dft->plan, given->kind_count, sizeof(const km_pseudo *)));
+  for (int kind = 0; kind < given->kind_count; kind++) {
+    pseudos[kind] = given->pseudos[kind];
+    KM_REQUIRE(context, pseudos[kind] != NULL,
+               "kind %d has no pseudopotential; read one with km_pseudo_read", kind);
+  }
+  km_atoms *atoms = &dft->atoms;
+  *atoms = (km_atoms){.kinds = given->kind_count, .pseudos = pseudos, .count = given->atoms};
+  KM_HOST_ARRAY(&dft->plan, atoms->kind, atoms->count);
+  KM_HOST_ARRAY(&dft->plan, atoms->positions, atoms->count);
+  memcpy(atoms->cell, given->cell, sizeof atoms->cell);
+  memcpy(dft->first_cell, given->cell, sizeof atoms->cell);
+  memcpy(atoms->positions, given->positions, atoms->count * sizeof *atoms->positions);
+  for (int64_t atom = 0; atom < atoms->count; atom++) {
+    atoms->kind[atom] = given->kinds[atom];
+    KM_REQUIRE(context, atoms->kind[atom] >= 0 && atoms->kind[atom] < atoms->kinds,
+               "atom %" PRId64 " is of kind %d; give 0 to %d", atom + 1, atoms->kind[atom],
+               atoms->kinds - 1);
+  }
+  return km_dft_check_geometry(context, atoms);
+}
+
+static km_status check_cutoffs(km_dft *dft) {
+  km_context *context = dft->context;
+  km_dft_options *options = &dft->options;
+  KM_REQUIRE(context, isfinite(options->cutoff) && options->cutoff > 0,
+             "the cutoff is %g; give a positive number of rydbergs", options->cutoff);
+  if (options->density_cutoff == 0) {
+    options->density_cutoff = 4 * options->cutoff;
+  }
+  KM_REQUIRE(context, options->density_cutoff >= 4 * options->cutoff * (1 - 1e-12),
+             "the density's cutoff is %g; give at least 4 times the wavefunctions', %g",
+             options->density_cutoff, 4 * options->cutoff);
+  const double waves = fabs(km_determinant3(dft->atoms.cell)) * pow(options->density_cutoff, 1.5) /
+                       (6 * KM_PI * KM_PI);
+  KM_REQUIRE(context, waves < most_waves,
+             "the density would have %.2g plane waves; check the units of the cell and the cutoffs",
+             waves);
+  return KM_OK;
+}
+
+static km_status check_choices(km_context *context, const km_dft_options *options) {
+  KM_REQUIRE(context, (unsigned)options->functional <= KM_FUNCTIONAL_PBESOL,
+             "the functional is %d; give a km_functional", (int)options->functional);
+  KM_REQUIRE(context, (unsigned)options->occupations <= KM_OCCUPATIONS_TETRAHEDRA_OPTIMIZED,
+             "the occupations are %d; give a km_occupations", (int)options->occupations);
+  KM_REQUIRE(context, (unsigned)options->sampling <= KM_SAMPLING_PATH,
+             "the sampling is %d; give a km_sampling", (int)options->sampling);
+  KM_REQUIRE(context, options->spins == 1 || options->spins == 2, "there are %d spins; give 1 or 2",
+             options->spins);
+  KM_REQUIRE(context, options->spins == 2 || !options->fixes_magnetization,
+             "the magnetisation is fixed without spin; give 2 spins");
+  KM_REQUIRE(context, options->bands >= 0, "there are %" PRId64 " bands; give 0 or more",
+             options->bands);
+  KM_REQUIRE(context,
+             !km_uses_tetrahedra(options->occupations) || options->sampling == KM_SAMPLING_GRID ||
+                 options->sampling == KM_SAMPLING_PATH,
+             "tetrahedra need a grid of k-points; give one, or use a smearing");
+  return KM_OK;
+}
+
+/* A fixed magnetisation with no moments to start from is spread over the electrons. */
+static km_status take_electrons(km_dft *dft) {
+  const km_dft_options *options = &dft->options;
+  const km_atoms *atoms = &dft->atoms;
+  KM_HOST_ARRAY(&dft->plan, dft->moments, atoms->count);
+  KM_HOST_ARRAY(&dft->plan, dft->site_weights, atoms->count);
+  double valence = 0;
+  bool has_moments = false;
+  for (int64_t atom = 0; atom < atoms->count; atom++) {
+    const double own = atoms->pseudos[atoms->kind[atom]]->valence;
+    valence += own;
+    if (options->spins == 2 && options->starting_moments != NULL) {
+      const double moment = options->starting_moments[atom];
+      KM_REQUIRE(dft->context, isfinite(moment),
+                 "atom %" PRId64 " starts with the moment %g; give a finite one", atom + 1, moment);
+      dft->moments[atom] = fmax(-own, fmin(own, moment));
+      has_moments |= moment != 0;
+    }
+  }
+  for (int64_t atom = 0; options->fixes_magnetization && !has_moments && atom < atoms->count;
+       atom++) {
+    dft->moments[atom] =
+        options->magnetization * atoms->pseudos[atoms->kind[atom]]->valence / valence;
+  }
+  km_filling *filling = &dft->filling;
+  *filling = (km_filling){.method = options->occupations,
+                          .width = options->smearing,
+                          .electrons = valence - options->charge,
+                          .spins = options->spins,
+                          .fixes_magnetization = options->fixes_magnetization,
+                          .magnetization = options->magnetization,
+                          .kpoints = &dft->kpoints};
+  KM_REQUIRE(dft->context, filling->electrons > 0 && filling->electrons < 1e9,
+             "the charge %g leaves %g electrons; give a smaller one", options->charge,
+             filling->electrons);
+  filling->bands = options->bands > 0 ? options->bands : km_filling_default_bands(filling);
+  return options->sampling == KM_SAMPLING_PATH ? KM_OK : km_filling_check(dft->context, filling);
+}
+
+static km_status find_symmetry(km_dft *dft) {
+  const km_dft_options *options = &dft->options;
+  const km_symmetry_rules rules = {.no_symmetry = !options->uses_symmetry,
+                                   .no_time_reversal = !options->uses_time_reversal,
+                                   .no_translations = !options->uses_translations,
+                                   .ignores_mesh = !options->fits_mesh_to_symmetry,
+                                   .moments = dft->moments};
+  return km_symmetry_find(&dft->plan, &dft->atoms, &rules, &dft->symmetry);
+}
+
+static km_status sample_grid(km_dft *dft) {
+  const km_dft_options *options = &dft->options;
+  km_kgrid grid;
+  for (int axis = 0; axis < 3; axis++) {
+    KM_REQUIRE(dft->context, options->k_grid[axis] >= 1 && options->k_grid[axis] <= 1000,
+               "the grid has %" PRId64 " k-points along axis %d; give 1 to 1000",
+               options->k_grid[axis], axis + 1);
+    grid.size[axis] = (int)options->k_grid[axis];
+    grid.shift[axis] = options->k_shift[axis];
+  }
+  KM_TRY(km_kpoints_from_grid(&dft->plan, &dft->symmetry, &grid, &dft->kpoints));
+  if (km_uses_tetrahedra(options->occupations)) {
+    km_tetrahedra *tetrahedra = NULL;
+    KM_TRY(km_tetrahedra_create(&dft->plan, options->occupations, dft->atoms.cell, &dft->symmetry,
+                                &grid, &dft->kpoints, &tetrahedra));
+    dft->filling.tetrahedra = tetrahedra;
+  }
+  return KM_OK;
+}
+
+static km_status sample_list(km_dft *dft) {
+  const km_dft_options *options = &dft->options;
+  KM_REQUIRE(dft->context, options->k_count > 0 && options->k_points != NULL,
+             "the list of k-points is empty; give at least one");
+  double *weights = NULL;
+  KM_HOST_ARRAY(&dft->plan, weights, options->k_count);
+  for (int64_t k = 0; k < options->k_count; k++) {
+    const double *point = options->k_points + 3 * k;
+    KM_REQUIRE(dft->context, km_dot3(point, point) < 1e6,
+               "k-point %" PRId64 " is (%g, %g, %g); give one in or near the Brillouin zone", k + 1,
+               point[0], point[1], point[2]);
+    weights[k] = options->k_weights == NULL ? 1 : options->k_weights[k];
+  }
+  return km_kpoints_from_list(
+      &dft->plan, options->sampling == KM_SAMPLING_LIST ? &dft->symmetry : NULL, options->k_count,
+      (const double(*)[3])options->k_points, weights, &dft->kpoints);
+}
+
+static km_status sample_zone(km_dft *dft) {
+  if (dft->options.sampling == KM_SAMPLING_GAMMA) {
+    KM_TRY(km_kpoints_from_list(&dft->plan, NULL, 1, (const double[1][3]){{0}}, (double[]){1},
+                                &dft->kpoints));
+    dft->kpoints.is_gamma_only = true;
+  } else {
+    KM_TRY(dft->options.sampling == KM_SAMPLING_GRID ? sample_grid(dft) : sample_list(dft));
+  }
+  const int64_t rank = km_context_rank(dft->context);
+  const int64_t ranks = km_context_rank_count(dft->context);
+  dft->first_kpoint = km_divide_up(rank * dft->kpoints.count, ranks);
+  dft->own_kpoints = dft->kpoints;
+  dft->own_kpoints.count = km_divide_up((rank + 1) * dft->kpoints.count, ranks) - dft->first_kpoint;
+  dft->own_kpoints.points += dft->first_kpoint;
+  dft->own_kpoints.weights += dft->first_kpoint;
+  return KM_OK;
+}
+
+/* The G with |k + G|^2 within the cutoff. */
+static int64_t count_waves(const km_dft *dft, const double point[3]) {
+  int64_t first[3];
+  int64_t last[3];
+  for (int axis = 0; axis < 3; axis++) {
+    const double *edge = dft->first_cell[axis];
+    const double reach = sqrt(dft->options.cutoff * km_dot3(edge, edge)) / (2 * KM_PI);
+    first[axis] = (int64_t)floor(-point[axis] - reach);
+    last[axis] = (int64_t)ceil(-point[axis] + reach);
+  }
+  int64_t count = 0;
+  for (int64_t i = first[0]; i <= last[0]; i++) {
+    for (int64_t j = first[1]; j <= last[1]; j++) {
+      for (int64_t k = first[2]; k <= last[2]; k++) {
+        double vector[3];
+        km_combine3((double[]){(double)i + point[0], (double)j + point[1], (double)k + point[2]},
+                    dft->grid.list.reciprocal, vector);
+        count += km_dot3(vector, vector) <= dft->options.cutoff;
+      }
+    }
+  }
+  return count;
+}
+
+static km_status make_room_for_levels(km_dft *dft) {
+  KM_HOST_ARRAY(&dft->plan, dft->wave_counts, dft->kpoints.count);
+  for (int64_t k = 0; k < dft->kpoints.count; k++) {
+    const int64_t count = count_waves(dft, dft->kpoints.points[k]);
+    KM_REQUIRE(dft->context, count >= dft->filling.bands,
+               "k-point %" PRId64 " has %" PRId64 " plane waves for %" PRId64
+               " bands; raise the cutoff or ask for fewer bands",
+               k + 1, count, dft->filling.bands);
+    dft->wave_counts[k] = dft->kpoints.is_gamma_only ? (count + 1) / 2 : count;
+  }
+  const int64_t levels = km_dft_level_count(dft);
+  KM_HOST_ARRAY(&dft->plan, dft->eigenvalues, levels);
+  KM_HOST_ARRAY(&dft->plan, dft->weights, levels);
+  KM_HOST_ARRAY(&dft->plan, dft->occupations, levels);
+  KM_HOST_ARRAY(&dft->plan, dft->own_values, levels);
+  KM_HOST_ARRAY(&dft->plan, dft->own_weights, levels);
+  KM_HOST_ARRAY(&dft->plan, dft->energies.ewald_forces, dft->atoms.count);
+  return KM_OK;
+}
+
+km_bands_shape km_dft_bands_shape(const km_dft *dft) {
+  km_bands_shape shape = {.atoms = &dft->atoms,
+                          .kpoints = &dft->own_kpoints,
+                          .first_kpoint = dft->first_kpoint,
+                          .spins = dft->options.spins,
+                          .bands = dft->filling.bands,
+                          .cutoff = dft->options.cutoff,
+                          .table_limit = KM_DFT_MOST_SHRINKING * sqrt(dft->options.cutoff),
+                          .overlaps = dft->pairs.overlaps};
+  memcpy(shape.mesh, dft->grid.meshes[KM_GRID_SMOOTH].size, sizeof shape.mesh);
+  return shape;
+}
+
+/* Forty passes over the bands, each with two FFTs for a band and products of all with all. */
+static double estimate_cpu_seconds(const km_dft *dft) {
+  const double bands = (double)dft->filling.bands;
+  const double transforms = 1e-8 * bands * (double)dft->grid.meshes[KM_GRID_SMOOTH].points;
+  const double products = 1e-9 * bands * bands * (double)dft->wave_counts[0];
+  const double sets =
+      dft->kpoints.is_gamma_only
+          ? 0.5
+          : (double)km_divide_up(dft->kpoints.count, km_context_rank_count(dft->context));
+  const double fields = 2e-6 * (double)dft->grid.meshes[KM_GRID_DENSE].points;
+  return dft->options.spins * (40 * sets * (transforms + products) + fields) /
+         dft->context->threads;
+}
+
+static int64_t estimate_bytes(const km_dft *dft) {
+  const km_grid *grid = &dft->grid;
+  const int spins = dft->options.spins;
+  const int64_t fields = 2 + spins * (5 + km_mixing_fields(KM_DFT_DEFAULT_HISTORY));
+  const int64_t reals = 2 * (fields * grid->waves + grid->slots) +
+                        km_xc_meshes(dft->options.functional, spins) * grid->stride +
+                        2 * grid->meshes[KM_GRID_SMOOTH].points * spins;
+  const int64_t lists = 3 * grid->waves * (1 + dft->atoms.kinds);
+  const km_bands_shape shape = km_dft_bands_shape(dft);
+  return reals * (int64_t)sizeof(double) + lists * (int64_t)sizeof(int32_t) +
+         km_bands_estimate_bytes(dft->context, &shape);
+}
+
+static km_status plan(km_dft *dft, const km_structure *structure, const km_dft_options *options) {
+  km_dft_start_clock(dft);
+  dft->options = default_options;
+  KM_TRY(km_options_read(dft->context, options, &dft->options, sizeof dft->options));
+  KM_TRY(take_structure(dft, structure));
+  KM_TRY(check_cutoffs(dft));
+  KM_TRY(check_choices(dft->context, &dft->options));
+  KM_TRY(take_electrons(dft));
+  KM_TRY(find_symmetry(dft));
+  KM_TRY(sample_zone(dft));
+  KM_TRY(km_grid_plan(&dft->plan, dft->atoms.cell, &dft->symmetry, &dft->options, &dft->grid));
+  KM_TRY(make_room_for_levels(dft));
+  dft->options.starting_moments = dft->options.k_points = dft->options.k_weights = NULL;
+  KM_TRY(km_dft_charge(dft, KM_DFT_SETUP_SECONDS));
+  /* The GPU's libraries of FFTs and dense algebra take about twice as long to start as it does. */
+  km_context_choose_device(dft->context, estimate_cpu_seconds(dft) / 3);
+  dft->estimated_bytes = estimate_bytes(dft);
+  return KM_OK;
+}
+
+km_status km_dft_create(km_context *context, const km_structure *structure,
+                        const km_dft_options *options, km_dft **dft) {
+  *dft = NULL;
+  km_dft *made = NULL;
+  KM_ALLOCATE(made, km_new_object(context, sizeof *made));
+  made->context = made->plan.context = made->arrays.context = made->tables.context = context;
+  const km_status status = plan(made, structure, options);
+  if (status != KM_OK) {
+    km_dft_destroy(made);
+    return status;
+  }
+  *dft = made;
+  return KM_OK;
+}
+
+void km_dft_destroy(km_dft *dft) {
+  if (dft != NULL) {
+    km_dft_release_arrays(dft);
+    km_pool_release(&dft->plan);
+    free(dft);
+  }
+}
