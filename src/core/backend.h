@@ -43,7 +43,7 @@ typedef struct km_cuda_plugin {
   const struct km_harmonics_kernels *harmonics;
   const struct km_scft_kernels *scft;
   const struct km_bands_kernels *bands;
-  const struct km_field_kernels *field;
+  const struct km_grid_kernels *grid;
 } km_cuda_plugin;
 
 /* Over all the processes that were started together. MPI's own errors end the run. */

@@ -1,11 +1,6 @@
 /* The self-consistent loop. */
 #include "core/ranks.h"
 #include "dft/solver.h"
-#include <stdlib.h>
-static double knob(const char *name, double value) {
-  const char *t = getenv(name);
-  return t ? atof(t) : value;
-}
 
 static const km_converge_options default_options = {.size = sizeof default_options,
                                                     .threshold = 1e-6,
@@ -100,7 +95,7 @@ static double count_fermi_states(const km_dft *dft) {
 
 /* The eigenvalues' errors, over all electrons, are to stay well below the density's. */
 static double suited_threshold(const km_dft *dft, double accuracy) {
-  return fmax(knob("ETHR", 0.1) * accuracy / fmax(1, dft->filling.electrons), least_band_threshold);
+  return fmax(0.1 * accuracy / fmax(1, dft->filling.electrons), least_band_threshold);
 }
 
 static km_status find_output(km_dft *dft, const km_converge_options *options,
@@ -132,9 +127,9 @@ static bool is_too_loose(const km_dft *dft, const km_converge_options *options,
     return false;
   }
   if (dft->accuracy < options->threshold) {
-    return noise > knob("LAST", 10) * options->threshold;
+    return noise > 10 * options->threshold;
   }
-  return dft->accuracy < noise * (iteration->number == 1 ? 1 : knob("REDO", 0.01));
+  return dft->accuracy < noise * (iteration->number == 1 ? 1 : 0.01);
 }
 
 static km_status iterate(km_dft *dft, const km_converge_options *options,

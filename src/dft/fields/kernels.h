@@ -45,11 +45,11 @@ enum {
   km_status (*name)(km_context * context, int64_t count, const km_##name##_loop *loop,             \
                     double *parts, double sums[width]);
 
-typedef struct km_field_kernels {
+typedef struct km_grid_kernels {
   KM_FIELD_LOOPS(KM_FIELD_MAP_MEMBER, KM_FIELD_SUM_MEMBER)
-} km_field_kernels;
+} km_grid_kernels;
 
-KM_DECLARE_KERNELS(field);
+KM_DECLARE_KERNELS(grid);
 
 /* In a fixed order, so that the bits do not depend on the threads. */
 static inline void km_field_add_parts(const double *parts, int64_t count, int width, double *sums) {

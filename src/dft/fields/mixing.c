@@ -1,9 +1,4 @@
 #include "dft/fields/mixing.h"
-#include <stdlib.h>
-static double knob(const char *name, double value) {
-  const char *t = getenv(name);
-  return t ? atof(t) : value;
-}
 
 enum {
   MOST_SCREENING_STEPS = 60
@@ -31,7 +26,7 @@ static km_status allocate(km_mixing *mixing, int history) {
 
 km_status km_mixing_start(km_mixing *mixing, const km_grid *grid, int spins, int history) {
   if (mixing->image != NULL && mixing->anderson.capacity == history) {
-    km_anderson_forget(&mixing->anderson, (int)knob("KEEP", 0));
+    km_anderson_forget(&mixing->anderson, 0);
     km_anderson_break(&mixing->anderson);
     return KM_OK;
   }
@@ -67,8 +62,8 @@ static km_status fit_model(km_mixing *mixing, double fermi_states, const km_comp
   const double mean = sum / (double)coarse->points;
   mixing->model = (km_screening_model){.waves = grid->list,
                                        .metallic = fmin(1, fermi_states / (mean * grid->volume)),
-                                       .gap_square = knob("GAP", 0.3),
-                                       .fade_square = knob("FADE", 2),
+                                       .gap_square = 0.3,
+                                       .fade_square = 2,
                                        .mean_states = mean};
   return KM_OK;
 }
@@ -77,7 +72,7 @@ static km_status fit_model(km_mixing *mixing, double fermi_states, const km_comp
 static km_status screen(km_mixing *mixing) {
   const km_grid *grid = mixing->grid;
   km_context *context = grid->context;
-  const km_field_kernels *kernels = KM_KERNELS(context, field);
+  const km_grid_kernels *kernels = KM_KERNELS(context, grid);
   const km_grid_mesh *coarse = &grid->meshes[KM_GRID_COARSE];
   const int64_t size = sizeof(km_complex);
   km_conjugate_loop loop = {mixing->model, 0, mixing->step, mixing->residual, mixing->direction,
@@ -126,9 +121,7 @@ km_status km_mixing_advance(km_mixing *mixing, double beta, double fermi_states,
   const km_grid *grid = mixing->grid;
   KM_TRY(combine_history(mixing));
   KM_TRY(fit_model(mixing, fermi_states, density));
-  if (knob("SCREEN", 1))
-    KM_TRY(screen(mixing));
-  beta = knob("BETA", beta);
+  KM_TRY(screen(mixing));
   KM_TRY(
       KM_GRID_MAP(grid, blend, mixing->spins * grid->waves, 1, beta, mixing->step, mixing->point));
   return KM_GRID_MAP(grid, from_metric, grid->waves, .waves = grid->list, .stride = grid->waves,

@@ -49,4 +49,4 @@ static int64_t count_parts(int64_t count, int64_t cost) {
 KM_FIELD_LOOPS(DEFINE_MAP, DEFINE_SUM)
 
 #define ENTRY(name, ...) run_##name,
-const km_field_kernels KM_ISA_NAME(km_field_kernels) = {KM_FIELD_LOOPS(ENTRY, ENTRY)};
+const km_grid_kernels KM_ISA_NAME(km_grid_kernels) = {KM_FIELD_LOOPS(ENTRY, ENTRY)};

@@ -52,4 +52,4 @@ static km_status sum(km_context *context, int64_t count, const Loop *loop, doubl
 
 #define MAP_ENTRY(name, cost) map<km_##name##_loop, km_##name##_at>,
 #define SUM_ENTRY(name, cost, width) sum<km_##name##_loop, km_##name##_at, width>,
-const km_field_kernels km_field_kernels_cuda = {KM_FIELD_LOOPS(MAP_ENTRY, SUM_ENTRY)};
+const km_grid_kernels km_grid_kernels_cuda = {KM_FIELD_LOOPS(MAP_ENTRY, SUM_ENTRY)};
