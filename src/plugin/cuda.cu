@@ -216,7 +216,6 @@ static km_cuda_plugin make_plugin() {
   plugin.mixer = &km_mixer_kernels_cuda;
   plugin.scft = &km_scft_kernels_cuda;
   plugin.bands = &km_bands_kernels_cuda;
-  plugin.field = &km_field_kernels_cuda;
   plugin.grid = &km_grid_kernels_cuda;
   return plugin;
 }
