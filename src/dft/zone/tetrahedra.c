@@ -110,8 +110,9 @@ km_status km_tetrahedra_create(km_pool *pool, km_occupations method, const doubl
                           .kpoints = kpoints->count,
                           .nodes = is_fitted ? MOST_NODES : 4};
   for (int node = 0; node < made->nodes; node++) {
+    const struct node_set *set = &node_sets[node / 4];
     for (int c = 0; c < 4; c++) {
-      made->fit[(c + node) % 4][node] = is_fitted ? node_sets[node / 4].fit[c] / 1260.0 : c == 0;
+      made->fit[(c + node) % 4][node] = is_fitted ? set->fit[c] / 1260.0 : c == 0;
     }
   }
   KM_HOST_ARRAY(pool, made->points, made->count * made->nodes);
