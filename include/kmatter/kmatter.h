@@ -9,6 +9,7 @@
 #include "kmatter/context.h"
 #include "kmatter/crystal.h"
 #include "kmatter/dft.h"
+#include "kmatter/diagram.h"
 #include "kmatter/espresso.h"
 #include "kmatter/harmonics.h"
 #include "kmatter/matrix.h"

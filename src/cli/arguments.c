@@ -1,4 +1,5 @@
 /* The values of flags, and the flags that every job takes. */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,6 +26,16 @@ bool parse_count(const char *flag, const char *text, int most, int *count) {
     return false;
   }
   *count = (int)value;
+  return true;
+}
+
+bool parse_positive(const char *flag, const char *text, double *value) {
+  char *end = NULL;
+  *value = strtod(text, &end);
+  if (*end != '\0' || !isfinite(*value) || *value <= 0) {
+    complain("%s is '%s'; give a positive number", flag, text);
+    return false;
+  }
   return true;
 }
 

@@ -14,6 +14,7 @@ enum {
 
 /* The subcommands. argv[0] is the subcommand's name; they return the exit status. */
 int run_scft(int argc, char **argv);
+int run_phases(int argc, char **argv);
 int run_info(int argc, char **argv);
 
 /* arguments.c */
@@ -49,6 +50,7 @@ bool take_job_flag(int code, char **argv, job_flags *flags);
 
 /* These say what is wrong and return false if the text will not do for the flag. */
 bool parse_count(const char *flag, const char *text, int most, int *count);
+bool parse_positive(const char *flag, const char *text, double *value);
 bool parse_choice(const char *flag, const char *text, const char *const *choices, int *index);
 bool parse_bytes(const char *flag, const char *text, int64_t *bytes);
 

@@ -10,6 +10,7 @@ static const struct {
   const char *summary;
 } subcommands[] = {
     {"scft", run_scft, "block polymers: run PSCF's parameter and command files"},
+    {"phases", run_phases, "block polymers: a phase diagram, with no starting fields"},
     {"info", run_info, "the version, back ends, devices and limits"},
 };
 

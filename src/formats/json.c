@@ -49,17 +49,26 @@ static km_status write_object(km_context *context, const char *path, const json_
                                                 "%s: the result does not fit in memory", path));
 }
 
-km_status km_json_write_result(km_context *context, const char *path, const char *job,
-                               bool converged, double solve_seconds, json_t *details) {
+json_t *km_json_result(const km_context *context, const char *job, bool converged,
+                       double solve_seconds, json_t *details) {
   json_t *result =
       json_pack("{si ss ss ss so sb sf}", "format", RESULT_FORMAT, "version", km_version(), "job",
                 job, "device", km_context_device(context) == KM_DEVICE_CUDA ? "cuda" : "cpu",
                 "device_description", km_json_text(km_context_description(context)), "converged",
                 converged, "solve_seconds", solve_seconds);
-  const km_status status =
-      json_object_update(result, details) == 0
-          ? write_object(context, path, result)
-          : KM_FAIL(context, KM_ERROR_MEMORY, "%s: the result does not fit in memory", path);
+  if (json_object_update(result, details) != 0) {
+    json_decref(result);
+    return NULL;
+  }
+  return result;
+}
+
+km_status km_json_write_result(km_context *context, const char *path, const char *job,
+                               bool converged, double solve_seconds, json_t *details) {
+  json_t *result = km_json_result(context, job, converged, solve_seconds, details);
+  const km_status status = result != NULL ? write_object(context, path, result)
+                                          : KM_FAIL(context, KM_ERROR_MEMORY,
+                                                    "%s: the result does not fit in memory", path);
   json_decref(result);
   return status;
 }

@@ -12,8 +12,10 @@ json_t *km_json_real(double value);
 json_t *km_json_reals(int64_t count, const double *values);
 json_t *km_json_text(const char *text);
 
-/* Writes the keys that all jobs share, then those of the object `details`. NULL for `details`
- * counts as having run out of memory. */
+/* The keys that all jobs share, then those of the object `details`. NULL for `details` counts as
+ * having run out of memory. */
+json_t *km_json_result(const km_context *context, const char *job, bool converged,
+                       double solve_seconds, json_t *details);
 km_status km_json_write_result(km_context *context, const char *path, const char *job,
                                bool converged, double solve_seconds, json_t *details);
 

@@ -10,7 +10,7 @@ enum {
   SCAN_STEPS = 96 /* of q^2, by eighths of an octave */
 };
 
-static void sum_fractions(const km_mixture *mixture, const double *phi, double *fractions) {
+void km_melt_sum_fractions(const km_mixture *mixture, const double *phi, double *fractions) {
   memset(fractions, 0, (size_t)mixture->monomers * sizeof *fractions);
   for (int s = 0; s < km_species_count(mixture); s++) {
     const km_block *blocks = mixture->blocks + mixture->species[s].first_block;
@@ -60,8 +60,8 @@ static void fill_room(const km_mixture *mixture, double room, double *w) {
   }
 }
 
-/* Each round lowers the grand potential, from equal shares of the room. */
-void km_melt_solve(const km_mixture *mixture, double *phi, double *w) {
+/* Each round lowers the grand potential. */
+void km_melt_relax(const km_mixture *mixture, double *phi, double *w) {
   double room = 1;
   int open = 0;
   for (int s = 0; s < km_species_count(mixture); s++) {
@@ -70,13 +70,13 @@ void km_melt_solve(const km_mixture *mixture, double *phi, double *w) {
     open += !is_given;
   }
   for (int s = 0; s < km_species_count(mixture); s++) {
-    phi[s] =
-        mixture->species[s].ensemble == KM_FIXED_PHI ? mixture->species[s].amount : room / open;
+    const double start = isnan(phi[s]) ? room / open : phi[s];
+    phi[s] = mixture->species[s].ensemble == KM_FIXED_PHI ? mixture->species[s].amount : start;
   }
   double change = 1;
   for (int round = 0; round < MOST_ROUNDS && change > 1e-12; round++) {
     double fractions[KM_MAX_MONOMERS];
-    sum_fractions(mixture, phi, fractions);
+    km_melt_sum_fractions(mixture, phi, fractions);
     for (int i = 0; i < mixture->monomers; i++) {
       w[i] = 0;
       for (int j = 0; j < mixture->monomers; j++) {
@@ -98,11 +98,18 @@ void km_melt_solve(const km_mixture *mixture, double *phi, double *w) {
   }
 }
 
+void km_melt_solve(const km_mixture *mixture, double *phi, double *w) {
+  for (int s = 0; s < km_species_count(mixture); s++) {
+    phi[s] = NAN;
+  }
+  km_melt_relax(mixture, phi, w);
+}
+
 void km_melt_fractions(const km_mixture *mixture, double *fractions) {
   double phi[KM_MAX_BLOCKS];
   double w[KM_MAX_MONOMERS];
   km_melt_solve(mixture, phi, w);
-  sum_fractions(mixture, phi, fractions);
+  km_melt_sum_fractions(mixture, phi, fractions);
 }
 
 typedef struct liquid {
@@ -211,19 +218,39 @@ static bool spans_interface(const liquid *melt, int species) {
   return false;
 }
 
+static km_status open_liquid(km_pool *pool, liquid *melt, double **phi) {
+  const km_mixture *mixture = melt->mixture;
+  double w[KM_MAX_MONOMERS];
+  KM_TRY(km_chains_build(pool, mixture, km_mixture_chain_size(mixture), &melt->chains));
+  KM_HOST_ARRAY(pool, melt->tails, melt->chains.strand_count);
+  KM_HOST_ARRAY(pool, melt->integrals, melt->chains.strand_count);
+  KM_HOST_ARRAY(pool, *phi, km_species_count(mixture));
+  km_melt_solve(mixture, *phi, w);
+  return KM_OK;
+}
+
+km_status km_melt_correlations(const km_mixture *mixture, double square, double *correlations) {
+  km_pool pool = {.context = mixture->context};
+  liquid melt = {.mixture = mixture};
+  double *phi = NULL;
+  const km_status status = open_liquid(&pool, &melt, &phi);
+  for (int64_t i = 0; i < mixture->monomers && status == KM_OK; i++) {
+    double unit[KM_MAX_MONOMERS] = {0};
+    unit[i] = 1;
+    respond(&melt, phi, square, unit, correlations + i * mixture->monomers);
+  }
+  km_pool_release(&pool);
+  return status;
+}
+
 /* The chains that span the interface set the wave. With the other species it could be one of
  * macroscopic separation, which has no length. */
 static km_status find_onset(km_pool *pool, liquid *melt, km_onset *onset) {
   const km_mixture *mixture = melt->mixture;
   double *phi = NULL;
   double *spanning = NULL;
-  double w[KM_MAX_MONOMERS];
-  KM_TRY(km_chains_build(pool, mixture, km_mixture_chain_size(mixture), &melt->chains));
-  KM_HOST_ARRAY(pool, melt->tails, melt->chains.strand_count);
-  KM_HOST_ARRAY(pool, melt->integrals, melt->chains.strand_count);
-  KM_HOST_ARRAY(pool, phi, km_species_count(mixture));
+  KM_TRY(open_liquid(pool, melt, &phi));
   KM_HOST_ARRAY(pool, spanning, km_species_count(mixture));
-  km_melt_solve(mixture, phi, w);
   double share = 0;
   for (int s = 0; s < mixture->polymers; s++) {
     spanning[s] = spans_interface(melt, s) ? phi[s] : 0;

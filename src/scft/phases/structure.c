@@ -179,6 +179,12 @@ static km_status check_domains(const km_mixture *mixture, const km_structure *st
   return KM_OK;
 }
 
+uint64_t km_domains_cores(const km_mixture *mixture) {
+  uint64_t ends = 0;
+  const uint64_t tethered = copolymer_monomers(mixture, &ends);
+  return __builtin_popcountll(tethered) > 2 ? ends : tethered;
+}
+
 km_status km_domains_complete(const km_mixture *mixture, const km_structure *structure,
                               km_domains *domains) {
   if (km_structure_is_melt(structure)) {
@@ -191,8 +197,7 @@ km_status km_domains_complete(const km_mixture *mixture, const km_structure *str
   double cost[KM_MAX_MONOMERS];
   if (domains->core == 0) {
     km_melt_fractions(mixture, cost);
-    /* With two monomers, a middle block is as good a core as an end block. */
-    const uint64_t choices = __builtin_popcountll(tethered) > 2 ? ends : tethered;
+    const uint64_t choices = km_domains_cores(mixture);
     domains->core = cheapest(mixture, choices & ~(domains->shell | domains->partner), cost);
   }
   if (structure->is_alternating && domains->partner == 0 && domains->core != 0) {

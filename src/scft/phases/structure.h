@@ -68,6 +68,9 @@ static inline double km_domains_contrast(km_domains domains, int monomer) {
          (double)km_set_has(domains.partner, monomer);
 }
 
+/* The monomers that may form cores: those at the ends of copolymers, or either of only two. */
+uint64_t km_domains_cores(const km_mixture *mixture);
+
 /* Fills in an empty core or partner, then checks the sets. The core is the rarest monomer at an
  * end of a copolymer, and the partner the end that mixes with it least. */
 km_status km_domains_complete(const km_mixture *mixture, const km_structure *structure,

@@ -1,0 +1,121 @@
+#include "jobs/diagram/journal.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/arithmetic.h"
+#include "core/file.h"
+
+enum {
+  JOURNAL_FORMAT = 1
+};
+
+typedef struct journal_head {
+  char title[16];
+  int32_t format, record_bytes; /* the second also tells another machine's layout */
+  uint64_t job;
+} journal_head;
+
+static km_status cannot_write(km_context *context, const km_journal *journal) {
+  return KM_FAIL(context, KM_ERROR_WRITE,
+                 "%s: cannot be written (%s); check the folder and the free space", journal->path,
+                 strerror(errno));
+}
+
+static km_status append(km_context *context, km_journal *journal, const void *data, size_t bytes) {
+  return fwrite(data, 1, bytes, journal->stream) == bytes && fflush(journal->stream) == 0
+             ? KM_OK
+             : cannot_write(context, journal);
+}
+
+/* A head that was cut short is the start of this job's. */
+static km_status check_head(km_context *context, const km_journal *journal,
+                            const journal_head *found, size_t bytes, const journal_head *own) {
+  if (memcmp(found, own, bytes) == 0) {
+    return KM_OK;
+  }
+  KM_REQUIRE(context,
+             bytes == sizeof *own && memcmp(found->title, own->title, sizeof own->title) == 0,
+             "%s: this is no journal of a phase diagram, and is left as it is; name another file",
+             journal->path);
+  KM_REQUIRE(context, found->format == own->format && found->record_bytes == own->record_bytes,
+             "%s: the journal is of format %d, from another version of kmatter or another kind of "
+             "machine; finish it there, or name another file",
+             journal->path, found->format);
+  return KM_FAIL(context, KM_ERROR_INPUT,
+                 "%s: the journal belongs to another job (its mixture, axes, candidates, accuracy "
+                 "or version of kmatter differ); repeat that command, or name another file",
+                 journal->path);
+}
+
+static km_status recover(km_pool *pool, uint64_t job, km_journal *journal, void **records,
+                         int64_t *bytes) {
+  km_context *context = pool->context;
+  const int descriptor = fileno(journal->stream);
+  KM_REQUIRE(context, flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK,
+             "%s: another run is using this journal; wait for it, or name another file",
+             journal->path);
+  struct stat facts;
+  KM_REQUIRE(context, fstat(descriptor, &facts) == 0 && S_ISREG(facts.st_mode),
+             "%s is no ordinary file; name one for the journal", journal->path);
+  const journal_head own = {"kmatter phases\n", JOURNAL_FORMAT, sizeof(km_record), job};
+  journal_head found;
+  const size_t head_bytes = fread(&found, 1, sizeof found, journal->stream);
+  KM_TRY(check_head(context, journal, &found, head_bytes, &own));
+  const int64_t size = km_max(0, facts.st_size - (int64_t)sizeof own);
+  char *data = NULL;
+  KM_HOST_ARRAY(pool, data, size + 1);
+  KM_REQUIRE(context, (int64_t)fread(data, 1, (size_t)size, journal->stream) == size,
+             "%s: cannot be read (%s); name another file", journal->path, strerror(errno));
+  while (km_record_is_whole((const km_record *)(data + *bytes), size - *bytes)) {
+    *bytes += ((const km_record *)(data + *bytes))->bytes;
+  }
+  *records = data;
+  const bool is_new = head_bytes < sizeof own;
+  if (ftruncate(descriptor, is_new ? 0 : (off_t)sizeof own + *bytes) != 0 ||
+      fseek(journal->stream, 0, SEEK_END) != 0) {
+    return cannot_write(context, journal);
+  }
+  return is_new ? append(context, journal, &own, sizeof own) : KM_OK;
+}
+
+km_status km_journal_open(km_pool *pool, const char *place, uint64_t job, km_journal *journal,
+                          void **records, int64_t *bytes) {
+  km_context *context = pool->context;
+  *bytes = 0;
+  struct stat facts;
+  journal->is_automatic = stat(place, &facts) == 0 && S_ISDIR(facts.st_mode);
+  const int length =
+      journal->is_automatic
+          ? snprintf(journal->path, PATH_MAX, "%s/kmatter-%016" PRIx64 ".journal", place, job)
+          : snprintf(journal->path, PATH_MAX, "%s", place);
+  KM_REQUIRE(context, length < PATH_MAX, "the journal's path is too long; give a shorter one");
+  KM_TRY(km_output_check(context, journal->path));
+  journal->stream = fopen(journal->path, "a+be");
+  if (journal->stream == NULL) {
+    return cannot_write(context, journal);
+  }
+  const km_status status = recover(pool, job, journal, records, bytes);
+  if (status != KM_OK) {
+    km_journal_close(journal, true);
+  }
+  return status;
+}
+
+km_status km_journal_append(km_context *context, km_journal *journal, const km_record *record) {
+  return journal->stream == NULL ? KM_OK : append(context, journal, record, (size_t)record->bytes);
+}
+
+void km_journal_close(km_journal *journal, bool is_needed) {
+  if (journal->stream != NULL) {
+    if (journal->is_automatic && !is_needed) {
+      unlink(journal->path);
+    }
+    fclose(journal->stream);
+    journal->stream = NULL;
+  }
+}

@@ -1,0 +1,297 @@
+/* A weak field w of one wave raises the density c = -S w in free chains. A solution has w = chi c
+ * + xi with sum c = 0, so c = -P chi c with P = S - S 1 1' S / (1' S 1). The liquid is unstable
+ * where the largest eigenvalue of -P chi, the quench, passes 1 at some wave.
+ *
+ * Order sets in before that, by a jump, unless the free energy has no term of third order in the
+ * critical wave. The places on the spinodal where that term changes sign are the critical points.
+ */
+#include "jobs/diagram/spinodal.h"
+
+#include <lapack.h>
+#include <string.h>
+
+#include "core/arithmetic.h"
+#include "kmatter/scft.h"
+#include "scft/phases/melt.h"
+
+enum {
+  OCTAVES = 22, /* of q^2, from far below the coil's to far above */
+  HALVINGS = 12,
+  SECANT_STEPS = 40,
+  NODES = 12
+};
+
+typedef struct mode {
+  double square, quench;
+  double w[KM_MAX_MONOMERS];
+} mode;
+
+typedef struct liquid {
+  const km_plane *plane;
+  km_mixture *mixture; /* on a CPU context of its own */
+  double *correlations, *matrix, *vectors, *work;
+  int across; /* the axis along which the spinodal is crossed */
+  double place[2];
+  mode softest;
+  double reference[KM_MAX_MONOMERS]; /* the last wave's w, which the next keeps the sign of */
+} liquid;
+
+static km_status mode_at(liquid *own, double square, mode *result) {
+  const km_mixture *mixture = own->mixture;
+  const int n = mixture->monomers;
+  const double *s = own->correlations;
+  KM_TRY(km_melt_correlations(mixture, square, own->correlations));
+  double sums[KM_MAX_MONOMERS] = {0};
+  double total = 0;
+  for (int at = 0; at < n * n; at++) {
+    sums[at / n] += s[at];
+    total += s[at];
+  }
+  for (int at = 0; at < n * n; at++) {
+    own->matrix[at] = 0;
+    for (int k = 0; k < n; k++) {
+      own->matrix[at] -=
+          (s[at % n * n + k] - sums[at % n] * sums[k] / total) * mixture->chi[k][at / n];
+    }
+  }
+  double real[KM_MAX_MONOMERS];
+  double imaginary[KM_MAX_MONOMERS];
+  const int room = 8 * n;
+  int info = 0;
+  LAPACK_dgeev("N", "V", &n, own->matrix, &n, real, imaginary, NULL, &n, own->vectors, &n,
+               own->work, &room, &info);
+  int64_t best = 0;
+  for (int i = 1; i < n; i++) {
+    best = real[i] > real[best] ? i : best;
+  }
+  *result = (mode){.square = square, .quench = info == 0 ? real[best] : NAN};
+  double xi = 0;
+  for (int at = 0; at < n * n; at++) {
+    const double field = mixture->chi[at / n][at % n] * own->vectors[best * n + at % n];
+    result->w[at / n] += field;
+    xi -= sums[at / n] * field / total;
+  }
+  for (int i = 0; i < n; i++) {
+    result->w[i] += xi;
+  }
+  return KM_OK;
+}
+
+static double longest_square(const km_mixture *mixture) {
+  double extent = 0;
+  for (const km_block *own = mixture->blocks; own < mixture->blocks + mixture->block_count; own++) {
+    extent += own->length * pow(mixture->kuhn[own->monomer], 2);
+  }
+  return 1e-3 / extent;
+}
+
+static km_status try_octave(liquid *own, double octave, double *best) {
+  mode next;
+  KM_TRY(mode_at(own, longest_square(own->mixture) * exp2(octave), &next));
+  if (next.quench > own->softest.quench) {
+    own->softest = next;
+    *best = octave;
+  }
+  return KM_OK;
+}
+
+/* The quench less 1, at this coordinate across the spinodal. */
+static km_status excess_at(liquid *own, double coordinate, double *excess) {
+  own->place[own->across] = coordinate;
+  KM_TRY(km_plane_place(own->plane, own->place[0], own->place[1], own->mixture));
+  own->softest.quench = -INFINITY;
+  double best = 0;
+  for (int octave = 0; octave <= OCTAVES; octave++) {
+    KM_TRY(try_octave(own, octave, &best));
+  }
+  for (int step = 1; step <= HALVINGS && best > 0; step++) {
+    const double middle = best;
+    KM_TRY(try_octave(own, middle - exp2(-step), &best));
+    KM_TRY(try_octave(own, middle + exp2(-step), &best));
+  }
+  own->softest.square *= best > 0;
+  *excess = own->softest.quench - 1;
+  return KM_OK;
+}
+
+/* Regula falsi, in the Illinois form. The function's last call is at the root. */
+static km_status find_root(liquid *own, km_status (*function)(liquid *, double, double *),
+                           const double ends[2], bool *is_found) {
+  double x[2] = {ends[0], ends[1]};
+  double values[2];
+  KM_TRY(function(own, x[0], &values[0]));
+  KM_TRY(function(own, x[1], &values[1]));
+  *is_found = values[0] * values[1] < 0;
+  for (int step = 0; step < SECANT_STEPS && *is_found; step++) {
+    const double next = x[1] - values[1] * (x[1] - x[0]) / (values[1] - values[0]);
+    const bool is_close = fabs(next - x[1]) < 1e-8 * fabs(ends[1] - ends[0]);
+    double value = 0;
+    KM_TRY(function(own, next, &value));
+    *is_found = isfinite(value);
+    x[0] = value * values[1] < 0 ? x[1] : x[0];
+    values[0] = value * values[1] < 0 ? values[1] : values[0] / 2;
+    x[1] = next;
+    values[1] = value;
+    if (is_close) {
+      break;
+    }
+  }
+  return KM_OK;
+}
+
+typedef struct probe {
+  km_group *group;
+  km_basis *basis;
+  km_scft *scft;
+} probe;
+
+/* Only ln Q is not quadratic in w. Three waves in a triangle make a hexagonal pattern. */
+static km_status odd_part(const liquid *own, km_pool *pool, probe *cell_solver, double *cubic) {
+  const km_mixture *mixture = own->mixture;
+  const double size = km_mixture_chain_size(mixture);
+  const km_mesh mesh = {2, {8, 8}};
+  const km_cell cell = {KM_LATTICE_HEXAGONAL_2D, {4 * KM_PI / sqrt(3 * own->softest.square)}};
+  km_scft_options options;
+  km_scft_options_init(&options);
+  options.ds = size / 200;
+  KM_TRY(km_group_create(pool->context, 2, "p_6_m_m", &cell_solver->group));
+  KM_TRY(km_basis_create(pool->context, cell_solver->group, &mesh, &cell, &cell_solver->basis));
+  KM_TRY(km_scft_create(pool->context, mixture, &mesh, &cell, cell_solver->basis, &options,
+                        &cell_solver->scft));
+  const int64_t functions = km_basis_count(cell_solver->basis);
+  double *w = NULL;
+  KM_HOST_ARRAY(pool, w, functions * mixture->monomers);
+  *cubic = 0;
+  for (int sign = -1; sign <= 1; sign += 2) {
+    for (int i = 0; i < mixture->monomers; i++) {
+      w[i * functions + 1] = sign * 0.03 / size * own->reference[i];
+    }
+    double phi = 0;
+    double mu = 0;
+    KM_TRY(km_scft_set_w(cell_solver->scft, KM_FORM_BASIS, w));
+    KM_TRY(km_scft_get_species(cell_solver->scft, &phi, &mu));
+    *cubic += sign * mu;
+  }
+  return KM_OK;
+}
+
+/* Flory and Huggins's: the sum over species of (d phi)^3 / (N phi^2). */
+static double uniform_cubic(const liquid *own) {
+  const km_mixture *mixture = own->mixture;
+  double cubic = 0;
+  for (int s = 0; s < km_species_count(mixture); s++) {
+    const km_block *blocks = mixture->blocks + mixture->species[s].first_block;
+    double field = 0;
+    for (int b = 0; b < mixture->species[s].block_count; b++) {
+      field += blocks[b].length * own->reference[blocks[b].monomer];
+    }
+    cubic += mixture->species[s].amount * pow(field, 3) / km_species_size(mixture, s);
+  }
+  return cubic;
+}
+
+static void follow_wave(liquid *own) {
+  double overlap = 0;
+  double square = 0;
+  for (int i = 0; i < own->mixture->monomers; i++) {
+    overlap += own->reference[i] * own->softest.w[i];
+    square += own->softest.w[i] * own->softest.w[i];
+  }
+  for (int i = 0; i < own->mixture->monomers; i++) {
+    own->reference[i] = own->softest.w[i] / copysign(sqrt(square), overlap);
+  }
+}
+
+/* The term of third order on the spinodal at this coordinate along it; NaN if there is none. */
+static km_status cubic_at(liquid *own, double coordinate, double *cubic) {
+  const double *along = own->plane->ranges[1 - own->across];
+  const double *range = own->plane->ranges[own->across];
+  const double part = own->plane->is_triangle ? (along[1] - coordinate) / (along[1] - along[0]) : 1;
+  own->place[1 - own->across] = coordinate;
+  *cubic = NAN;
+  bool is_found = false;
+  const km_status found = find_root(
+      own, excess_at, (double[]){range[0], range[0] + part * (range[1] - range[0])}, &is_found);
+  const bool is_melt = km_species_count(own->mixture) == 1;
+  if (found != KM_OK || !is_found || is_melt != (own->softest.square > 0)) {
+    return found == KM_ERROR_INPUT ? KM_OK : found; /* just past the plane, there may be no chain */
+  }
+  follow_wave(own);
+  if (!is_melt) {
+    *cubic = uniform_cubic(own);
+    return KM_OK;
+  }
+  km_pool pool = {.context = own->mixture->context};
+  probe cell_solver = {0};
+  const km_status status = odd_part(own, &pool, &cell_solver, cubic);
+  km_scft_destroy(cell_solver.scft);
+  km_basis_destroy(cell_solver.basis);
+  km_group_destroy(cell_solver.group);
+  km_pool_release(&pool);
+  return status;
+}
+
+/* The ends lie a little outside, as a symmetric chain has its critical point on the plane's edge.
+ */
+static km_status follow_spinodal(liquid *own, km_critical_point *points, int *count) {
+  const double *range = own->plane->ranges[1 - own->across];
+  const double margin = 1e-3 * (range[1] - range[0]);
+  double ends[2] = {0};
+  double last = NAN;
+  for (int node = 0; node <= NODES && *count < KM_MAX_CRITICAL_POINTS; node++) {
+    ends[0] = ends[1];
+    ends[1] = range[0] - margin + (range[1] - range[0] + 2.5 * margin) * node / NODES;
+    double cubic = 0;
+    KM_TRY(cubic_at(own, ends[1], &cubic));
+    bool is_found = false;
+    KM_TRY(cubic * last < 0 ? find_root(own, cubic_at, ends, &is_found) : KM_OK);
+    double left = 0;
+    KM_TRY(is_found ? cubic_at(own, own->place[1 - own->across], &left) : KM_OK);
+    /* A jump from one wave to another changes the sign too, with no zero. */
+    if (is_found && fabs(left) < 1e-3 * (fabs(cubic) + fabs(last))) {
+      points[(*count)++] =
+          (km_critical_point){{own->place[0], own->place[1]}, sqrt(own->softest.square)};
+    }
+    last = cubic;
+  }
+  return KM_OK;
+}
+
+static km_status search(km_pool *pool, const km_plane *plane, km_critical_point *points,
+                        int *count) {
+  const int64_t monomers = plane->mixture->monomers;
+  liquid own = {.plane = plane};
+  KM_HOST_ARRAY(pool, own.mixture, 1);
+  KM_HOST_ARRAY(pool, own.correlations, monomers * monomers);
+  KM_HOST_ARRAY(pool, own.matrix, monomers * monomers);
+  KM_HOST_ARRAY(pool, own.vectors, monomers * monomers);
+  KM_HOST_ARRAY(pool, own.work, 8 * monomers);
+  *own.mixture = *plane->mixture;
+  own.mixture->context = pool->context;
+  for (own.across = 1; own.across >= 0 && *count == 0; own.across--) {
+    KM_TRY(follow_spinodal(&own, points, count));
+  }
+  return KM_OK;
+}
+
+km_status km_find_critical_points(km_context *context, const km_plane *plane,
+                                  km_critical_point points[KM_MAX_CRITICAL_POINTS], int *count) {
+  *count = 0;
+  if (plane->ranges[1][0] == plane->ranges[1][1] || !km_mixture_is_canonical(plane->mixture)) {
+    return KM_OK;
+  }
+  km_context_options options;
+  km_context_options_init(&options);
+  options.threads = 1;
+  km_pool pool = {0};
+  km_status status = km_context_create(&options, &pool.context);
+  if (status == KM_OK) {
+    status = search(&pool, plane, points, count);
+    km_pool_release(&pool);
+  }
+  if (status != KM_OK) {
+    km_set_message(context, "%s", km_context_message(pool.context));
+  }
+  km_context_destroy(pool.context);
+  return status;
+}

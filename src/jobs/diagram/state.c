@@ -1,0 +1,152 @@
+/* Solving one state of a diagram. */
+#include <stdio.h>
+#include <string.h>
+
+#include "crystal/cell.h"
+#include "jobs/diagram/job.h"
+
+enum {
+  TYPICAL_SOLVES = 40,
+  COLD_SOLVES = 100,
+  MAX_HALVINGS = 24
+};
+
+typedef struct attempt {
+  const km_diagram *diagram;
+  const km_state *state;
+  const km_target *target;
+  km_pool pool;
+  km_mixture *mixture;
+  km_trial trial;
+  km_pattern pattern;
+} attempt;
+
+static const km_record *source_of(const km_diagram *diagram, const km_state *state, int index) {
+  return state->sources[index] < 0 ? NULL : diagram->records[state->sources[index]];
+}
+
+static bool is_finer(const km_mesh *mesh, const km_mesh *than) {
+  return km_mesh_points(mesh) > km_mesh_points(than);
+}
+
+/* Meshes come in steps, and a refinement that kept its mesh would hide that mesh's error. */
+static km_status choose_resolution(const attempt *own, const km_cell *cell,
+                                   km_resolution *resolution) {
+  const km_record *source = source_of(own->diagram, own->state, 0);
+  double accuracy = km_level_accuracy(own->diagram, own->state->level);
+  KM_TRY(km_target_resolution(own->mixture, own->target, cell, accuracy, resolution));
+  for (int halvings = 0; own->state->level > 0 && halvings < MAX_HALVINGS &&
+                         !is_finer(&resolution->mesh, &source->resolution.mesh);
+       halvings++) {
+    km_resolution finer;
+    accuracy /= 2;
+    KM_TRY(km_target_resolution(own->mixture, own->target, cell, accuracy, &finer));
+    resolution->mesh = finer.mesh;
+  }
+  return KM_OK;
+}
+
+static km_status start_warm(attempt *own) {
+  const km_record *sources[2] = {source_of(own->diagram, own->state, 0),
+                                 source_of(own->diagram, own->state, 1)};
+  const double weight = sources[1] == NULL ? 0 : own->state->weight;
+  km_cell cell = sources[0]->cell;
+  for (int p = 0; p < KM_MAX_CELL_PARAMETERS && sources[1] != NULL; p++) {
+    cell.parameters[p] += weight * (sources[1]->cell.parameters[p] - cell.parameters[p]);
+  }
+  km_resolution resolution;
+  KM_TRY(choose_resolution(own, &cell, &resolution));
+  KM_TRY(km_trial_open(own->mixture, own->target, &cell, &resolution, NULL, &own->trial));
+  const int64_t length = km_basis_count(own->trial.basis) * own->mixture->monomers;
+  double *w = NULL;
+  KM_HOST_ARRAY(&own->pool, w, 2 * length);
+  for (int index = 0; index < 2 && sources[index] != NULL; index++) {
+    const km_pattern pattern = km_record_pattern(sources[index]);
+    km_pattern_spread(&pattern, own->trial.basis, w + index * length);
+  }
+  for (int64_t at = 0; at < length; at++) {
+    w[at] += weight * (w[length + at] - w[at]);
+  }
+  return km_scft_set_w(own->trial.scft, KM_FORM_BASIS, w);
+}
+
+static km_status solve(attempt *own, km_record *head) {
+  const km_state *state = own->state;
+  const km_plane *plane = &own->diagram->plane;
+  KM_TRY(km_mixture_copy(own->pool.context, plane->mixture, &own->mixture));
+  KM_TRY(km_plane_place(plane, state->x, state->y, own->mixture));
+  if (state->level == KM_TIE_LINE_LEVEL) {
+    return km_diagram_solve_tie_line(own->diagram, state, own->mixture, head);
+  }
+  const double accuracy = km_level_accuracy(own->diagram, state->level);
+  km_verdict verdict;
+  if (state->sources[0] < 0) {
+    KM_TRY(km_trial_solve_cold(own->mixture, own->target, accuracy, NULL, &own->trial, &verdict));
+  } else {
+    KM_TRY(start_warm(own));
+    KM_TRY(km_trial_converge(&own->trial, accuracy, &verdict));
+  }
+  if (verdict.outcome != KM_OUTCOME_PHASE) {
+    head->finding = KM_STATE_ABSENT;
+    const bool has_name = verdict.found != NULL && verdict.found != own->target->structure;
+    snprintf(head->note, sizeof head->note, "%s", has_name ? verdict.found->name : "other");
+    return KM_OK;
+  }
+  head->resolution = own->trial.resolution;
+  head->cell = km_scft_cell(own->trial.scft);
+  head->solves = (int64_t)km_scft_statistic_value(own->trial.scft, KM_SCFT_SOLVES);
+  KM_TRY(km_pattern_take(own->trial.scft, &own->pattern));
+  KM_TRY(km_potential_measure(plane, own->trial.scft, &head->state));
+  KM_REQUIRE(own->pool.context, isfinite(head->state.potential.value + head->state.potential.slope),
+             "the free energy is not finite");
+  return KM_OK;
+}
+
+km_status km_diagram_solve_state(km_context *worker, const km_diagram *diagram,
+                                 const km_state *state, int64_t index, km_record **record) {
+  attempt own = {.diagram = diagram,
+                 .state = state,
+                 .target = &diagram->candidates.list[state->curve].target,
+                 .pool = {.context = worker}};
+  km_record head = {
+      .index = index, .curve = state->curve, .level = state->level, .x = state->x, .y = state->y};
+  km_status status = solve(&own, &head);
+  /* A field or a cell that runs away is reported as wrong input. */
+  if (status == KM_ERROR_CONVERGENCE || status == KM_ERROR_INPUT) {
+    head.finding = KM_STATE_FAILED;
+    snprintf(head.note, sizeof head.note, "%.*s", (int)strcspn(worker->message, ";"),
+             worker->message);
+    status = KM_OK;
+  }
+  if (status == KM_OK) {
+    status = km_record_pack(worker, &head, &own.pattern, record);
+  }
+  km_pattern_release(&own.pattern);
+  km_trial_close(&own.trial);
+  km_mixture_destroy(own.mixture);
+  km_pool_release(&own.pool);
+  return status;
+}
+
+double km_diagram_state_seconds(const km_diagram *diagram, const km_state *state) {
+  const km_target *target = &diagram->candidates.list[state->curve].target;
+  const km_record *source = source_of(diagram, state, 0);
+  km_cell cell = target->structure->cell;
+  if (source != NULL) {
+    cell = source->cell;
+  } else if (km_plane_place(&diagram->plane, state->x, state->y, diagram->scratch) != KM_OK ||
+             km_target_cell(diagram->scratch, target, &cell) != KM_OK) {
+    return 0;
+  }
+  /* Only the order of the states and the choice of a device rest on this, so it takes a mesh of
+   * eight points to a segment length and a group of middling size. */
+  const km_metric metric = km_cell_metric(&cell);
+  km_mesh mesh = {.dimension = km_lattice_dimension(cell.lattice)};
+  const double density = (3 + state->level) * sqrt(km_mixture_segregation(diagram->scratch));
+  for (int a = 0; a < mesh.dimension; a++) {
+    mesh.size[a] = 8 + (int64_t)fmin(1e4, 2 * density / sqrt(metric.g[a][a]));
+  }
+  const int64_t order = mesh.dimension < 3 ? 1 : cell.lattice == KM_LATTICE_CUBIC ? 96 : 16;
+  return (source == NULL ? COLD_SOLVES : TYPICAL_SOLVES) *
+         km_scft_estimate_seconds(diagram->scratch, &mesh, order, diagram->plane.size / 40);
+}

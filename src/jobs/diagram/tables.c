@@ -1,0 +1,261 @@
+/* A diagram's result as text: JSON, CSV and a table to read. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/file.h"
+#include "core/number.h"
+#include "core/ranks.h"
+#include "jobs/diagram/job.h"
+
+enum {
+  LISTED_FAILURES = 10
+};
+
+static json_t *item(const json_t *object, const char *key, size_t index) {
+  return json_array_get(json_object_get(object, key), index);
+}
+
+static double number(const json_t *object, const char *key) {
+  return json_number_value(json_object_get(object, key));
+}
+
+static const char *words(const json_t *object, const char *key) {
+  return json_string_value(json_object_get(object, key));
+}
+
+static size_t length(const json_t *object, const char *key) {
+  return json_array_size(json_object_get(object, key));
+}
+
+static const json_t *axis_name(const json_t *result, const char *axis) {
+  return json_object_get(json_object_get(json_object_get(result, "axes"), axis), "name");
+}
+
+/* The items of a list are parted by spaces. */
+static void write_value(FILE *stream, const json_t *value) {
+  if (json_is_number(value)) {
+    km_print(stream, "%.12g", json_number_value(value));
+  }
+  for (const char *next = json_string_value(value); next != NULL && *next != '\0'; next++) {
+    fputs(*next == '"' ? "\"\"" : (char[]){*next, '\0'}, stream);
+  }
+  for (size_t index = 0; index < json_array_size(value); index++) {
+    fputs(index > 0 ? " " : "", stream);
+    write_value(stream, json_array_get(value, index));
+  }
+}
+
+/* A spreadsheet would run text that starts like a formula, so that gets an apostrophe first. */
+static void write_cells(FILE *stream, size_t count, const json_t *const *cells, const char *end) {
+  for (size_t index = 0; index < count; index++) {
+    const json_t *first =
+        json_is_array(cells[index]) ? json_array_get(cells[index], 0) : cells[index];
+    const char *text = json_string_value(first);
+    const bool is_quoted =
+        text != NULL && (strpbrk(text, ",\"\r\n") != NULL || json_array_size(cells[index]) > 1);
+    fputs(is_quoted ? "\"" : "", stream);
+    fputs(text != NULL && strspn(text, "=+-@\t\r") > 0 ? "'" : "", stream);
+    write_value(stream, cells[index]);
+    fputs(is_quoted ? "\"" : "", stream);
+    fputs(index + 1 < count ? "," : end, stream);
+  }
+}
+
+#define WRITE_CELLS(stream, end, ...)                                                              \
+  write_cells(stream, sizeof((const json_t *[]){__VA_ARGS__}) / sizeof(json_t *),                  \
+              (const json_t *[]){__VA_ARGS__}, end)
+
+static void write_boundaries(FILE *stream, const json_t *result) {
+  WRITE_CELLS(stream, ",", axis_name(result, "y"), axis_name(result, "x"));
+  fputs("error,kind,phase_1,phase_2,domain_monomer_1,domain_monomer_2,tied_1,tied_2,x_1,x_2,phi_1,"
+        "phi_2,mu,pressure\n",
+        stream);
+  for (size_t index = 0; index < length(result, "boundaries"); index++) {
+    const json_t *own = item(result, "boundaries", index);
+    const json_t *tie = json_object_get(own, "coexistence");
+    WRITE_CELLS(stream, "\n", json_object_get(own, "y"), json_object_get(own, "x"),
+                json_object_get(own, "error"), json_object_get(own, "kind"),
+                item(own, "between", 0), item(own, "between", 1), item(own, "domain_monomers", 0),
+                item(own, "domain_monomers", 1), item(own, "tied", 0), item(own, "tied", 1),
+                item(tie, "x", 0), item(tie, "x", 1), item(tie, "phi", 0), item(tie, "phi", 1),
+                json_object_get(tie, "mu"), json_object_get(tie, "pressure"));
+  }
+}
+
+static void write_points(FILE *stream, const json_t *result) {
+  static const char *const lists[][2] = {
+      {"points", "found"}, {"absences", "absent"}, {"failures", "failed"}};
+  static const char *const keys[] = {
+      "y",    "x",   "phase", "domain_monomer", "level", "fHelmholtz", "pressure",
+      "cell", "phi", "mu",    "mesh",           "ds",    "became",     "message"};
+  const size_t columns = sizeof keys / sizeof *keys;
+  WRITE_CELLS(stream, ",", axis_name(result, "y"), axis_name(result, "x"));
+  for (size_t key = 2; key < columns; key++) {
+    fprintf(stream, "%s,", keys[key]);
+  }
+  fputs("outcome\n", stream);
+  for (size_t list = 0; list < sizeof lists / sizeof *lists; list++) {
+    for (size_t index = 0; index < length(result, lists[list][0]); index++) {
+      for (size_t key = 0; key < columns; key++) {
+        WRITE_CELLS(stream, ",", json_object_get(item(result, lists[list][0], index), keys[key]));
+      }
+      fprintf(stream, "%s\n", lists[list][1]);
+    }
+  }
+}
+
+static void print_place(FILE *stream, const json_t *result, const json_t *own) {
+  km_print(stream, "%s = %.6g", json_string_value(axis_name(result, "x")), number(own, "x"));
+  if (strcmp(json_string_value(axis_name(result, "y")), "y") != 0 || length(result, "rows") > 1) {
+    km_print(stream, ", %s = %.6g", json_string_value(axis_name(result, "y")), number(own, "y"));
+  }
+}
+
+static void print_phase(FILE *stream, const json_t *name, const json_t *monomer,
+                        const json_t *tied) {
+  fputs(json_string_value(name), stream);
+  if (json_integer_value(monomer) > 0) {
+    km_print(stream, ":%.0f", json_number_value(monomer));
+  }
+  for (size_t index = 0; index < json_array_size(tied); index++) {
+    fprintf(stream, "%s%s%s", index == 0 ? " (tied with " : ", ",
+            json_string_value(json_array_get(tied, index)),
+            index + 1 == json_array_size(tied) ? ")" : "");
+  }
+}
+
+static void print_boundary(FILE *stream, const json_t *own) {
+  km_print(stream, "%10.6g  %10.6f  %8.1e  ", number(own, "y"), number(own, "x"),
+           number(own, "error"));
+  for (size_t side = 0; side < 2; side++) {
+    fputs(side == 0 ? "" : " | ", stream);
+    print_phase(stream, item(own, "between", side), item(own, "domain_monomers", side),
+                item(own, "tied", side));
+  }
+  const json_t *tie = json_object_get(own, "coexistence");
+  for (size_t side = 0; side < length(tie, "phi"); side++) {
+    fputs(side == 0 ? "; they coexist at phi =" : " and", stream);
+    for (size_t s = 0; s < json_array_size(item(tie, "phi", side)); s++) {
+      km_print(stream, " %.5f", json_number_value(json_array_get(item(tie, "phi", side), s)));
+    }
+  }
+  fputs(strcmp(words(own, "kind"), "limit") == 0 ? "; no crossing: a phase ends here\n" : "\n",
+        stream);
+}
+
+static void print_rows(FILE *stream, const json_t *result) {
+  fprintf(stream, "%10s  %10s  %8s  between\n", json_string_value(axis_name(result, "y")),
+          json_string_value(axis_name(result, "x")), "error");
+  for (size_t place = 0, next = 0; place < length(result, "rows"); place++) {
+    const json_t *row = item(result, "rows", place);
+    const size_t first = next;
+    while (next < length(result, "boundaries") &&
+           number(item(result, "boundaries", next), "y") == number(row, "y")) {
+      print_boundary(stream, item(result, "boundaries", next++));
+    }
+    const json_t *only = item(row, "regions", 0);
+    if (next == first && only != NULL) {
+      km_print(stream, "%10.6g  %10s  %8s  ", number(row, "y"), "all", "");
+      print_phase(stream, json_object_get(only, "phase"), json_object_get(only, "domain_monomer"),
+                  json_object_get(only, "tied"));
+      fputc('\n', stream);
+    }
+  }
+}
+
+static void print_summary(FILE *stream, const json_t *result) {
+  print_rows(stream, result);
+  fputc('\n', stream);
+  for (size_t index = 0; index < length(result, "critical_points"); index++) {
+    fputs("Critical point: ", stream);
+    print_place(stream, result, item(result, "critical_points", index));
+    fputc('\n', stream);
+  }
+  for (size_t index = 0; index < length(result, "triple_points"); index++) {
+    const json_t *own = item(result, "triple_points", index);
+    fputs("Triple point of ", stream);
+    for (size_t phase = 0; phase < 3; phase++) {
+      print_phase(stream, item(own, "phases", phase), item(own, "domain_monomers", phase), NULL);
+      fputs(phase == 0 ? ", " : phase == 1 ? " and " : ": ", stream);
+    }
+    print_place(stream, result, own);
+    km_print(stream, " (within %.1e and %.1e)\n", number(own, "x_error"), number(own, "y_error"));
+  }
+  const size_t failures = length(result, "failures");
+  for (size_t index = 0; index < failures && index < LISTED_FAILURES; index++) {
+    const json_t *own = item(result, "failures", index);
+    fputs(number(own, "level") == KM_TIE_LINE_LEVEL ? "Failed: the tie line of " : "Failed: ",
+          stream);
+    print_phase(stream, json_object_get(own, "phase"), json_object_get(own, "domain_monomer"),
+                NULL);
+    fputs(" at ", stream);
+    print_place(stream, result, own);
+    fprintf(stream, ": %s\n", words(own, "message"));
+  }
+  if (failures > LISTED_FAILURES) {
+    fprintf(stream, "The JSON result and the CSV of points list %zu more failures.\n",
+            failures - LISTED_FAILURES);
+  }
+  km_print(
+      stream,
+      "States: %zu found, %zu melted or changed, %zu failed; %.0f from the journal. %.1f s on %s\n",
+      length(result, "points"), length(result, "absences"), failures,
+      number(result, "resumed_states"), number(result, "solve_seconds"),
+      words(result, "device_description"));
+}
+
+static km_status write_format(const km_diagram *diagram, km_diagram_format format, FILE *stream) {
+  km_context *context = diagram->pool.context;
+  KM_REQUIRE(context, diagram->has_run, "the diagram has no result yet; call km_diagram_solve");
+  KM_REQUIRE(context, (unsigned)format <= KM_DIAGRAM_SUMMARY,
+             "format %d is unknown; give a km_diagram_format", (int)format);
+  json_t *result = km_diagram_describe(diagram);
+  bool is_whole = result != NULL;
+  if (is_whole && format == KM_DIAGRAM_JSON) {
+    is_whole = json_dumpf(result, stream, JSON_INDENT(2)) == 0 || ferror(stream);
+    fputc('\n', stream);
+  } else if (is_whole) {
+    (format == KM_DIAGRAM_CSV       ? write_boundaries
+     : format == KM_DIAGRAM_SUMMARY ? print_summary
+                                    : write_points)(stream, result);
+  }
+  json_decref(result);
+  return is_whole
+             ? KM_OK
+             : KM_FAIL(context, KM_ERROR_MEMORY, "the result does not fit in memory; free some");
+}
+
+km_status km_diagram_text(km_diagram *diagram, km_diagram_format format, const char **text) {
+  free(diagram->text);
+  diagram->text = NULL;
+  size_t size = 0;
+  FILE *stream = open_memstream(&diagram->text, &size);
+  const km_status status = stream == NULL ? KM_OK : write_format(diagram, format, stream);
+  const bool is_whole = stream != NULL && fclose(stream) == 0;
+  *text = status == KM_OK && is_whole ? diagram->text : NULL;
+  return is_whole ? status
+                  : KM_FAIL(diagram->pool.context, KM_ERROR_MEMORY,
+                            "the result does not fit in memory; free some");
+}
+
+km_status km_diagram_write(km_diagram *diagram, km_diagram_format format, const char *path) {
+  km_context *context = diagram->pool.context;
+  KM_REQUIRE(context, path != NULL, "the path is NULL; name a file to write");
+  km_status status = KM_OK;
+  if (km_context_rank(context) == 0) {
+    km_output output;
+    status = km_output_open(context, path, KM_REPLACE, &output);
+    if (status == KM_OK) {
+      status = km_output_close(&output, write_format(diagram, format, output.stream));
+    }
+  }
+  diagram->has_lost_output |= status != KM_OK;
+  return km_ranks_agree(context, status);
+}
+
+km_status km_diagram_check_output(km_diagram *diagram, const char *path) {
+  km_context *context = diagram->pool.context;
+  KM_REQUIRE(context, path != NULL, "the path is NULL; name a file to write");
+  return km_ranks_agree(context,
+                        km_context_rank(context) == 0 ? km_output_check(context, path) : KM_OK);
+}
