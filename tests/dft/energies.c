@@ -140,11 +140,16 @@ static void charged_triplet_at_gamma(void **state) {
   km_dft_destroy(dft);
 }
 
-/* With PBE, since Perdew and Zunger's energy jumps where a point's density crosses r_s = 1. */
+/* The molecule will not do: its energy has small jumps, where a point's density crosses Perdew and
+ * Zunger's r_s = 1, or that of a spin turns negative. */
 static void derivatives_with_spin_at_gamma(void **state) {
   (void)state;
-  test_system system = hydroxyl();
-  system.options.functional = KM_FUNCTIONAL_PBE;
+  test_system system = boron_nitride();
+  system.options.sampling = KM_SAMPLING_GAMMA;
+  system.options.spins = 2;
+  system.options.charge = -1;
+  system.options.fixes_magnetization = true;
+  system.options.magnetization = 1;
   km_dft *dft = new_solver(&system);
   converge(dft);
   check_derivatives(dft, &system, any_move, any_strain);
