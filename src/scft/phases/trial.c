@@ -141,6 +141,7 @@ km_status km_trial_converge(km_trial *trial, double accuracy, km_verdict *verdic
   options.norm = KM_NORM_EUCLIDEAN;
   options.epsilon = fmax(fmin(0.03 * accuracy, 3e-4) / km_mixture_chain_size(mixture),
                          rounding * km_mixture_segregation(mixture));
+  options.scale_stress = 5 * km_scft_cell(trial->scft).parameters[0]; /* in any unit of length */
   options.flexible[0] = !km_structure_is_melt(trial->target.structure);
   KM_TRY(km_scft_iterate(trial->scft, &options));
   return km_trial_judge(trial, verdict);

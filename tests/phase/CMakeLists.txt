@@ -1,0 +1,5 @@
+km_test(phase_table INTERNAL HOST table.c)
+km_test(phase_cold INTERNAL cold.c)
+km_test(phase_job job.c ../pscf/folder.c ../pscf/program.c)
+target_link_libraries(test_phase_job PRIVATE PkgConfig::JANSSON)
+add_dependencies(test_phase_job kmatter_program)

@@ -1,0 +1,178 @@
+/* The table of phases against crystallography, and the melt against closed forms. */
+#include <string.h>
+
+#include "core/arithmetic.h"
+#include "crystal/basis.h"
+#include "crystal/cell.h"
+#include "scft/phases/melt.h"
+#include "scft/phases/shape.h"
+#include "support/support.h"
+
+static km_group *group_of(const char *name, const km_structure **structure) {
+  km_group *group = NULL;
+  assert_ok(km_structure_find(test_context, name, structure));
+  assert_ok(km_target_group(test_context, &(km_target){.structure = *structure}, &group));
+  return group;
+}
+
+/* The spheres within `reach` of a site, in units of the cube root of a sphere's room. */
+static int count_near(const km_structure *structure, const km_group *group, int site, double reach,
+                      int spheres) {
+  double edges[3][3];
+  km_cell_edges(&structure->cell, edges);
+  const double unit = cbrt(km_cell_volume(&structure->cell) / spheres);
+  const int64_t order = km_group_order(group);
+  double count = -1; /* for the sphere itself */
+  for (const km_site *other = structure->sites; other->volume > 0; other++) {
+    const double weight = (double)km_site_multiplicity(group, other->position) / (double)order;
+    for (int64_t i = 0; i < 27 * order; i++) {
+      const km_symmetry *operation = &km_group_operations(group)[i / 27];
+      const int64_t shift[3] = {i % 3 - 1, i / 3 % 3 - 1, i / 9 % 3 - 1};
+      double apart[3] = {0};
+      for (int a = 0; a < 3; a++) {
+        double move = (double)operation->translation[a] / operation->denominator -
+                      structure->sites[site].position[a];
+        for (int b = 0; b < 3; b++) {
+          move += operation->rotation[a][b] * other->position[b];
+        }
+        for (int x = 0; x < 3; x++) {
+          apart[x] += (remainder(move, 1) + (double)shift[a]) * edges[a][x];
+        }
+      }
+      count += hypot(apart[0], hypot(apart[1], apart[2])) < reach * unit ? weight : 0;
+    }
+  }
+  return (int)lround(count);
+}
+
+/* Frank-Kasper phases have only the coordinations 12, 14, 15 and 16. */
+static void test_packings_have_their_spheres_and_neighbours(void **state) {
+  (void)state;
+  static const struct {
+    const char *name;
+    int spheres, multiplicities[5], neighbours[5];
+  } packings[] = {{"bcc", 2, {2}, {14}},
+                  {"fcc", 4, {4}, {12}},
+                  {"hcp", 2, {2}, {12}},
+                  {"a15", 8, {2, 6}, {12, 14}},
+                  {"sigma", 30, {2, 4, 8, 8, 8}, {12, 15, 14, 12, 14}},
+                  {"c14", 12, {4, 2, 6}, {16, 12, 12}},
+                  {"c15", 24, {8, 16}, {16, 12}},
+                  {"alt-spheres", 2, {1, 1}, {14, 14}}};
+  for (size_t p = 0; p < sizeof packings / sizeof *packings; p++) {
+    const km_structure *structure = NULL;
+    km_group *group = group_of(packings[p].name, &structure);
+    int spheres = 0;
+    for (int s = 0; structure->sites[s].volume > 0; s++) {
+      const int multiplicity = km_site_multiplicity(group, structure->sites[s].position);
+      assert_int_equal(multiplicity, packings[p].multiplicities[s]);
+      assert_int_equal(count_near(structure, group, s, 0.95, packings[p].spheres), 0);
+      assert_int_equal(count_near(structure, group, s, 1.45, packings[p].spheres),
+                       packings[p].neighbours[s]);
+      spheres += multiplicity;
+    }
+    assert_int_equal(spheres, packings[p].spheres);
+    km_group_destroy(group);
+  }
+}
+
+static void test_terms_and_rings_are_allowed_reflections(void **state) {
+  (void)state;
+  for (int i = 1; km_structure_at(i) != NULL; i++) {
+    const km_structure *structure = NULL;
+    km_group *group = group_of(km_structure_at(i)->name, &structure);
+    const km_mesh mesh = {km_group_dimension(group), {12, 12, 12}};
+    const km_metric metric = km_cell_metric(&structure->cell);
+    km_basis *basis = NULL;
+    assert_ok(km_basis_create(test_context, group, &mesh, &structure->cell, &basis));
+    for (int t = 0; t < KM_MAX_LEVEL_TERMS; t++) {
+      assert_true(km_basis_find(basis, structure->terms[t].wave) >= 0);
+    }
+    for (int ring = 0; structure->rings[ring].waves > 0; ring++) {
+      int32_t label[3];
+      int64_t waves = 0;
+      assert_ok(km_basis_star(basis, ring + 1, label, &waves));
+      assert_int_equal(waves, structure->rings[ring].waves);
+      assert_near(km_function_square(basis, &metric, ring + 1) / metric.g[0][0],
+                  structure->rings[ring].square, 1e-12);
+    }
+    km_basis_destroy(basis);
+    km_group_destroy(group);
+  }
+}
+
+/* Leibler's symmetric diblock orders at chi N = 10.495 and q^2 R_g^2 = 3.785. */
+static void test_onset_is_leiblers(void **state) {
+  (void)state;
+  km_mixture *mixture = NULL;
+  km_onset onset;
+  assert_ok(km_mixture_create_diblock(test_context, 0.5, 21, 1, &mixture));
+  assert_ok(km_melt_onset(mixture, (km_domains){.core = 1}, &onset));
+  assert_near(21 / onset.quench, 10.495, 1e-3);
+  assert_near(pow(2 * KM_PI / onset.spacing, 2) / 6, 3.785, 5e-3);
+  km_mixture_destroy(mixture);
+}
+
+static void test_domains_default_to_the_rarest_end(void **state) {
+  (void)state;
+  const km_block blocks[] = {{0, 0.5, {0, 1}}, {1, 0.1, {1, 2}}, {2, 0.4, {2, 3}}};
+  km_mixture *mixture = NULL;
+  assert_ok(km_mixture_create(test_context, KM_CHAIN_THREAD, 3, (double[]){1, 1, 1}, &mixture));
+  assert_ok(km_mixture_add_polymer(mixture, 3, blocks, KM_FIXED_PHI, 1));
+  const km_structure *alternating = NULL;
+  const km_structure *plain = NULL;
+  assert_ok(km_structure_find(test_context, "ALT-gyroid", &alternating));
+  assert_ok(km_structure_find(test_context, "hex", &plain));
+  km_domains domains = {0};
+  assert_ok(km_domains_complete(mixture, alternating, &domains));
+  assert_int_equal(domains.core, 4);
+  assert_int_equal(domains.partner, 1);
+  assert_fails(km_domains_complete(mixture, plain, &domains), KM_ERROR_INPUT, "one kind of domain");
+  assert_fails(km_domains_complete(mixture, plain, &(km_domains){8, 0, 0}), KM_ERROR_INPUT,
+               "no monomer 3");
+  assert_fails(km_domains_complete(mixture, plain, &(km_domains){1, 1, 0}), KM_ERROR_INPUT,
+               "two places");
+  assert_fails(km_domains_complete(mixture, plain, &(km_domains){1, 6, 0}), KM_ERROR_INPUT,
+               "in the matrix");
+  km_mixture_destroy(mixture);
+}
+
+/* A field with no centre of symmetry has open pairs of stars, whose order depends on the mesh. */
+static void test_a_pattern_is_the_same_field_on_another_mesh(void **state) {
+  (void)state;
+  const km_cell cell = {KM_LATTICE_HEXAGONAL_2D, {1.7}};
+  km_group *group = NULL;
+  km_basis *bases[2] = {NULL, NULL};
+  assert_ok(km_group_create(test_context, 2, "p_3", &group));
+  assert_ok(km_basis_create(test_context, group, &(km_mesh){2, {12, 12}}, &cell, &bases[0]));
+  assert_ok(km_basis_create(test_context, group, &(km_mesh){2, {24, 24}}, &cell, &bases[1]));
+  km_pattern pattern = {0};
+  assert_ok(km_pattern_allocate_for(test_context, 1, bases[0], &pattern));
+  uint64_t seed = 5;
+  for (int f = 0; f < 13; f++) {
+    pattern.w[f] = test_random(&seed);
+  }
+  double spread[24 * 24];
+  double grids[2][24 * 24];
+  km_pattern_spread(&pattern, bases[1], spread);
+  assert_ok(km_basis_to_grid(bases[0], pattern.w, grids[0]));
+  assert_ok(km_basis_to_grid(bases[1], spread, grids[1]));
+  for (int i = 0; i < 12 * 12; i++) {
+    assert_near(grids[1][i / 12 * 48 + i % 12 * 2], grids[0][i], 1e-12);
+  }
+  double value = 0;
+  for (int f = 0; f < 13; f++) {
+    value += pattern.w[f] * km_function_value(bases[0], f, (double[]){1.0 / 12, 5.0 / 12, 0});
+  }
+  assert_near(value, grids[0][12 + 5], 1e-12);
+  km_pattern_release(&pattern);
+  km_basis_destroy(bases[0]);
+  km_basis_destroy(bases[1]);
+  km_group_destroy(group);
+}
+
+TEST_MAIN(cmocka_unit_test(test_packings_have_their_spheres_and_neighbours),
+          cmocka_unit_test(test_terms_and_rings_are_allowed_reflections),
+          cmocka_unit_test(test_onset_is_leiblers),
+          cmocka_unit_test(test_domains_default_to_the_rarest_end),
+          cmocka_unit_test(test_a_pattern_is_the_same_field_on_another_mesh))
