@@ -36,7 +36,7 @@ static km_mixture *mixture_of(const sample *given, bool is_triblock) {
 static km_verdict solve(const sample *given, double accuracy, km_trial *trial) {
   km_target target = {0};
   km_verdict verdict;
-  assert_ok(km_structure_find(test_context, given->name, &target.structure));
+  assert_ok(km_morphology_find(test_context, given->name, &target.structure));
   km_mixture *mixture = mixture_of(given, target.structure->is_alternating);
   assert_ok(km_domains_complete(mixture, target.structure, &target.domains));
   assert_ok(km_trial_solve_cold(mixture, &target, accuracy, NULL, trial, &verdict));
@@ -115,12 +115,12 @@ static void test_every_phase_converges_to_its_topology(void **state) {
       {"alt-spheres", 0.15, 40, 1, 1},
       {"alt-cylinders", 0.19, 35, 1, 1},
   };
-  for (int i = 1; km_structure_at(i) != NULL; i++) {
+  for (int i = 1; km_morphology_at(i) != NULL; i++) {
     assert_true((size_t)i <= sizeof samples / sizeof *samples);
-    assert_string_equal(samples[i - 1].name, km_structure_at(i)->name);
+    assert_string_equal(samples[i - 1].name, km_morphology_at(i)->name);
     km_trial trial;
     const km_verdict verdict = solve(&samples[i - 1], 2e-2, &trial);
-    assert_ptr_equal(verdict.found, km_structure_at(i));
+    assert_ptr_equal(verdict.found, km_morphology_at(i));
     const int euler = euler_of_core(&trial);
     if (euler != samples[i - 1].euler) {
       fail_msg("the domains of %s have Euler characteristic %d", samples[i - 1].name, euler);

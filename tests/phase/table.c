@@ -4,19 +4,20 @@
 #include "core/arithmetic.h"
 #include "crystal/basis.h"
 #include "crystal/cell.h"
+#include "scft/modes.h"
 #include "scft/phases/melt.h"
 #include "scft/phases/shape.h"
 #include "support/support.h"
 
-static km_group *group_of(const char *name, const km_structure **structure) {
+static km_group *group_of(const char *name, const km_morphology **structure) {
   km_group *group = NULL;
-  assert_ok(km_structure_find(test_context, name, structure));
+  assert_ok(km_morphology_find(test_context, name, structure));
   assert_ok(km_target_group(test_context, &(km_target){.structure = *structure}, &group));
   return group;
 }
 
 /* The spheres within `reach` of a site, in units of the cube root of a sphere's room. */
-static int count_near(const km_structure *structure, const km_group *group, int site, double reach,
+static int count_near(const km_morphology *structure, const km_group *group, int site, double reach,
                       int spheres) {
   double edges[3][3];
   km_cell_edges(&structure->cell, edges);
@@ -60,7 +61,7 @@ static void test_packings_have_their_spheres_and_neighbours(void **state) {
                   {"c15", 24, {8, 16}, {16, 12}},
                   {"alt-spheres", 2, {1, 1}, {14, 14}}};
   for (size_t p = 0; p < sizeof packings / sizeof *packings; p++) {
-    const km_structure *structure = NULL;
+    const km_morphology *structure = NULL;
     km_group *group = group_of(packings[p].name, &structure);
     int spheres = 0;
     for (int s = 0; structure->sites[s].volume > 0; s++) {
@@ -78,9 +79,9 @@ static void test_packings_have_their_spheres_and_neighbours(void **state) {
 
 static void test_terms_and_rings_are_allowed_reflections(void **state) {
   (void)state;
-  for (int i = 1; km_structure_at(i) != NULL; i++) {
-    const km_structure *structure = NULL;
-    km_group *group = group_of(km_structure_at(i)->name, &structure);
+  for (int i = 1; km_morphology_at(i) != NULL; i++) {
+    const km_morphology *structure = NULL;
+    km_group *group = group_of(km_morphology_at(i)->name, &structure);
     const km_mesh mesh = {km_group_dimension(group), {12, 12, 12}};
     const km_metric metric = km_cell_metric(&structure->cell);
     km_basis *basis = NULL;
@@ -119,10 +120,10 @@ static void test_domains_default_to_the_rarest_end(void **state) {
   km_mixture *mixture = NULL;
   assert_ok(km_mixture_create(test_context, KM_CHAIN_THREAD, 3, (double[]){1, 1, 1}, &mixture));
   assert_ok(km_mixture_add_polymer(mixture, 3, blocks, KM_FIXED_PHI, 1));
-  const km_structure *alternating = NULL;
-  const km_structure *plain = NULL;
-  assert_ok(km_structure_find(test_context, "ALT-gyroid", &alternating));
-  assert_ok(km_structure_find(test_context, "hex", &plain));
+  const km_morphology *alternating = NULL;
+  const km_morphology *plain = NULL;
+  assert_ok(km_morphology_find(test_context, "ALT-gyroid", &alternating));
+  assert_ok(km_morphology_find(test_context, "hex", &plain));
   km_domains domains = {0};
   assert_ok(km_domains_complete(mixture, alternating, &domains));
   assert_int_equal(domains.core, 4);

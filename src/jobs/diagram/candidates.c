@@ -46,7 +46,7 @@ static km_status add_uniform(const gathering *all) {
           (size_t)candidates->count * sizeof *candidates->list);
   for (int index = 0; index < count; index++) {
     candidates->list[index] =
-        (km_candidate){.name = km_structure_at(0)->name, .target.structure = km_structure_at(0)};
+        (km_candidate){.name = km_morphology_at(0)->name, .target.structure = km_morphology_at(0)};
   }
   candidates->count += count;
   candidates->uniform_count = count;
@@ -54,7 +54,7 @@ static km_status add_uniform(const gathering *all) {
 }
 
 /* Layers and alternating domains are the same whichever end of the chain is named first. */
-static km_status add_each_core(const gathering *all, const km_structure *structure) {
+static km_status add_each_core(const gathering *all, const km_morphology *structure) {
   const km_mixture *mixture = all->plane->mixture;
   km_candidate candidate = {.name = structure->name, .target.structure = structure};
   km_domains *domains = &candidate.target.domains;
@@ -79,19 +79,19 @@ static km_status add_named(const gathering *all, const char *text) {
   char name[64];
   snprintf(name, sizeof name, "%.*s", (int)(next - text), text);
   km_candidate candidate = {.is_forced = true};
-  if (km_structure_find(context, name, &candidate.target.structure) != KM_OK) {
+  if (km_morphology_find(context, name, &candidate.target.structure) != KM_OK) {
     return KM_FAIL(context, KM_ERROR_INPUT, "%s, or the path of a field file", context->message);
   }
-  const km_structure *structure = candidate.target.structure;
+  const km_morphology *structure = candidate.target.structure;
   if (*next == '\0') {
-    return km_structure_is_melt(structure) ? add_uniform(all) : add_each_core(all, structure);
+    return km_morphology_is_melt(structure) ? add_uniform(all) : add_each_core(all, structure);
   }
   km_domains *domains = &candidate.target.domains;
   for (int place = 0; *next != '\0'; place++) {
     const int64_t length = (int64_t)strcspn(++next, ":");
     int64_t monomer = 0;
     KM_REQUIRE(context,
-               place < 2 && !km_structure_is_melt(structure) &&
+               place < 2 && !km_morphology_is_melt(structure) &&
                    km_parse_integer(next, length, &monomer) && monomer >= 0 &&
                    monomer < mixture->monomers,
                "the candidate '%.64s' is wrong; follow an ordered phase with one or two monomers "
@@ -133,9 +133,9 @@ km_status km_candidates_gather(km_pool *pool, const km_plane *plane, int count,
   }
   for (int index = 0; index < count; index++) {
     KM_REQUIRE(context, given[index] != NULL, "candidate %d is NULL; give a name or a path", index);
-    const km_structure *structure = NULL;
+    const km_morphology *structure = NULL;
     struct stat facts;
-    const bool is_file = km_structure_find(context, given[index], &structure) != KM_OK &&
+    const bool is_file = km_morphology_find(context, given[index], &structure) != KM_OK &&
                          (stat(given[index], &facts) == 0 || strpbrk(given[index], "./") != NULL);
     KM_TRY(is_file ? add_file(&all, given[index]) : add_named(&all, given[index]));
   }

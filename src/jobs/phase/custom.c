@@ -63,7 +63,7 @@ static km_status read_field(field_reader *reader, const km_mixture *mixture, con
                             domain->group != NULL ? path : NULL, file->cell_line + 1,
                             &custom->group));
   const km_cell *cell = &file->field.cell;
-  custom->structure = (km_structure){.name = "custom", .cell = *cell};
+  custom->structure = (km_morphology){.name = "custom", .cell = *cell};
   custom->guess.cell = *cell;
   *target = (km_target){&custom->structure, target->domains, custom->group, &custom->guess};
   km_resolution resolution = {.mesh = domain->mesh};
@@ -109,7 +109,7 @@ static km_status shape_cell(km_context *context, const km_phase_options *options
 }
 
 static km_status take_sites(km_context *context, const km_phase_options *options,
-                            km_structure *structure) {
+                            km_morphology *structure) {
   KM_REQUIRE(context,
              options->sites != NULL && options->site_count > 0 &&
                  options->site_count <= KM_MAX_SITES,
@@ -135,11 +135,11 @@ static km_status take_sites(km_context *context, const km_phase_options *options
 km_status km_custom_pack(km_context *context, const km_phase_options *options, km_custom *custom,
                          km_target *target) {
   const double room[] = {1, 1.155, 1.414};
-  km_structure *structure = &custom->structure;
+  km_morphology *structure = &custom->structure;
   KM_REQUIRE(context, options->group != NULL, "the sites have no group; name one, or I for none");
   KM_REQUIRE(context, options->dimension >= 1 && options->dimension <= 3,
              "the dimension is %d; give 1, 2 or 3", options->dimension);
-  *structure = (km_structure){.name = "custom"};
+  *structure = (km_morphology){.name = "custom"};
   KM_TRY(take_sites(context, options, structure));
   KM_TRY(km_pscf_find_group(context, options->group, options->dimension, NULL, 0, &custom->group));
   KM_TRY(shape_cell(context, options, custom->group, &structure->cell));

@@ -8,7 +8,7 @@
 /* What such a target points to. It starts as {0}; release it even after a failure. The structure's
  * name is "custom", and may be changed. */
 typedef struct km_custom {
-  km_structure structure;
+  km_morphology structure;
   km_group *group;
   km_pattern guess;
 } km_custom;

@@ -136,7 +136,7 @@ static km_status settle_mesh(refinement *work) {
 
 static km_status compare_with_melt(refinement *work) {
   km_phase *phase = work->phase;
-  const km_target melt = {.structure = km_structure_at(0)};
+  const km_target melt = {.structure = km_morphology_at(0)};
   km_verdict verdict;
   energy own;
   energy uniform;
@@ -158,7 +158,7 @@ static km_status refine(refinement *work) {
     return KM_OK;
   }
   count_work(phase);
-  if (km_structure_is_melt(phase->target.structure)) {
+  if (km_morphology_is_melt(phase->target.structure)) {
     return KM_OK;
   }
   KM_TRY(settle_contour(work));

@@ -15,7 +15,7 @@ void km_phase_options_fill(km_phase_options *options, size_t size) {
 }
 
 const char *km_phase_name(int index) {
-  const km_structure *structure = km_structure_at(index);
+  const km_morphology *structure = km_morphology_at(index);
   return structure == NULL ? NULL : structure->name;
 }
 
@@ -51,7 +51,7 @@ static km_status choose_target(km_phase *phase) {
   const km_phase_options *options = &phase->options;
   km_target *target = &phase->target;
   target->domains = (km_domains){options->core, options->shell, options->partner};
-  KM_TRY(options->name != NULL ? km_structure_find(context, options->name, &target->structure)
+  KM_TRY(options->name != NULL ? km_morphology_find(context, options->name, &target->structure)
          : options->field_path != NULL
              ? km_custom_read_field(phase->mixture, options->field_path, options->group,
                                     &phase->custom, target)
@@ -180,7 +180,7 @@ void km_phase_destroy(km_phase *phase) {
 }
 
 const char *km_phase_found(const km_phase *phase) {
-  const km_structure *found = phase->verdict.found;
+  const km_morphology *found = phase->verdict.found;
   return !phase->has_verdict ? NULL : found != NULL ? found->name : "other";
 }
 

@@ -210,7 +210,7 @@ static km_status find_rough(search *state) {
 static km_status search_phase(search *state, km_trial *trial) {
   const double accuracy = state->accuracy;
   KM_TRY(km_mixture_check_amounts(state->goal));
-  if (km_structure_is_melt(state->target->structure)) {
+  if (km_morphology_is_melt(state->target->structure)) {
     km_resolution resolution;
     const km_cell *cell = &state->target->structure->cell;
     KM_TRY(km_target_resolution(state->goal, state->target, cell, accuracy, &resolution));

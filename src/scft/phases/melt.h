@@ -2,7 +2,7 @@
 #ifndef KM_SCFT_PHASES_MELT_H
 #define KM_SCFT_PHASES_MELT_H
 
-#include "scft/phases/structure.h"
+#include "scft/phases/morphology.h"
 
 /* The uniform state: each species' volume fraction, and the field of each monomer. */
 void km_melt_solve(const km_mixture *mixture, double *phi, double *w);

@@ -132,7 +132,7 @@ static km_status sow(seeding *seed) {
     kuhn += seed->fractions[i] * mixture->kuhn[i];
   }
   seed->width = blur * kuhn / sqrt(6 * km_mixture_segregation(mixture));
-  if (!km_structure_is_melt(seed->trial->target.structure)) {
+  if (!km_morphology_is_melt(seed->trial->target.structure)) {
     KM_TRY(add_domains(seed, w));
   }
   return km_scft_set_w(scft, KM_FORM_BASIS, w);

@@ -12,7 +12,7 @@ enum {
 /* Past the spinodal chains stretch, at first faster than strong segregation's chi^(1/6). */
 km_status km_target_cell(const km_mixture *mixture, const km_target *target, km_cell *cell) {
   *cell = target->guess != NULL ? target->guess->cell : target->structure->cell;
-  if (target->guess != NULL || km_structure_is_melt(target->structure)) {
+  if (target->guess != NULL || km_morphology_is_melt(target->structure)) {
     return KM_OK;
   }
   km_onset onset;
@@ -84,7 +84,7 @@ km_mesh km_trial_finer_mesh(const km_trial *trial, double growth) {
 km_status km_target_resolution(const km_mixture *mixture, const km_target *target,
                                const km_cell *cell, double accuracy, km_resolution *resolution) {
   const double size = km_mixture_chain_size(mixture);
-  if (km_structure_is_melt(target->structure)) {
+  if (km_morphology_is_melt(target->structure)) {
     *resolution = (km_resolution){{1, {2}}, size / 1000};
     return KM_OK;
   }
@@ -142,7 +142,7 @@ km_status km_trial_converge(km_trial *trial, double accuracy, km_verdict *verdic
   options.epsilon = fmax(fmin(0.03 * accuracy, 3e-4) / km_mixture_chain_size(mixture),
                          rounding * km_mixture_segregation(mixture));
   options.scale_stress = 5 * km_scft_cell(trial->scft).parameters[0]; /* in any unit of length */
-  options.flexible[0] = !km_structure_is_melt(trial->target.structure);
+  options.flexible[0] = !km_morphology_is_melt(trial->target.structure);
   KM_TRY(km_scft_iterate(trial->scft, &options));
   return km_trial_judge(trial, verdict);
 }

@@ -12,11 +12,11 @@
 #ifndef KM_SCFT_PHASES_TRIAL_H
 #define KM_SCFT_PHASES_TRIAL_H
 
+#include "scft/phases/morphology.h"
 #include "scft/phases/pattern.h"
-#include "scft/phases/structure.h"
 
 typedef struct km_target {
-  const km_structure *structure;
+  const km_morphology *structure;
   km_domains domains; /* completed by km_domains_complete */
   /* NULL for a structure in the table. The group stands in for the structure's name of one, and
    * the guess, if there is one, for its cell, sites and terms. */
@@ -50,7 +50,7 @@ typedef enum km_outcome {
 typedef struct km_verdict {
   km_outcome outcome;
   /* What the field is: the target, "dis", another phase, or NULL for none that has a name here. */
-  const km_structure *found;
+  const km_morphology *found;
   bool is_inverted; /* it changed by domains and matrix trading places */
 } km_verdict;
 

@@ -247,12 +247,12 @@ static km_status inspect(inspection *field, km_verdict *verdict) {
   double order = 0;
   KM_TRY(read_field(field, &order));
   if (order < least_order) {
-    *verdict = (km_verdict){KM_OUTCOME_MELTED, km_structure_at(0), false};
+    *verdict = (km_verdict){KM_OUTCOME_MELTED, km_morphology_at(0), false};
     return KM_OK;
   }
   KM_TRY(compare(field, verdict));
-  for (int i = 1; verdict->found == NULL && km_structure_at(i) != NULL; i++) {
-    const km_structure *other = km_structure_at(i);
+  for (int i = 1; verdict->found == NULL && km_morphology_at(i) != NULL; i++) {
+    const km_morphology *other = km_morphology_at(i);
     const bool may_be = other != field->trial->target.structure && other->rings[0].waves > 0;
     verdict->found = may_be && has_rings(field, other->rings) ? other : NULL;
   }
@@ -260,7 +260,7 @@ static km_status inspect(inspection *field, km_verdict *verdict) {
 }
 
 km_status km_trial_judge(km_trial *trial, km_verdict *verdict) {
-  if (km_structure_is_melt(trial->target.structure)) {
+  if (km_morphology_is_melt(trial->target.structure)) {
     *verdict = (km_verdict){KM_OUTCOME_PHASE, trial->target.structure, false};
     return KM_OK;
   }

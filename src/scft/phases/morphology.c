@@ -1,4 +1,4 @@
-#include "scft/phases/structure.h"
+#include "scft/phases/morphology.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -10,7 +10,7 @@
 
 /* Sphere phases have the same volume for each sphere as bcc, and take their positions from the
  * alloys Cr3Si, FeCr, MgZn2 and MgCu2. A site's volume is about that of its Voronoi cell. */
-static const km_structure structures[] = {
+static const km_morphology structures[] = {
     {"dis", "P_-1", .cell = {KM_LATTICE_LAMELLAR, {1}}},
     {"lam",
      "P_-1",
@@ -95,15 +95,16 @@ static const km_structure structures[] = {
      .sites = {{{0, 0}, 1, false}, {{0.5, 0.5}, 1, true}}},
 };
 
-const km_structure *km_structure_at(int index) {
+const km_morphology *km_morphology_at(int index) {
   return (size_t)index < sizeof structures / sizeof *structures ? &structures[index] : NULL;
 }
 
-km_status km_structure_find(km_context *context, const char *name, const km_structure **structure) {
+km_status km_morphology_find(km_context *context, const char *name,
+                             const km_morphology **structure) {
   char names[256] = "";
   const char *nearest = NULL;
   int least = INT_MAX;
-  for (int i = 0; (*structure = km_structure_at(i)) != NULL; i++) {
+  for (int i = 0; (*structure = km_morphology_at(i)) != NULL; i++) {
     const char *known = (*structure)->name;
     if (strcasecmp(name, known) == 0) {
       return KM_OK;
@@ -157,7 +158,7 @@ static uint64_t cheapest(const km_mixture *mixture, uint64_t set, const double *
   return best < 0 ? 0 : UINT64_C(1) << best;
 }
 
-static km_status check_domains(const km_mixture *mixture, const km_structure *structure,
+static km_status check_domains(const km_mixture *mixture, const km_morphology *structure,
                                km_domains domains, uint64_t tethered) {
   km_context *context = mixture->context;
   const uint64_t inside = domains.core | domains.shell;
@@ -185,9 +186,9 @@ uint64_t km_domains_cores(const km_mixture *mixture) {
   return __builtin_popcountll(tethered) > 2 ? ends : tethered;
 }
 
-km_status km_domains_complete(const km_mixture *mixture, const km_structure *structure,
+km_status km_domains_complete(const km_mixture *mixture, const km_morphology *structure,
                               km_domains *domains) {
-  if (km_structure_is_melt(structure)) {
+  if (km_morphology_is_melt(structure)) {
     return KM_OK;
   }
   uint64_t ends = 0;

@@ -1,6 +1,6 @@
 /* The ordered phases that have names, and which monomers form their domains. */
-#ifndef KM_SCFT_PHASES_STRUCTURE_H
-#define KM_SCFT_PHASES_STRUCTURE_H
+#ifndef KM_SCFT_PHASES_MORPHOLOGY_H
+#define KM_SCFT_PHASES_MORPHOLOGY_H
 
 #include "kmatter/crystal.h"
 #include "scft/mixture.h"
@@ -31,7 +31,7 @@ enum {
 };
 
 /* Each list ends at its first zero entry. With neither sites nor terms it is the uniform melt. */
-typedef struct km_structure {
+typedef struct km_morphology {
   const char *name;
   const char *group;
   km_cell cell;        /* lengths in units of 2 pi / q*, the spacing of the main peak */
@@ -39,16 +39,17 @@ typedef struct km_structure {
   km_site sites[KM_MAX_SITES];
   km_level_term terms[KM_MAX_LEVEL_TERMS];
   km_ring rings[KM_MAX_RINGS]; /* the first ones, for phases that others turn into */
-} km_structure;
+} km_morphology;
 
 /* NULL past the last. Structure 0 is "dis". */
-const km_structure *km_structure_at(int index);
+const km_morphology *km_morphology_at(int index);
 
 /* In any letter case. */
-km_status km_structure_find(km_context *context, const char *name, const km_structure **structure);
+km_status km_morphology_find(km_context *context, const char *name,
+                             const km_morphology **structure);
 
-static inline bool km_structure_is_melt(const km_structure *structure) {
-  return structure == km_structure_at(0);
+static inline bool km_morphology_is_melt(const km_morphology *structure) {
+  return structure == km_morphology_at(0);
 }
 
 /* Sets of monomers, with bit i for monomer i. The rest form the matrix. */
@@ -73,7 +74,7 @@ uint64_t km_domains_cores(const km_mixture *mixture);
 
 /* Fills in an empty core or partner, then checks the sets. The core is the rarest monomer at an
  * end of a copolymer, and the partner the end that mixes with it least. */
-km_status km_domains_complete(const km_mixture *mixture, const km_structure *structure,
+km_status km_domains_complete(const km_mixture *mixture, const km_morphology *structure,
                               km_domains *domains);
 
 #endif
