@@ -34,7 +34,7 @@ static void test_gyroid_agrees_with_a_peer(void **state) {
     snprintf(key, sizeof key, "peaks/%d/multiplicity", p);
     assert_near(result(key), multiplicities[p], 0);
   }
-  assert_false(file_exists("w.bf"));
+  assert_int_equal(count_files("."), 4); /* out, the log, the errors and the result */
 }
 
 static void test_reported_accuracy_bounds_the_error(void **state) {

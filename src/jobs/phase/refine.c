@@ -7,9 +7,6 @@ enum {
   MOST_ROUNDS = 6
 };
 
-/* Each round's mesh is at least this much finer along every axis. */
-static const double mesh_growth = 1.12;
-
 typedef struct refinement {
   km_pool pool;
   km_phase *phase;
@@ -43,14 +40,6 @@ static km_status measure(refinement *work, km_scft *scft, energy *result) {
   return KM_OK;
 }
 
-static km_status open_from_pattern(refinement *work, km_resolution resolution, km_trial *trial) {
-  const km_phase *phase = work->phase;
-  km_trial_close(trial);
-  KM_TRY(km_trial_open(phase->mixture, &phase->target, &work->pattern.cell, &resolution,
-                       &phase->solver_options, trial));
-  return km_pattern_give(&work->pattern, trial->scft);
-}
-
 static void count_work(km_phase *phase) {
   phase->iterations += (int64_t)km_scft_statistic_value(phase->trial.scft, KM_SCFT_ITERATIONS);
   phase->solves += (int64_t)km_scft_statistic_value(phase->trial.scft, KM_SCFT_SOLVES);
@@ -59,8 +48,10 @@ static void count_work(km_phase *phase) {
 static km_status solve_at(refinement *work, km_resolution resolution) {
   km_phase *phase = work->phase;
   KM_TRY(km_pattern_take(phase->trial.scft, &work->pattern));
-  KM_TRY(open_from_pattern(work, resolution, &phase->trial));
-  KM_TRY(km_trial_converge(&phase->trial, phase->options.accuracy, &phase->verdict));
+  km_trial_close(&phase->trial);
+  KM_TRY(km_trial_solve_on(phase->mixture, &phase->target, &work->pattern, resolution,
+                           phase->options.accuracy, &phase->solver_options, &phase->trial,
+                           &phase->verdict));
   count_work(phase);
   return KM_OK;
 }
@@ -85,7 +76,9 @@ static km_status measure_contour(refinement *work, double *error) {
   energy after;
   KM_TRY(measure(work, phase->trial.scft, &before));
   KM_TRY(km_pattern_take(phase->trial.scft, &work->pattern));
-  KM_TRY(open_from_pattern(work, finer, &work->probe));
+  KM_TRY(km_trial_open(mixture, &phase->target, &work->pattern.cell, &finer, &phase->solver_options,
+                       &work->probe));
+  KM_TRY(km_pattern_give(&work->pattern, work->probe.scft));
   KM_TRY(measure(work, work->probe.scft, &after));
   km_trial_close(&work->probe);
   phase->solves++;
@@ -119,7 +112,7 @@ static km_status settle_mesh(refinement *work) {
     energy before;
     energy after;
     km_resolution finer = phase->trial.resolution;
-    finer.mesh = km_trial_finer_mesh(&phase->trial, mesh_growth);
+    finer.mesh = km_trial_finer_mesh(&phase->trial, KM_MESH_GROWTH);
     KM_TRY(measure(work, phase->trial.scft, &before));
     KM_TRY(solve_at(work, finer));
     KM_TRY(measure(work, phase->trial.scft, &after));

@@ -5,7 +5,10 @@
 #include "scft/phases/melt.h"
 #include "scft/solver.h"
 
+static const double least_pinning = 25; /* chi N */
+
 enum {
+  MOST_RETRIES = 2,
   LARGEST_SIZE = 1 << 20
 };
 
@@ -147,6 +150,29 @@ km_status km_trial_converge(km_trial *trial, double accuracy, km_verdict *verdic
   return km_trial_judge(trial, verdict);
 }
 
+/* Sharp interfaces can catch on the mesh: the iteration stalls, though the field is the phase. */
+static bool is_pinned(km_trial *trial) {
+  const km_mixture *mixture = trial->scft->mixture;
+  km_verdict verdict;
+  return km_mixture_segregation(mixture) * km_mixture_chain_size(mixture) > least_pinning &&
+         km_trial_judge(trial, &verdict) == KM_OK && verdict.outcome == KM_OUTCOME_PHASE;
+}
+
+km_status km_trial_solve_on(const km_mixture *mixture, const km_target *target,
+                            const km_pattern *start, km_resolution resolution, double accuracy,
+                            const km_scft_options *options, km_trial *trial, km_verdict *verdict) {
+  for (int retry = 0;; retry++) {
+    KM_TRY(km_trial_open(mixture, target, &start->cell, &resolution, options, trial));
+    KM_TRY(km_pattern_give(start, trial->scft));
+    const km_status status = km_trial_converge(trial, accuracy, verdict);
+    if (status != KM_ERROR_CONVERGENCE || retry == MOST_RETRIES || !is_pinned(trial)) {
+      return status;
+    }
+    resolution.mesh = km_trial_finer_mesh(trial, KM_MESH_GROWTH);
+    km_trial_close(trial);
+  }
+}
+
 km_status km_trial_solve_from(const km_mixture *mixture, const km_target *target,
                               const km_pattern *start, double accuracy,
                               const km_scft_options *options, km_trial *trial,
@@ -154,7 +180,5 @@ km_status km_trial_solve_from(const km_mixture *mixture, const km_target *target
   *trial = (km_trial){0};
   km_resolution resolution;
   KM_TRY(km_target_resolution(mixture, target, &start->cell, accuracy, &resolution));
-  KM_TRY(km_trial_open(mixture, target, &start->cell, &resolution, options, trial));
-  KM_TRY(km_pattern_give(start, trial->scft));
-  return km_trial_converge(trial, accuracy, verdict);
+  return km_trial_solve_on(mixture, target, start, resolution, accuracy, options, trial, verdict);
 }

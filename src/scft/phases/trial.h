@@ -27,6 +27,9 @@ typedef struct km_target {
 /* The power of ds by which the free energy errs, at the steps that are of use. */
 #define KM_CONTOUR_ORDER 3.5
 
+/* The least step from a mesh to a finer one that is worth a solve. */
+#define KM_MESH_GROWTH 1.12
+
 typedef struct km_resolution {
   km_mesh mesh;
   double ds;
@@ -81,7 +84,13 @@ km_status km_trial_judge(km_trial *trial, km_verdict *verdict);
 /* Iterates field and cell until the free energy is well within the accuracy, and judges. */
 km_status km_trial_converge(km_trial *trial, double accuracy, km_verdict *verdict);
 
-/* Opens a trial at the resolution for this accuracy, starts from the pattern, and converges. */
+/* Opens a trial, starts from the pattern, and converges. If the interfaces catch on the mesh, it
+ * takes a finer one. */
+km_status km_trial_solve_on(const km_mixture *mixture, const km_target *target,
+                            const km_pattern *start, km_resolution resolution, double accuracy,
+                            const km_scft_options *options, km_trial *trial, km_verdict *verdict);
+
+/* The same at the resolution for this accuracy. */
 km_status km_trial_solve_from(const km_mixture *mixture, const km_target *target,
                               const km_pattern *start, double accuracy,
                               const km_scft_options *options, km_trial *trial, km_verdict *verdict);
