@@ -78,6 +78,11 @@ km_status km_text_open(km_context *context, const char *path, km_text *text) {
   return status;
 }
 
+km_status km_text_read(km_context *context, FILE *stream, const char *name, km_text *text) {
+  *text = (km_text){.context = context, .path = name, .line = 1};
+  return load(text, stream);
+}
+
 void km_text_close(km_text *text) {
   free(text->data);
   text->data = NULL;

@@ -3,6 +3,8 @@
 #ifndef KM_CORE_TEXT_H
 #define KM_CORE_TEXT_H
 
+#include <stdio.h>
+
 #include "core/context.h"
 
 typedef struct km_text {
@@ -22,6 +24,8 @@ typedef struct km_word {
 
 /* `path` must outlive the text. Close it even after a failure. */
 km_status km_text_open(km_context *context, const char *path, km_text *text);
+/* The same for the rest of an open stream, which `name` stands for in messages. */
+km_status km_text_read(km_context *context, FILE *stream, const char *name, km_text *text);
 void km_text_close(km_text *text);
 
 /* The next word. Each of the brackets {}[]() is a word by itself. */

@@ -1,0 +1,72 @@
+#include "formats/cube.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "core/file.h"
+#include "core/number.h"
+#include "core/text.h"
+#include "numeric/three.h"
+
+enum {
+  COLUMNS = 6,
+  WIDTH = 13,
+  DECIMALS = 6
+};
+
+/* 0 for a symbol of no element. */
+static int atomic_number(const char *symbol) {
+  const char *next =
+      "H He Li Be B C N O F Ne Na Mg Al Si P S Cl Ar K Ca Sc Ti V Cr Mn Fe Co Ni Cu Zn Ga Ge As Se "
+      "Br Kr Rb Sr Y Zr Nb Mo Tc Ru Rh Pd Ag Cd In Sn Sb Te I Xe Cs Ba La Ce Pr Nd Pm Sm Eu Gd Tb "
+      "Dy Ho Er Tm Yb Lu Hf Ta W Re Os Ir Pt Au Hg Tl Pb Bi Po At Rn Fr Ra Ac Th Pa U Np Pu Am Cm "
+      "Bk Cf Es Fm Md No Lr Rf Db Sg Bh Hs Mt Ds Rg Cn Nh Fl Mc Lv Ts Og ";
+  for (int number = 1; *next != '\0'; number++) {
+    const km_word known = {next, (int)strcspn(next, " "), 0};
+    if (km_word_is(known, symbol)) {
+      return number;
+    }
+    next += known.length + 1;
+  }
+  return 0;
+}
+
+static void write_header(FILE *stream, const char *caption, const km_atoms *atoms,
+                         const int64_t mesh[3]) {
+  km_print(stream, "kmatter %s: %s\nOUTER LOOP: X, MIDDLE LOOP: Y, INNER LOOP: Z\n", km_version(),
+           caption);
+  km_print(stream, "%5" PRId64 " %15.10f %15.10f %15.10f\n", atoms->count, 0.0, 0.0, 0.0);
+  for (int axis = 0; axis < 3; axis++) {
+    const double *vector = atoms->cell[axis];
+    const double size = (double)mesh[axis];
+    km_print(stream, "%5" PRId64 " %15.10f %15.10f %15.10f\n", mesh[axis], vector[0] / size,
+             vector[1] / size, vector[2] / size);
+  }
+  for (int64_t atom = 0; atom < atoms->count; atom++) {
+    const km_pseudo *pseudo = atoms->pseudos[atoms->kind[atom]];
+    double place[3];
+    km_combine3(atoms->positions[atom], atoms->cell, place);
+    km_print(stream, "%5d %11.6f %15.10f %15.10f %15.10f\n", atomic_number(pseudo->element),
+             pseudo->valence, place[0], place[1], place[2]);
+  }
+}
+
+km_status km_cube_write(km_context *context, const char *path, const char *caption,
+                        const km_atoms *atoms, const int64_t mesh[3], const double *values) {
+  km_output output;
+  KM_TRY(km_output_open(context, path, KM_REPLACE, &output));
+  write_header(output.stream, caption, atoms, mesh);
+  for (int64_t row = 0; row < mesh[0] * mesh[1]; row++) {
+    for (int64_t first = 0; first < mesh[2]; first += COLUMNS) {
+      char line[COLUMNS * (KM_NUMBER_BYTES + 1) + 1];
+      char *end = line;
+      for (int64_t point = first; point < km_min(first + COLUMNS, mesh[2]); point++) {
+        *end++ = ' ';
+        end = km_format_real(end, WIDTH, DECIMALS, values[row * mesh[2] + point]);
+      }
+      *end++ = '\n';
+      fwrite(line, 1, (size_t)(end - line), output.stream);
+    }
+  }
+  return km_output_close(&output, KM_OK);
+}

@@ -1,0 +1,11 @@
+/* Gaussian cube files, which VESTA, VMD, XCrySDen and ASE read. */
+#ifndef KM_FORMATS_CUBE_H
+#define KM_FORMATS_CUBE_H
+
+#include "dft/system.h"
+
+/* `values` has its last axis fastest. `caption` is one line that says what they are. */
+km_status km_cube_write(km_context *context, const char *path, const char *caption,
+                        const km_atoms *atoms, const int64_t mesh[3], const double *values);
+
+#endif

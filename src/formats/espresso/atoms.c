@@ -1,0 +1,129 @@
+/* The cards ATOMIC_SPECIES and ATOMIC_POSITIONS. */
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "formats/espresso/reader.h"
+#include "numeric/three.h"
+
+static const double least_distance = 0.1; /* bohr; a fourteenth of the shortest bond */
+
+/* A label that matches but for its letter case will do if none matches exactly. */
+static int find_species(const km_pw_species *species, int count, km_word label, bool needs_exact) {
+  int found = -1;
+  for (int kind = 0; kind < count; kind++) {
+    if (strcmp(species[kind].label.text, km_word_show(label).text) == 0) {
+      return kind;
+    }
+    if (!needs_exact && km_word_is(label, species[kind].label.text)) {
+      found = kind;
+    }
+  }
+  return found;
+}
+
+static km_word without_quotes(km_word word) {
+  if (word.length > 2 && strchr("'\"", word.start[0]) != NULL &&
+      word.start[word.length - 1] == word.start[0]) {
+    return (km_word){word.start + 1, word.length - 2, word.line};
+  }
+  return word;
+}
+
+static km_status read_species(km_pw_input *input, const km_pw_card *card) {
+  static const char layout[] = "a label, a mass and a pseudopotential's file";
+  KM_TRY(km_pw_check_rows(input, card, input->atoms.kinds, "ntyp"));
+  KM_HOST_ARRAY(&input->pool, input->species, input->atoms.kinds);
+  km_pw_cursor cursor = card->body;
+  for (int kind = 0; kind < input->atoms.kinds; kind++) {
+    const km_pw_line line = km_pw_next_line(&cursor);
+    const km_word label = without_quotes(line.fields[0]);
+    const km_word name = without_quotes(line.fields[2]);
+    double mass = 0;
+    char *file = NULL;
+    KM_REQUIRE_AT(input, line.number, line.count >= 3, "the line is too short; give %s", layout);
+    KM_TRY(km_pw_numbers(input, &line, 1, 1, layout, &mass));
+    KM_REQUIRE_AT(input, line.number, find_species(input->species, kind, label, true) < 0,
+                  "two species are called %s; give each its own label, such as Fe1 and Fe2",
+                  km_word_show(label).text);
+    KM_HOST_ARRAY(&input->pool, file, (int64_t)name.length + 1);
+    memcpy(file, name.start, (size_t)name.length);
+    input->species[kind] = (km_pw_species){km_word_show(label), file, line.number};
+  }
+  return KM_OK;
+}
+
+static km_status read_atom(km_pw_input *input, const km_pw_line *line, int64_t atom) {
+  km_atoms *atoms = &input->atoms;
+  const km_word label = without_quotes(line->fields[0]);
+  double given[3];
+  atoms->kind[atom] = find_species(input->species, atoms->kinds, label, false);
+  KM_REQUIRE_AT(
+      input, line->number, atoms->kind[atom] >= 0,
+      "'%s' is not among the first ntyp lines of ATOMIC_SPECIES; add it there, or correct "
+      "the label",
+      km_word_show(label).text);
+  KM_TRY(km_pw_numbers(input, line, 1, 3, "a label and three coordinates", given));
+  if (input->position_unit == KM_PW_CRYSTAL) {
+    memcpy(atoms->positions[atom], given, sizeof given);
+  } else {
+    double dual[3][3];
+    km_dual3(atoms->cell, km_pw_unit_length(input, input->position_unit), dual);
+    km_apply3(dual, given, atoms->positions[atom]);
+  }
+  for (int axis = 0; axis < 3; axis++) {
+    KM_REQUIRE_AT(input, line->number, fabs(atoms->positions[atom][axis]) < 1e6,
+                  "the atom lies a million cells away; check its coordinates and their unit");
+  }
+  if (line->count > 4) {
+    int64_t is_free[3];
+    KM_TRY(km_pw_integers(input, line, 4, 3,
+                          "three coordinates, then nothing or three flags: 0 fixed, 1 free", 0, 1,
+                          is_free));
+    for (int axis = 0; axis < 3; axis++) {
+      input->is_fixed[atom][axis] = is_free[axis] == 0;
+    }
+  }
+  return KM_OK;
+}
+
+static km_status check_room(const km_pw_input *input, int64_t line, int64_t atom) {
+  const km_atoms *atoms = &input->atoms;
+  for (int64_t other = 0; other < atom; other++) {
+    double fractions[3];
+    double step[3];
+    for (int axis = 0; axis < 3; axis++) {
+      fractions[axis] = atoms->positions[atom][axis] - atoms->positions[other][axis];
+      fractions[axis] -= rint(fractions[axis]);
+    }
+    km_combine3(fractions, atoms->cell, step);
+    KM_REQUIRE_AT(input, line, km_dot3(step, step) >= least_distance * least_distance,
+                  "atoms %" PRId64 " and %" PRId64 " overlap: counting periodic images, they are "
+                  "%.3f bohr apart; remove one, or check the unit of the positions",
+                  other + 1, atom + 1, sqrt(km_dot3(step, step)));
+  }
+  return KM_OK;
+}
+
+km_status km_pw_read_atoms(km_pw_input *input, const km_pw_card *species,
+                           const km_pw_card *positions) {
+  km_atoms *atoms = &input->atoms;
+  int unit = 0;
+  atoms->kinds = (int)input->variables.ntyp.number;
+  atoms->count = (int64_t)input->variables.nat.number;
+  KM_TRY(read_species(input, species));
+  KM_TRY(km_pw_check_rows(input, positions, atoms->count, "nat"));
+  KM_TRY(km_pw_card_option(input, positions, "alat|bohr|angstrom,angstroms|crystal", KM_PW_ALAT,
+                           &unit));
+  input->position_unit = (km_pw_unit)unit;
+  KM_HOST_ARRAY(&input->pool, atoms->kind, atoms->count);
+  KM_HOST_ARRAY(&input->pool, atoms->positions, atoms->count);
+  KM_HOST_ARRAY(&input->pool, input->is_fixed, atoms->count);
+  km_pw_cursor cursor = positions->body;
+  for (int64_t atom = 0; atom < atoms->count; atom++) {
+    const km_pw_line line = km_pw_next_line(&cursor);
+    KM_TRY(read_atom(input, &line, atom));
+    KM_TRY(check_room(input, line.number, atom));
+  }
+  return KM_OK;
+}

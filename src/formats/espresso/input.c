@@ -1,0 +1,268 @@
+/* Splits the input into namelists and cards, and checks what depends on several variables. */
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "core/arithmetic.h"
+#include "core/words.h"
+#include "formats/espresso/reader.h"
+
+#define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+#define GROUPS "control|system|electrons|ions|cell|fcp|rism"
+/* In the order of km_cell_freedom, from KM_CELL_ALL. */
+#define FREEDOMS                                                                                   \
+  "all,default|a|b|c|fixa|fixb|fixc|x|y|z|xy|xz|yz|xyz|shape|volume|2Dxy|2Dshape|epitaxial_ab|"    \
+  "epitaxial_ac|epitaxial_bc"
+
+enum {
+  SPECIES,
+  POSITIONS,
+  KPOINTS,
+  CELL,
+  CARDS = CELL + 10
+};
+
+static const struct {
+  const char *name;
+  const char *feature; /* what a refusal says is missing; NULL if the card is accepted */
+} card_kinds[CARDS] = {
+    {"ATOMIC_SPECIES", NULL},
+    {"ATOMIC_POSITIONS", NULL},
+    {"K_POINTS", NULL},
+    {"CELL_PARAMETERS", NULL},
+    {"ATOMIC_VELOCITIES", NULL}, /* read only in molecular dynamics */
+    {"HUBBARD", "Hubbard U"},
+    {"OCCUPATIONS", "occupations given band by band"},
+    {"CONSTRAINTS", "constrained geometry"},
+    {"ATOMIC_FORCES", "external forces"},
+    {"ADDITIONAL_K_POINTS", "k-points of no weight"},
+    {"SOLVENTS", "a solvent model"},
+    {"TOTAL_CHARGE", "a constant electrode potential"},
+    {"REF_CELL_PARAMETERS", "a reference cell"},
+};
+
+void km_pw_warn(const km_pw_input *input, int64_t line, const char *format, ...) {
+  if (input->on_warning == NULL) {
+    return;
+  }
+  char message[sizeof input->context->message];
+  const int used =
+      line > 0 ? snprintf(message, sizeof message, "%.900s:%" PRId64 ": ", input->path, line)
+               : snprintf(message, sizeof message, "%.900s: ", input->path);
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(message + used, sizeof message - (size_t)used, format, arguments);
+  va_end(arguments);
+  input->on_warning(input->user, message);
+}
+
+double km_pw_unit_length(const km_pw_input *input, km_pw_unit unit) {
+  return unit == KM_PW_ALAT ? input->alat : unit == KM_PW_ANGSTROM ? 1 / KM_BOHR_ANGSTROM : 1;
+}
+
+km_status km_pw_card_option(const km_pw_input *input, const km_pw_card *card, const char *choices,
+                            int standard, int *place) {
+  *place = card->option.length > 0 ? km_pw_find_choice(choices, card->option) : standard;
+  return *place >= 0 ? KM_OK
+                     : KM_FAIL_AT(input->context, input->path, card->line, KM_ERROR_UNSUPPORTED,
+                                  "%s %s is not supported; give one of %s", card->name,
+                                  km_word_show(card->option).text, choices);
+}
+
+km_status km_pw_check_rows(const km_pw_input *input, const km_pw_card *card, int64_t needed,
+                           const char *source) {
+  KM_REQUIRE(input->context, card->line > 0, "%s: the card %s is missing; add it", input->path,
+             card->name);
+  KM_REQUIRE_AT(input, card->line, card->rows >= needed,
+                "%s has %" PRId64 " lines of data, and %s calls for %" PRId64 "; make them agree",
+                card->name, card->rows, source, needed);
+  if (card->rows > needed) {
+    km_pw_warn(input, card->line,
+               "%s has %" PRId64 " lines of data, and as in pw.x only the %" PRId64
+               " that %s calls for are read; make them agree",
+               card->name, card->rows, needed, source);
+  }
+  return KM_OK;
+}
+
+static km_word name_at(const char *start, int64_t line) {
+  return (km_word){start, (int)km_min((int64_t)strspn(start, NAME_LETTERS), INT32_MAX), line};
+}
+
+static km_status take_namelist(km_pw_input *input, km_pw_cursor *cursor, unsigned *seen) {
+  const km_word group = name_at(cursor->next + 1, cursor->line);
+  const int place = km_pw_find_choice(GROUPS, group);
+  KM_REQUIRE_AT(input, group.line, place >= 0,
+                "&%s is no namelist of pw.x; use &CONTROL, &SYSTEM, &ELECTRONS, &IONS or &CELL",
+                km_word_show(group).text);
+  KM_REQUIRE_AT(input, group.line, (*seen & 1U << place) == 0,
+                "&%s comes a second time; merge the two", km_word_show(group).text);
+  *seen |= 1U << place;
+  cursor->next = group.start + group.length;
+  return km_pw_read_namelist(input, group, cursor);
+}
+
+/* Sets *card if the line is a card's heading. A name that is nearly a card's is refused, where pw.x
+ * would pass over it and run with the default. */
+static km_status take_heading(const km_pw_input *input, const km_pw_line *line,
+                              km_pw_card cards[CARDS], km_pw_card **card) {
+  const km_word name = name_at(line->text.start, line->number);
+  const char *after = name.start + name.length;
+  if (name.length < (int)strlen("K_POINT") || after[strspn(after, " \t")] == '=') {
+    return KM_OK;
+  }
+  for (int kind = 0; kind < CARDS; kind++) {
+    const char *known = card_kinds[kind].name;
+    if (km_word_distance(km_word_show(name).text, known) > 2) {
+      continue;
+    }
+    KM_REQUIRE_AT(input, line->number, km_word_is(name, known), "'%s' is no card; did you mean %s?",
+                  km_word_show(name).text, known);
+    if (card_kinds[kind].feature != NULL) {
+      return KM_FAIL_AT(input->context, input->path, line->number, KM_ERROR_UNSUPPORTED,
+                        "the card %s asks for %s, which is not supported; remove it, or run this "
+                        "input with pw.x",
+                        known, card_kinds[kind].feature);
+    }
+    KM_REQUIRE_AT(input, line->number, cards[kind].line == 0,
+                  "%s comes a second time; keep one of the two", known);
+    *card = &cards[kind];
+    const char *option = after + strspn(after, " \t({[=:'\"");
+    (*card)->line = line->number;
+    (*card)->option = (km_word){option, (int)strcspn(option, " \t)}]=,'\"!#\r\n"), line->number};
+    (*card)->rest = option + (*card)->option.length;
+  }
+  return KM_OK;
+}
+
+static km_status split(km_pw_input *input, const char *text, km_pw_card cards[CARDS]) {
+  km_pw_cursor cursor = {text, 1};
+  km_pw_card *open = NULL;
+  unsigned seen = 0;
+  for (km_pw_skip_space(&cursor); *cursor.next != '\0'; km_pw_skip_space(&cursor)) {
+    if ((*cursor.next == '&' || *cursor.next == '$') &&
+        !km_word_is(name_at(cursor.next + 1, 0), "end")) {
+      KM_TRY(take_namelist(input, &cursor, &seen));
+      open = NULL;
+      continue;
+    }
+    const km_pw_line line = km_pw_next_line(&cursor);
+    km_pw_card *card = NULL;
+    KM_TRY(take_heading(input, &line, cards, &card));
+    if (card != NULL) {
+      open = card;
+      open->body = cursor;
+    } else if (km_pw_find_choice("/,EOF,&end", line.fields[0]) == 0) {
+      open = NULL; /* left over from a script, or one slash too many */
+    } else if (open != NULL) {
+      open->rows++;
+    } else if (seen != 0 || memchr(line.text.start, '=', (size_t)line.text.length) != NULL) {
+      km_pw_warn(input, line.number,
+                 "'%s' is in no namelist or card, and is passed over as in pw.x; move or remove it",
+                 km_word_show(line.text).text);
+    }
+  }
+  KM_REQUIRE(input->context, seen != 0,
+             "%s: there is no namelist; give a pw.x input, which starts with &CONTROL",
+             input->path);
+  return KM_OK;
+}
+
+static km_status check_presence(const km_pw_input *input) {
+  const km_pw_variables *given = &input->variables;
+  const char *missing = given->ibrav.line == 0     ? "ibrav"
+                        : given->nat.line == 0     ? "nat"
+                        : given->ntyp.line == 0    ? "ntyp"
+                        : given->ecutwfc.line == 0 ? "ecutwfc"
+                                                   : NULL;
+  KM_REQUIRE(input->context, missing == NULL, "%s: %s is missing; set it in &SYSTEM", input->path,
+             missing);
+  KM_REQUIRE_AT(input, given->ecutrho.line,
+                given->ecutrho.number == 0 || given->ecutrho.number > given->ecutwfc.number,
+                "ecutrho is not above ecutwfc; give 4 times ecutwfc, or 8 to 12 times with "
+                "ultrasoft pseudopotentials");
+  return KM_OK;
+}
+
+static km_status check_spin(const km_pw_input *input) {
+  const km_pw_variables *given = &input->variables;
+  const km_pw_setting total = given->tot_magnetization;
+  if (given->nspin.number > 2) {
+    return KM_FAIL_AT(input->context, input->path, given->nspin.line, KM_ERROR_UNSUPPORTED,
+                      "nspin = %.0f is not supported, as spin must be collinear; give 1 or 2",
+                      given->nspin.number);
+  }
+  if (given->nspin.number == 1) {
+    KM_REQUIRE_AT(input, total.line, !km_pw_fixes_magnetization(input) || total.number == 0,
+                  "tot_magnetization needs two spins; set nspin = 2");
+    return KM_OK;
+  }
+  if (km_pw_fixes_magnetization(input) || km_pw_keeps_density(input)) {
+    return KM_OK;
+  }
+  bool has_start = false;
+  for (int kind = 0; kind < given->ntyp.number; kind++) {
+    has_start |= given->starting_magnetization[kind].line > 0;
+  }
+  KM_REQUIRE_AT(input, given->nspin.line, given->occupations.number != KM_PW_FIXED,
+                "fixed occupations with two spins need the number of each; set tot_magnetization, "
+                "or occupations = 'smearing'");
+  KM_REQUIRE_AT(input, given->nspin.line, has_start,
+                "with nspin = 2 and no moment to start from, none would arise; set "
+                "starting_magnetization(1)");
+  return KM_OK;
+}
+
+static km_status check_occupations(const km_pw_input *input) {
+  const km_pw_variables *given = &input->variables;
+  const km_pw_setting kind = given->occupations;
+  KM_REQUIRE_AT(input, kind.line, kind.number != KM_PW_SMEARING || given->degauss.number > 0,
+                "smearing needs a width; set degauss, in rydberg");
+  KM_REQUIRE_AT(input, kind.line,
+                kind.number < KM_PW_TETRAHEDRA || input->calculation == KM_PW_BANDS ||
+                    input->kpoints.sampling == KM_SAMPLING_GRID,
+                "tetrahedra need a grid of k-points; use K_POINTS automatic");
+  if (kind.number == KM_PW_FIXED && given->degauss.number > 0) {
+    km_pw_warn(input, given->degauss.line,
+               "degauss has no effect on fixed occupations; for a metal, set occupations = "
+               "'smearing'");
+  }
+  return KM_OK;
+}
+
+static km_status read_cell_freedom(km_pw_input *input) {
+  const km_pw_setting given = input->variables.cell_dofree;
+  if (input->calculation != KM_PW_VC_RELAX) {
+    return KM_OK;
+  }
+  const char *text = given.text != NULL ? given.text : "all";
+  const size_t first = strcspn(text, "+");
+  input->keeps_lattice = km_word_is((km_word){text, (int)first, 0}, "ibrav");
+  if (input->keeps_lattice) {
+    text = text[first] == '+' ? text + first + 1 : "all";
+  }
+  const int place = km_pw_find_choice(FREEDOMS, (km_word){text, (int)strlen(text), 0});
+  KM_REQUIRE_AT(input, given.line, place >= 0,
+                "cell_dofree = '%s' is unknown; give ibrav, or one of " FREEDOMS, given.text);
+  input->cell_freedom = (km_cell_freedom)(KM_CELL_ALL + place);
+  return KM_OK;
+}
+
+km_status km_pw_read_input(km_pw_input *input, const char *text) {
+  km_pw_card cards[CARDS] = {0};
+  for (int kind = 0; kind < CARDS; kind++) {
+    cards[kind].name = card_kinds[kind].name;
+  }
+  input->context = input->pool.context;
+  km_pw_set_defaults(&input->variables);
+  KM_TRY(split(input, text, cards));
+  input->calculation = (km_pw_calculation)input->variables.calculation.number;
+  KM_TRY(check_presence(input));
+  KM_TRY(check_spin(input));
+  KM_TRY(read_cell_freedom(input));
+  KM_TRY(km_pw_read_cell(input, &cards[CELL]));
+  KM_TRY(km_pw_read_atoms(input, &cards[SPECIES], &cards[POSITIONS]));
+  KM_TRY(km_pw_read_kpoints(input, &cards[KPOINTS]));
+  return check_occupations(input);
+}

@@ -1,0 +1,86 @@
+/* A pw.x input file: its namelists and cards, checked and turned into a crystal. */
+#ifndef KM_FORMATS_ESPRESSO_INPUT_H
+#define KM_FORMATS_ESPRESSO_INPUT_H
+
+#include "dft/ions/relax.h"
+#include "formats/espresso/variables.h"
+
+/* CODATA 2018, as in pw.x. */
+#define KM_BOHR_ANGSTROM 0.529177210903
+#define KM_RYDBERG_EV 13.605693122994
+#define KM_RYDBERG_BOHR3_KBAR 147105.07848260711
+
+typedef enum km_pw_unit {
+  KM_PW_ALAT = 0,
+  KM_PW_BOHR,
+  KM_PW_ANGSTROM,
+  KM_PW_CRYSTAL
+} km_pw_unit;
+
+typedef struct km_pw_species {
+  km_shown_word label;
+  const char *file;
+  int64_t line;
+} km_pw_species;
+
+typedef struct km_pw_corner {
+  int64_t point; /* its place among the k-points */
+  bool is_jump;  /* no line leads from it to the next */
+  km_shown_word label;
+} km_pw_corner;
+
+typedef struct km_pw_kpoints {
+  km_sampling sampling; /* any list is KM_SAMPLING_LIST here */
+  int64_t line;         /* of the card; 0 without one */
+  int64_t grid[3];
+  int shift[3];
+  bool is_crystal; /* in fractions of the reciprocal vectors, and not in 2 pi / alat */
+  km_kpoints list;
+  int64_t corner_count; /* 0 unless the list is a path */
+  km_pw_corner *corners;
+} km_pw_kpoints;
+
+typedef struct km_pw_input {
+  /* Set these four and leave the rest zero; release the pool when done, even after a failure. */
+  km_pool pool;
+  const char *path;
+  void (*on_warning)(void *user, const char *message);
+  void *user;
+
+  km_context *context;
+  km_pw_variables variables;
+  km_pw_calculation calculation;
+  km_cell_freedom cell_freedom;
+  bool keeps_lattice;
+  double alat;    /* in bohr */
+  km_atoms atoms; /* without its pseudopotentials */
+  km_pw_species *species;
+  bool (*is_fixed)[3];
+  km_pw_unit cell_unit, position_unit;
+  km_pw_kpoints kpoints;
+} km_pw_input;
+
+km_status km_pw_read_input(km_pw_input *input, const char *text);
+
+/* A warning about a line of the input, or with 0 about all of it. */
+void km_pw_warn(const km_pw_input *input, int64_t line, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Whether the bands are found in the potential of an earlier run. */
+static inline bool km_pw_keeps_density(const km_pw_input *input) {
+  return input->calculation == KM_PW_NSCF || input->calculation == KM_PW_BANDS;
+}
+
+static inline bool km_pw_relaxes(const km_pw_input *input) {
+  return input->calculation == KM_PW_RELAX || input->calculation == KM_PW_VC_RELAX;
+}
+
+/* pw.x's default, -10000, may also be written out. */
+static inline bool km_pw_fixes_magnetization(const km_pw_input *input) {
+  return input->variables.tot_magnetization.number > -9999;
+}
+
+/* Bohr in one of a unit other than KM_PW_CRYSTAL. */
+double km_pw_unit_length(const km_pw_input *input, km_pw_unit unit);
+
+#endif

@@ -1,0 +1,70 @@
+/* What the parts of the reader of pw.x inputs share. */
+#ifndef KM_FORMATS_ESPRESSO_READER_H
+#define KM_FORMATS_ESPRESSO_READER_H
+
+#include "formats/espresso/input.h"
+
+typedef struct km_pw_cursor {
+  const char *next;
+  int64_t line;
+} km_pw_cursor;
+
+enum {
+  KM_PW_MAX_FIELDS = 8
+};
+
+/* A line of a card, split at spaces and commas. Fields past the last are empty. */
+typedef struct km_pw_line {
+  int64_t number;
+  int count;
+  km_word fields[KM_PW_MAX_FIELDS];
+  km_word text;    /* all before the comment */
+  km_word comment; /* after ! or # */
+} km_pw_line;
+
+/* lines.c */
+
+/* Moves past white space and comments, over the ends of lines. */
+void km_pw_skip_space(km_pw_cursor *cursor);
+
+/* The next line that holds more than a comment; it has no fields at the end of the file. */
+km_pw_line km_pw_next_line(km_pw_cursor *cursor);
+
+/* Fields from `first` on, as numbers or sums such as 1/3 and 3^(1/2)/2. `layout` says in words what
+ * the line must hold. */
+km_status km_pw_numbers(const km_pw_input *input, const km_pw_line *line, int first, int count,
+                        const char *layout, double *values);
+km_status km_pw_integers(const km_pw_input *input, const km_pw_line *line, int first, int count,
+                         const char *layout, int64_t least, int64_t most, int64_t *values);
+
+/* namelist.c: from just after the name of the group to just after its end. */
+km_status km_pw_read_namelist(km_pw_input *input, km_word group, km_pw_cursor *cursor);
+
+/* A card's heading, and the lines up to the next card or namelist. */
+typedef struct km_pw_card {
+  const char *name;
+  int64_t line;     /* 0 if the input lacks the card */
+  km_word option;   /* without its brackets */
+  const char *rest; /* of the heading */
+  km_pw_cursor body;
+  int64_t rows;
+} km_pw_card;
+
+/* input.c */
+
+/* The option's place in `choices`, or `standard` if the card has none. */
+km_status km_pw_card_option(const km_pw_input *input, const km_pw_card *card, const char *choices,
+                            int standard, int *place);
+
+/* Refuses a card with fewer rows than `needed`, and warns of more; `source` says what counts them.
+ */
+km_status km_pw_check_rows(const km_pw_input *input, const km_pw_card *card, int64_t needed,
+                           const char *source);
+
+/* lattice.c, atoms.c and kpoints.c, in this order */
+km_status km_pw_read_cell(km_pw_input *input, const km_pw_card *card);
+km_status km_pw_read_atoms(km_pw_input *input, const km_pw_card *species,
+                           const km_pw_card *positions);
+km_status km_pw_read_kpoints(km_pw_input *input, const km_pw_card *card);
+
+#endif

@@ -1,0 +1,71 @@
+/* The variables of pw.x's namelists, and what kmatter does with each. */
+#ifndef KM_FORMATS_ESPRESSO_VARIABLES_H
+#define KM_FORMATS_ESPRESSO_VARIABLES_H
+
+#include "core/memory.h"
+#include "core/text.h"
+
+enum {
+  KM_PW_MAX_KINDS = 128
+};
+
+/* A variable in use, in pw.x's units. A logical is 0 or 1, and a choice is its place in a list. */
+typedef struct km_pw_setting {
+  int64_t line; /* 0 if it has its default */
+  double number;
+  const char *text; /* of a string; NULL if not given */
+} km_pw_setting;
+
+typedef enum km_pw_calculation {
+  KM_PW_SCF = 0,
+  KM_PW_NSCF,
+  KM_PW_BANDS,
+  KM_PW_RELAX,
+  KM_PW_VC_RELAX
+} km_pw_calculation;
+
+typedef enum km_pw_disk_use {
+  KM_PW_DISK_DENSITY = 0, /* wavefunctions too when a run is stopped */
+  KM_PW_DISK_ALL,
+  KM_PW_DISK_NO_WAVEFUNCTIONS,
+  KM_PW_DISK_NONE
+} km_pw_disk_use;
+
+typedef enum km_pw_occupations {
+  KM_PW_FIXED = 0,
+  KM_PW_SMEARING,
+  KM_PW_TETRAHEDRA /* and its two variants, in the order of km_occupations */
+} km_pw_occupations;
+
+/* Named as in the input. */
+typedef struct km_pw_variables {
+  km_pw_setting calculation, title, verbosity, restart_mode, nstep, tstress, tprnfor, outdir,
+      prefix, max_seconds, etot_conv_thr, forc_conv_thr, disk_io, pseudo_dir;
+  km_pw_setting ibrav, celldm[6], a, b, c, cosab, cosac, cosbc, nat, ntyp, nbnd, tot_charge,
+      tot_magnetization, starting_magnetization[KM_PW_MAX_KINDS], ecutwfc, ecutrho, nr1, nr2, nr3,
+      nr1s, nr2s, nr3s, nosym, noinv, force_symmorphic, use_all_frac, occupations, degauss,
+      smearing, nspin, input_dft;
+  km_pw_setting electron_maxstep, scf_must_converge, conv_thr, mixing_beta, mixing_ndim,
+      diago_thr_init, diago_full_acc, startingpot;
+  km_pw_setting ion_positions, upscale, press, press_conv_thr, cell_dofree;
+} km_pw_variables;
+
+/* One value of one variable. */
+typedef struct km_pw_assignment {
+  km_word group, name;
+  bool has_subscript;
+  int64_t element; /* from 1 */
+  km_word value;   /* a string keeps its quotes */
+} km_pw_assignment;
+
+void km_pw_set_defaults(km_pw_variables *variables);
+
+/* Stores the value, lets it pass or refuses it. Strings are put in the pool. The message of a
+ * failure lacks its file and line. */
+km_status km_pw_assign(km_pool *pool, const km_pw_assignment *assignment,
+                       km_pw_variables *variables);
+
+/* The place of a word in choices such as "gaussian,gauss|cold", in any case, or -1. */
+int km_pw_find_choice(const char *choices, km_word word);
+
+#endif

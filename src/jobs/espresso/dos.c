@@ -1,0 +1,92 @@
+/* The density of states, as a table and for the JSON result. */
+#include <math.h>
+
+#include "core/number.h"
+#include "jobs/espresso/job.h"
+
+static const double fixed_width = 0.1; /* eV, as fixed occupations bring no width of their own */
+static const double most_energies = 1e6;
+
+typedef struct spectrum {
+  int64_t count;
+  double *energies;   /* eV */
+  double *states;     /* [spins][count], in each eV */
+  double *integrated; /* [count] */
+} spectrum;
+
+static km_status allocate(const km_pw_job *job, double width, km_pool *pool, spectrum *dos) {
+  const km_pw_results *results = &job->results;
+  const double step = job->options.dos_step;
+  const double own_width = job->problem.smearing * KM_RYDBERG_EV;
+  const bool has_long_tails = job->problem.occupations == KM_OCCUPATIONS_FERMI_DIRAC;
+  const double margin = (has_long_tails ? 15 : 5) * (width > 0 ? width : own_width) + step;
+  double lowest = INFINITY;
+  double highest = -INFINITY;
+  for (int64_t level = 0; level < results->spins * results->points * results->bands; level++) {
+    lowest = fmin(lowest, results->eigenvalues[level] * KM_RYDBERG_EV);
+    highest = fmax(highest, results->eigenvalues[level] * KM_RYDBERG_EV);
+  }
+  const double first = floor((lowest - margin) / step);
+  const double count = ceil((highest + margin) / step) - first + 1;
+  KM_REQUIRE(job->context, count <= most_energies,
+             "the density of states would have %.0f energies; give a larger step", count);
+  dos->count = (int64_t)count;
+  KM_HOST_ARRAY(pool, dos->energies, dos->count);
+  KM_HOST_ARRAY(pool, dos->states, results->spins * dos->count);
+  KM_HOST_ARRAY(pool, dos->integrated, dos->count);
+  for (int64_t index = 0; index < dos->count; index++) {
+    dos->energies[index] = (first + (double)index) * step;
+  }
+  return KM_OK;
+}
+
+/* The columns are those of Quantum ESPRESSO's dos.x. */
+static km_status write_table(km_pw_job *job, const spectrum *dos) {
+  const int64_t spins = job->results.spins;
+  km_output output;
+  KM_TRY(km_output_open(job->context, job->options.dos_path, KM_REPLACE, &output));
+  km_print(output.stream, "#  E (eV)   %s   Int dos(E) EFermi = %9.4f eV\n",
+           spins == 2 ? "dosup(E)   dosdw(E)" : "dos(E)", job->course.level * KM_RYDBERG_EV);
+  for (int64_t index = 0; index < dos->count; index++) {
+    km_print(output.stream, "%11.5f", dos->energies[index]);
+    for (int64_t spin = 0; spin < spins; spin++) {
+      km_print(output.stream, " %14.6e", dos->states[spin * dos->count + index]);
+    }
+    km_print(output.stream, " %14.6e\n", dos->integrated[index]);
+  }
+  return km_output_close(&output, KM_OK);
+}
+
+static km_status write_dos(km_pw_job *job, km_pool *pool) {
+  const km_espresso_options *options = &job->options;
+  const double width =
+      options->dos_width > 0 || km_pw_has_fermi_level(job) ? options->dos_width : fixed_width;
+  const int64_t spins = job->results.spins;
+  spectrum dos = {0};
+  const km_status status = km_ranks_agree(job->context, allocate(job, width, pool, &dos));
+  if (status != KM_OK || dos.integrated == NULL) {
+    return status;
+  }
+  KM_TRY(km_dft_get_density_of_states(job->solver, dos.energies[0] / KM_RYDBERG_EV,
+                                      options->dos_step / KM_RYDBERG_EV, dos.count,
+                                      width / KM_RYDBERG_EV, dos.states, dos.integrated));
+  for (int64_t index = 0; index < spins * dos.count; index++) {
+    dos.states[index] /= KM_RYDBERG_EV;
+  }
+  json_t *down = spins == 2 ? km_json_reals(dos.count, dos.states + dos.count) : NULL;
+  KM_TRY(km_pw_add_detail(job, "dos",
+                          json_pack("{so so so* so}", "energy_ev",
+                                    km_json_reals(dos.count, dos.energies), "states_per_ev",
+                                    km_json_reals(dos.count, dos.states), "states_per_ev_down",
+                                    down, "integrated", km_json_reals(dos.count, dos.integrated))));
+  return options->dos_path != NULL && job->is_first_rank ? write_table(job, &dos) : KM_OK;
+}
+
+km_status km_pw_write_dos(km_pw_job *job) {
+  const bool is_for_json = job->input.calculation == KM_PW_NSCF && job->options.json_path != NULL;
+  km_pool pool = {.context = job->context};
+  const km_status status =
+      is_for_json || job->options.dos_path != NULL ? write_dos(job, &pool) : KM_OK;
+  km_pool_release(&pool);
+  return status;
+}

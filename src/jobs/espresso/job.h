@@ -1,0 +1,157 @@
+/* A run of a pw.x input. Every rank holds the same job and makes the same calls. */
+#ifndef KM_JOBS_ESPRESSO_JOB_H
+#define KM_JOBS_ESPRESSO_JOB_H
+
+#include "core/file.h"
+#include "core/ranks.h"
+#include "formats/espresso/input.h"
+#include "formats/json.h"
+#include "kmatter/espresso.h"
+
+enum {
+  KM_PW_QUANTITIES = KM_DFT_ABSOLUTE_MOMENT + 1,
+  KM_PW_CLOCKS = KM_DFT_STRESS_SECONDS + 1
+};
+
+/* Of the solver's present geometry. The arrays last as long as the solver. */
+typedef struct km_pw_results {
+  km_pool pool;
+  int64_t spins, points, bands;
+  double (*kpoints)[3]; /* Cartesian, in 2 pi / alat */
+  double *weights;
+  int64_t *waves;
+
+  bool has_bands, has_levels, has_energy, has_moments, has_forces, has_stress;
+  double quantities[KM_PW_QUANTITIES];
+  double *eigenvalues, *occupations;
+  double *charges, *moments, *radii;
+  double (*forces)[3];
+  double stress[3][3];
+} km_pw_results;
+
+/* What a restart file keeps of a run's course. Every field has 8 bytes, as it is written whole. */
+typedef struct km_pw_course {
+  int64_t steps;            /* geometries finished */
+  int64_t first_iterations; /* of the first of them */
+  double first_energy;
+  double threshold;           /* conv_thr, which a relaxation tightens */
+  int64_t is_self_consistent; /* 0 or 1 */
+  int64_t has_fermi_level;    /* 0 if `level` is the highest occupied one */
+  double level;
+} km_pw_course;
+
+/* A restart file as read; `state` is NULL if there is none. */
+typedef struct km_pw_saved {
+  km_pool pool;
+  km_pw_course course;
+  const double *start, *present; /* geometries: a cell, then positions */
+  const double *relaxation;      /* NULL unless it is one with the input's rules */
+  int64_t relaxation_size;
+  const void *state;
+  int64_t state_bytes;
+} km_pw_saved;
+
+typedef struct km_pw_job {
+  km_context *context;
+  km_espresso_options options;
+  km_pool pool;
+  km_pw_input input; /* its atoms move in a relaxation */
+  bool is_first_rank;
+
+  km_pseudo *pseudos[KM_PW_MAX_KINDS];
+  km_dft_options problem;
+  km_dft *solver;
+  km_pw_results results;
+  km_pw_course course;
+  bool is_converged;
+
+  km_dft_symmetry symmetry;
+  km_relax *relax;
+  double *start; /* the geometry for which the solver and the relaxation were made */
+
+  const char *restart_path, *exit_paths[2];
+  km_pw_saved saved;
+
+  FILE *log;
+  char *log_text;
+  size_t log_bytes;
+  json_t *details; /* what the steps and the analyses add to the result */
+  double started, last_saved, solve_seconds;
+  double clocks[KM_PW_CLOCKS]; /* of solvers that are gone */
+} km_pw_job;
+
+/* setup.c */
+
+/* Reads the input and the pseudopotentials, and checks that the outputs can be written. */
+km_status km_pw_prepare(km_pw_job *job, const char *path);
+
+/* problem.c */
+
+/* Turns the input's variables into the solver's options, for the atoms as they are now. */
+km_status km_pw_describe_problem(km_pw_job *job);
+
+/* Makes a solver for the atoms as they are now, in place of any other. */
+km_status km_pw_create_solver(km_pw_job *job);
+
+/* A geometry as 9 + 3 atoms doubles. */
+int64_t km_pw_geometry_size(const km_pw_job *job);
+void km_pw_get_geometry(const km_pw_job *job, double *geometry);
+void km_pw_set_geometry(km_pw_job *job, const double *geometry);
+
+/* solve.c */
+
+/* A self-consistent calculation at the solver's geometry, with its log and its results. */
+km_status km_pw_converge(km_pw_job *job);
+km_status km_pw_solve_bands(km_pw_job *job);
+void km_pw_forget_results(km_pw_job *job);
+void km_pw_update_kpoints(km_pw_job *job);
+
+/* KM_CANCELLED on all ranks if the time is up or the user has asked to stop. */
+km_status km_pw_check_stop(km_pw_job *job);
+
+/* relax.c */
+
+km_status km_pw_start_relaxation(km_pw_job *job);
+km_status km_pw_relax(km_pw_job *job);
+
+/* restart.c */
+
+/* Fills job->saved, if the input asks for an earlier run's state and there is one. */
+km_status km_pw_load(km_pw_job *job);
+km_status km_pw_save(km_pw_job *job, bool with_wavefunctions);
+
+/* Saves the density if that has not been done for a while, against a kill. */
+km_status km_pw_checkpoint(km_pw_job *job);
+
+/* log.c and log_results.c */
+
+void km_pw_flush(km_pw_job *job);
+void km_pw_log_start(km_pw_job *job);
+void km_pw_log_problem(km_pw_job *job);
+void km_pw_log_geometry(km_pw_job *job);
+void km_pw_log_end(km_pw_job *job, bool is_done);
+void km_pw_log_iteration(km_pw_job *job, const km_dft_iteration *iteration);
+void km_pw_log_bands(km_pw_job *job);
+void km_pw_log_energy(km_pw_job *job);
+void km_pw_log_forces(km_pw_job *job);
+void km_pw_log_stress(km_pw_job *job);
+
+/* fields.c, dos.c and result.c */
+
+km_status km_pw_write_fields(km_pw_job *job);
+km_status km_pw_write_dos(km_pw_job *job);
+km_status km_pw_write_result(km_pw_job *job);
+
+/* Sets a key of job->details and takes over `value`, which is NULL if memory ran out. */
+km_status km_pw_add_detail(km_pw_job *job, const char *key, json_t *value);
+
+static inline bool km_pw_has_fermi_level(const km_pw_job *job) {
+  return job->problem.occupations != KM_OCCUPATIONS_FIXED;
+}
+
+static inline bool km_pw_writes_restart(const km_pw_job *job) {
+  return job->input.variables.disk_io.number != KM_PW_DISK_NONE &&
+         !km_pw_keeps_density(&job->input);
+}
+
+#endif

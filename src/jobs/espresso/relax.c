@@ -1,0 +1,156 @@
+/* The steps of relax and vc-relax. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "core/number.h"
+#include "jobs/espresso/job.h"
+
+km_status km_pw_start_relaxation(km_pw_job *job) {
+  const km_pw_input *input = &job->input;
+  const km_pw_variables *given = &input->variables;
+  const km_dft_options *problem = &job->problem;
+  const km_symmetry_rules symmetry = {
+      .no_symmetry = !problem->uses_symmetry,
+      .no_time_reversal = !problem->uses_time_reversal,
+      .no_translations = given->force_symmorphic.number != 0,
+      .ignores_mesh = given->use_all_frac.number != 0,
+      .mesh = {problem->mesh[0], problem->mesh[1], problem->mesh[2]},
+      .moments = problem->starting_moments,
+  };
+  const km_relax_rules rules = {
+      .energy_tolerance = given->etot_conv_thr.number,
+      .force_tolerance = given->forc_conv_thr.number,
+      .stress_tolerance = given->press_conv_thr.number / KM_RYDBERG_BOHR3_KBAR,
+      .pressure =
+          input->cell_freedom != KM_CELL_FIXED ? given->press.number / KM_RYDBERG_BOHR3_KBAR : 0,
+      .cell_freedom = input->cell_freedom,
+      .keeps_lattice = input->keeps_lattice,
+      .is_fixed = (const bool(*)[3])input->is_fixed,
+  };
+  KM_TRY(km_symmetry_find(&job->pool, &input->atoms, &symmetry, &job->symmetry));
+  const km_status status =
+      km_relax_create(job->context, &input->atoms, &job->symmetry, &rules, &job->relax);
+  return status == KM_OK
+             ? km_pw_add_detail(job, "steps", json_array())
+             : KM_FAIL(job->context, status, "%s: %s", input->path, job->context->message);
+}
+
+static km_status record_step(km_pw_job *job, const km_relax_progress *progress) {
+  const bool has_free_cell = job->input.cell_freedom != KM_CELL_FIXED;
+  const double stress_error = progress->stress_error * KM_RYDBERG_BOHR3_KBAR;
+  km_print(job->log,
+           "\n     Energy error            = %12.1E Ry\n"
+           "     Gradient error          = %12.1E Ry/Bohr\n",
+           progress->energy_error, progress->force_error);
+  if (has_free_cell) {
+    km_print(job->log, "     Cell gradient error     = %12.1E kbar\n", stress_error);
+  }
+  json_t *step = json_pack(
+      "{so so so so}", "total_energy_ry", km_json_real(job->results.quantities[KM_DFT_ENERGY]),
+      "enthalpy_ry", km_json_real(progress->enthalpy), "force_error_ry_bohr",
+      km_json_real(progress->force_error), "stress_error_kbar", km_json_real(stress_error));
+  return json_array_append_new(json_object_get(job->details, "steps"), step) == 0
+             ? KM_OK
+             : KM_FAIL(job->context, KM_ERROR_MEMORY,
+                       "there is no memory for the result; free some");
+}
+
+/* Forces must be the more accurate the smaller they are. As in pw.x, conv_thr falls in proportion
+ * once an error is within `upscale` times its tolerance, and by that factor at most. */
+static void tighten(km_pw_job *job, const km_relax_progress *progress) {
+  const km_pw_variables *given = &job->input.variables;
+  const double upscale = given->upscale.number;
+  const double nearness = fmin(progress->energy_error / given->etot_conv_thr.number,
+                               progress->force_error / given->forc_conv_thr.number);
+  job->course.threshold = given->conv_thr.number * fmax(1, fmin(upscale, nearness)) / upscale;
+}
+
+static const char *minimum_name(const km_pw_job *job) {
+  return job->input.cell_freedom != KM_CELL_FIXED ? "enthalpy" : "energy";
+}
+
+static void log_move(km_pw_job *job, const km_relax_progress *progress) {
+  km_print(job->log,
+           "\n     number of scf cycles    = %3" PRId64 "\n     number of bfgs steps    = %3" PRId64
+           "\n\n     %-18s new  = %18.10f Ry\n     new conv_thr            = %18.1E Ry\n",
+           job->course.steps, job->course.steps - 1, minimum_name(job), progress->enthalpy,
+           job->course.threshold);
+  km_pw_log_geometry(job);
+}
+
+static void log_minimum(km_pw_job *job, const km_relax_progress *progress) {
+  km_print(job->log,
+           "\n     bfgs converged in %3" PRId64 " scf cycles and %3" PRId64 " bfgs steps\n\n"
+           "     End of BFGS Geometry Optimization\n\n     Final %-18s = %18.10f Ry\n"
+           "Begin final coordinates\n",
+           job->course.steps, job->course.steps - 1, minimum_name(job), progress->enthalpy);
+  km_pw_log_geometry(job);
+  km_print(job->log, "End final coordinates\n");
+}
+
+static km_status find_minimum(km_pw_job *job) {
+  km_atoms *atoms = &job->input.atoms;
+  const km_pw_results *results = &job->results;
+  for (int64_t taken = 1;; taken++) {
+    km_relax_progress progress;
+    KM_TRY(km_pw_converge(job));
+    KM_TRY(km_relax_step(job->relax, results->quantities[KM_DFT_ENERGY], results->forces,
+                         results->stress, atoms, &progress));
+    job->course.steps++;
+    KM_TRY(km_ranks_agree(job->context, record_step(job, &progress)));
+    if (progress.is_converged) {
+      log_minimum(job, &progress);
+      return KM_OK;
+    }
+    if (progress.is_stuck) {
+      km_relax_destroy(job->relax); /* a restart is better off without its history */
+      job->relax = NULL;
+      return KM_FAIL(job->context, KM_ERROR_CONVERGENCE,
+                     "no step lowers the energy any more, with a largest force of %.1e Ry/bohr; "
+                     "lower conv_thr or raise the cutoffs, or loosen the thresholds",
+                     progress.force_error);
+    }
+    job->course.is_self_consistent = 0;
+    tighten(job, &progress);
+    log_move(job, &progress);
+    if (taken >= (int64_t)job->input.variables.nstep.number) {
+      km_print(job->log, "\n     The maximum number of steps has been reached.\n");
+      return KM_FAIL(job->context, KM_ERROR_CONVERGENCE,
+                     "the largest force is %.1e Ry/bohr after nstep = %" PRId64
+                     " steps; raise nstep",
+                     progress.force_error, taken);
+    }
+    KM_TRY(km_pw_check_stop(job));
+    KM_TRY(km_pw_checkpoint(job));
+    km_pw_forget_results(job);
+    KM_TRY(km_dft_set_geometry(
+        job->solver, job->input.cell_freedom != KM_CELL_FIXED ? (double *)atoms->cell : NULL,
+        atoms->positions[0]));
+  }
+}
+
+/* The plane waves were chosen for the first cell, so the last energy needs a solver of its own. */
+static km_status renew_solver(km_pw_job *job, km_pool *pool) {
+  const int64_t bytes = km_dft_state_bytes(job->solver, false);
+  void *state = km_pool_host(pool, bytes, 1);
+  KM_TRY(km_ranks_agree(job->context, state == NULL ? KM_ERROR_MEMORY : KM_OK));
+  KM_TRY(km_dft_export(job->solver, false, state));
+  KM_TRY(km_pw_create_solver(job));
+  km_print(job->log, "\n     Final scf calculation at the relaxed structure, on plane waves chosen "
+                     "for its cell\n");
+  km_pw_log_problem(job);
+  return km_dft_import(job->solver, state, bytes);
+}
+
+km_status km_pw_relax(km_pw_job *job) {
+  KM_TRY(find_minimum(job));
+  km_relax_destroy(job->relax);
+  job->relax = NULL;
+  if (job->input.cell_freedom == KM_CELL_FIXED) {
+    return KM_OK;
+  }
+  km_pool pool = {.context = job->context};
+  const km_status status = renew_solver(job, &pool);
+  km_pool_release(&pool);
+  return status == KM_OK ? km_pw_converge(job) : status;
+}

@@ -1,0 +1,228 @@
+/* The restart file, outdir/prefix.kmatter: a header, two geometries, a relaxation's history, the
+ * solver's state, and a checksum of all these. It is replaced whole, so a kill leaves the old one.
+ */
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "core/arithmetic.h"
+#include "core/number.h"
+#include "jobs/espresso/job.h"
+
+#define MAGIC "kmatter restart\n"
+
+enum {
+  VERSION = 1
+};
+
+static const double checkpoint_seconds = 60;
+
+typedef struct header {
+  char magic[sizeof MAGIC - 1];
+  int64_t version; /* in another byte order it reads as an unknown one */
+  uint64_t system, rules;
+  int64_t geometry_size, relaxation_size, state_bytes;
+  km_pw_course course;
+} header;
+
+/* Each step is one to one, so no change within a single word goes unseen. */
+static uint64_t digest(uint64_t sum, const void *data, int64_t bytes) {
+  for (int64_t at = 0; at < bytes; at += 8) {
+    uint64_t word = 0;
+    memcpy(&word, (const char *)data + at, (size_t)km_min(8, bytes - at));
+    sum = (sum ^ word) * 0x9E3779B97F4A7C15U + 1;
+    sum ^= sum >> 32;
+  }
+  return sum;
+}
+
+/* What a density belongs to: each atom's pseudopotential, the spins, the functional, the charge. */
+static uint64_t system_digest(const km_pw_job *job) {
+  const km_atoms *atoms = &job->input.atoms;
+  const double facts[] = {job->input.variables.nspin.number, job->problem.functional,
+                          job->input.variables.tot_charge.number};
+  uint64_t sum = digest(0, facts, sizeof facts);
+  for (int64_t atom = 0; atom < atoms->count; atom++) {
+    const km_pseudo *pseudo = atoms->pseudos[atoms->kind[atom]];
+    sum = digest(sum, pseudo->local, pseudo->points * (int64_t)sizeof *pseudo->local);
+  }
+  return sum;
+}
+
+/* All that shapes the surface on which a relaxation's history was learnt. */
+static uint64_t rules_digest(const km_pw_job *job) {
+  const km_pw_input *input = &job->input;
+  const km_pw_variables *given = &input->variables;
+  const km_pw_kpoints *kpoints = &input->kpoints;
+  const double facts[] = {input->calculation,
+                          input->cell_freedom,
+                          input->keeps_lattice,
+                          given->press.number,
+                          given->ecutwfc.number,
+                          given->ecutrho.number,
+                          given->nosym.number,
+                          given->degauss.number,
+                          given->smearing.number,
+                          given->occupations.number,
+                          given->tot_magnetization.number};
+  uint64_t sum = digest(0, facts, sizeof facts);
+  sum = digest(sum, kpoints->grid, sizeof kpoints->grid);
+  sum = digest(sum, kpoints->shift, sizeof kpoints->shift);
+  sum = digest(sum, kpoints->list.points, kpoints->list.count * (int64_t)sizeof(double[3]));
+  return digest(sum, input->is_fixed, input->atoms.count * (int64_t)sizeof *input->is_fixed);
+}
+
+static int64_t file_bytes(const header *head) {
+  return (int64_t)sizeof *head + 8 * (2 * head->geometry_size + head->relaxation_size) +
+         km_round_up(head->state_bytes, 8) + 8;
+}
+
+static km_status write_file(km_pw_job *job, char *data, int64_t bytes) {
+  const uint64_t checksum = digest(0, data, bytes - 8);
+  memcpy(data + bytes - 8, &checksum, 8);
+  km_output output;
+  KM_TRY(km_output_open(job->context, job->restart_path, KM_REPLACE, &output));
+  fwrite(data, 1, (size_t)bytes, output.stream);
+  return km_output_close(&output, KM_OK);
+}
+
+static km_status save(km_pw_job *job, bool with_wavefunctions, km_pool *pool) {
+  header head = {.version = VERSION,
+                 .system = system_digest(job),
+                 .rules = rules_digest(job),
+                 .geometry_size = km_pw_geometry_size(job),
+                 .relaxation_size = job->relax != NULL ? km_relax_state_size(job->relax) : 0,
+                 .state_bytes = km_dft_state_bytes(job->solver, with_wavefunctions),
+                 .course = job->course};
+  memcpy(head.magic, MAGIC, sizeof head.magic);
+  header *file = km_pool_host(pool, file_bytes(&head), 1);
+  const km_status status = km_ranks_agree(job->context, file == NULL ? KM_ERROR_MEMORY : KM_OK);
+  if (file == NULL || status != KM_OK) {
+    return status;
+  }
+  *file = head;
+  double *start = (double *)(file + 1);
+  double *relaxation = start + 2 * head.geometry_size;
+  memcpy(start, job->start, (size_t)head.geometry_size * sizeof *start);
+  km_pw_get_geometry(job, start + head.geometry_size);
+  if (job->relax != NULL) {
+    km_relax_export(job->relax, relaxation);
+  }
+  KM_TRY(km_dft_export(job->solver, with_wavefunctions, relaxation + head.relaxation_size));
+  return km_ranks_agree(
+      job->context, job->is_first_rank ? write_file(job, (char *)file, file_bytes(&head)) : KM_OK);
+}
+
+km_status km_pw_save(km_pw_job *job, bool with_wavefunctions) {
+  km_pool pool = {.context = job->context};
+  const km_status status = km_pw_writes_restart(job) ? save(job, with_wavefunctions, &pool) : KM_OK;
+  km_pool_release(&pool);
+  job->last_saved = km_seconds();
+  return status;
+}
+
+km_status km_pw_checkpoint(km_pw_job *job) {
+  double votes = km_seconds() - job->last_saved > checkpoint_seconds;
+  KM_TRY(km_ranks_sum(job->context, &votes, 1));
+  if (votes > 0 && km_pw_save(job, false) != KM_OK) {
+    km_pw_warn(&job->input, 0, "the run goes on without a checkpoint, as %s",
+               job->context->message);
+  }
+  return KM_OK;
+}
+
+/* Leaves *bytes at -1 if there is no such file. */
+static km_status read_file(km_pw_job *job, char **data, int64_t *bytes) {
+  FILE *file = fopen(job->restart_path, "rbe");
+  if (file == NULL && errno == ENOENT) {
+    return KM_OK;
+  }
+  struct stat facts;
+  bool is_read = false;
+  if (file != NULL && fstat(fileno(file), &facts) == 0) {
+    *bytes = facts.st_size;
+    *data = km_pool_host(&job->saved.pool, *bytes, 1);
+    is_read = *data != NULL && fread(*data, 1, (size_t)*bytes, file) == (size_t)*bytes;
+  }
+  const int error = errno;
+  if (file != NULL) {
+    fclose(file);
+  }
+  KM_REQUIRE(job->context, is_read, "%s: cannot be read (%s); check outdir and prefix",
+             job->restart_path, strerror(error));
+  return KM_OK;
+}
+
+static km_status share_file(km_pw_job *job, char **data, int64_t *bytes) {
+  km_context *context = job->context;
+  KM_TRY(km_ranks_agree(context, job->is_first_rank ? read_file(job, data, bytes) : KM_OK));
+  KM_TRY(km_ranks_broadcast(context, 0, bytes, sizeof *bytes));
+  if (*bytes < 0) {
+    return KM_OK;
+  }
+  if (!job->is_first_rank) {
+    *data = km_pool_host(&job->saved.pool, *bytes, 1);
+  }
+  KM_TRY(km_ranks_agree(context, *data == NULL ? KM_ERROR_MEMORY : KM_OK));
+  return km_ranks_broadcast(context, 0, *data, *bytes);
+}
+
+static km_status check_file(km_pw_job *job, const char *data, int64_t bytes) {
+  const char *path = job->restart_path;
+  const header *head = (const header *)data;
+  const bool has_header = bytes >= (int64_t)sizeof *head + 8;
+  KM_REQUIRE(job->context, !has_header || memcmp(head->magic, MAGIC, sizeof head->magic) == 0,
+             "%s: this is no restart file of kmatter; change prefix or outdir", path);
+  KM_REQUIRE(job->context, !has_header || head->version == VERSION,
+             "%s: this restart file has version %" PRId64 ", and this kmatter reads version %d; "
+             "run the scf calculation again",
+             path, head->version, VERSION);
+  const uint64_t checksum = digest(0, data, bytes - 8);
+  KM_REQUIRE(job->context,
+             has_header && memcmp(data + bytes - 8, &checksum, 8) == 0 && file_bytes(head) == bytes,
+             "%s: the restart file is cut off or damaged; run the scf calculation again, from "
+             "scratch",
+             path);
+  KM_REQUIRE(job->context,
+             head->system == system_digest(job) && head->geometry_size == km_pw_geometry_size(job),
+             "%s: it was saved for other atoms, pseudopotentials, nspin, tot_charge or functional "
+             "than %s has; run the scf calculation for this system, or change prefix",
+             path, job->input.path);
+  return KM_OK;
+}
+
+km_status km_pw_load(km_pw_job *job) {
+  const km_pw_input *input = &job->input;
+  const km_pw_variables *given = &input->variables;
+  if (!km_pw_keeps_density(input) && given->restart_mode.number + given->startingpot.number == 0) {
+    return KM_OK;
+  }
+  char *data = NULL;
+  int64_t bytes = -1;
+  KM_TRY(share_file(job, &data, &bytes));
+  if (data == NULL) {
+    KM_REQUIRE_AT(input, given->calculation.line, !km_pw_keeps_density(input),
+                  "this calculation needs a density, and %s does not exist; first run kmatter with "
+                  "calculation = 'scf' and the same prefix and outdir, without disk_io = 'none'",
+                  job->restart_path);
+    km_pw_warn(input,
+               given->restart_mode.number != 0 ? given->restart_mode.line : given->startingpot.line,
+               "%s does not exist, so the run starts from free atoms; check prefix and outdir",
+               job->restart_path);
+    return KM_OK;
+  }
+  KM_TRY(check_file(job, data, bytes));
+  const header *head = (const header *)data;
+  km_pw_saved *saved = &job->saved;
+  saved->course = head->course;
+  saved->start = (const double *)(head + 1);
+  saved->present = saved->start + head->geometry_size;
+  const double *relaxation = saved->present + head->geometry_size;
+  saved->relaxation_size = head->relaxation_size;
+  saved->relaxation =
+      head->relaxation_size > 0 && head->rules == rules_digest(job) ? relaxation : NULL;
+  saved->state = relaxation + head->relaxation_size;
+  saved->state_bytes = head->state_bytes;
+  return KM_OK;
+}

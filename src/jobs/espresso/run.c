@@ -1,0 +1,183 @@
+/* The course of a run: where it starts from, what it calculates, and what it leaves behind. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/number.h"
+#include "jobs/espresso/job.h"
+
+static const km_espresso_options default_options = {.size = sizeof default_options,
+                                                    .dos_step = 0.01};
+
+void km_espresso_options_fill(km_espresso_options *options, size_t size) {
+  km_options_fill(options, size, &default_options, sizeof default_options);
+}
+
+/* As in pw.x, a restart and a calculation on a saved density take the saved geometry. */
+static bool takes_saved_geometry(const km_pw_job *job) {
+  const km_pw_variables *given = &job->input.variables;
+  return job->saved.state != NULL &&
+         (km_pw_keeps_density(&job->input) ||
+          (given->restart_mode.number != 0 && given->ion_positions.number == 0));
+}
+
+static void warn_about_saved(const km_pw_job *job) {
+  const km_pw_input *input = &job->input;
+  double change = 0;
+  for (int64_t index = 0; index < km_pw_geometry_size(job); index++) {
+    change = fmax(change, fabs(job->start[index] - job->saved.present[index]));
+  }
+  if (change > 1e-5 && !km_pw_relaxes(input)) {
+    km_pw_warn(input, 0,
+               "the cell or the positions differ from those in %s, which are used, as in pw.x; for "
+               "the input's, run an scf calculation from scratch",
+               job->restart_path);
+  }
+  if (km_pw_keeps_density(input) && !job->saved.course.is_self_consistent) {
+    km_pw_warn(input, 0, "the density in %s is not converged; finish the run that wrote it",
+               job->restart_path);
+  }
+}
+
+/* An interrupted relaxation is rebuilt at its first geometry, which decides the symmetry and the
+ * plane waves, and then moved on. */
+static km_status resume_relaxation(km_pw_job *job) {
+  const km_pw_saved *saved = &job->saved;
+  if (saved->relaxation_size == km_relax_state_size(job->relax)) {
+    km_relax_import(job->relax, saved->relaxation);
+    job->course = saved->course;
+    job->course.threshold = fmin(saved->course.threshold, job->input.variables.conv_thr.number);
+  }
+  km_pw_set_geometry(job, saved->present);
+  KM_TRY(km_dft_set_geometry(job->solver, saved->present, saved->present + 9));
+  km_pw_update_kpoints(job);
+  return KM_OK;
+}
+
+static km_status set_up(km_pw_job *job) {
+  const km_pw_saved *saved = &job->saved;
+  const bool resumes = takes_saved_geometry(job) && saved->relaxation != NULL;
+  KM_HOST_ARRAY(&job->pool, job->start, km_pw_geometry_size(job));
+  km_pw_get_geometry(job, job->start);
+  if (takes_saved_geometry(job)) {
+    warn_about_saved(job);
+    km_pw_set_geometry(job, resumes ? saved->start : saved->present);
+    km_pw_get_geometry(job, job->start);
+  }
+  if (km_pw_keeps_density(&job->input)) {
+    job->course = saved->course;
+    job->course.steps = 0;
+  }
+  job->course.threshold = job->input.variables.conv_thr.number;
+  KM_TRY(km_pw_describe_problem(job));
+  KM_TRY(km_pw_create_solver(job));
+  KM_TRY(km_pw_relaxes(&job->input) ? km_pw_start_relaxation(job) : KM_OK);
+  return resumes ? resume_relaxation(job) : KM_OK;
+}
+
+static km_status calculate(km_pw_job *job) {
+  if (job->saved.state != NULL) {
+    km_print(job->log, "\n     The initial density is read from %s\n", job->restart_path);
+    KM_TRY(km_dft_import(job->solver, job->saved.state, job->saved.state_bytes));
+    km_pool_release(&job->saved.pool);
+  }
+  if (km_pw_keeps_density(&job->input)) {
+    return km_pw_solve_bands(job);
+  }
+  return km_pw_relaxes(&job->input) ? km_pw_relax(job) : km_pw_converge(job);
+}
+
+/* Saves what a run that stopped short has reached, and adds to its message how to go on. */
+static km_status leave_unfinished(km_pw_job *job, km_status status) {
+  km_context *context = job->context;
+  char cause[sizeof context->message];
+  memcpy(cause, context->message, sizeof cause);
+  if (!km_pw_writes_restart(job) || (status != KM_CANCELLED && status != KM_ERROR_CONVERGENCE)) {
+    return KM_FAIL(context, status, "%s: %s", job->input.path, cause);
+  }
+  if (km_pw_save(job, job->input.variables.disk_io.number != KM_PW_DISK_NO_WAVEFUNCTIONS) !=
+      KM_OK) {
+    return KM_FAIL(context, status, "%s: %s\n%s", job->input.path, cause, context->message);
+  }
+  return KM_FAIL(context, status, "%s: %s; to go on from %s, set restart_mode = 'restart'",
+                 job->input.path, cause, job->restart_path);
+}
+
+/* Takes the next step even after a failure, so that as little as possible is lost, and keeps the
+ * first failure's status and message. */
+static km_status also(km_pw_job *job, km_status status, km_status (*step)(km_pw_job *job)) {
+  char first[sizeof job->context->message];
+  memcpy(first, job->context->message, sizeof first);
+  const km_status own = km_ranks_agree(job->context, step(job));
+  if (status == KM_OK) {
+    return own;
+  }
+  return own == KM_OK ? KM_FAIL(job->context, status, "%s", first)
+                      : KM_FAIL(job->context, status, "%s\n%s", first, job->context->message);
+}
+
+static km_status save_finished(km_pw_job *job) {
+  return km_pw_save(job, job->input.variables.disk_io.number == KM_PW_DISK_ALL);
+}
+
+static km_status solve_and_save(km_pw_job *job) {
+  const double start = km_seconds();
+  km_status status = calculate(job);
+  job->solve_seconds = km_seconds() - start;
+  if (status != KM_OK) {
+    return leave_unfinished(job, status);
+  }
+  job->is_converged = job->course.is_self_consistent != 0;
+  status = also(job, status, save_finished);
+  status = also(job, status, km_pw_write_fields);
+  return also(job, status, km_pw_write_dos);
+}
+
+static km_status run(km_pw_job *job, const char *path) {
+  job->log = open_memstream(&job->log_text, &job->log_bytes);
+  job->details = json_object();
+  KM_TRY(km_ranks_agree(job->context, job->log != NULL && job->details != NULL
+                                          ? KM_OK
+                                          : KM_FAIL(job->context, KM_ERROR_MEMORY,
+                                                    "there is no memory for the log; free some")));
+  KM_TRY(km_pw_prepare(job, path));
+  KM_TRY(km_pw_load(job));
+  KM_TRY(set_up(job));
+  km_pw_log_start(job);
+  km_pw_log_problem(job);
+  km_pw_flush(job);
+  /* nstep = 0 is pw.x's dry run. */
+  const bool is_dry = job->input.variables.nstep.number == 0 && !km_pw_keeps_density(&job->input);
+  const km_status status = also(job, is_dry ? KM_OK : solve_and_save(job), km_pw_write_result);
+  km_pw_log_end(job, status == KM_OK);
+  return status;
+}
+
+km_status km_espresso_run(km_context *context, const char *path,
+                          const km_espresso_options *options) {
+  km_pw_job job = {.context = context,
+                   .options = default_options,
+                   .pool = {.context = context},
+                   .saved = {.pool = {.context = context}},
+                   .is_first_rank = km_context_rank(context) == 0,
+                   .started = km_seconds()};
+  job.last_saved = job.started;
+  KM_TRY(km_options_read(context, options, &job.options, sizeof job.options));
+  const km_status status = run(&job, path);
+  if (job.log != NULL) {
+    km_pw_flush(&job);
+    fclose(job.log);
+  }
+  free(job.log_text);
+  json_decref(job.details);
+  km_relax_destroy(job.relax);
+  km_dft_destroy(job.solver);
+  for (int kind = 0; kind < KM_PW_MAX_KINDS; kind++) {
+    km_pseudo_destroy(job.pseudos[kind]);
+  }
+  km_pool_release(&job.results.pool);
+  km_pool_release(&job.saved.pool);
+  km_pool_release(&job.input.pool);
+  km_pool_release(&job.pool);
+  return status;
+}

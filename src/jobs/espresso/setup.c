@@ -1,0 +1,188 @@
+/* The files that a run reads, and the places where it will write. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "formats/espresso/functional.h"
+#include "jobs/espresso/job.h"
+
+/* The first rank reads the input, as it alone has standard input. */
+static km_status share_text(km_pw_job *job, const char *path, char **shared) {
+  km_text text = {0};
+  km_status status = KM_OK;
+  if (job->is_first_rank) {
+    status = path != NULL ? km_text_open(job->context, path, &text)
+                          : km_text_read(job->context, stdin, job->input.path, &text);
+  }
+  status = km_ranks_agree(job->context, status);
+  if (status == KM_OK) {
+    int64_t bytes = 0;
+    status =
+        km_ranks_gather(&job->pool, text.next, job->is_first_rank ? text.end - text.next + 1 : 0,
+                        (void **)shared, &bytes);
+  }
+  km_text_close(&text);
+  return status;
+}
+
+static km_status join_path(km_pw_job *job, const char *folder, const char *name, const char *ending,
+                           const char **path) {
+  const size_t length = name[0] == '/' ? 0 : strlen(folder);
+  const size_t bytes = length + strlen(name) + strlen(ending) + 2;
+  char *joined = NULL;
+  KM_HOST_ARRAY(&job->pool, joined, (int64_t)bytes);
+  snprintf(joined, bytes, "%s%s%s%s", length > 0 ? folder : "",
+           length > 0 && folder[length - 1] != '/' ? "/" : "", name, ending);
+  *path = joined;
+  return KM_OK;
+}
+
+static const char *either(const char *first, const char *second) {
+  return first != NULL && first[0] != '\0' ? first : second;
+}
+
+static km_status read_pseudopotentials(km_pw_job *job) {
+  km_pw_input *input = &job->input;
+  const char *folder = NULL;
+  KM_TRY(join_path(job, either(getenv("HOME"), "."), "espresso/pseudo", "", &folder));
+  folder = either(job->options.pseudo_dir, either(input->variables.pseudo_dir.text,
+                                                  either(getenv("ESPRESSO_PSEUDO"), folder)));
+  for (int kind = 0; kind < input->atoms.kinds; kind++) {
+    const km_pw_species *species = &input->species[kind];
+    const char *path = NULL;
+    KM_TRY(join_path(job, folder, species->file, "", &path));
+    KM_REQUIRE_AT(input, species->line, access(path, R_OK) == 0,
+                  "the pseudopotential %s cannot be read (%s); check its name, and give its folder "
+                  "in pseudo_dir, --pseudo-dir or ESPRESSO_PSEUDO",
+                  path, strerror(errno));
+    KM_TRY(km_pseudo_read(job->context, path, &job->pseudos[kind]));
+  }
+  input->atoms.pseudos = (const km_pseudo *const *)job->pseudos;
+  return KM_OK;
+}
+
+static km_status choose_functional(km_pw_job *job) {
+  const km_pw_input *input = &job->input;
+  const km_pw_setting given = input->variables.input_dft;
+  km_functional *chosen = &job->problem.functional;
+  if (strcmp(either(given.text, "none"), "none") != 0) {
+    return km_locate(job->context, input->path, given.line,
+                     km_functional_parse(job->context, given.text, chosen));
+  }
+  for (int kind = 0; kind < input->atoms.kinds; kind++) {
+    const km_pw_species *species = &input->species[kind];
+    km_functional own = KM_FUNCTIONAL_LDA;
+    const km_status status = km_pseudo_functional(job->pseudos[kind], &own);
+    if (status != KM_OK) {
+      return KM_FAIL_AT(job->context, input->path, species->line, status, "in %s, %s",
+                        species->file, job->context->message);
+    }
+    KM_REQUIRE_AT(input, species->line, kind == 0 || own == *chosen,
+                  "%s is made for %s, and %s for %s; take matching files, or choose with input_dft",
+                  species->file, km_functional_name(own), input->species[0].file,
+                  km_functional_name(*chosen));
+    *chosen = own;
+  }
+  return KM_OK;
+}
+
+static const char *output_folder(const km_pw_job *job) {
+  return either(job->input.variables.outdir.text, either(getenv("ESPRESSO_TMPDIR"), "."));
+}
+
+static km_status name_run_files(km_pw_job *job) {
+  const char *prefix = either(job->input.variables.prefix.text, "pwscf");
+  KM_TRY(join_path(job, output_folder(job), prefix, ".kmatter", &job->restart_path));
+  KM_TRY(join_path(job, output_folder(job), prefix, ".EXIT", &job->exit_paths[0]));
+  return join_path(job, ".", prefix, ".EXIT", &job->exit_paths[1]);
+}
+
+static km_status make_output_folder(km_pw_job *job) {
+  const int length = km_folder_length(job->restart_path);
+  for (int end = 1; end < length; end++) {
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s", end, job->restart_path);
+    KM_REQUIRE(job->context,
+               job->restart_path[end] != '/' || access(folder, F_OK) == 0 ||
+                   mkdir(folder, ACCESSPERMS) == 0 || errno == EEXIST,
+               "%s: the folder %s cannot be made (%s); change outdir", job->input.path, folder,
+               strerror(errno));
+  }
+  return KM_OK;
+}
+
+static bool is_same_file(const char *first, const char *second) {
+  char one[PATH_MAX];
+  char other[PATH_MAX];
+  struct stat facts;
+  if (first == NULL || second == NULL || (stat(first, &facts) == 0 && !S_ISREG(facts.st_mode))) {
+    return false;
+  }
+  km_path_resolve(first, one);
+  km_path_resolve(second, other);
+  return strcmp(one, other) == 0;
+}
+
+static km_status check_outputs(km_pw_job *job, const char *input_path) {
+  const km_espresso_options *options = &job->options;
+  const char *const paths[] = {input_path,
+                               job->restart_path,
+                               options->json_path,
+                               options->density_path,
+                               options->spin_density_path,
+                               options->potential_path,
+                               options->average_path,
+                               options->dos_path};
+  if (km_pw_writes_restart(job)) {
+    KM_TRY(make_output_folder(job));
+    KM_TRY(km_output_check(job->context, job->restart_path));
+  }
+  for (size_t index = 2; index < sizeof paths / sizeof *paths; index++) {
+    KM_TRY(paths[index] != NULL ? km_output_check(job->context, paths[index]) : KM_OK);
+    for (size_t other = 0; other < index; other++) {
+      KM_REQUIRE(job->context, !is_same_file(paths[index], paths[other]),
+                 "%s would overwrite %s; name another file", paths[index],
+                 other == 0 ? "the input" : "another output");
+    }
+  }
+  return KM_OK;
+}
+
+static km_status check_options(const km_pw_job *job) {
+  const km_espresso_options *options = &job->options;
+  const km_pw_input *input = &job->input;
+  KM_REQUIRE(job->context, options->average_axis >= 0 && options->average_axis <= 3,
+             "the axis of the planar average is %d; give 1, 2 or 3", options->average_axis);
+  KM_REQUIRE(job->context, options->dos_step >= 1e-5 && options->dos_step <= 100,
+             "the step of the density of states is out of range; give 0.00001 to 100 eV");
+  KM_REQUIRE(job->context, options->dos_width >= 0 && options->dos_width <= 100,
+             "the width for the density of states is out of range; give at most 100 eV");
+  KM_REQUIRE(job->context, options->spin_density_path == NULL || input->variables.nspin.number == 2,
+             "%s: there is no spin density to write; set nspin = 2", input->path);
+  KM_REQUIRE(job->context, options->dos_path == NULL || input->calculation != KM_PW_BANDS,
+             "%s: a band structure gives no density of states; use calculation = 'nscf' on a grid",
+             input->path);
+  return KM_OK;
+}
+
+static km_status read_files(km_pw_job *job, const char *text) {
+  KM_TRY(km_pw_read_input(&job->input, text));
+  KM_TRY(check_options(job));
+  KM_TRY(read_pseudopotentials(job));
+  KM_TRY(choose_functional(job));
+  return name_run_files(job);
+}
+
+km_status km_pw_prepare(km_pw_job *job, const char *path) {
+  char *text = NULL;
+  job->input = (km_pw_input){.pool = {.context = job->context},
+                             .path = path != NULL ? path : "standard input",
+                             .on_warning = job->is_first_rank ? job->options.on_warning : NULL,
+                             .user = job->options.user};
+  km_dft_options_init(&job->problem);
+  KM_TRY(share_text(job, path, &text));
+  KM_TRY(km_ranks_agree(job->context, read_files(job, text)));
+  return km_ranks_agree(job->context, job->is_first_rank ? check_outputs(job, path) : KM_OK);
+}

@@ -1,0 +1,179 @@
+/* One calculation at one geometry, and the gathering of its results. */
+#include <string.h>
+#include <unistd.h>
+
+#include "core/number.h"
+#include "jobs/espresso/job.h"
+#include "numeric/three.h"
+
+void km_pw_forget_results(km_pw_job *job) {
+  km_pw_results *results = &job->results;
+  results->has_bands = results->has_levels = results->has_energy = false;
+  results->has_moments = results->has_forces = results->has_stress = false;
+  job->course.is_self_consistent = 0;
+}
+
+void km_pw_update_kpoints(km_pw_job *job) {
+  km_pw_results *results = &job->results;
+  double cell[3][3];
+  double dual[3][3];
+  km_dft_get_geometry(job->solver, (double *)cell, NULL);
+  km_dual3(cell, job->input.alat, dual);
+  km_dft_get_kpoints(job->solver, results->kpoints[0], results->weights, results->waves);
+  for (int64_t point = 0; point < results->points; point++) {
+    double fractions[3];
+    memcpy(fractions, results->kpoints[point], sizeof fractions);
+    km_combine3(fractions, dual, results->kpoints[point]);
+  }
+}
+
+static km_status stop_reason(km_pw_job *job) {
+  if (km_seconds() - job->started > job->input.variables.max_seconds.number) {
+    return KM_FAIL(job->context, KM_CANCELLED, "max_seconds has passed");
+  }
+  for (int place = 0; place < 2 && job->is_first_rank; place++) {
+    if (unlink(job->exit_paths[place]) == 0) { /* so that it does not stop the next run too */
+      return KM_FAIL(job->context, KM_CANCELLED, "%s asked to stop", job->exit_paths[place]);
+    }
+  }
+  return KM_OK;
+}
+
+km_status km_pw_check_stop(km_pw_job *job) {
+  return km_ranks_agree(job->context, stop_reason(job));
+}
+
+static km_status after_iteration(void *user, const km_dft_iteration *iteration) {
+  km_pw_job *job = user;
+  km_pw_log_iteration(job, iteration);
+  if (iteration->accuracy < job->course.threshold) {
+    return KM_OK;
+  }
+  KM_TRY(km_pw_check_stop(job));
+  return km_pw_checkpoint(job);
+}
+
+static km_converge_options converge_options(km_pw_job *job) {
+  const km_pw_variables *given = &job->input.variables;
+  km_converge_options options;
+  km_converge_options_init(&options);
+  options.threshold = job->course.threshold;
+  options.max_iterations = (int)given->electron_maxstep.number;
+  options.mixing = given->mixing_beta.number;
+  options.history = (int)given->mixing_ndim.number;
+  options.band_threshold = job->course.steps == 0 ? given->diago_thr_init.number : 0;
+  options.converges_empty_bands = given->diago_full_acc.number != 0;
+  options.on_iteration = after_iteration;
+  options.user = job;
+  return options;
+}
+
+static km_status gather(km_pw_job *job, km_dft_quantity first, km_dft_quantity last) {
+  for (int quantity = (int)first; quantity <= (int)last; quantity++) {
+    KM_TRY(km_dft_get_quantity(job->solver, (km_dft_quantity)quantity,
+                               &job->results.quantities[quantity]));
+  }
+  return KM_OK;
+}
+
+static km_status gather_bands(km_pw_job *job, bool with_levels) {
+  km_pw_results *results = &job->results;
+  km_pw_update_kpoints(job);
+  KM_TRY(km_dft_get_bands(job->solver, results->eigenvalues,
+                          with_levels ? results->occupations : NULL));
+  results->has_bands = true;
+  if (with_levels) {
+    KM_TRY(gather(job, KM_DFT_FERMI_LEVEL, KM_DFT_LOWEST_EMPTY_LEVEL));
+    results->has_levels = true;
+    job->course.level = results->quantities[KM_DFT_FERMI_LEVEL];
+    job->course.has_fermi_level = km_pw_has_fermi_level(job);
+  }
+  return KM_OK;
+}
+
+static km_status gather_energy(km_pw_job *job) {
+  km_pw_results *results = &job->results;
+  KM_TRY(gather_bands(job, true));
+  KM_TRY(gather(job, KM_DFT_ENERGY, KM_DFT_ACCURACY));
+  KM_TRY(gather(job, KM_DFT_MAGNETIZATION, KM_DFT_ABSOLUTE_MOMENT));
+  results->has_energy = true;
+  if (results->spins == 2) {
+    KM_TRY(km_dft_get_moments(job->solver, results->charges, results->moments, results->radii));
+    results->has_moments = true;
+  }
+  if (job->course.steps == 0) {
+    job->course.first_energy = results->quantities[KM_DFT_ENERGY];
+  }
+  return KM_OK;
+}
+
+static km_status gather_derivatives(km_pw_job *job) {
+  const km_pw_input *input = &job->input;
+  km_pw_results *results = &job->results;
+  if (input->variables.tprnfor.number != 0 || km_pw_relaxes(input)) {
+    KM_TRY(km_dft_get_forces(job->solver, results->forces[0]));
+    results->has_forces = true;
+    km_pw_log_forces(job);
+  }
+  if (input->variables.tstress.number != 0 || input->calculation == KM_PW_VC_RELAX) {
+    KM_TRY(km_dft_get_stress(job->solver, (double *)results->stress));
+    results->has_stress = true;
+    km_pw_log_stress(job);
+  }
+  return KM_OK;
+}
+
+static km_status report_failure(km_pw_job *job, int iterations) {
+  const km_pw_input *input = &job->input;
+  const double accuracy = job->results.quantities[KM_DFT_ACCURACY];
+  if (input->variables.scf_must_converge.number == 0) {
+    km_pw_warn(input, input->variables.scf_must_converge.line,
+               "the accuracy is %.1e Ry after %d iterations, and the run goes on as asked; treat "
+               "its results with care",
+               accuracy, iterations);
+    return KM_OK;
+  }
+  km_print(job->log,
+           "\n     End of self-consistent iterations\n\n"
+           "     convergence NOT achieved after %3d iterations: stopping\n",
+           iterations);
+  return KM_FAIL(job->context, KM_ERROR_CONVERGENCE,
+                 "the accuracy is %.1e Ry after %d iterations, above conv_thr; lower mixing_beta, "
+                 "raise electron_maxstep, or for a metal use smearing",
+                 accuracy, iterations);
+}
+
+km_status km_pw_converge(km_pw_job *job) {
+  const km_converge_options options = converge_options(job);
+  km_pw_forget_results(job);
+  km_print(job->log, "\n     Self-consistent Calculation\n");
+  km_pw_flush(job);
+  const km_status status = km_dft_converge(job->solver, &options);
+  const int iterations = (int)km_dft_statistic_value(job->solver, KM_DFT_ITERATIONS);
+  if (job->course.steps == 0) {
+    job->course.first_iterations = iterations;
+  }
+  /* Short of the limit, no convergence is a breakdown, which the solver's own message explains. */
+  if (status != KM_OK && (status != KM_ERROR_CONVERGENCE || iterations < options.max_iterations)) {
+    return status;
+  }
+  KM_TRY(gather_energy(job));
+  KM_TRY(status == KM_OK ? KM_OK : report_failure(job, iterations));
+  job->course.is_self_consistent = status == KM_OK;
+  km_pw_log_bands(job);
+  km_pw_log_energy(job);
+  km_print(job->log, "\n     convergence %s %3d iterations\n",
+           status == KM_OK ? "has been achieved in" : "NOT achieved after", iterations);
+  km_pw_flush(job);
+  return gather_derivatives(job);
+}
+
+km_status km_pw_solve_bands(km_pw_job *job) {
+  const km_converge_options options = converge_options(job);
+  km_print(job->log, "\n     Band Structure Calculation\n");
+  km_pw_flush(job);
+  KM_TRY(km_dft_solve_bands(job->solver, &options));
+  KM_TRY(gather_bands(job, job->input.calculation == KM_PW_NSCF));
+  km_pw_log_bands(job);
+  return KM_OK;
+}
