@@ -1,4 +1,4 @@
-add_executable(kmatter_program arguments.c console.c info.c main.c scft.c scft_phase.c)
+add_executable(kmatter_program arguments.c console.c dft.c info.c main.c scft.c scft_phase.c)
 target_link_libraries(kmatter_program PRIVATE kmatter m)
 set_target_properties(kmatter_program PROPERTIES
   OUTPUT_NAME kmatter RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -15,6 +15,7 @@ enum {
 /* The subcommands. argv[0] is the subcommand's name; they return the exit status. */
 int run_scft(int argc, char **argv);
 int run_phases(int argc, char **argv);
+int run_dft(int argc, char **argv);
 int run_info(int argc, char **argv);
 
 /* arguments.c */

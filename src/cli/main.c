@@ -11,6 +11,7 @@ static const struct {
 } subcommands[] = {
     {"scft", run_scft, "block polymers: run PSCF's parameter and command files"},
     {"phases", run_phases, "block polymers: a phase diagram, with no starting fields"},
+    {"dft", run_dft, "electronic structure: run an input of Quantum ESPRESSO's pw.x"},
     {"info", run_info, "the version, back ends, devices and limits"},
 };
 

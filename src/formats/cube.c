@@ -1,11 +1,10 @@
 #include "formats/cube.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "core/file.h"
 #include "core/number.h"
-#include "core/text.h"
+#include "dft/ions/elements.h"
 #include "numeric/three.h"
 
 enum {
@@ -13,23 +12,6 @@ enum {
   WIDTH = 13,
   DECIMALS = 6
 };
-
-/* 0 for a symbol of no element. */
-static int atomic_number(const char *symbol) {
-  const char *next =
-      "H He Li Be B C N O F Ne Na Mg Al Si P S Cl Ar K Ca Sc Ti V Cr Mn Fe Co Ni Cu Zn Ga Ge As Se "
-      "Br Kr Rb Sr Y Zr Nb Mo Tc Ru Rh Pd Ag Cd In Sn Sb Te I Xe Cs Ba La Ce Pr Nd Pm Sm Eu Gd Tb "
-      "Dy Ho Er Tm Yb Lu Hf Ta W Re Os Ir Pt Au Hg Tl Pb Bi Po At Rn Fr Ra Ac Th Pa U Np Pu Am Cm "
-      "Bk Cf Es Fm Md No Lr Rf Db Sg Bh Hs Mt Ds Rg Cn Nh Fl Mc Lv Ts Og ";
-  for (int number = 1; *next != '\0'; number++) {
-    const km_word known = {next, (int)strcspn(next, " "), 0};
-    if (km_word_is(known, symbol)) {
-      return number;
-    }
-    next += known.length + 1;
-  }
-  return 0;
-}
 
 static void write_header(FILE *stream, const char *caption, const km_atoms *atoms,
                          const int64_t mesh[3]) {
@@ -46,7 +28,7 @@ static void write_header(FILE *stream, const char *caption, const km_atoms *atom
     const km_pseudo *pseudo = atoms->pseudos[atoms->kind[atom]];
     double place[3];
     km_combine3(atoms->positions[atom], atoms->cell, place);
-    km_print(stream, "%5d %11.6f %15.10f %15.10f %15.10f\n", atomic_number(pseudo->element),
+    km_print(stream, "%5d %11.6f %15.10f %15.10f %15.10f\n", km_atomic_number(pseudo->element),
              pseudo->valence, place[0], place[1], place[2]);
   }
 }

@@ -239,6 +239,8 @@ static km_status read_cell_freedom(km_pw_input *input) {
   const char *text = given.text != NULL ? given.text : "all";
   const size_t first = strcspn(text, "+");
   input->keeps_lattice = km_word_is((km_word){text, (int)first, 0}, "ibrav");
+  KM_REQUIRE_AT(input, given.line, !input->keeps_lattice || input->variables.ibrav.number != 0,
+                "cell_dofree = 'ibrav' needs a lattice to keep; give the cell by its ibrav");
   if (input->keeps_lattice) {
     text = text[first] == '+' ? text + first + 1 : "all";
   }

@@ -14,7 +14,6 @@ km_status km_pw_start_relaxation(km_pw_job *job) {
       .no_time_reversal = !problem->uses_time_reversal,
       .no_translations = given->force_symmorphic.number != 0,
       .ignores_mesh = given->use_all_frac.number != 0,
-      .mesh = {problem->mesh[0], problem->mesh[1], problem->mesh[2]},
       .moments = problem->starting_moments,
   };
   const km_relax_rules rules = {
@@ -24,7 +23,7 @@ km_status km_pw_start_relaxation(km_pw_job *job) {
       .pressure =
           input->cell_freedom != KM_CELL_FIXED ? given->press.number / KM_RYDBERG_BOHR3_KBAR : 0,
       .cell_freedom = input->cell_freedom,
-      .keeps_lattice = input->keeps_lattice,
+      .kept_lattice = input->keeps_lattice ? (int)given->ibrav.number : 0,
       .is_fixed = (const bool(*)[3])input->is_fixed,
   };
   KM_TRY(km_symmetry_find(&job->pool, &input->atoms, &symmetry, &job->symmetry));
