@@ -82,6 +82,7 @@ typedef struct km_dft_options {
   bool uses_translations;  /* operations may have fractional translations; default true */
   /* Those translations must fit the mesh, which is chosen so that they do; default true. */
   bool fits_mesh_to_symmetry;
+  int expected_geometries; /* that the caller will solve, for KM_DEVICE_AUTO; 0 (default) is one */
 } km_dft_options;
 
 KM_API void km_dft_options_fill(km_dft_options *options, size_t size);

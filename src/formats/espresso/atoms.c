@@ -1,12 +1,10 @@
 /* The cards ATOMIC_SPECIES and ATOMIC_POSITIONS. */
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
+#include "dft/ions/ewald.h"
 #include "formats/espresso/reader.h"
 #include "numeric/three.h"
-
-static const double least_distance = 0.1; /* bohr; a fourteenth of the shortest bond */
 
 /* A label that matches but for its letter case will do if none matches exactly. */
 static int find_species(const km_pw_species *species, int count, km_word label, bool needs_exact) {
@@ -87,24 +85,6 @@ static km_status read_atom(km_pw_input *input, const km_pw_line *line, int64_t a
   return KM_OK;
 }
 
-static km_status check_room(const km_pw_input *input, int64_t line, int64_t atom) {
-  const km_atoms *atoms = &input->atoms;
-  for (int64_t other = 0; other < atom; other++) {
-    double fractions[3];
-    double step[3];
-    for (int axis = 0; axis < 3; axis++) {
-      fractions[axis] = atoms->positions[atom][axis] - atoms->positions[other][axis];
-      fractions[axis] -= rint(fractions[axis]);
-    }
-    km_combine3(fractions, atoms->cell, step);
-    KM_REQUIRE_AT(input, line, km_dot3(step, step) >= least_distance * least_distance,
-                  "atoms %" PRId64 " and %" PRId64 " overlap: counting periodic images, they are "
-                  "%.3f bohr apart; remove one, or check the unit of the positions",
-                  other + 1, atom + 1, sqrt(km_dot3(step, step)));
-  }
-  return KM_OK;
-}
-
 km_status km_pw_read_atoms(km_pw_input *input, const km_pw_card *species,
                            const km_pw_card *positions) {
   km_atoms *atoms = &input->atoms;
@@ -123,7 +103,7 @@ km_status km_pw_read_atoms(km_pw_input *input, const km_pw_card *species,
   for (int64_t atom = 0; atom < atoms->count; atom++) {
     const km_pw_line line = km_pw_next_line(&cursor);
     KM_TRY(read_atom(input, &line, atom));
-    KM_TRY(check_room(input, line.number, atom));
   }
-  return KM_OK;
+  return km_locate(input->context, input->path, positions->line,
+                   km_atoms_check_overlap(input->context, atoms));
 }

@@ -179,9 +179,10 @@ static km_status check_presence(const km_pw_input *input) {
   KM_REQUIRE(input->context, missing == NULL, "%s: %s is missing; set it in &SYSTEM", input->path,
              missing);
   KM_REQUIRE_AT(input, given->ecutrho.line,
-                given->ecutrho.number == 0 || given->ecutrho.number > given->ecutwfc.number,
-                "ecutrho is not above ecutwfc; give 4 times ecutwfc, or 8 to 12 times with "
-                "ultrasoft pseudopotentials");
+                given->ecutrho.number == 0 ||
+                    given->ecutrho.number >= 4 * given->ecutwfc.number * (1 - 1e-12),
+                "ecutrho is below 4 times ecutwfc; give that much, or 8 to 12 times with ultrasoft "
+                "pseudopotentials");
   return KM_OK;
 }
 

@@ -5,6 +5,10 @@
 #include "jobs/espresso/job.h"
 #include "numeric/three.h"
 
+enum {
+  TYPICAL_STEPS = 10 /* of a relaxation */
+};
+
 int64_t km_pw_geometry_size(const km_pw_job *job) {
   return 9 + 3 * job->input.atoms.count;
 }
@@ -114,6 +118,10 @@ km_status km_pw_describe_problem(km_pw_job *job) {
   problem->smearing = given->occupations.number == KM_PW_SMEARING ? given->degauss.number : 0;
   problem->uses_symmetry = given->nosym.number == 0;
   problem->uses_time_reversal = given->noinv.number == 0;
+  problem->uses_translations = given->force_symmorphic.number == 0;
+  problem->fits_mesh_to_symmetry = given->use_all_frac.number == 0;
+  problem->expected_geometries =
+      km_pw_relaxes(input) ? (int)fmin(given->nstep.number, TYPICAL_STEPS) : 1;
   KM_TRY(describe_spin(job));
   return describe_sampling(job);
 }

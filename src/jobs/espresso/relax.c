@@ -12,8 +12,8 @@ km_status km_pw_start_relaxation(km_pw_job *job) {
   const km_symmetry_rules symmetry = {
       .no_symmetry = !problem->uses_symmetry,
       .no_time_reversal = !problem->uses_time_reversal,
-      .no_translations = given->force_symmorphic.number != 0,
-      .ignores_mesh = given->use_all_frac.number != 0,
+      .no_translations = !problem->uses_translations,
+      .ignores_mesh = !problem->fits_mesh_to_symmetry,
       .moments = problem->starting_moments,
   };
   const km_relax_rules rules = {
@@ -87,6 +87,26 @@ static void log_minimum(km_pw_job *job, const km_relax_progress *progress) {
   km_print(job->log, "End final coordinates\n");
 }
 
+static void drop_history(km_pw_job *job) {
+  km_relax_destroy(job->relax);
+  job->relax = NULL;
+}
+
+/* The solver refuses a cell that has shrunk far from the one that its plane waves were chosen for.
+ * That is no fault of the input, and a restart without the history chooses them anew. */
+static km_status move_solver(km_pw_job *job) {
+  const km_atoms *atoms = &job->input.atoms;
+  const double *cell =
+      job->input.cell_freedom != KM_CELL_FIXED ? (const double *)atoms->cell : NULL;
+  km_pw_forget_results(job);
+  const km_status status = km_dft_set_geometry(job->solver, cell, atoms->positions[0]);
+  if (status == KM_ERROR_INPUT) {
+    drop_history(job);
+    return KM_ERROR_CONVERGENCE;
+  }
+  return status;
+}
+
 static km_status find_minimum(km_pw_job *job) {
   km_atoms *atoms = &job->input.atoms;
   const km_pw_results *results = &job->results;
@@ -102,8 +122,7 @@ static km_status find_minimum(km_pw_job *job) {
       return KM_OK;
     }
     if (progress.is_stuck) {
-      km_relax_destroy(job->relax); /* a restart is better off without its history */
-      job->relax = NULL;
+      drop_history(job);
       return KM_FAIL(job->context, KM_ERROR_CONVERGENCE,
                      "no step lowers the energy any more, with a largest force of %.1e Ry/bohr; "
                      "lower conv_thr or raise the cutoffs, or loosen the thresholds",
@@ -121,10 +140,7 @@ static km_status find_minimum(km_pw_job *job) {
     }
     KM_TRY(km_pw_check_stop(job));
     KM_TRY(km_pw_checkpoint(job));
-    km_pw_forget_results(job);
-    KM_TRY(km_dft_set_geometry(
-        job->solver, job->input.cell_freedom != KM_CELL_FIXED ? (double *)atoms->cell : NULL,
-        atoms->positions[0]));
+    KM_TRY(move_solver(job));
   }
 }
 
@@ -143,8 +159,7 @@ static km_status renew_solver(km_pw_job *job, km_pool *pool) {
 
 km_status km_pw_relax(km_pw_job *job) {
   KM_TRY(find_minimum(job));
-  km_relax_destroy(job->relax);
-  job->relax = NULL;
+  drop_history(job);
   if (job->input.cell_freedom == KM_CELL_FIXED) {
     return KM_OK;
   }
