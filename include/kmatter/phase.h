@@ -40,8 +40,9 @@ typedef struct km_phase_options {
   const char *field_path;
 
   /* Sets of monomers, with bit i for monomer i; the rest form the matrix. An empty core (default)
-   * stands for the rarest monomer at an end of a copolymer. The partner forms the second kind of
-   * domain of an alternating phase; by default it is the end that mixes least with the core. */
+   * stands for the rarest monomer at an end of a copolymer, with the solvents that favour it. The
+   * partner forms the second kind of domain of an alternating phase; by default it is the end that
+   * mixes least with the core. */
   uint64_t core, shell, partner;
 
   double accuracy;        /* of the free energy, in kT for each chain; default 1e-5 */

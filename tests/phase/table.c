@@ -138,6 +138,26 @@ static void test_domains_default_to_the_rarest_end(void **state) {
   km_mixture_destroy(mixture);
 }
 
+static void test_a_selective_solvent_counts_with_its_block(void **state) {
+  (void)state;
+  const km_block blocks[] = {{0, 0.2, {0, 1}}, {1, 0.8, {1, 2}}};
+  const km_morphology *hex = NULL;
+  assert_ok(km_morphology_find(test_context, "hex", &hex));
+  /* The solvent's fraction, its chi with the long block, and the core. */
+  const double cases[][3] = {{0.1, 50, 1 + 4}, {0.6, 50, 2}, {0.6, 0, 1}};
+  for (int i = 0; i < 3; i++) {
+    km_mixture *mixture = NULL;
+    km_domains domains = {0};
+    assert_ok(km_mixture_create(test_context, KM_CHAIN_THREAD, 3, (double[]){1, 1, 1}, &mixture));
+    assert_ok(km_mixture_add_polymer(mixture, 2, blocks, KM_FIXED_PHI, 1 - cases[i][0]));
+    assert_ok(km_mixture_add_solvent(mixture, 2, 0.02, KM_FIXED_PHI, cases[i][0]));
+    assert_ok(km_mixture_set(mixture, (km_parameter){KM_PARAMETER_CHI, {1, 2}}, cases[i][1]));
+    assert_ok(km_domains_complete(mixture, hex, &domains));
+    assert_int_equal(domains.core, (int)cases[i][2]);
+    km_mixture_destroy(mixture);
+  }
+}
+
 /* A field with no centre of symmetry has open pairs of stars, whose order depends on the mesh. */
 static void test_a_pattern_is_the_same_field_on_another_mesh(void **state) {
   (void)state;
@@ -176,4 +196,5 @@ TEST_MAIN(cmocka_unit_test(test_packings_have_their_spheres_and_neighbours),
           cmocka_unit_test(test_terms_and_rings_are_allowed_reflections),
           cmocka_unit_test(test_onset_is_leiblers),
           cmocka_unit_test(test_domains_default_to_the_rarest_end),
+          cmocka_unit_test(test_a_selective_solvent_counts_with_its_block),
           cmocka_unit_test(test_a_pattern_is_the_same_field_on_another_mesh))

@@ -158,6 +158,38 @@ static uint64_t cheapest(const km_mixture *mixture, uint64_t set, const double *
   return best < 0 ? 0 : UINT64_C(1) << best;
 }
 
+/* The monomer of the copolymers that a selective solvent or homopolymer swells, as a set. It is
+ * empty for a neutral one. */
+static uint64_t host_of(const km_mixture *mixture, uint64_t tethered, int guest) {
+  double cost[KM_MAX_MONOMERS];
+  for (int i = 0; i < mixture->monomers; i++) {
+    cost[i] = mixture->chi[guest][i] - mixture->chi[i][i] / 2;
+  }
+  const uint64_t host = cheapest(mixture, tethered, cost);
+  const uint64_t next = cheapest(mixture, tethered & ~host, cost);
+  const bool is_selective = cost[__builtin_ctzll(host)] < cost[__builtin_ctzll(next)] - 1e-12;
+  return is_selective && !km_set_has(tethered, guest) ? host : 0;
+}
+
+/* The choice that fills the least volume, with the guests that swell it. */
+static uint64_t rarest(const km_mixture *mixture, uint64_t tethered, uint64_t choices) {
+  double volumes[KM_MAX_MONOMERS];
+  uint64_t hosts[KM_MAX_MONOMERS];
+  km_melt_fractions(mixture, volumes);
+  for (int i = 0; i < mixture->monomers; i++) {
+    hosts[i] = host_of(mixture, tethered, i);
+    if (hosts[i] != 0) {
+      volumes[__builtin_ctzll(hosts[i])] += volumes[i];
+    }
+  }
+  const uint64_t host = cheapest(mixture, choices, volumes);
+  uint64_t set = host;
+  for (int i = 0; i < mixture->monomers; i++) {
+    set |= (uint64_t)((hosts[i] & host) != 0) << i;
+  }
+  return set;
+}
+
 static km_status check_domains(const km_mixture *mixture, const km_morphology *structure,
                                km_domains domains, uint64_t tethered) {
   km_context *context = mixture->context;
@@ -195,13 +227,14 @@ km_status km_domains_complete(const km_mixture *mixture, const km_morphology *st
   const uint64_t tethered = copolymer_monomers(mixture, &ends);
   KM_REQUIRE(mixture->context, tethered != 0,
              "the mixture has no copolymer, and so no periodic phase; add one");
-  double cost[KM_MAX_MONOMERS];
   if (domains->core == 0) {
-    km_melt_fractions(mixture, cost);
-    const uint64_t choices = km_domains_cores(mixture);
-    domains->core = cheapest(mixture, choices & ~(domains->shell | domains->partner), cost);
+    /* With two monomers, a middle block is as good a core as an end block. */
+    const uint64_t choices = __builtin_popcountll(tethered) > 2 ? ends : tethered;
+    const uint64_t unnamed = ~(domains->shell | domains->partner);
+    domains->core = rarest(mixture, tethered, choices & unnamed) & unnamed;
   }
   if (structure->is_alternating && domains->partner == 0 && domains->core != 0) {
+    double cost[KM_MAX_MONOMERS];
     const uint64_t others = tethered & ~(domains->core | domains->shell);
     for (int i = 0; i < mixture->monomers; i++) {
       cost[i] = -mixture->chi[__builtin_ctzll(domains->core)][i];

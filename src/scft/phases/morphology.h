@@ -73,7 +73,8 @@ static inline double km_domains_contrast(km_domains domains, int monomer) {
 uint64_t km_domains_cores(const km_mixture *mixture);
 
 /* Fills in an empty core or partner, then checks the sets. The core is the rarest monomer at an
- * end of a copolymer, and the partner the end that mixes with it least. */
+ * end of a copolymer, with the solvents that favour it, and the partner the end that mixes with it
+ * least. */
 km_status km_domains_complete(const km_mixture *mixture, const km_morphology *structure,
                               km_domains *domains);
 

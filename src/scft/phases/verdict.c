@@ -29,6 +29,7 @@ typedef struct inspection {
   double *contrast;   /* [all] */
   double *squares;    /* [all] */
   double strongest;   /* the amplitude of one wave */
+  double fundamental; /* the first function in the monomer that has most of it, over the rms */
 } inspection;
 
 static km_star star_of(const inspection *field, int64_t function) {
@@ -72,6 +73,9 @@ static km_status read_field(inspection *field, double *order) {
     *order += at % field->all == 0 ? 0 : c[at] * c[at] / 2;
   }
   *order = sqrt(*order);
+  for (int i = 0; i < scft->mixture->monomers; i++) {
+    field->fundamental = fmax(field->fundamental, fabs(c[i * field->all + 1]) / *order);
+  }
   field->peak = 1;
   for (int64_t f = 1; f < field->all; f++) {
     field->squares[f] = km_function_square(field->trial->basis, &field->metric, f);
@@ -248,6 +252,13 @@ static km_status inspect(inspection *field, km_verdict *verdict) {
   KM_TRY(read_field(field, &order));
   if (order < least_order) {
     *verdict = (km_verdict){KM_OUTCOME_MELTED, km_morphology_at(0), false};
+    return KM_OK;
+  }
+  /* Layers may come in any order, as long as the cell is one period. */
+  const km_target *target = &field->trial->target;
+  if (target->group == NULL && target->structure->cell.lattice == KM_LATTICE_LAMELLAR &&
+      field->fundamental > least_share) {
+    *verdict = (km_verdict){KM_OUTCOME_PHASE, target->structure, false};
     return KM_OK;
   }
   KM_TRY(compare(field, verdict));
