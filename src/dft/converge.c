@@ -95,7 +95,7 @@ static double count_fermi_states(const km_dft *dft) {
 
 /* The eigenvalues' errors, over all electrons, are to stay well below the density's. */
 static double suited_threshold(const km_dft *dft, double accuracy) {
-  return fmax(0.1 * accuracy / fmax(1, dft->filling.electrons), least_band_threshold);
+  return fmax(0.05 * accuracy / fmax(1, dft->filling.electrons), least_band_threshold);
 }
 
 static km_status find_output(km_dft *dft, const km_converge_options *options,

@@ -7,6 +7,15 @@ enum {
 /* Of the preconditioned square of the residual. The model is rough, so its solution may be too. */
 static const double screening_tolerance = 1e-4;
 
+/* In 1 / bohr^2. The first gives silicon a dielectric constant near 10; the second is about where
+ * the response of a metal's electron gas has halved. Either can be tripled for an iteration or so.
+ */
+static const double gap_square = 0.15;
+static const double fade_square = 4;
+
+/* In bohr^2: leaves a hundredth of a wave at the edge of the coarse sphere. */
+static const double blur_decay = 0.3;
+
 static km_status allocate(km_mixing *mixing, int history) {
   km_pool *pool = &mixing->pool;
   const km_grid_mesh *coarse = &mixing->grid->meshes[KM_GRID_COARSE];
@@ -54,7 +63,7 @@ static km_status fit_model(km_mixing *mixing, double fermi_states, const km_comp
   const km_grid *grid = mixing->grid;
   const km_grid_mesh *coarse = &grid->meshes[KM_GRID_COARSE];
   KM_TRY(KM_GRID_MAP(grid, blur, coarse->waves, .waves = grid->list, .stride = grid->waves,
-                     .spins = mixing->spins, .decay = 0.3, .density = density,
+                     .spins = mixing->spins, .decay = blur_decay, .density = density,
                      .blurred = mixing->image));
   KM_TRY(km_grid_to_mesh(grid, KM_GRID_COARSE, KM_NO_DERIVATIVE, mixing->image, mixing->states));
   double sum = 0;
@@ -62,8 +71,8 @@ static km_status fit_model(km_mixing *mixing, double fermi_states, const km_comp
   const double mean = sum / (double)coarse->points;
   mixing->model = (km_screening_model){.waves = grid->list,
                                        .metallic = fmin(1, fermi_states / (mean * grid->volume)),
-                                       .gap_square = 0.3,
-                                       .fade_square = 2,
+                                       .gap_square = gap_square,
+                                       .fade_square = fade_square,
                                        .mean_states = mean};
   return KM_OK;
 }
