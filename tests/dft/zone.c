@@ -196,11 +196,16 @@ static void a_given_mesh_is_kept_or_refused(void **state) {
   km_pool pool = {.context = test_context};
   const km_dft_symmetry symmetry = symmetry_of(&pool, &crystals[DIAMOND]);
   const double(*cell)[3] = crystals[DIAMOND].cell;
-  int64_t dense[3] = {21, 22, 23};
+  int64_t dense[3] = {24, 25, 27};
   int64_t smooth[3] = {0};
   assert_ok(km_choose_meshes(test_context, cell, &symmetry, 18, 72, dense, smooth));
-  assert_int_equal(dense[0], 21);
+  assert_int_equal(dense[0], 24);
   assert_memory_equal(dense, smooth, sizeof dense);
+  dense[0] = 21;
+  smooth[0] = 0;
+  assert_ok(km_choose_meshes(test_context, cell, &symmetry, 18, 72, dense, smooth));
+  assert_int_equal(dense[0], 21);
+  assert_int_equal(smooth[0], 20);
   dense[1] = 12;
   assert_fails(km_choose_meshes(test_context, cell, &symmetry, 18, 72, dense, smooth),
                KM_ERROR_INPUT, "12 points along axis 2");

@@ -94,7 +94,9 @@ km_status km_choose_meshes(km_context *context, const double cell[3][3],
                            double density_cutoff, int64_t dense[3], int64_t smooth[3]) {
   KM_TRY(choose_mesh(context, cell, symmetry->mesh_factors, density_cutoff, "dense", dense));
   const bool has_two_spheres = density_cutoff > (4 + 1e-8) * wave_cutoff;
-  if (!has_two_spheres && !is_given(smooth)) {
+  /* The bands' FFT takes only small primes, and any mesh that holds their sphere gives one result.
+   */
+  if (!has_two_spheres && !is_given(smooth) && has_small_primes(dense[0] * dense[1] * dense[2])) {
     for (int axis = 0; axis < 3; axis++) {
       smooth[axis] = dense[axis];
     }
