@@ -41,3 +41,12 @@ build() {
   cmake -S . -B "$1" --log-level=WARNING "${@:3}"
   cmake --build "$1" --target "$2" --parallel "$CORES"
 }
+
+# need_python PIP-ARGUMENT... installs into the virtual environment build/venv, which it makes.
+need_python() {
+  if [[ ! -x build/venv/bin/pip ]]; then
+    need_packages python3-venv
+    python3 -m venv build/venv
+  fi
+  build/venv/bin/pip install --quiet --disable-pip-version-check "$@"
+}

@@ -40,6 +40,24 @@ function(km_mpi_test name)
   endif()
 endfunction()
 
+# km_pytest(name) runs the Python tests of a folder on the program, with the CPU back end, if
+# scripts/test has made its virtual environment. KMATTER_DEVICE=cuda in ctest's own picks the GPU.
+find_program(KMATTER_PYTEST pytest PATHS ${PROJECT_SOURCE_DIR}/build/venv/bin NO_DEFAULT_PATH)
+function(km_pytest name)
+  if(NOT KMATTER_PYTEST)
+    return()
+  endif()
+  set(environment KMATTER=$<TARGET_FILE:kmatter_program> PYTHONDONTWRITEBYTECODE=1)
+  if(TARGET kmatter-mpi)
+    list(JOIN KMATTER_MPI_ENVIRONMENT " " assignments)
+    list(APPEND environment KMATTER_MPIEXEC=${MPIEXEC_EXECUTABLE}
+      "KMATTER_MPI_ENVIRONMENT=${assignments}")
+  endif()
+  add_test(NAME ${name}.python
+    COMMAND ${KMATTER_PYTEST} -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name}.python PROPERTIES ENVIRONMENT "${environment}")
+endfunction()
+
 add_subdirectory(core)
 add_subdirectory(crystal)
 add_subdirectory(operators)
@@ -47,3 +65,4 @@ add_subdirectory(scft)
 add_subdirectory(pscf)
 add_subdirectory(phase)
 add_subdirectory(dft)
+add_subdirectory(espresso)

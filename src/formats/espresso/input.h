@@ -71,6 +71,12 @@ static inline bool km_pw_keeps_density(const km_pw_input *input) {
   return input->calculation == KM_PW_NSCF || input->calculation == KM_PW_BANDS;
 }
 
+/* Whether the run cannot do without an earlier one, whose geometry it takes. */
+static inline bool km_pw_needs_saved_run(const km_pw_input *input) {
+  return km_pw_keeps_density(input) ||
+         input->variables.ion_positions.number == KM_PW_POSITIONS_SAVED;
+}
+
 static inline bool km_pw_relaxes(const km_pw_input *input) {
   return input->calculation == KM_PW_RELAX || input->calculation == KM_PW_VC_RELAX;
 }

@@ -162,7 +162,7 @@ const km_pw_row km_pw_table[] = {
     OFF("tq_smoothing,tbeta_smoothing", "the smoothing of projectors and charges"),
 #undef GROUP
 #define GROUP "IONS"
-    CHOICE(ion_positions, "default|from_input"),
+    CHOICE(ion_positions, "default|from_input|from_file"),
     REAL(upscale, 100, 1, DBL_MAX),
     TUNING("ion_dynamics,pot_extrapolation,wfc_extrapolation,remove_rigid_rot,refold_pos,bfgs_ndim,"
            "tgdiis_step,trust_radius_max,trust_radius_min,trust_radius_ini,w_1,w_2,fire_nmin,"

@@ -37,6 +37,12 @@ typedef enum km_pw_occupations {
   KM_PW_TETRAHEDRA /* and its two variants, in the order of km_occupations */
 } km_pw_occupations;
 
+typedef enum km_pw_positions {
+  KM_PW_POSITIONS_DEFAULT = 0, /* the saved ones in a restart, else the input's */
+  KM_PW_POSITIONS_INPUT,
+  KM_PW_POSITIONS_SAVED
+} km_pw_positions;
+
 /* Named as in the input. */
 typedef struct km_pw_variables {
   km_pw_setting calculation, title, verbosity, restart_mode, nstep, tstress, tprnfor, outdir,

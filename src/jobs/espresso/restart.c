@@ -195,17 +195,20 @@ static km_status check_file(km_pw_job *job, const char *data, int64_t bytes) {
 km_status km_pw_load(km_pw_job *job) {
   const km_pw_input *input = &job->input;
   const km_pw_variables *given = &input->variables;
-  if (!km_pw_keeps_density(input) && given->restart_mode.number + given->startingpot.number == 0) {
+  if (!km_pw_needs_saved_run(input) &&
+      given->restart_mode.number + given->startingpot.number == 0) {
     return KM_OK;
   }
   char *data = NULL;
   int64_t bytes = -1;
   KM_TRY(share_file(job, &data, &bytes));
   if (data == NULL) {
-    KM_REQUIRE_AT(input, given->calculation.line, !km_pw_keeps_density(input),
-                  "this calculation needs a density, and %s does not exist; first run kmatter with "
-                  "calculation = 'scf' and the same prefix and outdir, without disk_io = 'none'",
-                  job->restart_path);
+    KM_REQUIRE_AT(
+        input, km_pw_keeps_density(input) ? given->calculation.line : given->ion_positions.line,
+        !km_pw_needs_saved_run(input),
+        "this calculation needs an earlier one, and %s does not exist; first run kmatter with "
+        "calculation = 'scf' and the same prefix and outdir, without disk_io = 'none'",
+        job->restart_path);
     km_pw_warn(input,
                given->restart_mode.number != 0 ? given->restart_mode.line : given->startingpot.line,
                "%s does not exist, so the run starts from free atoms; check prefix and outdir",

@@ -16,9 +16,9 @@ void km_espresso_options_fill(km_espresso_options *options, size_t size) {
 /* As in pw.x, a restart and a calculation on a saved density take the saved geometry. */
 static bool takes_saved_geometry(const km_pw_job *job) {
   const km_pw_variables *given = &job->input.variables;
-  return job->saved.state != NULL &&
-         (km_pw_keeps_density(&job->input) ||
-          (given->restart_mode.number != 0 && given->ion_positions.number == 0));
+  return job->saved.state != NULL && (km_pw_needs_saved_run(&job->input) ||
+                                      (given->restart_mode.number != 0 &&
+                                       given->ion_positions.number != KM_PW_POSITIONS_INPUT));
 }
 
 static void warn_about_saved(const km_pw_job *job) {
@@ -27,7 +27,8 @@ static void warn_about_saved(const km_pw_job *job) {
   for (int64_t index = 0; index < km_pw_geometry_size(job); index++) {
     change = fmax(change, fabs(job->start[index] - job->saved.present[index]));
   }
-  if (change > 1e-5 && !km_pw_relaxes(input)) {
+  if (change > 1e-5 && !km_pw_relaxes(input) &&
+      input->variables.ion_positions.number != KM_PW_POSITIONS_SAVED) {
     km_pw_warn(input, 0,
                "the cell or the positions differ from those in %s, which are used, as in pw.x; for "
                "the input's, run an scf calculation from scratch",
@@ -56,7 +57,8 @@ static km_status resume_relaxation(km_pw_job *job) {
 
 static km_status set_up(km_pw_job *job) {
   const km_pw_saved *saved = &job->saved;
-  const bool resumes = takes_saved_geometry(job) && saved->relaxation != NULL;
+  const bool resumes = takes_saved_geometry(job) && saved->relaxation != NULL &&
+                       job->input.variables.restart_mode.number != 0;
   KM_HOST_ARRAY(&job->pool, job->start, km_pw_geometry_size(job));
   km_pw_get_geometry(job, job->start);
   if (takes_saved_geometry(job)) {

@@ -1,0 +1,283 @@
+/* The reader of pw.x inputs. */
+#include "formats/espresso/input.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "support/support.h"
+
+/* pw.x 7.5's vectors, in alat, for celldm = 6, 1.2, 1.5, 0.1, 0.2, 0.3. */
+static const struct {
+  int ibrav;
+  double vectors[9];
+} lattices[] = {
+    {1, {1, 0, 0, 0, 1, 0, 0, 0, 1}},
+    {2, {-0.5, 0, 0.5, 0, 0.5, 0.5, -0.5, 0.5, 0}},
+    {3, {0.5, 0.5, 0.5, -0.5, 0.5, 0.5, -0.5, -0.5, 0.5}},
+    {-3, {-0.5, 0.5, 0.5, 0.5, -0.5, 0.5, 0.5, 0.5, -0.5}},
+    {4, {1, 0, 0, -0.5, 0.866025, 0, 0, 0, 1.5}},
+    {5, {0.67082, -0.387298, 0.632456, 0, 0.774597, 0.632456, -0.67082, -0.387298, 0.632456}},
+    {-5,
+     {-0.267307, 0.681376, 0.681376, 0.681376, -0.267307, 0.681376, 0.681376, 0.681376, -0.267307}},
+    {6, {1, 0, 0, 0, 1, 0, 0, 0, 1.5}},
+    {7, {0.5, -0.5, 0.75, 0.5, 0.5, 0.75, -0.5, -0.5, 0.75}},
+    {8, {1, 0, 0, 0, 1.2, 0, 0, 0, 1.5}},
+    {9, {0.5, 0.6, 0, -0.5, 0.6, 0, 0, 0, 1.5}},
+    {-9, {0.5, -0.6, 0, 0.5, 0.6, 0, 0, 0, 1.5}},
+    {91, {1, 0, 0, 0, 0.6, -0.75, 0, 0.6, 0.75}},
+    {10, {0.5, 0, 0.75, 0.5, 0.6, 0, 0, 0.6, 0.75}},
+    {11, {0.5, 0.6, 0.75, -0.5, 0.6, 0.75, -0.5, -0.6, 0.75}},
+    {12, {1, 0, 0, 0.12, 1.19399, 0, 0, 0, 1.5}},
+    {-12, {1, 0, 0, 0, 1.2, 0, 0.3, 0, 1.46969}},
+    {13, {0.5, 0, -0.75, 0.12, 1.19399, 0, 0.5, 0, 0.75}},
+    {-13, {0.5, 0.6, 0, -0.5, 0.6, 0, 0.3, 0, 1.46969}},
+    {14, {1, 0, 0, 0.36, 1.14473, 0, 0.3, 0.062897, 1.46835}},
+};
+
+static const char plain[] = "&control\n"
+                            "  calculation = 'scf'\n"
+                            "/\n"
+                            "&system\n"
+                            "  ibrav = 1, celldm(1) = 6\n"
+                            "  nat = 2, ntyp = 1, ecutwfc = 20\n"
+                            "/\n"
+                            "ATOMIC_SPECIES\n"
+                            "Si 28.1 Si.UPF\n"
+                            "ATOMIC_POSITIONS crystal\n"
+                            "Si 0 0 0\n"
+                            "Si 0.25 0.5 0.75\n"
+                            "K_POINTS gamma\n";
+
+static km_pw_input input;
+static char text[4096];
+static char warning[2048];
+
+static void note_warning(void *user, const char *message) {
+  (void)user;
+  snprintf(warning, sizeof warning, "%s", message);
+}
+
+static km_status read_text(const char *source) {
+  km_pool_release(&input.pool);
+  input =
+      (km_pw_input){.pool = {.context = test_context}, .path = "pw.in", .on_warning = note_warning};
+  warning[0] = '\0';
+  return km_pw_read_input(&input, source);
+}
+
+static int release(void **state) {
+  (void)state;
+  km_pool_release(&input.pool);
+  return 0;
+}
+
+static void edit(const char *old, const char *replacement) {
+  char before[sizeof text];
+  memcpy(before, text, sizeof text);
+  const char *place = strstr(before, old);
+  assert_non_null(place);
+  snprintf(text, sizeof text, "%.*s%s%s", (int)(place - before), before, replacement,
+           place + strlen(old));
+}
+
+static km_status read_edited(const char *old, const char *replacement) {
+  memcpy(text, plain, sizeof plain);
+  edit(old, replacement);
+  return read_text(text);
+}
+
+static void assert_triple(const double got[3], double x, double y, double z) {
+  assert_near(got[0], x, 1e-12);
+  assert_near(got[1], y, 1e-12);
+  assert_near(got[2], z, 1e-12);
+}
+
+static void lattices_lie_as_in_pw_x(void **state) {
+  (void)state;
+  for (size_t index = 0; index < sizeof lattices / sizeof *lattices; index++) {
+    const int ibrav = lattices[index].ibrav;
+    const double ab = ibrav == 14 ? 0.3 : 0.1;
+    char forms[2][200];
+    snprintf(forms[0], sizeof forms[0], "ibrav = %d, celldm = 6, 1.2, 1.5, 0.1, 0.2, 0.3", ibrav);
+    snprintf(forms[1], sizeof forms[1], "ibrav=%d A=5 B=6 C=7.5 cosAB=%g cosAC=.2 cosBC=.1", ibrav,
+             ab);
+    for (int form = 0; form < 2; form++) {
+      assert_ok(read_edited("ibrav = 1, celldm(1) = 6", forms[form]));
+      assert_near(input.alat, form == 0 ? 6 : 9.4486306231, 1e-9);
+      for (int part = 0; part < 9; part++) {
+        assert_near(input.atoms.cell[part / 3][part % 3] / input.alat,
+                    lattices[index].vectors[part], 6e-6);
+      }
+    }
+  }
+}
+
+static void namelists_are_free_form(void **state) {
+  (void)state;
+  assert_ok(read_text("A title line\r\n"
+                      "k_points{Automatic}\r\n 2,3,4 1 0 1 ! the grid\r\n"
+                      "$SYSTEM IBRAV=8,CellDM ( 1 )\t=\r\n6.D0, 2*1.5 ! two / ratios\r\n"
+                      " nat=1 ntyp=1,,ecutwfc=+2.5+1 nspin=2 occupations=\"Smearing\"\r\n"
+                      "# nat = 7\r\n"
+                      " starting_magnetization = , .5, 2*, -1d-1 ntyp=1 tot_magnetization=1\r\n"
+                      "  smearing=' M-V ' degauss=.02\r\n"
+                      " nosym=T noinv=.FALSE. london=.false. Hubbard_U(1)=0.d0 $end\r\n"
+                      "&control title='it''s a/b ! c', tstress=.t., wf_collect=.true./ &ions /\r\n"
+                      "&FCP\r\n/\r\n"
+                      "atomic_positions (Bohr)\r\n\r\n si 3 4.5 -9\r\n"
+                      "ATOMIC_SPECIES\rSi 1 'Si.UPF'"));
+  const km_pw_variables *given = &input.variables;
+  assert_string_equal(warning, "");
+  assert_string_equal(given->title.text, "it's a/b ! c");
+  assert_string_equal(input.species[0].file, "Si.UPF");
+  assert_near(given->ecutwfc.number, 25, 0);
+  assert_int_equal(given->starting_magnetization[0].line, 0);
+  assert_near(given->starting_magnetization[1].number, 0.5, 0);
+  assert_near(given->starting_magnetization[4].number, -0.1, 0);
+  assert_true(given->nosym.number == 1 && given->noinv.number == 0 && given->tstress.number == 1);
+  assert_near(given->smearing.number, KM_OCCUPATIONS_COLD - KM_OCCUPATIONS_GAUSSIAN, 0);
+  assert_triple(input.atoms.positions[0], 0.5, 0.5, -1);
+  assert_true(input.kpoints.grid[2] == 4 && input.kpoints.shift[0] == 1);
+}
+
+static void coordinates_may_be_sums(void **state) {
+  (void)state;
+  assert_ok(read_edited("0.25 0.5 0.75", "1/3 -3^(1/2)/2+1d-1 1-2*(0.5-1/8) 1 0 1"));
+  assert_triple(input.atoms.positions[1], 1. / 3, 0.1 - sqrt(0.75), 0.25);
+  assert_true(!input.is_fixed[1][0] && input.is_fixed[1][1] && !input.is_fixed[0][1]);
+  assert_ok(read_edited("0.25 0.5 0.75", "-2^2/16 2^-1^2 1-.5-.25"));
+  assert_triple(input.atoms.positions[1], -0.25, 0.5, 0.25);
+  static const char *const wrong[] = {"1/0", "(1", "1)", "1+", "2(3)", "1e", "x", "()"};
+  for (size_t index = 0; index < sizeof wrong / sizeof *wrong; index++) {
+    assert_fails(read_edited("0.75", wrong[index]), KM_ERROR_INPUT, "pw.in:12: ");
+  }
+}
+
+static void units_give_one_crystal(void **state) {
+  (void)state;
+  static const char *const forms[][2] = {
+      {"", "CELL_PARAMETERS bohr\n6 0 0\n0 6 0\n0 0 12\nATOMIC_POSITIONS\nSi .25 .5 1.5"},
+      {"", "CELL_PARAMETERS\n6 0 0\n0 6 0\n0 0 12\nATOMIC_POSITIONS bohr\nSi 1.5 3 9"},
+      {"celldm(1)=3", "CELL_PARAMETERS\n2 0 0\n0 2 0\n0 0 4\nATOMIC_POSITIONS alat\nSi .5 1 3"},
+      {"", "CELL_PARAMETERS (alat= 3.0)\n2 0 0\n0 2 0\n0 0 4\nATOMIC_POSITIONS alat\nSi .5 1 3"},
+      {"", "CELL_PARAMETERS angstrom\n3.175063265418 0 0\n0 3.175063265418 0\n0 0 6.350126530836\n"
+           "ATOMIC_POSITIONS angstrom\nSi 0.7937658163545 1.587531632709 4.762594898127"},
+  };
+  for (size_t index = 0; index < sizeof forms / sizeof *forms; index++) {
+    snprintf(text, sizeof text,
+             "&system ibrav=0 nat=1 ntyp=1 ecutwfc=9 %s /\n%s\nATOMIC_SPECIES\nSi 1 f",
+             forms[index][0], forms[index][1]);
+    assert_ok(read_text(text));
+    assert_triple(input.atoms.cell[2], 0, 0, 12);
+    assert_triple(input.atoms.positions[0], 0.25, 0.5, 0.75);
+  }
+}
+
+static void paths_and_planes_are_filled_in(void **state) {
+  (void)state;
+  const km_pw_kpoints *kpoints = &input.kpoints;
+  assert_ok(read_edited("gamma", "crystal_b\n4\ngG 4\n.5 0 0 0 ! X point\nM 2.0\n.5 .5 .5 9 R"));
+  assert_int_equal(kpoints->list.count, 8);
+  assert_triple(kpoints->list.points[3], 0.375, 0, 0);
+  assert_triple(kpoints->list.points[6], 0.5, 0.5, 0.25);
+  assert_true(kpoints->corners[1].is_jump && !kpoints->corners[2].is_jump);
+  assert_int_equal(kpoints->corners[2].point, 5);
+  assert_string_equal(kpoints->corners[0].label.text, "\xCE\x93");
+  assert_string_equal(kpoints->corners[1].label.text, "X");
+  assert_string_equal(kpoints->corners[3].label.text, "R");
+  assert_ok(read_edited("gamma", "tpiba_c\n3\n0 0 1 1\n1 0 1 3\n0 2 1 2"));
+  assert_int_equal(kpoints->list.count, 6);
+  assert_triple(kpoints->list.points[3], 0.5, 2, 1);
+}
+
+static void mistakes_are_named(void **state) {
+  (void)state;
+  static const char *const cases[][3] = {
+      {"ecutwfc", "ecutwcf", "pw.in:6: 'ecutwcf' is no variable of &system; did you mean ecutwfc"},
+      {"nat = 2", "nat = 2, conv_thr = 1e-8", "move conv_thr to &ELECTRONS"},
+      {"nat = 2", "nat = 2.5", "pw.in:6: nat is 2.5; give a whole number"},
+      {"nat = 2", "nat = 3", "pw.in:10: ATOMIC_POSITIONS has 2 lines of data, and nat calls for 3"},
+      {"nat = 2,", "", "nat is missing"},
+      {"= 20", "= 20,5", "ecutwfc takes one value"},
+      {"= 20", "= -20", "give a number above 0"},
+      {"= 20", "= 20, nbnd 8", "pw.in:6: 'nbnd' is not of the form name = value"},
+      {"= 20", "= 20, ecutrho = 40", "ecutrho is below"},
+      {"= 20", "= 20, nspin = 2, occupations = 'smearing'", "set starting_magnetization(1)"},
+      {"= 20", "= 20, occupations = 'smearing'", "set degauss"},
+      {"= 20", "= 20, occupations = 'tetrahedra'", "K_POINTS automatic"},
+      {"= 20\n/", "= 20", "end &system before it with a /"},
+      {"'scf'\n/", "'scf'", "pw.in:1: &control has no end"},
+      {"'scf'", "'scf", "pw.in:2: the string 'scf is not closed"},
+      {"'scf'", "\xE2\x80\x98scf\xE2\x80\x99", "typographic quote"},
+      {"'scf'", "'scf', outdir = /tmp/run", "put the path in quotes"},
+      {"'scf'", "'scf', outdir = ./run", "put a path in quotes"},
+      {"celldm(1)", "celldm(7)", "celldm has no element 7"},
+      {"ibrav = 1", "ibrav = 4", "needs the length of c"},
+      {"ibrav = 1", "ibrav = 15", "names no lattice"},
+      {"ibrav = 1", "ibrav = 5, celldm(4) = 60", "give their cosines"},
+      {"ibrav = 1", "ibrav = 1, A = 3", "both A and celldm(1)"},
+      {"ibrav = 1", "ibrav = 0", "add the card CELL_PARAMETERS"},
+      {"Si 0 0 0", "Ge 0 0 0", "pw.in:11: 'Ge' is not among"},
+      {"Si 0 0 0", "Si 1.25 -0.5 0.75", "pw.in:10: atoms 1 and 2 overlap"},
+      {"Si 0 0 0", "Si 0 0 0 1 1", "the line is too short"},
+      {"K_POINTS", "KPOINTS", "did you mean K_POINTS?"},
+      {"gamma", "automatic\n4 4 4 0.5 0.5 0.5", "shifts of 0 or 1"},
+      {"gamma", "tpiba\n2\n0 0 0 1", "its count of points calls for 2"},
+  };
+  for (size_t index = 0; index < sizeof cases / sizeof *cases; index++) {
+    assert_fails(read_edited(cases[index][0], cases[index][1]), KM_ERROR_INPUT, cases[index][2]);
+  }
+}
+
+static void other_physics_is_refused_by_name(void **state) {
+  (void)state;
+  static const char *const cases[][3] = {
+      {"'scf'", "'md'", "calculation = 'md' is not supported"},
+      {"'scf'", "'scf', tefield = .true.", "tefield = .true. asks for an electric field"},
+      {"nat", "Hubbard_U(1) = 4, nat", "Hubbard_U = 4 asks for Hubbard U"},
+      {"nat", "lspinorb = t, nat", "spin-orbit"},
+      {"nat", "nspin = 4, nat", "nspin = 4"},
+      {"nat", "vdw_corr = 'grimme-d3', nat", "vdw_corr = 'grimme-d3' asks for a dispersion term"},
+      {"nat", "assume_isolated = 'mt', nat", "assume_isolated"},
+      {"nat", "occupations = 'from_input', nat", "from_input"},
+      {"crystal", "crystal_sg", "crystal_sg"},
+      {"gamma", "gamma\nHUBBARD (atomic)\nU Si-3p 1", "pw.in:14: the card HUBBARD"},
+      {"gamma", "tpiba_b\n1\nQ 1", "the k-point name 'Q'"},
+  };
+  for (size_t index = 0; index < sizeof cases / sizeof *cases; index++) {
+    assert_fails(read_edited(cases[index][0], cases[index][1]), KM_ERROR_UNSUPPORTED,
+                 cases[index][2]);
+  }
+}
+
+static void what_pw_x_passes_over_gets_a_warning(void **state) {
+  (void)state;
+  assert_ok(read_edited("nat = 2", "nat = 1"));
+  assert_non_null(strstr(warning, "pw.in:10: ATOMIC_POSITIONS has 2 lines"));
+  assert_ok(read_edited("ATOMIC_SPECIES", "nbnd = 8\nATOMIC_SPECIES"));
+  assert_non_null(strstr(warning, "pw.in:8: 'nbnd = 8' is in no namelist"));
+}
+
+/* Every input that is cut short or has one character changed gets an answer, and a message. */
+static void damaged_inputs_get_an_answer(void **state) {
+  (void)state;
+  for (size_t place = 0; place + 1 < sizeof plain; place++) {
+    for (size_t mark = 0; mark < sizeof "/&'(*=,9\n"; mark++) {
+      memcpy(text, plain, sizeof plain);
+      text[place] = "/&'(*=,9\n"[mark];
+      if (read_text(text) != KM_OK) {
+        assert_memory_equal(km_context_message(test_context), "pw.in:", 6);
+      }
+    }
+  }
+}
+
+#define INPUT_TEST(test) cmocka_unit_test_teardown(test, release)
+
+TEST_MAIN(INPUT_TEST(lattices_lie_as_in_pw_x), INPUT_TEST(namelists_are_free_form),
+          INPUT_TEST(coordinates_may_be_sums), INPUT_TEST(units_give_one_crystal),
+          INPUT_TEST(paths_and_planes_are_filled_in), INPUT_TEST(mistakes_are_named),
+          INPUT_TEST(other_physics_is_refused_by_name),
+          INPUT_TEST(what_pw_x_passes_over_gets_a_warning),
+          INPUT_TEST(damaged_inputs_get_an_answer))
