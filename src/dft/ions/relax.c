@@ -138,7 +138,7 @@ static void rescale(const km_relax *relax, double factor, double *vector) {
   }
 }
 
-/* The longest move of an atom, or of a bond by the strain. */
+/* The longest move of an atom, or of a row of F. */
 static double span(const km_relax *relax, const double *vector) {
   double square = 0;
   for (int64_t i = 0; i < relax->size; i += 3) {

@@ -6,7 +6,7 @@
 
 #include "dft/system.h"
 
-#define KM_STRAIN_LENGTH 5.0 /* bohr: about a bond, which a strain stretches by this much */
+#define KM_STRAIN_LENGTH 10.0 /* bohr; a strain of 1 % counts as a move of 0.1 bohr */
 
 typedef struct km_springs {
   int64_t atoms, count;
