@@ -1,6 +1,6 @@
 /* How often lam, hex, bcc and gyroid converge cold, across their regions of the diblock's diagram.
  *
- *   bench_phase cpu|cuda [ACCURACY] */
+ *   bench_phase cpu|cuda [ACCURACY [PHASE]] */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,15 +17,16 @@ enum {
 
 static const char *const names[PHASES] = {"bcc", "hex", "gyroid", "lam"};
 
-/* Roughly where each region starts in f; the last ends at 0.5. */
+/* Roughly where each region starts in f; the last ends at 0.5. That of bcc starts at the melt, and
+ * so takes in the narrow band of close-packed spheres. */
 static const struct {
   double chi_n, edges[PHASES + 1];
 } rows[ROWS] = {
-    {60, {0.112, 0.138, 0.305, 0.328, 0.5}}, {50, {0.125, 0.150, 0.310, 0.332, 0.5}},
-    {40, {0.143, 0.166, 0.315, 0.337, 0.5}}, {30, {0.168, 0.191, 0.323, 0.348, 0.5}},
-    {25, {0.186, 0.211, 0.329, 0.358, 0.5}}, {20, {0.214, 0.243, 0.338, 0.375, 0.5}},
-    {15, {0.280, 0.300, 0.368, 0.403, 0.5}}, {12, {0.372, 0.383, 0.420, 0.430, 0.5}},
-    {11, {0.428, 0.434, 0.460, 0.460, 0.5}}, {10.6, {0.468, 0.470, 0.483, 0.483, 0.5}},
+    {60, {0.084, 0.141, 0.305, 0.328, 0.5}}, {50, {0.097, 0.151, 0.310, 0.332, 0.5}},
+    {40, {0.117, 0.166, 0.315, 0.337, 0.5}}, {30, {0.148, 0.191, 0.323, 0.348, 0.5}},
+    {25, {0.173, 0.212, 0.329, 0.358, 0.5}}, {20, {0.211, 0.243, 0.338, 0.375, 0.5}},
+    {15, {0.277, 0.300, 0.368, 0.403, 0.5}}, {12, {0.361, 0.372, 0.420, 0.430, 0.5}},
+    {11, {0.417, 0.423, 0.457, 0.457, 0.5}}, {10.6, {0.462, 0.464, 0.480, 0.480, 0.5}},
 };
 
 typedef struct state {
@@ -41,12 +42,14 @@ typedef struct grid {
   state states[MOST_STATES];
 } grid;
 
-/* Every other state is mirrored, so that each monomer forms the domains. */
-static void lay_out(grid *all) {
+/* Every other state is mirrored, so that each monomer forms the domains. `only` may be NULL. */
+static void lay_out(const char *only, grid *all) {
   for (int row = 0; row < ROWS; row++) {
     for (int phase = 0; phase < PHASES; phase++) {
       const double *edges = rows[row].edges + phase;
-      for (int column = 0; column < COLUMNS && edges[1] > edges[0]; column++) {
+      const bool is_wanted =
+          edges[1] > edges[0] && (only == NULL || strcmp(only, names[phase]) == 0);
+      for (int column = 0; column < COLUMNS && is_wanted; column++) {
         const double f = edges[0] + (edges[1] - edges[0]) * column / (COLUMNS - 1);
         all->states[all->count] =
             (state){.phase = phase, .f = all->count % 2 == 0 ? f : 1 - f, .chi_n = rows[row].chi_n};
@@ -90,19 +93,21 @@ static void report(const grid *all) {
         longest = own->seconds > longest ? own->seconds : longest;
       }
     }
-    printf("%-7s %d of %d converged; the slowest took %.2f s\n", names[phase], converged, tried,
-           longest);
+    if (tried > 0) {
+      printf("%-7s %d of %d converged; the slowest took %.2f s\n", names[phase], converged, tried,
+             longest);
+    }
   }
 }
 
 int main(int argc, char **argv) {
-  if (argc < 2 || argc > 3 || (strcmp(argv[1], "cpu") != 0 && strcmp(argv[1], "cuda") != 0)) {
-    fputs("Usage: bench_phase cpu|cuda [ACCURACY]\n", stderr);
+  if (argc < 2 || argc > 4 || (strcmp(argv[1], "cpu") != 0 && strcmp(argv[1], "cuda") != 0)) {
+    fputs("Usage: bench_phase cpu|cuda [ACCURACY [PHASE]]\n", stderr);
     return 2;
   }
   static grid all;
   all.accuracy = argc > 2 ? strtod(argv[2], NULL) : 1e-5;
-  lay_out(&all);
+  lay_out(argc > 3 ? argv[3] : NULL, &all);
   km_context_options options;
   km_context_options_init(&options);
   options.device = strcmp(argv[1], "cuda") == 0 ? KM_DEVICE_CUDA : KM_DEVICE_CPU;

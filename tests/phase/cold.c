@@ -99,7 +99,7 @@ static void test_every_phase_converges_to_its_topology(void **state) {
   static const sample samples[] = {
       {"lam", 0.5, 60, 1, 1},
       {"hex", 0.75, 40, 1, 1},
-      {"bcc", 0.23, 20, 1, 2},
+      {"bcc", 0.097, 50, 1, 2}, /* small spheres far apart, next to the melt */
       {"fcc", 0.79, 22, 1, 4},
       {"hcp", 0.21, 22, 1, 2},
       {"gyroid", 0.62, 16, 1, 16 - 24},

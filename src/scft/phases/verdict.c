@@ -9,7 +9,7 @@
 static const double least_order = 1e-3;
 /* A wave under this part of the strongest is absent. */
 static const double faint = 0.02;
-/* The long waves reach to this many times the |G|^2 of the strongest star. */
+/* The long waves reach to this many times the |G|^2 of the strongest wave. */
 static const double window = 2.2;
 /* The cosine between the long waves and the target's. */
 static const double least_likeness = 0.8;
@@ -25,11 +25,12 @@ typedef struct inspection {
   const km_trial *trial;
   km_metric metric;
   int64_t all, count; /* of functions, and of those up to the last long wave */
-  int64_t peak;       /* the function of the strongest star */
+  int64_t peak;       /* the function of the strongest wave */
   double *contrast;   /* [all] */
   double *squares;    /* [all] */
   double strongest;   /* the amplitude of one wave */
   double fundamental; /* the first function in the monomer that has most of it, over the rms */
+  double fraction;    /* of the cell that the domains fill */
 } inspection;
 
 static km_star star_of(const inspection *field, int64_t function) {
@@ -74,18 +75,21 @@ static km_status read_field(inspection *field, double *order) {
   }
   *order = sqrt(*order);
   for (int i = 0; i < scft->mixture->monomers; i++) {
+    field->fraction +=
+        km_domains_contrast(field->trial->target.domains, i) > 0 ? c[i * field->all] : 0;
     field->fundamental = fmax(field->fundamental, fabs(c[i * field->all + 1]) / *order);
   }
   field->peak = 1;
   for (int64_t f = 1; f < field->all; f++) {
     field->squares[f] = km_function_square(field->trial->basis, &field->metric, f);
-    field->peak = fabs(field->contrast[f]) > fabs(field->contrast[field->peak]) ? f : field->peak;
+    if (fabs(field->contrast[f]) > field->strongest &&
+        wave_amplitude(field, f) > field->strongest) {
+      field->peak = f;
+      field->strongest = wave_amplitude(field, f);
+    }
   }
   for (int64_t f = 1; f < field->all; f++) {
-    if (field->squares[f] <= window * field->squares[field->peak]) {
-      field->count = f + 1;
-      field->strongest = fmax(field->strongest, wave_amplitude(field, f));
-    }
+    field->count = field->squares[f] <= window * field->squares[field->peak] ? f + 1 : field->count;
   }
   return KM_OK;
 }
@@ -99,8 +103,12 @@ static int dimension_of(const inspection *field) {
     const int count = is_present(field, f)
                           ? km_basis_star_waves(basis, km_basis_star_of_function(basis, f), waves)
                           : 0;
-    for (int i = 0; i < 9 * count; i++) {
-      m[i % 9 / 3][i % 3] += waves[i / 9].image[i % 9 / 3] * waves[i / 9].image[i % 3];
+    for (const km_star_wave *wave = waves; wave < waves + count; wave++) {
+      for (int a = 0; a < 3; a++) {
+        for (int b = 0; b < 3; b++) {
+          m[a][b] += (double)wave->image[a] * wave->image[b];
+        }
+      }
     }
   }
   int rank = 0;
@@ -137,7 +145,8 @@ static km_status expect(inspection *field, double *expected) {
     }
     combine(field, work, expected);
   } else if (trial->target.structure->sites[0].volume > 0) {
-    const double fraction = trial->target.structure->is_alternating ? 0.15 : 0.25;
+    /* Sharp spheres outside this range scatter unlike the blurred ones of a melt. */
+    const double fraction = fmin(fmax(field->fraction, 0.1), 0.25);
     km_shape_spheres(trial, false, fraction, 0, field->count, expected);
     km_shape_spheres(trial, true, fraction, 0, field->count, work);
     for (int64_t f = 1; f < field->count; f++) {
