@@ -21,6 +21,7 @@ typedef struct km_record {
   km_resolution resolution;
   km_cell cell;
   int64_t solves; /* of the propagators, at this resolution */
+  double seconds;
   int64_t stars;
   char note[192]; /* what the field became, or why it failed */
 } km_record;

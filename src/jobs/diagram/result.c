@@ -8,7 +8,7 @@ static const char *const reserved_keys[] = {
     "",     "between",   "cell",       "coexistence", "domain_monomer", "domain_monomers",
     "ds",   "error",     "fHelmholtz", "became",      "kind",           "level",
     "mesh", "message",   "mde_solves", "mu",          "phase",          "phases",
-    "phi",  "potential", "pressure",   "q",           "regions",        "slope",
+    "phi",  "potential", "pressure",   "q",           "regions",        "seconds", "slope",
     "tied", "x_error",   "y_error"};
 
 bool km_diagram_key_is_free(const char *name) {
@@ -248,8 +248,8 @@ static json_t *describe_states(const km_diagram *diagram, km_finding finding) {
       continue;
     }
     json_t *state =
-        json_pack("{so so si}", "phase", name_of(diagram, record->curve), "domain_monomer",
-                  monomer_of(diagram, record->curve), "level", record->level);
+        json_pack("{so so si sf}", "phase", name_of(diagram, record->curve), "domain_monomer",
+                  monomer_of(diagram, record->curve), "level", record->level, "seconds", record->seconds);
     json_t *rest = finding == KM_STATE_FOUND
                        ? describe_solution(diagram, record)
                        : json_pack("{so}", finding == KM_STATE_ABSENT ? "became" : "message",

@@ -110,7 +110,9 @@ km_status km_diagram_solve_state(km_context *worker, const km_diagram *diagram,
                  .pool = {.context = worker}};
   km_record head = {
       .index = index, .curve = state->curve, .level = state->level, .x = state->x, .y = state->y};
+  const double start = km_seconds();
   km_status status = solve(&own, &head);
+  head.seconds = km_seconds() - start;
   /* A field or a cell that runs away is reported as wrong input. */
   if (status == KM_ERROR_CONVERGENCE || status == KM_ERROR_INPUT) {
     head.finding = KM_STATE_FAILED;

@@ -23,10 +23,9 @@ static km_status append(km_search *search, km_row *row, const km_state *state) {
 static int awaited(const km_search *search, const km_row *row, int curve, double x,
                    double distance) {
   int count = 0;
-  for (int64_t index = search->count - 1;
-       index >= search->solved && search->states[index].row == row->index; index--) {
+  for (int64_t index = search->solved; index < search->count; index++) {
     const km_state *state = &search->states[index];
-    count += state->curve == curve && fabs(state->x - x) <= distance;
+    count += state->row == row->index && state->curve == curve && fabs(state->x - x) <= distance;
   }
   return count;
 }
@@ -91,6 +90,19 @@ km_status km_request_scan(km_search *search, km_row *row, int curve, double x) {
   if (!start_from_row(row, &state)) {
     start_from_parents(search, row, &state);
   }
+  return append(search, row, &state);
+}
+
+km_status km_request_loan(km_search *search, km_row *row, int curve, double x, const km_knot *start) {
+  if (awaited(search, row, curve, x, INFINITY) > 0 || row->curves[curve].count == KM_MAX_KNOTS) {
+    return KM_OK;
+  }
+  const km_state state = {.row = row->index,
+                          .curve = curve,
+                          .x = x,
+                          .y = row->y,
+                          .sources = {start->scan_state, -1},
+                          .reach = 2 * km_scan_spacing(row->problem)};
   return append(search, row, &state);
 }
 

@@ -7,6 +7,9 @@
 /* A state of the scan, unless the curve has or awaits one there. */
 km_status km_request_scan(km_search *search, km_row *row, int curve, double x);
 
+/* A state of the scan that starts from a knot of another row, even where others found nothing. */
+km_status km_request_loan(km_search *search, km_row *row, int curve, double x, const km_knot *start);
+
 /* The next level at a knot, unless it has no next or awaits it. */
 km_status km_request_refinement(km_search *search, km_row *row, int curve, const km_knot *knot);
 
@@ -15,5 +18,8 @@ km_status km_request_refinement(km_search *search, km_row *row, int curve, const
 km_status km_row_seed(km_search *search, km_row *row);
 km_status km_row_explore(km_search *search, km_row *row);
 km_status km_row_refine(km_search *search, km_row *row);
+
+/* Continues into a row the phases that are stable in its neighbour, and that it has not found. */
+km_status km_row_borrow(km_search *search, km_row *row, const km_row *lender);
 
 #endif

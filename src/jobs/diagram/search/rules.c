@@ -95,6 +95,44 @@ km_status km_row_seed(km_search *search, km_row *row) {
   return KM_OK;
 }
 
+/* The boundary of a row that is nearest to where the lender's region of a phase would go: next to
+ * the phases that surround it there, if the row has them. NaN if it has no boundary. */
+static double place_for(const km_row *row, const km_row *lender, int region) {
+  const km_region *lent = &lender->regions[region];
+  const int left = region > 0 ? lent[-1].curve : KM_NO_CURVE;
+  const int right = region + 1 < lender->region_count ? lent[1].curve : KM_NO_CURVE;
+  const double width = row->limits[1] - row->limits[0];
+  double best = NAN;
+  double least = INFINITY;
+  for (const km_region *own = row->regions; own + 1 < row->regions + row->region_count; own++) {
+    const double x = (own->ends[1] + own[1].ends[0]) / 2;
+    const double cost = fabs(x - (lent->ends[0] + lent->ends[1]) / 2) +
+                        width * ((own->curve != left) + (own[1].curve != right));
+    best = cost < least ? x : best;
+    least = fmin(least, cost);
+  }
+  return best;
+}
+
+km_status km_row_borrow(km_search *search, km_row *row, const km_row *lender) {
+  const double distance = fabs(lender->y - row->y);
+  for (int region = 0; region < lender->region_count; region++) {
+    const km_region *lent = &lender->regions[region];
+    const double x = place_for(row, lender, region);
+    if (lent->curve < row->problem->uniform_curves || isnan(x)) {
+      continue;
+    }
+    km_curve *own = &row->curves[lent->curve];
+    if (km_curve_nearest(own, x) == NULL &&
+        (own->nearest_lender == 0 || distance < 0.75 * own->nearest_lender)) {
+      own->nearest_lender = distance;
+      KM_TRY(km_request_loan(search, row, lent->curve, x,
+          km_curve_nearest(&lender->curves[lent->curve], (lent->ends[0] + lent->ends[1]) / 2)));
+    }
+  }
+  return KM_OK;
+}
+
 /* Gaps under this may be errors of the scan, which shrink with the strength of the order. */
 static double margin_at(const km_row *row, double x) {
   return fmin(2 * row->problem->scan_accuracy, km_row_depth(row, x) / 20);

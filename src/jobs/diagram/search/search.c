@@ -93,6 +93,19 @@ static km_status advance(km_search *search, km_row *row) {
   return KM_OK;
 }
 
+static km_status borrow(km_search *search, int place) {
+  km_row *row = &search->rows[search->order[place]];
+  const int64_t before = row->states;
+  for (int other = place - 1; other <= place + 1; other += 2) {
+    if (other >= 0 && other < search->row_count &&
+        km_search_row(search, other)->stage > KM_ROW_SCANNING) {
+      KM_TRY(km_row_borrow(search, row, km_search_row(search, other)));
+    }
+  }
+  row->stage = row->states > before ? KM_ROW_REFINING : row->stage;
+  return KM_OK;
+}
+
 /* Starts the rows that can start, and says whether there were any. */
 static km_status start_rows(km_search *search, bool *has_started) {
   KM_TRY(insert_rows(search));
@@ -119,6 +132,9 @@ km_status km_search_plan(km_search *search) {
     if (row->stage == KM_ROW_SCANNING || row->stage == KM_ROW_REFINING) {
       KM_TRY(advance(search, row));
     }
+  }
+  for (int place = 0; place < search->row_count; place++) {
+    KM_TRY(km_search_row(search, place)->stage > KM_ROW_SCANNING ? borrow(search, place) : KM_OK);
   }
   for (bool has_started = true; has_started;) {
     KM_TRY(start_rows(search, &has_started));

@@ -85,7 +85,8 @@ typedef struct km_knot {
 typedef struct km_curve {
   int count;
   km_knot knots[KM_MAX_KNOTS]; /* by rising x */
-  bool is_ruled_out;           /* by the rows on either side */
+  bool is_ruled_out; /* by the rows on either side */
+  double nearest_lender; /* how far away the last row was that lent it a start; 0 if none has */
 } km_curve;
 
 typedef struct km_region {
