@@ -108,6 +108,11 @@ static km_status open_search(km_diagram *diagram) {
                                .user = diagram,
                                .uniform = uniform,
                                .promise = promise};
+  for (int curve = problem.uniform_curves; curve < problem.curves; curve++) {
+    const km_target *target = &diagram->candidates.list[curve].target;
+    const km_cell *cell = target->guess != NULL ? &target->guess->cell : &target->structure->cell;
+    problem.costly |= (uint64_t)(km_lattice_dimension(cell->lattice) == 3) << curve;
+  }
   if (problem.has_coexistence) {
     km_plane_composition_limits(plane, problem.limits);
   }
@@ -186,12 +191,10 @@ static km_status run_search(km_diagram *diagram) {
 
 static void add_boundary(km_diagram *diagram, const km_row *row, int region,
                          const km_boundary *found) {
-  const bool is_melt = diagram->plane.equilibrium == KM_EQUILIBRIUM_MELT;
-  const bool is_split = diagram->plane.equilibrium == KM_EQUILIBRIUM_SPLIT;
   km_diagram_boundary *own = &diagram->boundaries[diagram->boundary_count];
-  *own = (km_diagram_boundary){.kind = found->is_limit       ? KM_BOUNDARY_LIMIT
-                                       : is_melt || is_split ? KM_BOUNDARY_CROSSING
-                                                             : KM_BOUNDARY_COEXISTENCE,
+  *own = (km_diagram_boundary){.kind = found->is_limit                 ? KM_BOUNDARY_LIMIT
+                                       : row->problem->has_coexistence ? KM_BOUNDARY_COEXISTENCE
+                                                                       : KM_BOUNDARY_CROSSING,
                                .x = {found->x[0], found->x[row->problem->has_coexistence]},
                                .y = row->y,
                                .error = found->interpolation_error + found->resolution_error};
@@ -238,7 +241,7 @@ static km_status solve_tie_lines(km_diagram *diagram) {
       *state = (km_state){.level = KM_TIE_LINE_LEVEL, .x = found.x[0], .y = origin->row->y};
       for (int side = 0; side < 2; side++) {
         const km_knot *knot = km_curve_nearest(&origin->row->curves[found.curves[side]], state->x);
-        state->sources[side] = knot == NULL ? -1 : knot->state;
+        state->sources[side] = knot == NULL ? -1 - found.curves[side] : knot->state;
         state->curve = knot == NULL ? state->curve : found.curves[side];
       }
       origin->tie_line = first + count++;
@@ -288,7 +291,10 @@ static km_status solve(km_diagram *diagram) {
   if (status != KM_OK) {
     return KM_FAIL(context, status, "%s", diagram->message);
   }
-  KM_TRY(diagram->plane.equilibrium == KM_EQUILIBRIUM_SPLIT ? solve_tie_lines(diagram) : KM_OK);
+  const km_equilibrium equilibrium = diagram->plane.equilibrium;
+  if (equilibrium == KM_EQUILIBRIUM_SPLIT || equilibrium == KM_EQUILIBRIUM_GRAND) {
+    KM_TRY(solve_tie_lines(diagram));
+  }
   KM_TRY(km_find_critical_points(context, &diagram->plane, diagram->critical_points,
                                  &diagram->critical_count));
   diagram->has_ended = true;

@@ -65,7 +65,8 @@ km_status km_diagram_solve_state(km_context *worker, const km_diagram *diagram,
 /* A guess at the seconds that a state takes on one CPU core. */
 double km_diagram_state_seconds(const km_diagram *diagram, const km_state *state);
 
-/* tie_line.c: fills in the record of a state of KM_TIE_LINE_LEVEL, whose mixture this is. */
+/* tie_line.c: fills in the record of a state of KM_TIE_LINE_LEVEL, whose mixture this is.
+ * A source of -1 - c stands for the uniform curve c. */
 km_status km_diagram_solve_tie_line(const km_diagram *diagram, const km_state *state,
                                     km_mixture *mixture, km_record *head);
 

@@ -13,7 +13,7 @@ enum {
 typedef enum km_equilibrium {
   KM_EQUILIBRIUM_MELT,    /* one species: free energies cross */
   KM_EQUILIBRIUM_TANGENT, /* two, and x is their composition: a common tangent */
-  KM_EQUILIBRIUM_GRAND,   /* each species has a mu: pressures cross */
+  KM_EQUILIBRIUM_GRAND,   /* each species has a mu: pressures cross, and a tie line is solved for */
   /* Any other blend: free energies cross, and the tie line there is solved for afterwards. */
   KM_EQUILIBRIUM_SPLIT
 } km_equilibrium;

@@ -5,11 +5,11 @@
 #include "jobs/diagram/search/landmarks.h"
 
 static const char *const reserved_keys[] = {
-    "",     "between",   "cell",       "coexistence", "domain_monomer", "domain_monomers",
-    "ds",   "error",     "fHelmholtz", "became",      "kind",           "level",
-    "mesh", "message",   "mde_solves", "mu",          "phase",          "phases",
-    "phi",  "potential", "pressure",   "q",           "regions",        "seconds", "slope",
-    "tied", "x_error",   "y_error"};
+    "",      "between",   "cell",       "coexistence", "domain_monomer", "domain_monomers",
+    "ds",    "error",     "fHelmholtz", "became",      "kind",           "level",
+    "mesh",  "message",   "mde_solves", "mu",          "phase",          "phases",
+    "phi",   "potential", "pressure",   "q",           "regions",        "seconds",
+    "slope", "tied",      "x_error",    "y_error"};
 
 bool km_diagram_key_is_free(const char *name) {
   bool is_free = true;
@@ -106,27 +106,6 @@ static json_t *describe_rows(const km_diagram *diagram) {
   return rows;
 }
 
-/* The fractions in a phase at x: those of its nearest knot, moved along the line to the next. */
-static km_thermodynamics state_at(const km_diagram *diagram, const km_row *row, int curve,
-                                  double x) {
-  const bool is_uniform = curve < diagram->candidates.uniform_count;
-  if (is_uniform || row->problem->has_coexistence) {
-    return km_diagram_uniform(diagram, is_uniform ? curve : 0, x, row->y);
-  }
-  const km_curve *own = &row->curves[curve];
-  const km_knot *knot = km_curve_nearest(own, x);
-  km_thermodynamics state = diagram->records[knot->state]->state;
-  const int direction = x > knot->x ? 1 : -1;
-  int next = km_curve_next(own, (int)(knot - own->knots), direction);
-  next = next >= 0 ? next : km_curve_next(own, (int)(knot - own->knots), -direction);
-  for (int s = 0; s < KM_MAX_PLANE_SPECIES && next >= 0; s++) {
-    const double rise = diagram->records[own->knots[next].scan_state]->state.phi[s] -
-                        diagram->records[knot->scan_state]->state.phi[s];
-    state.phi[s] += rise * (x - knot->x) / (own->knots[next].x - knot->x);
-  }
-  return state;
-}
-
 /* Only differences of mu / N and the pressure have a meaning in an incompressible liquid. With the
  * pressure as 0, mu / N is the height of the common tangent at the pure species. */
 static void tangent_potentials(const km_diagram *diagram, const km_row *row,
@@ -150,12 +129,8 @@ static json_t *describe_coexistence(const km_diagram *diagram, int64_t index) {
     sides[0] = diagram->records[origin->tie_line]->state;
     memcpy(sides[1].phi, diagram->records[origin->tie_line]->other_phi, sizeof sides[1].phi);
   } else {
-    sides[0] = state_at(diagram, row, found.curves[0], found.x[0]);
-    sides[1] = state_at(diagram, row, found.curves[1], found.x[1]);
-    memcpy(sides[0].mu, km_diagram_uniform(diagram, 0, found.x[0], row->y).mu, sizeof sides[0].mu);
-    sides[0].pressure = -km_row_floor(row, found.x[0]).value / diagram->plane.size;
-  }
-  if (row->problem->has_coexistence) {
+    sides[0] = km_diagram_uniform(diagram, 0, found.x[0], row->y);
+    sides[1] = km_diagram_uniform(diagram, 0, found.x[1], row->y);
     tangent_potentials(diagram, row, &found, &sides[0]);
   }
   const int species = km_species_count(diagram->plane.mixture);
@@ -247,9 +222,9 @@ static json_t *describe_states(const km_diagram *diagram, km_finding finding) {
         (record->level == KM_TIE_LINE_LEVEL && finding == KM_STATE_FOUND)) {
       continue;
     }
-    json_t *state =
-        json_pack("{so so si sf}", "phase", name_of(diagram, record->curve), "domain_monomer",
-                  monomer_of(diagram, record->curve), "level", record->level, "seconds", record->seconds);
+    json_t *state = json_pack("{so so si sf}", "phase", name_of(diagram, record->curve),
+                              "domain_monomer", monomer_of(diagram, record->curve), "level",
+                              record->level, "seconds", record->seconds);
     json_t *rest = finding == KM_STATE_FOUND
                        ? describe_solution(diagram, record)
                        : json_pack("{so}", finding == KM_STATE_ABSENT ? "became" : "message",

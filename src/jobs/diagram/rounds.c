@@ -198,7 +198,9 @@ static km_status show_progress(void *user, int64_t finished) {
              left < 120 ? "states (about %.0f s left)" : "states (about %.0f min left)",
              left < 120 ? left : left / 60);
   }
-  return km_report_progress(context, text, done, diagram->planned);
+  return km_report_progress(context, text, done, diagram->planned) == KM_OK
+             ? KM_OK
+             : KM_FAIL(context, KM_CANCELLED, "the diagram was cancelled");
 }
 
 static km_status pack(batch *own, char **data, int64_t *bytes) {

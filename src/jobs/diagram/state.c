@@ -8,6 +8,7 @@
 enum {
   TYPICAL_SOLVES = 40,
   COLD_SOLVES = 100,
+  SCAN_ITERATIONS = 70, /* past these, a shorter step along the row is the better remedy */
   MAX_HALVINGS = 24
 };
 
@@ -70,6 +71,19 @@ static km_status start_warm(attempt *own) {
   return km_scft_set_w(own->trial.scft, KM_FORM_BASIS, w);
 }
 
+/* Domains that take up another species without end have no cell to converge to, and their meshes
+ * would fill the memory first. */
+static bool has_unbound(const attempt *own) {
+  const km_record *source = source_of(own->diagram, own->state, 0);
+  km_cell usual;
+  if (source == NULL || own->state->level > 0 || km_species_count(own->mixture) == 1 ||
+      own->target->guess != NULL || km_target_cell(own->mixture, own->target, &usual) != KM_OK) {
+    return false;
+  }
+  const double most = usual.lattice == KM_LATTICE_LAMELLAR ? 20 : 2.5;
+  return source->cell.parameters[0] > most * usual.parameters[0];
+}
+
 static km_status solve(attempt *own, km_record *head) {
   const km_state *state = own->state;
   const km_plane *plane = &own->diagram->plane;
@@ -78,12 +92,18 @@ static km_status solve(attempt *own, km_record *head) {
   if (state->level == KM_TIE_LINE_LEVEL) {
     return km_diagram_solve_tie_line(own->diagram, state, own->mixture, head);
   }
+  if (has_unbound(own)) {
+    head->finding = KM_STATE_ABSENT;
+    snprintf(head->note, sizeof head->note, "unbound");
+    return KM_OK;
+  }
   const double accuracy = km_level_accuracy(own->diagram, state->level);
   km_verdict verdict;
   if (state->sources[0] < 0) {
     KM_TRY(km_trial_solve_cold(own->mixture, own->target, accuracy, NULL, &own->trial, &verdict));
   } else {
     KM_TRY(start_warm(own));
+    own->trial.max_iterations = state->level == 0 ? SCAN_ITERATIONS : 0;
     KM_TRY(km_trial_converge(&own->trial, accuracy, &verdict));
   }
   if (verdict.outcome != KM_OUTCOME_PHASE) {

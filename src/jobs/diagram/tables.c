@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/arithmetic.h"
 #include "core/file.h"
 #include "core/number.h"
 #include "core/ranks.h"
@@ -104,9 +105,23 @@ static void write_points(FILE *stream, const json_t *result) {
   }
 }
 
+static bool has_y(const json_t *result) {
+  return length(json_object_get(json_object_get(result, "axes"), "y"), "parameters") > 0;
+}
+
+static int column_width(const json_t *result, const char *axis) {
+  return (int)km_max(9, (int64_t)json_string_length(axis_name(result, axis)));
+}
+
+static void print_y(FILE *stream, const json_t *result, const json_t *row) {
+  if (has_y(result)) {
+    km_print(stream, "%*.6g  ", column_width(result, "y"), number(row, "y"));
+  }
+}
+
 static void print_place(FILE *stream, const json_t *result, const json_t *own) {
   km_print(stream, "%s = %.6g", json_string_value(axis_name(result, "x")), number(own, "x"));
-  if (strcmp(json_string_value(axis_name(result, "y")), "y") != 0 || length(result, "rows") > 1) {
+  if (has_y(result)) {
     km_print(stream, ", %s = %.6g", json_string_value(axis_name(result, "y")), number(own, "y"));
   }
 }
@@ -124,9 +139,8 @@ static void print_phase(FILE *stream, const json_t *name, const json_t *monomer,
   }
 }
 
-static void print_boundary(FILE *stream, const json_t *own) {
-  km_print(stream, "%10.6g  %10.6f  %8.1e  ", number(own, "y"), number(own, "x"),
-           number(own, "error"));
+static void print_boundary(FILE *stream, int width, const json_t *own) {
+  km_print(stream, "%*.6f  %8.1e  ", width, number(own, "x"), number(own, "error"));
   for (size_t side = 0; side < 2; side++) {
     fputs(side == 0 ? "" : " | ", stream);
     print_phase(stream, item(own, "between", side), item(own, "domain_monomers", side),
@@ -144,18 +158,23 @@ static void print_boundary(FILE *stream, const json_t *own) {
 }
 
 static void print_rows(FILE *stream, const json_t *result) {
-  fprintf(stream, "%10s  %10s  %8s  between\n", json_string_value(axis_name(result, "y")),
-          json_string_value(axis_name(result, "x")), "error");
+  const int width = column_width(result, "x");
+  if (has_y(result)) {
+    fprintf(stream, "%*s  ", column_width(result, "y"), json_string_value(axis_name(result, "y")));
+  }
+  fprintf(stream, "%*s  %8s  between\n", width, json_string_value(axis_name(result, "x")), "error");
   for (size_t place = 0, next = 0; place < length(result, "rows"); place++) {
     const json_t *row = item(result, "rows", place);
     const size_t first = next;
     while (next < length(result, "boundaries") &&
            number(item(result, "boundaries", next), "y") == number(row, "y")) {
-      print_boundary(stream, item(result, "boundaries", next++));
+      print_y(stream, result, row);
+      print_boundary(stream, width, item(result, "boundaries", next++));
     }
     const json_t *only = item(row, "regions", 0);
     if (next == first && only != NULL) {
-      km_print(stream, "%10.6g  %10s  %8s  ", number(row, "y"), "all", "");
+      print_y(stream, result, row);
+      fprintf(stream, "%*s  %8s  ", width, "all", "");
       print_phase(stream, json_object_get(only, "phase"), json_object_get(only, "domain_monomer"),
                   json_object_get(only, "tied"));
       fputc('\n', stream);

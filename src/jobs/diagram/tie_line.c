@@ -19,6 +19,7 @@ typedef struct side {
 
 /* Raising w by P raises the pressure by P and each mu by N P, and changes nothing else. */
 static km_status open_side(const km_diagram *diagram, const km_mixture *mixture, side *own) {
+  const bool is_open = diagram->plane.equilibrium == KM_EQUILIBRIUM_GRAND;
   const km_record *source = own->source;
   const km_pattern pattern = km_record_pattern(source);
   KM_TRY(km_trial_open(mixture, &diagram->candidates.list[source->curve].target, &source->cell,
@@ -29,7 +30,7 @@ static km_status open_side(const km_diagram *diagram, const km_mixture *mixture,
   KM_HOST_ARRAY(&pool, w, functions * mixture->monomers);
   km_pattern_spread(&pattern, own->trial.basis, w);
   for (int i = 0; i < mixture->monomers; i++) {
-    w[i * functions] -= source->state.pressure;
+    w[i * functions] -= is_open ? 0 : source->state.pressure;
   }
   const km_status status = km_scft_set_w(own->trial.scft, KM_FORM_BASIS, w);
   km_pool_release(&pool);
@@ -47,7 +48,7 @@ static km_status solve_side(const km_diagram *diagram, km_mixture *mixture, side
     KM_TRY(km_scft_set(own->trial.scft, mu, mixture->species[s].amount));
   }
   km_verdict verdict;
-  KM_TRY(km_trial_converge(&own->trial, diagram->options.accuracy, &verdict));
+  KM_TRY(km_trial_converge(&own->trial, diagram->options.accuracy / 10, &verdict));
   if (verdict.outcome != KM_OUTCOME_PHASE) {
     return KM_FAIL(mixture->context, KM_ERROR_CONVERGENCE,
                    "%s does not last to the end of the tie line",
@@ -75,7 +76,8 @@ static void move_potentials(km_mixture *mixture, const side sides[2], double exc
 }
 
 static km_status equalize(const km_diagram *diagram, km_mixture *mixture, side sides[2]) {
-  for (int s = 0; s < km_species_count(mixture); s++) {
+  const bool is_open = diagram->plane.equilibrium == KM_EQUILIBRIUM_GRAND;
+  for (int s = 0; s < km_species_count(mixture) && !is_open; s++) {
     const double pressure = (sides[0].state.pressure + sides[1].state.pressure) / 2;
     const double mu = (sides[0].state.mu[s] + sides[1].state.mu[s]) / 2;
     mixture->species[s].ensemble = KM_FIXED_MU;
@@ -107,6 +109,8 @@ km_status km_diagram_solve_tie_line(const km_diagram *diagram, const km_state *s
       own->source = diagram->records[state->sources[index]];
       own->state = own->source->state;
     } else {
+      own->state.phi[-1 - state->sources[index]] =
+          diagram->plane.equilibrium == KM_EQUILIBRIUM_GRAND;
       KM_TRY(km_potential_uniform(NULL, mixture, &own->state));
     }
   }

@@ -142,6 +142,8 @@ km_status km_trial_converge(km_trial *trial, double accuracy, km_verdict *verdic
   km_iterate_options options;
   km_iterate_options_init(&options);
   options.norm = KM_NORM_EUCLIDEAN;
+  options.max_iterations =
+      trial->max_iterations > 0 ? trial->max_iterations : options.max_iterations;
   options.epsilon = fmax(fmin(0.03 * accuracy, 3e-4) / km_mixture_chain_size(mixture),
                          rounding * km_mixture_segregation(mixture));
   options.scale_stress = 5 * km_scft_cell(trial->scft).parameters[0]; /* in any unit of length */

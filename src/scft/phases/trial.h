@@ -42,6 +42,7 @@ typedef struct km_trial {
   km_group *group;
   km_basis *basis;
   km_scft *scft;
+  int max_iterations; /* of km_trial_converge; 0 for the default of km_iterate_options */
 } km_trial;
 
 typedef enum km_outcome {

@@ -279,9 +279,11 @@ km_boundary km_row_boundary(const km_row *row, int region) {
   boundary.interpolation_error =
       displacement(row, &boundary, sides, sides[0].doubt.value + sides[1].doubt.value,
                    (double[]){sides[0].doubt.slope, sides[1].doubt.slope});
-  /* Errors that two phases share cancel; the second term is for a cancellation by accident. */
+  /* Errors that two phases share cancel. The second term is for a cancellation by accident, and the
+   * third for what no refinement shows, such as the iteration's error. */
   const double change = fabs(changes[0].value - changes[1].value) +
-                        (fabs(changes[0].value) + fabs(changes[1].value)) / 20;
+                        (fabs(changes[0].value) + fabs(changes[1].value)) / 20 +
+                        row->problem->accuracy / 50;
   boundary.resolution_error =
       displacement(row, &boundary, sides, is_measured ? change : row->problem->scan_accuracy,
                    (double[]){changes[0].slope, changes[1].slope});

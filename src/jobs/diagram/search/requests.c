@@ -30,6 +30,10 @@ static int awaited(const km_search *search, const km_row *row, int curve, double
   return count;
 }
 
+bool km_request_is_open(const km_search *search, const km_row *row, int curve) {
+  return awaited(search, row, curve, 0, INFINITY) > 0;
+}
+
 /* Starts from the nearest knot of the row, along the line through its neighbour. */
 static bool start_from_row(const km_row *row, km_state *state) {
   const km_curve *curve = &row->curves[state->curve];
@@ -93,8 +97,9 @@ km_status km_request_scan(km_search *search, km_row *row, int curve, double x) {
   return append(search, row, &state);
 }
 
-km_status km_request_loan(km_search *search, km_row *row, int curve, double x, const km_knot *start) {
-  if (awaited(search, row, curve, x, INFINITY) > 0 || row->curves[curve].count == KM_MAX_KNOTS) {
+km_status km_request_loan(km_search *search, km_row *row, int curve, double x,
+                          const km_knot *start) {
+  if (km_request_is_open(search, row, curve) || row->curves[curve].count == KM_MAX_KNOTS) {
     return KM_OK;
   }
   const km_state state = {.row = row->index,

@@ -4,11 +4,14 @@
 
 #include "jobs/diagram/search/floor.h"
 
+bool km_request_is_open(const km_search *search, const km_row *row, int curve);
+
 /* A state of the scan, unless the curve has or awaits one there. */
 km_status km_request_scan(km_search *search, km_row *row, int curve, double x);
 
 /* A state of the scan that starts from a knot of another row, even where others found nothing. */
-km_status km_request_loan(km_search *search, km_row *row, int curve, double x, const km_knot *start);
+km_status km_request_loan(km_search *search, km_row *row, int curve, double x,
+                          const km_knot *start);
 
 /* The next level at a knot, unless it has no next or awaits it. */
 km_status km_request_refinement(km_search *search, km_row *row, int curve, const km_knot *knot);

@@ -7,29 +7,59 @@
 
 enum {
   PROBES = 8,
-  FINE_PROBES = 64
+  FINE_PROBES = 64,
+  LATE_ROUND = 3 /* by when the boundaries of the scanned phases have shown */
 };
 
+static double promise_at(const km_row *row, int curve, double x) {
+  return row->problem->promise(row->problem->user, curve, x, row->y);
+}
+
+static bool is_costly(const km_row *row, int curve) {
+  return (row->problem->costly >> curve & 1) != 0;
+}
+
+static double distance_to_knots(const km_curve *curve, double x) {
+  double distance = INFINITY;
+  for (int knot = 0; knot < curve->count; knot++) {
+    distance = fmin(distance, fabs(curve->knots[knot].x - x));
+  }
+  return distance;
+}
+
+/* Tries a phase at one place: the middle of where it is promising, or the best that there is. After
+ * one try in vain, the promising place that is furthest from that. */
+static km_status try_best_place(km_search *search, km_row *row, int curve) {
+  const km_curve *own = &row->curves[curve];
+  double good[FINE_PROBES + 1];
+  int count = 0;
+  double best = own->count == 0 ? 0 : km_scan_spacing(row->problem);
+  double best_x = NAN;
+  for (int step = 0; step <= FINE_PROBES; step++) {
+    const double x = row->range[0] + (row->range[1] - row->range[0]) * step / FINE_PROBES;
+    const double promise = promise_at(row, curve, x);
+    const double merit = own->count == 0 ? promise : (promise >= 1) * distance_to_knots(own, x);
+    good[count] = x;
+    count += promise >= 1;
+    best_x = merit > best ? x : best_x;
+    best = fmax(best, merit);
+  }
+  best_x = own->count == 0 && count > 0 ? good[count / 2] : best_x;
+  return isnan(best_x) ? KM_OK : km_request_scan(search, row, curve, best_x);
+}
+
 static km_status scan_whole(km_search *search, km_row *row, int curve) {
-  const km_search_problem *problem = row->problem;
   const double width = row->range[1] - row->range[0];
-  const int steps = (int)ceil(width / km_scan_spacing(problem) - 1e-9);
+  const int steps = (int)ceil(width / km_scan_spacing(row->problem) - 1e-9);
   const int64_t before = row->states;
+  if (is_costly(row, curve)) {
+    return KM_OK;
+  }
   for (int step = 0; step <= steps; step++) {
     const double x = row->range[0] + width * step / steps;
-    if (problem->promise(problem->user, curve, x, row->y) >= 1) {
-      KM_TRY(km_request_scan(search, row, curve, x));
-    }
+    KM_TRY(promise_at(row, curve, x) >= 1 ? km_request_scan(search, row, curve, x) : KM_OK);
   }
-  double best = 0;
-  double best_x = 0;
-  for (int step = 0; step <= FINE_PROBES && row->states == before; step++) {
-    const double x = row->range[0] + width * step / FINE_PROBES;
-    const double promise = problem->promise(problem->user, curve, x, row->y);
-    best_x = promise > best ? x : best_x;
-    best = fmax(best, promise);
-  }
-  return best > 0 ? km_request_scan(search, row, curve, best_x) : KM_OK;
+  return row->states == before ? try_best_place(search, row, curve) : KM_OK;
 }
 
 /* What a row knows of a phase: its gap, and the ends of its regions or else its closest place. */
@@ -87,10 +117,10 @@ static bool has_order(const km_row *row) {
 }
 
 km_status km_row_seed(km_search *search, km_row *row) {
-  const bool is_continued = row->parents[0] >= 0 && has_order(&search->rows[row->parents[0]]) &&
-                            has_order(&search->rows[row->parents[1]]);
+  row->is_continued = row->parents[0] >= 0 && has_order(&search->rows[row->parents[0]]) &&
+                      has_order(&search->rows[row->parents[1]]);
   for (int curve = row->problem->uniform_curves; curve < row->problem->curves; curve++) {
-    KM_TRY(is_continued ? continue_curve(search, row, curve) : scan_whole(search, row, curve));
+    KM_TRY(row->is_continued ? continue_curve(search, row, curve) : scan_whole(search, row, curve));
   }
   return KM_OK;
 }
@@ -126,11 +156,16 @@ km_status km_row_borrow(km_search *search, km_row *row, const km_row *lender) {
     if (km_curve_nearest(own, x) == NULL &&
         (own->nearest_lender == 0 || distance < 0.75 * own->nearest_lender)) {
       own->nearest_lender = distance;
-      KM_TRY(km_request_loan(search, row, lent->curve, x,
+      KM_TRY(km_request_loan(
+          search, row, lent->curve, x,
           km_curve_nearest(&lender->curves[lent->curve], (lent->ends[0] + lent->ends[1]) / 2)));
     }
   }
   return KM_OK;
+}
+
+static bool is_on_floor(const km_row *row, int curve, double x) {
+  return km_curve_estimate(row, curve, x).value - km_row_floor(row, x).value < 1e-11;
 }
 
 /* Gaps under this may be errors of the scan, which shrink with the strength of the order. */
@@ -173,8 +208,35 @@ static double way_to_boundary(const km_row *row, int curve, int knot, int direct
   return most;
 }
 
-/* Takes a curve on past the end of a stretch, if it may be stable there. */
-static km_status walk(km_search *search, km_row *row, int curve, int knot, int direction) {
+/* Whether the gap of a phase that is not stable at a knot may close within this way. It is taken
+ * straight on, with half as much again for safety, and turns upwards at each boundary. */
+static bool may_close(const km_row *row, int curve, double x, int direction, double way) {
+  const km_estimate own = km_curve_estimate(row, curve, x);
+  const km_estimate floor = km_row_floor(row, x);
+  double gap = own.value - floor.value;
+  double rise = direction * (own.slope - floor.slope);
+  if (rise >= 0) {
+    return gap + rise * km_near_distance(row->problem) < margin_at(row, x);
+  }
+  double gone = 0;
+  for (int count = 1; count < row->region_count && rise < 0; count++) {
+    const km_boundary next =
+        km_row_boundary(row, direction > 0 ? count - 1 : row->region_count - 1 - count);
+    const double there = direction * (next.x[0] - x);
+    if (there > 0 && there < way && !next.is_limit) {
+      gap += 1.5 * rise * (there - gone);
+      gone = there;
+      rise += km_curve_estimate(row, next.curves[0], next.x[0]).slope -
+              km_curve_estimate(row, next.curves[1], next.x[1]).slope;
+    }
+  }
+  return gap + 1.5 * fmin(rise, 0) * (way - gone) < margin_at(row, x);
+}
+
+/* Takes a curve on past the end of a stretch: in one pass those that are stable there, and in the
+ * next those that may become so. A costly one waits until the floor under it has stopped moving. */
+static km_status walk(km_search *search, km_row *row, int curve, int knot, int direction,
+                      bool is_stable) {
   const km_search_problem *problem = row->problem;
   const km_curve *own = &row->curves[curve];
   const double x = own->knots[knot].x;
@@ -182,17 +244,16 @@ static km_status walk(km_search *search, km_row *row, int curve, int knot, int d
   km_row_focus(row, focus);
   const double free = free_way(row, own, knot, direction);
   const double tip = km_curve_tip(row, curve, knot, direction);
-  const km_estimate at_tip = km_curve_extend(row, curve, knot, direction, tip);
-  const km_estimate floor = km_row_floor(row, tip);
-  const double gap = at_tip.value - floor.value;
-  const double rise = direction * (at_tip.slope - floor.slope);
   const double ahead = direction * (focus[direction > 0] - tip);
-  const double way = rise < 0 ? fmin(free, ahead) : km_near_distance(problem);
-  const bool is_stable = gap < 1e-11;
-  const bool is_at_end = tip == row->limits[direction > 0] || ahead < -1e-9;
   const bool is_blocked = knot + direction >= 0 && knot + direction < own->count;
-  if (is_at_end || (is_blocked && free < problem->tolerance / 2) ||
-      !(is_stable || gap + rise * way < margin_at(row, tip))) {
+  if (tip == row->limits[direction > 0] || ahead < -1e-9 ||
+      (is_blocked && free < problem->tolerance / 2) || is_on_floor(row, curve, tip) != is_stable) {
+    return KM_OK;
+  }
+  const int under = km_row_floor(row, x).curve;
+  if (!is_stable &&
+      (is_on_floor(row, curve, x) || !may_close(row, curve, x, direction, fmin(free, ahead)) ||
+       (is_costly(row, curve) && km_request_is_open(search, row, under)))) {
     return KM_OK;
   }
   double most = fmin(km_scan_spacing(problem), free);
@@ -230,18 +291,21 @@ static km_status fill_in(km_search *search, km_row *row, int curve, double from,
   return worst.curve == KM_NO_CURVE ? KM_OK : km_request_scan(search, row, worst.curve, worst_x);
 }
 
-static km_status explore_curve(km_search *search, km_row *row, int curve) {
+static km_status explore_curve(km_search *search, km_row *row, int curve, bool is_first_pass) {
   const km_curve *own = &row->curves[curve];
   for (int knot = 0; knot < own->count; knot++) {
     if (own->knots[knot].finding != KM_STATE_FOUND) {
       continue;
     }
     if (km_curve_next(own, knot, -1) < 0) {
-      KM_TRY(walk(search, row, curve, knot, -1));
+      KM_TRY(walk(search, row, curve, knot, -1, is_first_pass));
     }
     const int next = km_curve_next(own, knot, 1);
-    KM_TRY(next < 0 ? walk(search, row, curve, knot, 1)
-                    : fill_in(search, row, curve, own->knots[knot].x, own->knots[next].x));
+    if (next < 0) {
+      KM_TRY(walk(search, row, curve, knot, 1, is_first_pass));
+    } else if (!is_first_pass) {
+      KM_TRY(fill_in(search, row, curve, own->knots[knot].x, own->knots[next].x));
+    }
   }
   return KM_OK;
 }
@@ -257,28 +321,23 @@ static bool is_rival(const km_row *row, int curve, double x) {
              fmin(2 * problem->scan_accuracy, depth / 4);
 }
 
-static bool has_knot_within(const km_curve *curve, double x, double distance) {
-  bool has = false;
-  for (int knot = 0; knot < curve->count; knot++) {
-    has |= fabs(curve->knots[knot].x - x) <= distance;
-  }
-  return has;
-}
-
 static km_status explore_end(km_search *search, km_row *row, const km_boundary *boundary,
                              int side) {
   const km_search_problem *problem = row->problem;
   const double x = boundary->x[side];
   for (int curve = problem->uniform_curves; curve < problem->curves; curve++) {
     const km_curve *own = &row->curves[curve];
-    const bool is_far = !has_knot_within(own, x, km_near_distance(problem));
-    bool is_wanted = is_far;
+    const double distance = distance_to_knots(own, x);
+    const km_estimate estimate = km_curve_estimate(row, curve, x);
+    bool is_wanted = distance > km_near_distance(problem);
     if (curve == boundary->curves[side]) {
-      const km_estimate estimate = km_curve_estimate(row, curve, x);
       is_wanted |= boundary->interpolation_error > problem->tolerance / 5 ||
-                   (estimate.is_extrapolated && !has_knot_within(own, x, problem->tolerance));
+                   (estimate.is_extrapolated && distance > problem->tolerance);
     } else if (km_curve_nearest(own, x) == NULL) {
-      is_wanted &= !own->is_ruled_out && problem->promise(problem->user, curve, x, row->y) >= 0.5;
+      is_wanted &= !own->is_ruled_out && promise_at(row, curve, x) >= 0.5;
+    } else if (estimate.curve == KM_NO_CURVE) {
+      is_wanted = !row->is_continued && distance > km_scan_spacing(problem) &&
+                  promise_at(row, curve, x) >= 1;
     } else {
       is_wanted &= is_rival(row, curve, x);
     }
@@ -290,14 +349,25 @@ static km_status explore_end(km_search *search, km_row *row, const km_boundary *
 }
 
 km_status km_row_explore(km_search *search, km_row *row) {
+  const int64_t before = row->states;
   for (int region = 0; region + 1 < row->region_count; region++) {
     const km_boundary boundary = km_row_boundary(row, region);
     for (int side = 0; side < 2 && boundary.is_in_range && !boundary.is_limit; side++) {
       KM_TRY(explore_end(search, row, &boundary, side));
     }
   }
+  for (int pass = 0; pass < 2; pass++) {
+    for (int curve = row->problem->uniform_curves; curve < row->problem->curves; curve++) {
+      KM_TRY(explore_curve(search, row, curve, pass == 0));
+    }
+  }
+  const bool is_late = row->states == before || row->rounds > LATE_ROUND;
   for (int curve = row->problem->uniform_curves; curve < row->problem->curves; curve++) {
-    KM_TRY(explore_curve(search, row, curve));
+    const km_curve *own = &row->curves[curve];
+    if (is_late && !row->is_continued && own->count < 2 && km_curve_nearest(own, 0) == NULL &&
+        !km_request_is_open(search, row, curve)) {
+      KM_TRY(try_best_place(search, row, curve));
+    }
   }
   return KM_OK;
 }

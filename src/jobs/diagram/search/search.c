@@ -10,7 +10,7 @@
 
 enum {
   STRIDE = 4,
-  PATIENCE = 5, /* rounds for which a row waits for the scan of another */
+  PATIENCE = 7, /* rounds for which a row waits for the scan of another */
   MAX_ROW_ROUNDS = 80
 };
 

@@ -62,6 +62,7 @@ typedef struct km_search_problem {
   bool has_baseline; /* curves are interpolated as differences from curve 0 */
   int curves;
   int uniform_curves; /* the first curves are uniform liquids, known without solving */
+  uint64_t costly;    /* a bit for each curve that is not scanned, but tried where others meet */
   void *user;
   /* Curve 0 must have an answer even if `uniform_curves` is 0: it is the zero of depth. */
   km_tangent (*uniform)(void *user, int curve, double x, double y);
@@ -85,7 +86,7 @@ typedef struct km_knot {
 typedef struct km_curve {
   int count;
   km_knot knots[KM_MAX_KNOTS]; /* by rising x */
-  bool is_ruled_out; /* by the rows on either side */
+  bool is_ruled_out;           /* by the rows on either side */
   double nearest_lender; /* how far away the last row was that lent it a start; 0 if none has */
 } km_curve;
 
@@ -111,6 +112,7 @@ typedef struct km_row {
   double limits[2]; /* where states may lie */
   int parents[2];   /* the rows that it continues from; -1 if it is scanned whole */
   km_row_stage stage;
+  bool is_continued; /* from its parents, with no scan */
   int rounds;
   int64_t states;
   km_curve *curves;

@@ -1,0 +1,1 @@
+km_test(diagram_search INTERNAL HOST search.c)
