@@ -174,6 +174,41 @@ static void units_give_one_crystal(void **state) {
   }
 }
 
+static km_status read_group(const char *variables, const char *site) {
+  snprintf(text, sizeof text,
+           "&system celldm=20,1.2,1.5,.1,.2,.3 nat=1 ntyp=1 ecutwfc=9 %s /\n"
+           "ATOMIC_SPECIES\nSi 1 f\nATOMIC_POSITIONS crystal_sg\nSi %s",
+           variables, site);
+  return read_text(text);
+}
+
+/* The counts are the International Tables' multiplicities, over the number of centrings. */
+static void space_groups_add_their_images(void **state) {
+  (void)state;
+  static const struct {
+    const char *variables, *site;
+    int ibrav, atoms;
+  } cases[] = {
+      {"space_group=227", "0 0 0", 2, 2},        {"space_group=227 origin_choice=2", "0 0 0", 2, 4},
+      {"space_group=230", ".06 .17 .31", 3, 48}, {"space_group=194", "1/3 2/3 1/4", 4, 2},
+      {"space_group=166", ".2 .2 .2", 5, 2},     {"space_group=166 rhombohedral=F", "0 0 .2", 5, 2},
+      {"space_group=38", "0 0 .2", 91, 1},       {"space_group=15 uniqueb=T", "0 .1 1/4", -13, 2},
+      {"space_group=15", "0 1/4 .1", 13, 2},
+  };
+  for (size_t index = 0; index < sizeof cases / sizeof *cases; index++) {
+    assert_ok(read_group(cases[index].variables, cases[index].site));
+    assert_near(input.variables.ibrav.number, cases[index].ibrav, 0);
+    assert_int_equal(input.atoms.count, cases[index].atoms);
+  }
+  for (int group = 1; group <= 230; group++) {
+    char variables[32];
+    snprintf(variables, sizeof variables, "space_group=%d", group);
+    assert_ok(read_group(variables, ".06 .17 .36"));
+    assert_int_equal(48 % input.atoms.count, 0);
+  }
+  assert_fails(read_group("space_group=227", "8a"), KM_ERROR_UNSUPPORTED, "Wyckoff label 8a");
+}
+
 static void paths_and_planes_are_filled_in(void **state) {
   (void)state;
   const km_pw_kpoints *kpoints = &input.kpoints;
@@ -221,6 +256,8 @@ static void mistakes_are_named(void **state) {
       {"Si 0 0 0", "Ge 0 0 0", "pw.in:11: 'Ge' is not among"},
       {"Si 0 0 0", "Si 1.25 -0.5 0.75", "pw.in:10: atoms 1 and 2 overlap"},
       {"Si 0 0 0", "Si 0 0 0 1 1", "the line is too short"},
+      {"crystal", "crystal_sg", "only one of space_group and crystal_sg"},
+      {"nat", "space_group = 225, nat", "space group 225 has ibrav = 2"},
       {"K_POINTS", "KPOINTS", "did you mean K_POINTS?"},
       {"gamma", "automatic\n4 4 4 0.5 0.5 0.5", "shifts of 0 or 1"},
       {"gamma", "tpiba\n2\n0 0 0 1", "its count of points calls for 2"},
@@ -241,7 +278,6 @@ static void other_physics_is_refused_by_name(void **state) {
       {"nat", "vdw_corr = 'grimme-d3', nat", "vdw_corr = 'grimme-d3' asks for a dispersion term"},
       {"nat", "assume_isolated = 'mt', nat", "assume_isolated"},
       {"nat", "occupations = 'from_input', nat", "from_input"},
-      {"crystal", "crystal_sg", "crystal_sg"},
       {"gamma", "gamma\nHUBBARD (atomic)\nU Si-3p 1", "pw.in:14: the card HUBBARD"},
       {"gamma", "tpiba_b\n1\nQ 1", "the k-point name 'Q'"},
   };
@@ -277,7 +313,7 @@ static void damaged_inputs_get_an_answer(void **state) {
 
 TEST_MAIN(INPUT_TEST(lattices_lie_as_in_pw_x), INPUT_TEST(namelists_are_free_form),
           INPUT_TEST(coordinates_may_be_sums), INPUT_TEST(units_give_one_crystal),
-          INPUT_TEST(paths_and_planes_are_filled_in), INPUT_TEST(mistakes_are_named),
-          INPUT_TEST(other_physics_is_refused_by_name),
+          INPUT_TEST(space_groups_add_their_images), INPUT_TEST(paths_and_planes_are_filled_in),
+          INPUT_TEST(mistakes_are_named), INPUT_TEST(other_physics_is_refused_by_name),
           INPUT_TEST(what_pw_x_passes_over_gets_a_warning),
           INPUT_TEST(damaged_inputs_get_an_answer))

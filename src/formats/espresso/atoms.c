@@ -61,6 +61,14 @@ static km_status read_atom(km_pw_input *input, const km_pw_line *line, int64_t a
       "'%s' is not among the first ntyp lines of ATOMIC_SPECIES; add it there, or correct "
       "the label",
       km_word_show(label).text);
+  const km_word site = line->fields[1];
+  const int digits = (int)strspn(site.start, "0123456789");
+  if (input->variables.space_group.number > 0 && digits + 1 == site.length &&
+      site.start[digits] >= 'A') {
+    return KM_FAIL_AT(input->context, input->path, line->number, KM_ERROR_UNSUPPORTED,
+                      "the Wyckoff label %s is not supported; give the site's three coordinates",
+                      km_word_show(site).text);
+  }
   KM_TRY(km_pw_numbers(input, line, 1, 3, "a label and three coordinates", given));
   if (input->position_unit == KM_PW_CRYSTAL) {
     memcpy(atoms->positions[atom], given, sizeof given);
@@ -93,9 +101,12 @@ km_status km_pw_read_atoms(km_pw_input *input, const km_pw_card *species,
   atoms->count = (int64_t)input->variables.nat.number;
   KM_TRY(read_species(input, species));
   KM_TRY(km_pw_check_rows(input, positions, atoms->count, "nat"));
-  KM_TRY(km_pw_card_option(input, positions, "alat|bohr|angstrom,angstroms|crystal", KM_PW_ALAT,
-                           &unit));
-  input->position_unit = (km_pw_unit)unit;
+  KM_TRY(km_pw_card_option(input, positions, "alat|bohr|angstrom,angstroms|crystal|crystal_sg",
+                           KM_PW_ALAT, &unit));
+  const bool has_group = input->variables.space_group.number > 0;
+  KM_REQUIRE_AT(input, positions->line, has_group == (unit > KM_PW_CRYSTAL),
+                "only one of space_group and crystal_sg is given; give both, or neither");
+  input->position_unit = has_group ? KM_PW_CRYSTAL : (km_pw_unit)unit;
   KM_HOST_ARRAY(&input->pool, atoms->kind, atoms->count);
   KM_HOST_ARRAY(&input->pool, atoms->positions, atoms->count);
   KM_HOST_ARRAY(&input->pool, input->is_fixed, atoms->count);
@@ -104,6 +115,7 @@ km_status km_pw_read_atoms(km_pw_input *input, const km_pw_card *species,
     const km_pw_line line = km_pw_next_line(&cursor);
     KM_TRY(read_atom(input, &line, atom));
   }
+  KM_TRY(has_group ? km_pw_apply_group(input) : KM_OK);
   return km_locate(input->context, input->path, positions->line,
                    km_atoms_check_overlap(input->context, atoms));
 }

@@ -261,6 +261,7 @@ km_status km_pw_read_input(km_pw_input *input, const char *text) {
   km_pw_set_defaults(&input->variables);
   KM_TRY(split(input, text, cards));
   input->calculation = (km_pw_calculation)input->variables.calculation.number;
+  KM_TRY(input->variables.space_group.number > 0 ? km_pw_lattice_of_group(input) : KM_OK);
   KM_TRY(check_presence(input));
   KM_TRY(check_spin(input));
   KM_TRY(read_cell_freedom(input));

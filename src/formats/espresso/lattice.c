@@ -51,6 +51,19 @@ static const lattice lattices[] = {
     {14, TRICLINIC, {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}},
 };
 
+static const lattice *find_lattice(int ibrav) {
+  for (size_t index = 0; index < sizeof lattices / sizeof *lattices; index++) {
+    if (lattices[index].ibrav == ibrav) {
+      return &lattices[index];
+    }
+  }
+  return NULL;
+}
+
+const double (*km_pw_primitive_vectors(int ibrav))[3] {
+  return find_lattice(ibrav)->vectors;
+}
+
 /* Lengths over that of a, and the cosines between the axes. */
 typedef struct shape {
   double b, c, ab, ac, bc;
@@ -121,18 +134,14 @@ static km_status cell_from_ibrav(km_pw_input *input, const km_pw_card *card) {
                 "both ibrav = %.0f and CELL_PARAMETERS give the cell; set ibrav = 0, or remove the "
                 "card",
                 ibrav.number);
-  for (size_t index = 0; index < sizeof lattices / sizeof *lattices; index++) {
-    if (lattices[index].ibrav == ibrav.number) {
-      KM_REQUIRE_AT(
-          input, ibrav.line, input->alat > 0,
-          "ibrav = %.0f needs a lattice constant; give celldm(1) in bohr or A in angstrom",
-          ibrav.number);
-      return bravais_cell(input, &lattices[index]);
-    }
-  }
-  return KM_FAIL_AT(input->context, input->path, ibrav.line, KM_ERROR_INPUT,
-                    "ibrav = %.0f names no lattice; give 0 to 14, -3, -5, -9, 91, -12 or -13",
-                    ibrav.number);
+  const lattice *kind = find_lattice((int)ibrav.number);
+  KM_REQUIRE_AT(input, ibrav.line, kind != NULL,
+                "ibrav = %.0f names no lattice; give 0 to 14, -3, -5, -9, 91, -12 or -13",
+                ibrav.number);
+  KM_REQUIRE_AT(input, ibrav.line, input->alat > 0,
+                "ibrav = %.0f needs a lattice constant; give celldm(1) in bohr or A in angstrom",
+                ibrav.number);
+  return bravais_cell(input, kind);
 }
 
 /* A heading copied from a log, CELL_PARAMETERS (alat= 10.2), holds the lattice constant. */

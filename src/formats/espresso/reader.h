@@ -67,4 +67,11 @@ km_status km_pw_read_atoms(km_pw_input *input, const km_pw_card *species,
                            const km_pw_card *positions);
 km_status km_pw_read_kpoints(km_pw_input *input, const km_pw_card *card);
 
+/* lattice.c: the vectors of a known ibrav, in terms of its conventional axes. */
+const double (*km_pw_primitive_vectors(int ibrav))[3];
+
+/* space_group.c: the first sets ibrav, and the second adds the images of the atoms. */
+km_status km_pw_lattice_of_group(km_pw_input *input);
+km_status km_pw_apply_group(km_pw_input *input);
+
 #endif

@@ -3,6 +3,7 @@
 #include <float.h>
 
 #include "formats/espresso/variables.h"
+#include "numeric/anderson.h"
 
 #define USED(name, kind)                                                                           \
   .group = GROUP, .names = #name, .role = KM_PW_USED, .type = (kind),                              \
@@ -77,6 +78,10 @@ const km_pw_row km_pw_table[] = {
     REAL(cosab, 0, -1, 1),
     REAL(cosac, 0, -1, 1),
     REAL(cosbc, 0, -1, 1),
+    INTEGER(space_group, 0, 0, 230),
+    LOGICAL(uniqueb, 0),
+    INTEGER(origin_choice, 1, 1, 2),
+    LOGICAL(rhombohedral, 1),
     INTEGER(nat, 0, 1, MAX_COUNT),
     INTEGER(ntyp, 0, 1, KM_PW_MAX_KINDS),
     INTEGER(nbnd, 0, 0, MAX_COUNT),
@@ -112,7 +117,7 @@ const km_pw_row km_pw_table[] = {
          "sic_gamma,sic_energy,london_s6,london_rcut,london_c6,london_rvdw,dftd3_version,"
          "dftd3_threebody,ts_vdw_isolated,ts_vdw_econv_thr,xdm_a1,xdm_a2,a_pen,sigma_pen,alpha_pen,"
          "esm_bc,esm_efield,esm_w,esm_nfit,esm_debug,esm_debug_gpmax,esm_a,esm_zb,gcscf_ignore_mun,"
-         "gcscf_mu,gcscf_conv_thr,gcscf_gk,gcscf_gh,gcscf_beta,uniqueb,origin_choice,rhombohedral,"
+         "gcscf_mu,gcscf_conv_thr,gcscf_gk,gcscf_gh,gcscf_beta,"
          "zgate,relaxz,block,block_1,block_2,block_height"),
     OFF("lda_plus_u,step_pen", "Hubbard U"),
     ZERO("hubbard_u,hubbard_j0,hubbard_j,hubbard_v,hubbard_u_back,hubbard_alpha,"
@@ -133,7 +138,6 @@ const km_pw_row km_pw_table[] = {
     OFF("one_atom_occupations", "occupations by atomic orbital"),
     OFF("lgcscf", "a constant electrode potential"),
     OFF("nosym_evc", "symmetry for the k-points alone"),
-    ZERO("space_group", "building a crystal from its space group"),
     ZERO("nextffield", "an external force field"),
 #undef GROUP
 #define GROUP "ELECTRONS"
@@ -141,7 +145,7 @@ const km_pw_row km_pw_table[] = {
     LOGICAL(scf_must_converge, 1),
     POSITIVE(conv_thr, 1e-6),
     REAL(mixing_beta, 0.7, DBL_MIN, 2),
-    INTEGER(mixing_ndim, 8, 1, 100),
+    INTEGER(mixing_ndim, 8, 1, KM_MAX_HISTORY),
     REAL(diago_thr_init, 0, 0, DBL_MAX),
     LOGICAL(diago_full_acc, 0),
     CHOICE(startingpot, "atomic|file"),

@@ -47,10 +47,11 @@ typedef enum km_pw_positions {
 typedef struct km_pw_variables {
   km_pw_setting calculation, title, verbosity, restart_mode, nstep, tstress, tprnfor, outdir,
       prefix, max_seconds, etot_conv_thr, forc_conv_thr, disk_io, pseudo_dir;
-  km_pw_setting ibrav, celldm[6], a, b, c, cosab, cosac, cosbc, nat, ntyp, nbnd, tot_charge,
-      tot_magnetization, starting_magnetization[KM_PW_MAX_KINDS], ecutwfc, ecutrho, nr1, nr2, nr3,
-      nr1s, nr2s, nr3s, nosym, noinv, force_symmorphic, use_all_frac, occupations, degauss,
-      smearing, nspin, input_dft;
+  km_pw_setting ibrav, celldm[6], a, b, c, cosab, cosac, cosbc, space_group, uniqueb, origin_choice,
+      rhombohedral, nat, ntyp, nbnd, tot_charge, tot_magnetization,
+      starting_magnetization[KM_PW_MAX_KINDS], ecutwfc, ecutrho, nr1, nr2, nr3, nr1s, nr2s, nr3s,
+      nosym, noinv, force_symmorphic, use_all_frac, occupations, degauss, smearing, nspin,
+      input_dft;
   km_pw_setting electron_maxstep, scf_must_converge, conv_thr, mixing_beta, mixing_ndim,
       diago_thr_init, diago_full_acc, startingpot;
   km_pw_setting ion_positions, upscale, press, press_conv_thr, cell_dofree;
