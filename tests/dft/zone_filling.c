@@ -138,6 +138,22 @@ static void an_insulator_has_its_level_in_the_gap(void **state) {
   }
 }
 
+/* On a grid of one point every band is flat. */
+static void tetrahedra_hold_the_count_in_flat_and_in_full_bands(void **state) {
+  (void)state;
+  static model metal;
+  for (int method = KM_OCCUPATIONS_TETRAHEDRA; method <= KM_OCCUPATIONS_TETRAHEDRA_OPTIMIZED;
+       method++) {
+    make_model(&metal, (km_occupations)method, 1, true);
+    assert_near(fill(&metal, 0.5), -1.5, 1e-12);
+    assert_near(fill(&metal, 3), 1, 1e-12);
+    km_pool_release(&metal.pool);
+    make_model(&metal, (km_occupations)method, 3, true);
+    assert_near(fill(&metal, 4), 20, 1e-8);
+    km_pool_release(&metal.pool);
+  }
+}
+
 static void the_density_of_states_adds_up_to_the_electrons(void **state) {
   (void)state;
   enum {
@@ -183,5 +199,6 @@ TEST_MAIN(cmocka_unit_test(the_fermi_level_is_the_slope_of_the_free_energy),
           cmocka_unit_test(symmetry_changes_no_result),
           cmocka_unit_test(a_fixed_magnetization_has_two_levels),
           cmocka_unit_test(an_insulator_has_its_level_in_the_gap),
+          cmocka_unit_test(tetrahedra_hold_the_count_in_flat_and_in_full_bands),
           cmocka_unit_test(the_density_of_states_adds_up_to_the_electrons),
           cmocka_unit_test(bands_are_counted_and_checked))

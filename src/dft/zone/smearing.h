@@ -1,0 +1,58 @@
+/* The shapes of smearing, and the electrons that a level can hold. */
+#ifndef KM_DFT_ZONE_SMEARING_H
+#define KM_DFT_ZONE_SMEARING_H
+
+#include <math.h>
+
+#include "dft/zone/occupations.h"
+
+/* At x = (Fermi level - energy) / width: the occupation, its first two derivatives, and the level's
+ * part of -TS / width. */
+typedef struct km_smeared {
+  double filled, slope, bend, entropy;
+} km_smeared;
+
+/* How many widths away a level is full or empty to rounding. */
+static inline double km_smearing_reach(km_occupations method) {
+  return method == KM_OCCUPATIONS_FERMI_DIRAC ? 40 : 8;
+}
+
+static inline km_smeared km_smear(km_occupations method, double x) {
+  if (fabs(x) > km_smearing_reach(method)) {
+    return (km_smeared){.filled = x > 0};
+  }
+  if (method == KM_OCCUPATIONS_FERMI_DIRAC) {
+    const double full = 1 / (1 + exp(-x));
+    const double empty = 1 / (1 + exp(x));
+    return (km_smeared){full, full * empty, full * empty * (empty - full),
+                        full * log(full) + empty * log(empty)};
+  }
+  const double y = method == KM_OCCUPATIONS_COLD ? x - M_SQRT1_2 : x;
+  const double step = 0.5 * erfc(-y);
+  const double bell = 0.5 * M_2_SQRTPI * exp(-y * y);
+  if (method == KM_OCCUPATIONS_COLD) {
+    const double tilt = 1 - M_SQRT2 * y;
+    return (km_smeared){step + M_SQRT1_2 * bell, tilt * bell, -(M_SQRT2 + 2 * y * tilt) * bell,
+                        M_SQRT1_2 * y * bell};
+  }
+  if (method == KM_OCCUPATIONS_METHFESSEL_PAXTON) {
+    return (km_smeared){step + 0.5 * y * bell, (1.5 - y * y) * bell, y * (2 * y * y - 5) * bell,
+                        (0.5 * y * y - 0.25) * bell};
+  }
+  return (km_smeared){step, bell, -2 * y * bell, -0.5 * bell};
+}
+
+static inline double km_band_capacity(const km_filling *filling) {
+  return filling->spins == 1 ? 2 : 1;
+}
+
+static inline int64_t km_levels_of_a_spin(const km_filling *filling) {
+  return filling->kpoints->count * filling->bands;
+}
+
+static inline double km_full_weight(const km_filling *filling, int64_t level) {
+  return km_band_capacity(filling) *
+         filling->kpoints->weights[level / filling->bands % filling->kpoints->count];
+}
+
+#endif
