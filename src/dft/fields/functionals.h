@@ -233,7 +233,8 @@ KM_INLINE km_xc_point km_xc_polarized(km_functional functional, const double den
   }
   if (functional != KM_FUNCTIONAL_LDA && total > 0) {
     km_xc_add_spin_exchange(functional, densities, squares, &point);
-    if (total > KM_LEAST_GRADED_DENSITY && fabs(zeta) <= 1 && squares[2] > 1e-12) {
+    /* A spin's density of 0 must not count as negative for its rounding. */
+    if (total > KM_LEAST_GRADED_DENSITY && fabs(zeta) <= 1 + 1e-8 && squares[2] > 1e-12) {
       km_xc_add_spin_correlation(functional, total, root, squares[2], spin, gas, &point);
     }
   }

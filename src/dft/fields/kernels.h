@@ -27,6 +27,7 @@
   MAP(from_metric, 5)                                                                              \
   MAP(blur, 10)                                                                                    \
   SUM(states, 20, 1)                                                                               \
+  MAP(recast, 5)                                                                                   \
   MAP(product, 1)                                                                                  \
   MAP(screen_aim, 10)                                                                              \
   SUM(screen_apply, 10, 1)                                                                         \

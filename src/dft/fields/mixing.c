@@ -8,8 +8,7 @@ enum {
 static const double screening_tolerance = 1e-4;
 
 /* In 1 / bohr^2. The first gives silicon a dielectric constant near 10; the second is about where
- * the response of a metal's electron gas has halved. Either can be tripled for an iteration or so.
- */
+ * the response of a metal's electron gas has halved. Neither is critical. */
 static const double gap_square = 0.15;
 static const double fade_square = 4;
 
@@ -27,6 +26,10 @@ static km_status allocate(km_mixing *mixing, int history) {
   KM_HOST_ARRAY(pool, mixing->host_report, KM_MAX_ANDERSON_REPORT);
   KM_DEVICE_ARRAY(pool, mixing->states, coarse->points);
   KM_DEVICE_ARRAY(pool, mixing->values, coarse->points);
+  if (mixing->spins == 2) {
+    KM_DEVICE_ARRAY(pool, mixing->polarization, coarse->points);
+    KM_DEVICE_ARRAY(pool, mixing->screened, coarse->waves);
+  }
   KM_DEVICE_ARRAY(pool, mixing->residual, coarse->waves);
   KM_DEVICE_ARRAY(pool, mixing->direction, coarse->waves);
   KM_DEVICE_ARRAY(pool, mixing->image, coarse->waves);
@@ -62,12 +65,15 @@ km_status km_mixing_measure(km_mixing *mixing, km_complex *density, const km_com
 static km_status fit_model(km_mixing *mixing, double fermi_states, const km_complex *density) {
   const km_grid *grid = mixing->grid;
   const km_grid_mesh *coarse = &grid->meshes[KM_GRID_COARSE];
-  KM_TRY(KM_GRID_MAP(grid, blur, coarse->waves, .waves = grid->list, .stride = grid->waves,
-                     .spins = mixing->spins, .decay = blur_decay, .density = density,
-                     .blurred = mixing->image));
-  KM_TRY(km_grid_to_mesh(grid, KM_GRID_COARSE, KM_NO_DERIVATIVE, mixing->image, mixing->states));
+  for (int part = 0; part < mixing->spins; part++) {
+    KM_TRY(KM_GRID_MAP(grid, blur, coarse->waves, .waves = grid->list, .stride = grid->waves,
+                       .spins = mixing->spins, .sign = 1 - 2 * part, .decay = blur_decay,
+                       .density = density, .blurred = mixing->image));
+    KM_TRY(km_grid_to_mesh(grid, KM_GRID_COARSE, KM_NO_DERIVATIVE, mixing->image,
+                           part == 0 ? mixing->states : mixing->polarization));
+  }
   double sum = 0;
-  KM_TRY(KM_GRID_SUM(grid, states, coarse->points, &sum, mixing->states));
+  KM_TRY(KM_GRID_SUM(grid, states, coarse->points, &sum, mixing->states, mixing->polarization));
   const double mean = sum / (double)coarse->points;
   mixing->model = (km_screening_model){.waves = grid->list,
                                        .metallic = fmin(1, fermi_states / (mean * grid->volume)),
@@ -75,6 +81,13 @@ static km_status fit_model(km_mixing *mixing, double fermi_states, const km_comp
                                        .fade_square = fade_square,
                                        .mean_states = mean};
   return KM_OK;
+}
+
+static km_status multiply(const km_mixing *mixing, const double *factors, km_complex *field) {
+  const km_grid *grid = mixing->grid;
+  KM_TRY(km_grid_to_mesh(grid, KM_GRID_COARSE, KM_NO_DERIVATIVE, field, mixing->values));
+  KM_TRY(KM_GRID_MAP(grid, product, grid->meshes[KM_GRID_COARSE].points, factors, mixing->values));
+  return km_grid_from_mesh(grid, KM_GRID_COARSE, KM_NO_DERIVATIVE, 1, mixing->values, field);
 }
 
 /* Solves (1 + W L W) y = step for the charge's long waves, in place, by conjugate gradients. */
@@ -95,10 +108,7 @@ static km_status screen(km_mixing *mixing) {
   const double goal = screening_tolerance * square;
   for (int step = 0; step < MOST_SCREENING_STEPS && square > goal; step++) {
     KM_TRY(kernels->screen_aim(context, coarse->waves, &loop));
-    KM_TRY(km_grid_to_mesh(grid, KM_GRID_COARSE, KM_NO_DERIVATIVE, loop.image, mixing->values));
-    KM_TRY(KM_GRID_MAP(grid, product, coarse->points, mixing->states, mixing->values));
-    KM_TRY(
-        km_grid_from_mesh(grid, KM_GRID_COARSE, KM_NO_DERIVATIVE, 1, mixing->values, loop.image));
+    KM_TRY(multiply(mixing, mixing->states, loop.image));
     double curvature = 0;
     KM_TRY(kernels->screen_apply(context, coarse->waves, &loop, grid->parts, &curvature));
     const double last_square = square;
@@ -107,6 +117,20 @@ static km_status screen(km_mixing *mixing) {
     loop.factor = square / last_square;
   }
   return KM_OK;
+}
+
+/* The charge that screens has the spin of the electrons where it is. Shared evenly, it would turn
+ * the minority's density negative where there is next to none, and the functionals jump there. */
+static km_status screen_with_spin(km_mixing *mixing) {
+  const km_grid *grid = mixing->grid;
+  const int64_t waves = grid->meshes[KM_GRID_COARSE].waves;
+  const km_metric_loop metric = {.waves = grid->list};
+  km_complex *screened = mixing->screened;
+  KM_TRY(KM_GRID_MAP(grid, recast, waves, metric, 0, -1, mixing->step, screened));
+  KM_TRY(screen(mixing));
+  KM_TRY(KM_GRID_MAP(grid, recast, waves, metric, 1, 1, mixing->step, screened));
+  KM_TRY(multiply(mixing, mixing->polarization, screened));
+  return KM_GRID_MAP(grid, blend, waves - 1, 1, 1, screened + 1, mixing->step + grid->waves + 1);
 }
 
 /* Leaves the best combination of the history in `point`, and its residual in `step`. */
@@ -130,7 +154,9 @@ km_status km_mixing_advance(km_mixing *mixing, double beta, double fermi_states,
   const km_grid *grid = mixing->grid;
   KM_TRY(combine_history(mixing));
   KM_TRY(fit_model(mixing, fermi_states, density));
-  KM_TRY(screen(mixing));
+  if (grid->meshes[KM_GRID_COARSE].waves > 1) {
+    KM_TRY(mixing->spins == 1 ? screen(mixing) : screen_with_spin(mixing));
+  }
   KM_TRY(
       KM_GRID_MAP(grid, blend, mixing->spins * grid->waves, 1, beta, mixing->step, mixing->point));
   return KM_GRID_MAP(grid, from_metric, grid->waves, .waves = grid->list, .stride = grid->waves,

@@ -14,8 +14,9 @@ typedef struct km_mixing {
   km_complex *point, *step; /* [spins][waves], in the mixer's variables */
   double *report, *host_report;
   km_screening_model model;
-  double *states, *values;                  /* on the coarse mesh */
-  km_complex *residual, *direction, *image; /* on the coarse sphere */
+  double *states, *values;                             /* on the coarse mesh */
+  double *polarization;                                /* likewise; NULL without spin */
+  km_complex *residual, *direction, *image, *screened; /* on the coarse sphere */
 } km_mixing;
 
 /* How many fields it takes for each spin. */

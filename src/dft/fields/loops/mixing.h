@@ -77,12 +77,12 @@ KM_INLINE double km_screening_weight(const km_screening_model *model, int64_t wa
   return sqrt(8 * KM_PI * (model->metallic + bound) / (square * (1 + square / model->fade_square)));
 }
 
-/* The total density, blurred so that cutting it to few waves leaves no ripples in a vacuum. */
+/* Up + sign down, blurred so that cutting it to few waves leaves no ripples in a vacuum. */
 typedef struct km_blur_loop {
   km_field_waves waves;
   int64_t stride;
   int spins;
-  double decay;
+  double sign, decay;
   const km_complex *density;
   km_complex *blurred;
 } km_blur_loop;
@@ -90,20 +90,26 @@ typedef struct km_blur_loop {
 KM_INLINE void km_blur_at(const km_blur_loop *loop, int64_t wave) {
   km_complex total = loop->density[wave];
   if (loop->spins == 2) {
-    total = km_field_plus(total, 1, loop->density[loop->stride + wave]);
+    total = km_field_plus(total, loop->sign, loop->density[loop->stride + wave]);
   }
   loop->blurred[wave] =
       km_field_scaled(exp(-loop->decay * km_field_square(&loop->waves, wave)), total);
 }
 
 /* Turns a density into L = k_F / (2 pi^2), and sums that. The tails of bound states screen far less
- * than a gas as thin, so L fades below the density of the thinnest metals. */
+ * than a gas as thin, so L fades below the density of the thinnest metals. A magnetisation, if
+ * there is one, turns into its share of the density. */
 typedef struct km_states_loop {
-  double *values;
+  double *values, *polarization;
 } km_states_loop;
 
 KM_INLINE void km_states_at(const km_states_loop *loop, int64_t point, double sums[1]) {
   const double thin = 2e-3;
+  if (loop->polarization != NULL) {
+    const double zeta =
+        loop->values[point] == 0 ? 0 : loop->polarization[point] / loop->values[point];
+    loop->polarization[point] = fmax(-1.0, fmin(1.0, zeta));
+  }
   const double density = fmax(loop->values[point], 0.0);
   loop->values[point] =
       KM_FERMI_WAVE / (2 * KM_PI * KM_PI) * cbrt(density) * density / (density + thin);
@@ -117,6 +123,24 @@ typedef struct km_product_loop {
 
 KM_INLINE void km_product_at(const km_product_loop *loop, int64_t point) {
   loop->values[point] *= loop->factors[point];
+}
+
+/* target = kept target + factor source, where the source is in the mixer's variables for charge and
+ * the target in those for magnetisation. G = 0 is left out. */
+typedef struct km_recast_loop {
+  km_metric_loop metric;
+  double kept, factor;
+  const km_complex *source;
+  km_complex *target;
+} km_recast_loop;
+
+KM_INLINE void km_recast_at(const km_recast_loop *loop, int64_t wave) {
+  const double ratio =
+      km_metric_scale(&loop->metric, wave, false) / km_metric_scale(&loop->metric, wave, true);
+  const km_complex added =
+      km_field_scaled(wave == 0 ? 0 : loop->factor * ratio, loop->source[wave]);
+  loop->target[wave] =
+      loop->kept == 0 ? added : km_field_plus(added, loop->kept, loop->target[wave]);
 }
 
 /* The three parts of a step of conjugate gradients, preconditioned by the uniform model. */
