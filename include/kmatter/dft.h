@@ -56,23 +56,23 @@ typedef struct km_dft_options {
   double density_cutoff;    /* the density has G^2 up to this; 0 (default) for 4 cutoff */
   int64_t mesh[3];          /* of the density; a 0 (default) is chosen as pw.x does */
   int64_t smooth_mesh[3];   /* of the wavefunctions; likewise */
-  km_functional functional; /* default KM_FUNCTIONAL_LDA, whatever the pseudopotentials are for */
   int64_t bands;            /* of each spin; 0 (default) for as many as pw.x takes */
   double charge;            /* of the cell, on a uniform background; +1 removes an electron */
+  km_functional functional; /* default KM_FUNCTIONAL_LDA, whatever the pseudopotentials are for */
 
   int spins; /* 1 (default) or 2 */
   /* [atoms], in Bohr magnetons, or NULL (default) for none. Symmetry never maps an atom on one that
    * starts with another moment. */
   const double *starting_moments;
-  bool fixes_magnetization; /* hold up less down electrons at the next value; default false */
-  double magnetization;
+  double magnetization;     /* up less down electrons */
+  bool fixes_magnetization; /* hold it at that; default false */
 
   km_occupations occupations; /* default KM_OCCUPATIONS_FIXED */
   double smearing;            /* the width, for the four kinds of smearing */
 
   km_sampling sampling; /* default KM_SAMPLING_GAMMA */
-  int64_t k_grid[3];    /* the points are (i + shift / 2) / n; default 1 1 1 */
   int k_shift[3];       /* 0 (default) or 1 */
+  int64_t k_grid[3];    /* the points are (i + shift / 2) / n; default 1 1 1 */
   int64_t k_count;
   const double *k_points;  /* [k_count][3], in fractions of the reciprocal vectors */
   const double *k_weights; /* [k_count], of any sum; NULL for equal ones */

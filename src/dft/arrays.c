@@ -1,5 +1,4 @@
 /* The solver's large arrays, and what in them depends on the geometry. */
-#include <inttypes.h>
 #include <string.h>
 
 #include "core/ranks.h"
@@ -85,13 +84,24 @@ static km_status create_bands(km_dft *dft) {
   km_bands_shape shape = km_dft_bands_shape(dft);
   shape.atoms = &first;
   KM_TRY(km_bands_create(dft->context, &shape, &dft->bands));
-  for (int64_t k = 0; k < dft->own_kpoints.count; k++) {
-    dft->wave_counts[dft->first_kpoint + k] = km_bands_wave_count(dft->bands, k);
-  }
   return km_bands_set_geometry(dft->bands, &dft->atoms);
 }
 
+/* The host would grant the memory, and end the process once it is touched. */
+static km_status check_memory(const km_dft *dft) {
+  int64_t available = 0;
+  KM_TRY(dft->context->memory->available(dft->context, &available));
+  if (dft->estimated_bytes > available) {
+    return KM_FAIL(dft->context, KM_ERROR_MEMORY,
+                   "the solver needs about %.3g GB, and %.3g GB are free; use a device with more, "
+                   "fewer k-points or bands, or spread the k-points over more machines",
+                   (double)dft->estimated_bytes / 1e9, (double)available / 1e9);
+  }
+  return KM_OK;
+}
+
 static km_status allocate(km_dft *dft) {
+  KM_TRY(check_memory(dft));
   KM_TRY(km_grid_allocate(&dft->arrays, &dft->symmetry, &dft->grid));
   KM_TRY(make_tables(dft, km_grid_longest_wave(&dft->grid) + KM_RADIAL_STEP));
   KM_TRY(allocate_fields(dft));

@@ -70,6 +70,7 @@ static km_status finish(km_dft *dft) {
   KM_TRY(find_one_electron(dft, fields->output));
   dft->stage = KM_STAGE_ITERATED;
   if (dft->options.spins == 2) {
+    KM_TRY(km_dft_charge(dft, KM_DFT_POTENTIAL_SECONDS));
     KM_TRY(km_dft_get_moments(dft, NULL, dft->moments, NULL));
   }
   return km_dft_charge(dft, KM_DFT_POTENTIAL_SECONDS);
@@ -132,6 +133,25 @@ static bool is_too_loose(const km_dft *dft, const km_converge_options *options,
   return dft->accuracy < noise * (iteration->number == 1 ? 1 : 0.01);
 }
 
+/* Mixing would leave a spin that has no electrons with a density of either sign, and the gradient
+ * correction jumps where that changes. */
+static km_status clear_empty_spin(km_dft *dft) {
+  const km_grid *grid = &dft->grid;
+  const int64_t levels = km_dft_level_count(dft) / 2;
+  for (int spin = 0; dft->options.spins == 2 && spin < 2; spin++) {
+    double electrons = 0;
+    for (int64_t level = 0; level < levels; level++) {
+      electrons += fabs(dft->weights[spin * levels + level]);
+    }
+    if (electrons < 1e-10) {
+      km_complex *own = dft->fields.density + spin * grid->waves;
+      KM_TRY(km_grid_blend(grid, 1, dft->fields.density + (1 - spin) * grid->waves, 1, own));
+      KM_TRY(km_grid_zero(grid, 1, own));
+    }
+  }
+  return KM_OK;
+}
+
 static km_status iterate(km_dft *dft, const km_converge_options *options,
                          km_dft_iteration *iteration) {
   KM_TRY(km_ranks_agree(dft->context, apply_density(dft)));
@@ -143,6 +163,7 @@ static km_status iterate(km_dft *dft, const km_converge_options *options,
   KM_TRY(find_one_electron(dft, dft->fields.density));
   KM_TRY(km_mixing_advance(&dft->mixing, options->mixing, count_fermi_states(dft),
                            dft->fields.density));
+  KM_TRY(clear_empty_spin(dft));
   KM_TRY(km_dft_charge(dft, KM_DFT_MIXING_SECONDS));
   if (dft->accuracy < options->threshold || iteration->number == options->max_iterations) {
     KM_TRY(finish(dft));

@@ -213,39 +213,18 @@ static km_status sample_zone(km_dft *dft) {
   return KM_OK;
 }
 
-/* The G with |k + G|^2 within the cutoff. */
-static int64_t count_waves(const km_dft *dft, const double point[3]) {
-  int64_t first[3];
-  int64_t last[3];
-  for (int axis = 0; axis < 3; axis++) {
-    const double *edge = dft->first_cell[axis];
-    const double reach = sqrt(dft->options.cutoff * km_dot3(edge, edge)) / (2 * KM_PI);
-    first[axis] = (int64_t)floor(-point[axis] - reach);
-    last[axis] = (int64_t)ceil(-point[axis] + reach);
-  }
-  int64_t count = 0;
-  for (int64_t i = first[0]; i <= last[0]; i++) {
-    for (int64_t j = first[1]; j <= last[1]; j++) {
-      for (int64_t k = first[2]; k <= last[2]; k++) {
-        double vector[3];
-        km_combine3((double[]){(double)i + point[0], (double)j + point[1], (double)k + point[2]},
-                    dft->grid.list.reciprocal, vector);
-        count += km_dot3(vector, vector) <= dft->options.cutoff;
-      }
-    }
-  }
-  return count;
-}
-
 static km_status make_room_for_levels(km_dft *dft) {
   KM_HOST_ARRAY(&dft->plan, dft->wave_counts, dft->kpoints.count);
+  km_bands_shape shape = km_dft_bands_shape(dft);
+  shape.kpoints = &dft->kpoints;
   for (int64_t k = 0; k < dft->kpoints.count; k++) {
-    const int64_t count = count_waves(dft, dft->kpoints.points[k]);
+    dft->wave_counts[k] = km_bands_count_waves(&shape, k);
+    const int64_t count =
+        dft->kpoints.is_gamma_only ? 2 * dft->wave_counts[k] - 1 : dft->wave_counts[k];
     KM_REQUIRE(dft->context, count >= dft->filling.bands,
                "k-point %" PRId64 " has %" PRId64 " plane waves for %" PRId64
                " bands; raise the cutoff or ask for fewer bands",
                k + 1, count, dft->filling.bands);
-    dft->wave_counts[k] = dft->kpoints.is_gamma_only ? (count + 1) / 2 : count;
   }
   const int64_t levels = km_dft_level_count(dft);
   KM_HOST_ARRAY(&dft->plan, dft->eigenvalues, levels);

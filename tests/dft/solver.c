@@ -49,6 +49,49 @@ static void gamma_is_a_grid_of_one(void **state) {
   assert_near(energies[1], energies[0], 1e-8);
 }
 
+/* The empty spin's density must stay at 0: below that, the gradient correction jumps. */
+static void a_fully_polarized_atom_converges(void **state) {
+  (void)state;
+  test_system system = hydroxyl();
+  system.atoms = 1;
+  system.files[0] = "H.pz-vbc.UPF";
+  system.files[1] = NULL;
+  system.options.functional = KM_FUNCTIONAL_PBE;
+  system.options.charge = 0;
+  system.options.fixes_magnetization = false;
+  system.options.starting_moments = (double[]){0.5};
+  system.options.occupations = KM_OCCUPATIONS_GAUSSIAN;
+  system.options.smearing = 0.005;
+  km_dft *dft = new_solver(&system);
+  converge(dft);
+  assert_in_range(km_dft_statistic_value(dft, KM_DFT_ITERATIONS), 2, 12);
+  assert_near(quantity_of(dft, KM_DFT_ABSOLUTE_MOMENT), 1, 1e-9);
+  km_dft_destroy(dft);
+}
+
+/* pw.x 7.5 gives these total and Ewald energies in 41 iterations. It cuts its Ewald sum short. */
+static void a_metal_slab_does_not_slosh(void **state) {
+  (void)state;
+  test_system system = aluminium();
+  memcpy(system.cell, (double[9]){5.4, 0, 0, 0, 5.4, 0, 0, 0, 60}, sizeof system.cell);
+  system.options.functional = KM_FUNCTIONAL_LDA;
+  system.options.cutoff = 6;
+  system.options.occupations = KM_OCCUPATIONS_GAUSSIAN;
+  system.options.smearing = 0.05;
+  memcpy(system.options.k_grid, (int64_t[3]){2, 2, 1}, sizeof system.options.k_grid);
+  system.options.k_shift[0] = system.options.k_shift[1] = 1;
+  system.atoms = 10;
+  for (int64_t layer = 0; layer < system.atoms; layer++) {
+    system.positions[3 * layer] = system.positions[3 * layer + 1] = 0.5 * (double)(layer % 2);
+    system.positions[3 * layer + 2] = (double)layer * (0.06 + 0.0004 * (double)layer);
+  }
+  km_dft *dft = new_solver(&system);
+  const double energy = converge(dft);
+  assert_near(energy - quantity_of(dft, KM_DFT_EWALD), -40.59315865 - 207.70987343, 1e-7);
+  assert_in_range(km_dft_statistic_value(dft, KM_DFT_ITERATIONS), 2, 20);
+  km_dft_destroy(dft);
+}
+
 static void restarts_where_it_stopped(void **state) {
   (void)state;
   const test_system system = hydroxyl();
@@ -211,6 +254,8 @@ static void refuses_bad_problems(void **state) {
 }
 
 TEST_MAIN(cmocka_unit_test(symmetry_changes_nothing), cmocka_unit_test(gamma_is_a_grid_of_one),
+          cmocka_unit_test(a_fully_polarized_atom_converges),
+          cmocka_unit_test(a_metal_slab_does_not_slosh),
           cmocka_unit_test(restarts_where_it_stopped),
           cmocka_unit_test(bands_follow_from_an_imported_density),
           cmocka_unit_test(fields_have_their_integrals),

@@ -112,7 +112,7 @@ km_status try_solver(km_context *context, const test_system *system, km_dft **df
                              is_compound ? pseudo_named(system->files[1]) : NULL};
   km_structure structure = {.atoms = system->atoms,
                             .positions = system->positions,
-                            .kinds = (int[]){0, is_compound},
+                            .kinds = (int[TEST_MOST_ATOMS]){0, is_compound},
                             .kind_count = 1 + is_compound,
                             .pseudos = own};
   memcpy(structure.cell, system->cell, sizeof structure.cell);

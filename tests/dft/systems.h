@@ -4,10 +4,14 @@
 
 #include "support/support.h"
 
+enum {
+  TEST_MOST_ATOMS = 10
+};
+
 typedef struct test_system {
-  int atoms; /* each of its own kind, unless there is one file */
+  int atoms; /* the second is of the second kind, if there are two files */
   const char *files[2];
-  double cell[9], positions[6];
+  double cell[9], positions[3 * TEST_MOST_ATOMS];
   km_dft_options options;
 } test_system;
 

@@ -93,6 +93,10 @@ void km_bands_destroy(km_bands *bands) {
   }
 }
 
+int64_t km_bands_count_waves(const km_bands_shape *shape, int64_t kpoint) {
+  return km_wave_set_extent(shape, kpoint, 1).waves;
+}
+
 int64_t km_bands_wave_count(const km_bands *bands, int64_t kpoint) {
   return bands->sets[kpoint].device.extent.waves;
 }

@@ -33,6 +33,8 @@ void km_bands_destroy(km_bands *bands);
 
 /* The plane waves of a k-point; at Gamma, those of half the sphere. */
 int64_t km_bands_wave_count(const km_bands *bands, int64_t kpoint);
+/* The same, with no bands made. */
+int64_t km_bands_count_waves(const km_bands_shape *shape, int64_t kpoint);
 
 /* Moves the atoms and the cell. The waves keep their Miller indices and their coefficients. */
 km_status km_bands_set_geometry(km_bands *bands, const km_atoms *atoms);
