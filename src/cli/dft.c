@@ -65,8 +65,8 @@ typedef enum pw_flag {
 
 static const char *const pw_flags[PW_NONE] = {
     " i in inp input ",
-    " nk npool npools nt ntg ntask_groups nyfft nb nband nbgrp nband_group nd ndiag northo "
-    "nproc_diag nproc_ortho nh nhw n_howmany howmany ",
+    (" nk npool npools nt ntg ntask_groups nyfft nb nband nbgrp nband_group nd ndiag northo "
+     "nproc_diag nproc_ortho nh nhw n_howmany howmany "),
     " ni nimage nimages npot ",
     " pd use_pd pencil_decomposition use_pencil_decomposition ",
 };

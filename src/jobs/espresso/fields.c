@@ -154,8 +154,10 @@ static km_status write_fields(km_pw_job *job, const char *const cubes[FIELDS], k
   int64_t mesh[3];
   double *values = NULL;
   km_dft_get_meshes(job->solver, mesh, NULL);
-  KM_TRY(km_ranks_agree(job->context, allocate(pool, mesh, &table, &values)));
-  for (int field = 0; field < FIELDS && values != NULL; field++) {
+  const km_status own = allocate(pool, mesh, &table, &values);
+  KM_TRY(km_ranks_agree(job->context, own));
+  KM_TRY(own); /* cannot fail now, which the static analyser does not see */
+  for (int field = 0; field < FIELDS; field++) {
     if ((cubes[field] == NULL && !averages) ||
         (field == KM_DFT_FIELD_MAGNETIZATION && job->results.spins == 1)) {
       continue;

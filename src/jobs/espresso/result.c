@@ -159,7 +159,7 @@ static void put_bands(const km_pw_job *job, record *result) {
   put(result, "k1_cart_2pi_alat", km_json_reals(3, results->kpoints[0]));
   put_rows(result, "kpoints_cart_2pi_alat", results->points, 3, results->kpoints, 1);
   put(result, "k_weights", km_json_reals(results->points, results->weights));
-  for (int64_t spin = 0; spin < results->spins; spin++) {
+  for (int64_t spin = 0; spin < (results->spins == 2 ? 2 : 1); spin++) {
     const int64_t first = spin * results->points * results->bands;
     put(result, keys[spin][0],
         scaled(result, results->bands, results->eigenvalues + first, KM_RYDBERG_EV));
