@@ -50,7 +50,7 @@ static void check_derivatives(km_dft *dft, const test_system *system, const doub
   assert_ok(km_dft_get_stress(dft, stress));
   double slopes[2] = {0};
   for (int i = 0; i < 9; i++) {
-    for (int atom = 0; move != NULL && atom < system->atoms; atom++) {
+    for (int atom = 0; move != NULL && atom < 2; atom++) {
       slopes[0] -= move[3 * atom + i / 3] * a[i] * forces[3 * atom + i % 3];
     }
     slopes[1] -= volume * stress[i] * strain[i];

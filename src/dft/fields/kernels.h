@@ -41,10 +41,10 @@ enum {
 /* A loop runs over elements 0 .. count - 1, at least one. `parts` is device scratch for
  * [KM_FIELD_MOST_PARTS][KM_FIELD_MOST_SUMS], and `sums` is on the host. */
 #define KM_FIELD_MAP_MEMBER(name, cost)                                                            \
-  km_status (*name)(km_context * context, int64_t count, const km_##name##_loop *loop);
+  km_status (*(name))(km_context * context, int64_t count, const km_##name##_loop *loop);
 #define KM_FIELD_SUM_MEMBER(name, cost, width)                                                     \
-  km_status (*name)(km_context * context, int64_t count, const km_##name##_loop *loop,             \
-                    double *parts, double sums[width]);
+  km_status (*(name))(km_context * context, int64_t count, const km_##name##_loop *loop,           \
+                      double *parts, double sums[width]);
 
 typedef struct km_grid_kernels {
   KM_FIELD_LOOPS(KM_FIELD_MAP_MEMBER, KM_FIELD_SUM_MEMBER)
