@@ -292,8 +292,8 @@ static km_status plan(km_dft *dft, const km_structure *structure, const km_dft_o
   KM_TRY(km_dft_charge(dft, KM_DFT_SETUP_SECONDS));
   /* A later geometry starts near its answer, and costs about half of the first. */
   const double solves = 0.5 * (1 + fmax(1, dft->options.expected_geometries));
-  /* The GPU's libraries of FFTs and dense algebra take about twice as long to start as it does. */
-  km_context_choose_device(dft->context, solves * estimate_cpu_seconds(dft) / 3);
+  /* With its libraries of FFTs and dense algebra, the GPU takes half as long again to start. */
+  km_context_choose_device(dft->context, solves * estimate_cpu_seconds(dft) / 1.5);
   dft->estimated_bytes = estimate_bytes(dft);
   return KM_OK;
 }

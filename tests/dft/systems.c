@@ -8,6 +8,7 @@ enum {
   MOST_FILES = 8
 };
 
+static km_context *reader; /* outlives the files, which outlive test_context */
 static const char *names[MOST_FILES];
 static km_pseudo *pseudos[MOST_FILES];
 
@@ -15,6 +16,7 @@ static void free_pseudos(void) {
   for (int i = 0; i < MOST_FILES; i++) {
     km_pseudo_destroy(pseudos[i]);
   }
+  km_context_destroy(reader);
 }
 
 /* Each file is read once. */
@@ -28,11 +30,14 @@ static const km_pseudo *pseudo_named(const char *name) {
     char path[1024];
     snprintf(path, sizeof path, "%s/%s", folder != NULL ? folder : "/usr/share/espresso/pseudo",
              name);
-    assert_ok(km_pseudo_read(test_context, path, &pseudos[index]));
-    names[index] = name;
-    if (index == 0) {
+    if (reader == NULL) {
+      assert_ok(km_context_create(NULL, &reader));
       atexit(free_pseudos);
     }
+    if (km_pseudo_read(reader, path, &pseudos[index]) != KM_OK) {
+      fail_msg("%s", km_context_message(reader));
+    }
+    names[index] = name;
   }
   return pseudos[index];
 }
