@@ -5,6 +5,8 @@
 #include "dft/ions/ewald.h"
 #include "dft/solver.h"
 #include "numeric/three.h"
+#include "numeric/warming.h"
+#include <stdlib.h>
 
 /* How far from exact, in fractions of the cell, a moved geometry's symmetry may be. */
 static const double symmetry_tolerance = 1e-4;
@@ -136,7 +138,14 @@ static km_status settle(km_dft *dft, km_status own_status) {
 
 km_status km_dft_prepare(km_dft *dft) {
   km_dft_start_clock(dft);
-  return dft->is_prepared ? KM_OK : settle(dft, allocate(dft));
+  if (dft->is_prepared) {
+    return KM_OK;
+  }
+  km_warming warming = {0};
+  if (!getenv("NOWARM")) km_warming_start(dft->context, !dft->kpoints.is_gamma_only, 3 * dft->filling.bands, &warming);
+  const km_status status = allocate(dft);
+  km_warming_finish(&warming);
+  return settle(dft, status);
 }
 
 static km_status check_symmetry(const km_dft *dft, const km_atoms *atoms) {
