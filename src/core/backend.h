@@ -43,6 +43,7 @@ typedef struct km_cuda_plugin {
   const struct km_harmonics_kernels *harmonics;
   const struct km_scft_kernels *scft;
   const struct km_bands_kernels *bands;
+  const struct km_mesh_fft_kernels *mesh_fft;
   const struct km_grid_kernels *grid;
 } km_cuda_plugin;
 

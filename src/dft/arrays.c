@@ -6,7 +6,6 @@
 #include "dft/solver.h"
 #include "numeric/three.h"
 #include "numeric/warming.h"
-#include <stdlib.h>
 
 /* How far from exact, in fractions of the cell, a moved geometry's symmetry may be. */
 static const double symmetry_tolerance = 1e-4;
@@ -141,8 +140,8 @@ km_status km_dft_prepare(km_dft *dft) {
   if (dft->is_prepared) {
     return KM_OK;
   }
-  km_warming warming = {0};
-  if (!getenv("NOWARM")) km_warming_start(dft->context, !dft->kpoints.is_gamma_only, 3 * dft->filling.bands, &warming);
+  km_warming warming;
+  km_warming_start(dft->context, !dft->kpoints.is_gamma_only, 3 * dft->filling.bands, &warming);
   const km_status status = allocate(dft);
   km_warming_finish(&warming);
   return settle(dft, status);

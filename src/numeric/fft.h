@@ -13,6 +13,7 @@ typedef struct km_fft_shape {
   km_precision precision;
   bool on_host; /* host memory, whatever the context's device */
   int threads;  /* FFTW's; 0 counts as 1, and such a plan may run in several threads at once */
+  bool is_rare; /* it runs some hundred times, so a quick start is worth more than speed */
 } km_fft_shape;
 
 typedef struct km_fft_kernels {

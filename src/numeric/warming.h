@@ -15,7 +15,8 @@ typedef struct km_warming {
   pthread_t thread;
 } km_warming;
 
-/* For pencils of up to `size`. It does nothing on the CPU, and leaves any failure to the real use. */
+/* For pencils of up to `size`. It does nothing on the CPU, and leaves any failure to the real use.
+ */
 void km_warming_start(km_context *context, bool is_complex, int64_t size, km_warming *warming);
 
 /* Accepts a zeroed struct. */

@@ -6,6 +6,7 @@
 #include "crystal/kernels.h"
 #include "dft/bands/kernels.h"
 #include "dft/fields/kernels.h"
+#include "numeric/axis.h"
 #include "numeric/kernels.h"
 #include "operators/augmentation/kernels.h"
 #include "operators/harmonics/kernels.h"
@@ -215,6 +216,7 @@ static km_cuda_plugin make_plugin() {
   plugin.harmonics = &km_harmonics_kernels_cuda;
   plugin.mixer = &km_mixer_kernels_cuda;
   plugin.scft = &km_scft_kernels_cuda;
+  plugin.mesh_fft = &km_mesh_fft_kernels_cuda;
   plugin.bands = &km_bands_kernels_cuda;
   plugin.grid = &km_grid_kernels_cuda;
   return plugin;

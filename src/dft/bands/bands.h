@@ -45,8 +45,9 @@ km_status km_bands_set_hamiltonian(km_bands *bands, const double *potential,
                                    const double *strengths);
 
 /* Converges each eigenvalue to about `threshold`, from the present wavefunctions or, at first, from
- * atomic orbitals and random ones. A band whose entry in `occupations` (0 to 1; NULL for all 1) is
- * under 0.01 gets a looser threshold. `steps` is the mean number of steps for a k-point. */
+ * atomic orbitals and random ones. With `occupations` (0 to 1) the bands need only be
+ * good for a density: those under 0.01 get a looser threshold, and a few may miss theirs if the
+ * mean does not. `steps` is the mean number of steps for a k-point. */
 km_status km_bands_solve(km_bands *bands, double threshold, const double *occupations,
                          double *eigenvalues, double *steps);
 

@@ -19,8 +19,9 @@ enum {
 };
 
 static const double imagined_norm = 1e-11;    /* squared, as a fraction of the vector's own */
-static const double orbital_noise = 0.02;     /* so that no symmetry is missing from the start */
+static const double orbital_noise = 0.005;    /* so that no symmetry is missing from the start */
 static const double finest_threshold = 2e-13; /* eigenvalues are no more exact than this */
+static const double empty_threshold = 1e-5;   /* the finest for empty bands, as in pw.x */
 
 typedef struct request {
   double threshold;
@@ -318,23 +319,33 @@ static km_status put_corrections(const search *space, const double *active, int 
                                       choice.bands, count, residuals);
 }
 
-/* Lists the bands whose energies have moved too far from `previous`, and updates that. */
+/* Lists the bands whose energies have moved too far from `previous`, and updates that. A step for
+ * a few bands costs a whole eigenproblem, and a density suffers only from the sum of the errors. So
+ * for a density, none is listed once the stragglers' moves are small on the average over all. */
 static int find_active(const search *space, const request *asked, double *previous,
                        double *active) {
   const int bands = space->bands->sizes.bands;
   const int64_t first = (space->block - space->bands->blocks) * bands;
   const double *energies = space->block->energies;
   int count = 0;
+  double excess = 0;
+  double largest = 0;
   for (int band = 0; band < bands; band++) {
     const bool is_empty = asked->occupations != NULL && asked->occupations[first + band] < 0.01;
-    const double threshold = is_empty ? fmax(5 * asked->threshold, 1e-5) : asked->threshold;
-    if (fabs(energies[band] - previous[band]) >= threshold) {
+    const double threshold =
+        is_empty ? fmax(5 * asked->threshold, empty_threshold) : asked->threshold;
+    const double move = fabs(energies[band] - previous[band]);
+    if (move >= threshold) {
+      excess += move / threshold;
+      largest = fmax(largest, move);
       active[count] = band;
       active[bands + count++] = energies[band];
     }
     previous[band] = energies[band];
   }
-  return count;
+  const bool is_enough = asked->occupations != NULL && excess < 0.5 * bands &&
+                         largest < fmax(1000 * asked->threshold, empty_threshold);
+  return is_enough ? 0 : count;
 }
 
 static km_status solve_block(km_bands *bands, km_desk *desk, km_block *block, void *user) {

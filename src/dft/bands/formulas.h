@@ -277,7 +277,7 @@ KM_INLINE void km_choose_element(const km_choice *job, int64_t index, int64_t co
 /* Teter, Payne and Allan's: 1 for waves slower than the band, and like 1 / |k + G|^2 beyond. */
 KM_INLINE void km_precondition_element(const km_waves *waves, double band_kinetic, int64_t wave,
                                        km_complex *column) {
-  const double x = waves->kinetic[wave] / (band_kinetic > 0.5 ? band_kinetic : 0.5);
+  const double x = 1.5 * waves->kinetic[wave] / (band_kinetic > 0.5 ? band_kinetic : 0.5);
   const double cubic = 27 + x * (18 + x * (12 + x * 8));
   const double factor = cubic / (cubic + 16 * x * x * x * x);
   column[wave].re *= factor;

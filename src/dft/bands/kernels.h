@@ -16,23 +16,11 @@
 
 #include "core/context.h"
 #include "dft/ions/radial.h"
+#include "numeric/axis.h"
 
 enum {
-  KM_MOST_PASSES = 12,
   KM_ATOM_SUMS = 9 /* a force, then the strain derivatives xx, yy, zz, yz, xz and xy */
 };
-
-/* A line of size = spans x radix x stride points, as one pass of butterflies sees it. */
-typedef struct km_butterfly_pass {
-  int16_t radix, spans, stride;
-} km_butterfly_pass;
-
-typedef struct km_axis {
-  int size, passes;
-  km_butterfly_pass list[KM_MOST_PASSES];
-  const km_complex *roots; /* [size]: exp(2 pi i j / size) */
-  const int32_t *places;   /* [size]: where a transform leaves each point */
-} km_axis;
 
 typedef struct km_band_mesh {
   km_axis axes[3];

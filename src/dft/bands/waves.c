@@ -4,10 +4,6 @@
 
 #include "dft/bands/formulas.h"
 
-enum {
-  LONGEST_AXIS = 8184 /* a slot of a tile of 8 lanes must fit 16 bits */
-};
-
 km_band_mesh km_band_mesh_outline(const int64_t size[3], int lanes) {
   km_band_mesh mesh = {.lanes = lanes, .groups = (int)km_divide_up(size[0], lanes)};
   for (int axis = 0; axis < 3; axis++) {
@@ -16,50 +12,16 @@ km_band_mesh km_band_mesh_outline(const int64_t size[3], int lanes) {
   return mesh;
 }
 
-/* A 6 takes a 2 that the 4s would leave over, or two of them if that saves a pass. */
-static int next_radix(int rest) {
-  const int twos = __builtin_ctz((unsigned)rest);
-  if (rest % 6 == 0 && (twos % 2 == 1 || rest % 36 == 0)) {
-    return 6;
-  }
-  return twos % 2 == 1 ? 2 : rest % 3 == 0 ? 3 : twos > 0 ? 4 : rest % 5 == 0 ? 5 : 0;
-}
-
-static km_status plan_axis(km_pool *pool, km_axis *axis) {
-  const int size = axis->size;
-  int rest = size;
-  while (rest > 1 && axis->passes < KM_MOST_PASSES && next_radix(rest) != 0) {
-    const int radix = next_radix(rest);
-    axis->list[axis->passes++] =
-        (km_butterfly_pass){(int16_t)radix, (int16_t)(size / rest), (int16_t)(rest / radix)};
-    rest /= radix;
-  }
-  if (rest > 1 || size < 2 || size > LONGEST_AXIS) {
-    return KM_FAIL(pool->context, KM_ERROR_UNSUPPORTED,
-                   "the wavefunctions' mesh has an axis of %d points; give 2 to %d, with no prime "
-                   "factor but 2, 3 and 5",
-                   size, LONGEST_AXIS);
-  }
-  km_complex *roots = NULL;
-  int32_t *places = NULL;
-  KM_HOST_ARRAY(pool, roots, size);
-  KM_HOST_ARRAY(pool, places, size);
-  for (int i = 0; i < size; i++) {
-    roots[i] = (km_complex){cos(2 * KM_PI * i / size), sin(2 * KM_PI * i / size)};
-    for (int p = 0; p < axis->passes; p++) {
-      const km_butterfly_pass pass = axis->list[p];
-      places[i] += i / pass.spans % pass.radix * pass.stride;
-    }
-  }
-  KM_UPLOADED_ARRAY(pool, axis->roots, roots, size);
-  KM_UPLOADED_ARRAY(pool, axis->places, places, size);
-  return KM_OK;
-}
-
 km_status km_band_mesh_create(km_pool *pool, const int64_t size[3], int lanes, km_band_mesh *mesh) {
   *mesh = km_band_mesh_outline(size, lanes);
   for (int axis = 0; axis < 3; axis++) {
-    KM_TRY(plan_axis(pool, &mesh->axes[axis]));
+    if (!km_axis_is_possible(size[axis])) {
+      return KM_FAIL(pool->context, KM_ERROR_UNSUPPORTED,
+                     "the wavefunctions' mesh has an axis of %" PRId64
+                     " points; give 2 to %d, with no prime factor but 2, 3 and 5",
+                     size[axis], KM_LONGEST_AXIS);
+    }
+    KM_TRY(km_axis_create(pool, (int)size[axis], &mesh->axes[axis]));
   }
   return KM_OK;
 }

@@ -9,7 +9,7 @@
 #include "dft/bands/formulas.h"
 
 typedef km_vector_double km_lane;
-#include "dft/bands/butterflies.h"
+#include "numeric/butterflies.h"
 
 enum {
   LANES = KM_BAND_LANES

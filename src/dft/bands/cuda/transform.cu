@@ -5,20 +5,11 @@
 
 #include "core/cuda.cuh"
 #include "dft/bands/formulas.h"
+#include "numeric/cuda/passes.cuh"
 
-typedef double km_lane;
-#include "dft/bands/butterflies.h"
-
-enum {
-  LANES = KM_BAND_LANES,
-  THREADS = 128,
-  WORKERS = THREADS / LANES, /* butterflies of one line at a time */
-  PLAIN_SHARED_BYTES = 48 << 10
-};
+static_assert((int)LANES == KM_BAND_LANES, "fields are arranged for the passes' tiles");
 
 #define JOB const __grid_constant__ km_band_transform job
-
-extern __shared__ km_point tile[];
 
 /* A transform's scratch: sticks as [groups][sticks][lanes], then sheets as
  * [groups][axis 1][sheets][lanes]. */
@@ -43,14 +34,7 @@ static __device__ inline km_point *find_sheets(const km_band_transform &job, int
   return find_sticks(job, slot) + stick_points(&job.mesh, job.waves.extent);
 }
 
-/* The places where a thread's line can lie. Each gives the address of a point, or NULL for one that
- * is outside the sphere. */
-struct in_tile {
-  __device__ km_point *at(int i) const {
-    return tile + i * LANES + threadIdx.x % LANES;
-  }
-};
-
+/* The other places where a thread's line can lie. */
 struct in_sticks {
   km_point *sticks;
   const int32_t *found;
@@ -76,67 +60,6 @@ struct across_sheets {
     return sheet < count ? start + sheet * LANES : NULL;
   }
 };
-
-/* A pass reads or writes the tile, or at either end of a transform the line's own place. */
-template <typename Place>
-static __device__ __forceinline__ void load(int radix, bool is_end, Place place, int first,
-                                            int step, km_point *x) {
-  if (!is_end) {
-    km_load_points(radix, in_tile().at(first), step * LANES, x);
-    return;
-  }
-#pragma unroll
-  for (int r = 0; r < radix; r++) {
-    const km_point *point = place.at(first + r * step);
-    x[r] = point != NULL ? *point : km_point{0, 0};
-  }
-}
-
-template <typename Place>
-static __device__ __forceinline__ void store(int radix, bool is_end, Place place, int first,
-                                             int step, const km_point *x) {
-  if (!is_end) {
-    km_store_points(radix, x, step * LANES, in_tile().at(first));
-    return;
-  }
-#pragma unroll
-  for (int r = 0; r < radix; r++) {
-    km_point *point = place.at(first + r * step);
-    if (point != NULL) {
-      *point = x[r];
-    }
-  }
-}
-
-template <typename From, typename To>
-static __device__ __forceinline__ void run_pass(int radix, int sign, const km_axis &axis,
-                                                km_butterfly_pass pass, bool is_first, From from,
-                                                bool is_last, To to) {
-  const float inverse = __frcp_rn(pass.stride);
-  const km_complex *roots = (const km_complex *)__builtin_assume_aligned(axis.roots, 16);
-#pragma unroll 1
-  for (int index = threadIdx.x / LANES; index < pass.spans * pass.stride; index += WORKERS) {
-    const int span = (int)((index + 0.5f) * inverse);
-    const int j = index - span * pass.stride;
-    const int first = span * radix * pass.stride + j;
-    km_point x[KM_LARGEST_RADIX];
-    load(radix, is_first, from, first, pass.stride, x);
-    km_butterfly(radix, sign, pass.stride > 1 ? roots : NULL, j * pass.spans, x);
-    store(radix, is_last, to, first, pass.stride, x);
-  }
-}
-
-/* The first `passes` of an axis, or with a negative sign their way back. */
-template <typename From, typename To>
-static __device__ __forceinline__ void run_passes(int sign, const km_axis &axis, int passes,
-                                                  From from, To to) {
-#pragma unroll 1
-  for (int p = 0; p < passes; p++) {
-    const km_butterfly_pass pass = axis.list[sign > 0 ? p : passes - 1 - p];
-    KM_WITH_RADIX(pass.radix, run_pass, sign, axis, pass, p == 0, from, p == passes - 1, to);
-    __syncthreads();
-  }
-}
 
 /* Where the point of a tile lies among the sticks. */
 static __device__ inline km_point *stick_point(const km_band_transform &job, int index) {
@@ -273,11 +196,7 @@ static km_status launch(km_context *context, void (*kernel)(km_band_transform, A
                    "the CPU, or a shorter cell",
                    size, context->gpu.shared_bytes / (LANES * (int)sizeof(km_point)));
   }
-  if (bytes > PLAIN_SHARED_BYTES) {
-    KM_TRY(
-        KM_CUDA(context, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                              context->gpu.shared_bytes)));
-  }
+  KM_TRY(allow_tile(context, (const void *)kernel, bytes));
   kernel<<<grid, THREADS, bytes, stream>>>(*job, arguments...);
   return KM_LAUNCHED(context);
 }

@@ -5,7 +5,7 @@
 #include "dft/bands/kernels.h"
 
 enum {
-  KM_BAND_LANES = 8 /* of 16 bytes: a line of the cache, and a row of shared memory's banks */
+  KM_BAND_LANES = 8
 };
 
 int64_t km_band_scratch_size(const km_band_mesh *mesh, km_wave_extent extent);

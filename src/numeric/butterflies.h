@@ -4,8 +4,8 @@
  * Towards real space (sign +1) a pass of radix R splits each span of R s points into R transforms
  * of s points: x[j + r s] becomes exp(2 pi i j r / (R s)) sum_p x[j + p s] exp(2 pi i p r / R). The
  * way back (sign -1) takes the adjoints of those passes in the opposite order. */
-#ifndef KM_DFT_BANDS_BUTTERFLIES_H
-#define KM_DFT_BANDS_BUTTERFLIES_H
+#ifndef KM_NUMERIC_BUTTERFLIES_H
+#define KM_NUMERIC_BUTTERFLIES_H
 
 #include "core/unroll.h"
 

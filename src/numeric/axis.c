@@ -1,0 +1,49 @@
+#include "numeric/axis.h"
+
+#include <math.h>
+
+#include "core/arithmetic.h"
+
+/* A 6 takes a 2 that the 4s would leave over, or two of them if that saves a pass. */
+static int next_radix(int rest) {
+  const int twos = __builtin_ctz((unsigned)rest);
+  if (rest % 6 == 0 && (twos % 2 == 1 || rest % 36 == 0)) {
+    return 6;
+  }
+  return twos % 2 == 1 ? 2 : rest % 3 == 0 ? 3 : twos > 0 ? 4 : rest % 5 == 0 ? 5 : 0;
+}
+
+bool km_axis_is_possible(int64_t size) {
+  if (size < 2 || size > KM_LONGEST_AXIS) {
+    return false;
+  }
+  int rest = (int)size;
+  while (next_radix(rest) != 0) {
+    rest /= next_radix(rest);
+  }
+  return rest == 1;
+}
+
+km_status km_axis_create(km_pool *pool, int size, km_axis *axis) {
+  *axis = (km_axis){.size = size};
+  int rest = size;
+  for (int radix = next_radix(rest); radix != 0; radix = next_radix(rest)) {
+    axis->list[axis->passes++] =
+        (km_butterfly_pass){(int16_t)radix, (int16_t)(size / rest), (int16_t)(rest / radix)};
+    rest /= radix;
+  }
+  km_complex *roots = NULL;
+  int32_t *places = NULL;
+  KM_HOST_ARRAY(pool, roots, size);
+  KM_HOST_ARRAY(pool, places, size);
+  for (int i = 0; i < size; i++) {
+    roots[i] = (km_complex){cos(2 * KM_PI * i / size), sin(2 * KM_PI * i / size)};
+    for (int p = 0; p < axis->passes; p++) {
+      const km_butterfly_pass pass = axis->list[p];
+      places[i] += i / pass.spans % pass.radix * pass.stride;
+    }
+  }
+  KM_UPLOADED_ARRAY(pool, axis->roots, roots, size);
+  KM_UPLOADED_ARRAY(pool, axis->places, places, size);
+  return KM_OK;
+}
