@@ -65,6 +65,10 @@ km_status km_dense_multiply(km_context *context, const km_dense *dense,
                             const km_dense_product *product);
 km_status km_dense_diagonalize(km_context *context, const km_dense *dense, const km_pencil *pencil);
 
+/* The pthread build of OpenBLAS has one count of threads for the whole process, and ignores
+ * OpenMP's. This sets it, and gives the count to restore. With other builds it does nothing. */
+int km_dense_swap_threads(int threads);
+
 /* For the back ends: the status of a solver that left this LAPACK code. */
 static inline km_status km_pencil_status(km_context *context, int code) {
   return code == 0

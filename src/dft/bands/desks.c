@@ -156,11 +156,15 @@ static km_status work_at_desk(km_context *context, void *user, int64_t index) {
 km_status km_for_each_block(km_bands *bands, bool is_ordered, km_block_task task, void *user) {
   km_context *context = bands->pool.context;
   round_of_blocks round = {bands, is_ordered, task, user, bands->sizes.desks};
-  if (bands->crew == NULL) {
-    return work_at_desk(context, &round, 0);
-  }
-  KM_TRY(km_context_synchronize(context));
-  return km_crew_run(bands->crew, bands->sizes.desks, work_at_desk, NULL, NULL, &round);
+  const bool has_crew = bands->crew != NULL;
+  KM_TRY(has_crew ? km_context_synchronize(context) : KM_OK);
+  const int threads =
+      km_dense_swap_threads(has_crew || context->cuda != NULL ? 1 : context->threads);
+  const km_status status =
+      has_crew ? km_crew_run(bands->crew, bands->sizes.desks, work_at_desk, NULL, NULL, &round)
+               : work_at_desk(context, &round, 0);
+  km_dense_swap_threads(threads);
+  return status;
 }
 
 km_band_transform km_desk_transform(const km_bands *bands, const km_desk *desk,

@@ -24,6 +24,14 @@ typedef struct lapack_plan {
   lapack_int work_count, index_count;
 } lapack_plan;
 
+int km_dense_swap_threads(int threads) {
+  const int previous = openblas_get_num_threads();
+  if (openblas_get_parallel() == OPENBLAS_THREAD && threads != previous) {
+    openblas_set_num_threads(threads);
+  }
+  return previous;
+}
+
 static km_status create(km_context *context, bool is_complex, int64_t largest, void **handle) {
   km_pool pool = {.context = context};
   lapack_plan *plan = NULL;

@@ -38,6 +38,25 @@ static const cusolverEigType_t kind = CUSOLVER_EIG_TYPE_1;
 static const cusolverEigMode_t mode = CUSOLVER_EIG_MODE_VECTOR;
 static const cublasFillMode_t upper = CUBLAS_FILL_MODE_UPPER;
 
+/* Makes sure of the solver's room for a pencil of this size. */
+static km_status reserve(km_context *context, cublas_plan *plan, int n) {
+  int count = 0;
+  KM_TRY(solver_status(
+      context, plan->is_complex ? cusolverDnZhegvd_bufferSize(plan->solver, kind, mode, upper, n,
+                                                              NULL, n, NULL, n, NULL, &count)
+                                : cusolverDnDsygvd_bufferSize(plan->solver, kind, mode, upper, n,
+                                                              NULL, n, NULL, n, NULL, &count)));
+  if (count <= plan->work_count) {
+    return KM_OK;
+  }
+  context->memory->release(context, plan->work);
+  plan->work = NULL;
+  plan->work_count = 0;
+  KM_TRY(context->memory->allocate(context, count * (plan->is_complex ? 16L : 8L), &plan->work));
+  plan->work_count = count;
+  return KM_OK;
+}
+
 static km_status create(km_context *context, bool is_complex, int64_t largest, void **handle) {
   cublas_plan *plan = (cublas_plan *)calloc(1, sizeof *plan + (largest + 1) * sizeof(double));
   if (plan == NULL) {
@@ -52,15 +71,8 @@ static km_status create(km_context *context, bool is_complex, int64_t largest, v
     return KM_OK;
   }
   KM_TRY(solver_status(context, cusolverDnCreate(&plan->solver)));
-  const int n = (int)largest;
-  KM_TRY(solver_status(
-      context, is_complex ? cusolverDnZhegvd_bufferSize(plan->solver, kind, mode, upper, n, NULL, n,
-                                                        NULL, n, NULL, &plan->work_count)
-                          : cusolverDnDsygvd_bufferSize(plan->solver, kind, mode, upper, n, NULL, n,
-                                                        NULL, n, NULL, &plan->work_count)));
   KM_TRY(context->memory->allocate(context, (largest + 1) * 8, (void **)&plan->values));
-  return context->memory->allocate(context, plan->work_count * (is_complex ? 16L : 8L),
-                                   &plan->work);
+  return reserve(context, plan, (int)largest);
 }
 
 static void destroy(km_context *context, void *handle) {
@@ -112,6 +124,7 @@ static km_status diagonalize(km_context *context, void *handle, const km_pencil 
   cublas_plan *plan = (cublas_plan *)handle;
   KM_TRY(follow_stream(context, plan));
   const int n = (int)pencil->size;
+  KM_TRY(reserve(context, plan, n));
   int *code = (int *)plan->values;
   KM_TRY(solver_status(
       context, plan->is_complex
