@@ -4,13 +4,16 @@
 
 #include "core/arithmetic.h"
 
-/* A 6 takes a 2 that the 4s would leave over, or two of them if that saves a pass. */
+/* Few passes, with the small radices first. 0 if there is no factor 2, 3 or 5. */
 static int next_radix(int rest) {
   const int twos = __builtin_ctz((unsigned)rest);
-  if (rest % 6 == 0 && (twos % 2 == 1 || rest % 36 == 0)) {
-    return 6;
+  if (rest % 3 == 0) {
+    return twos % 3 == 1 || (twos > 0 && rest % 9 == 0) ? 6 : 3;
   }
-  return twos % 2 == 1 ? 2 : rest % 3 == 0 ? 3 : twos > 0 ? 4 : rest % 5 == 0 ? 5 : 0;
+  if (twos % 3 != 0) {
+    return twos == 1 ? 2 : 4;
+  }
+  return rest % 5 == 0 ? 5 : twos > 0 ? 8 : 0;
 }
 
 bool km_axis_is_possible(int64_t size) {

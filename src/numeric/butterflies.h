@@ -10,7 +10,7 @@
 #include "core/unroll.h"
 
 enum {
-  KM_LARGEST_RADIX = 6
+  KM_LARGEST_RADIX = 8
 };
 
 /* Calls `step(radix, ...)` with the radix as a constant. */
@@ -18,6 +18,7 @@ enum {
   ((radix) == 4   ? step(4, __VA_ARGS__)                                                           \
    : (radix) == 5 ? step(5, __VA_ARGS__)                                                           \
    : (radix) == 3 ? step(3, __VA_ARGS__)                                                           \
+   : (radix) == 8 ? step(8, __VA_ARGS__)                                                           \
    : (radix) == 6 ? step(6, __VA_ARGS__)                                                           \
                   : step(2, __VA_ARGS__))
 
@@ -107,6 +108,25 @@ KM_SPECIALISED void km_transform_6(int sign, km_point *x) {
   x[1] = first;
 }
 
+KM_SPECIALISED void km_transform_8(int sign, km_point *x) {
+  const double root = 0.70710678118654752440;
+  km_point even[4] = {x[0], x[2], x[4], x[6]};
+  km_point odd[4] = {x[1], x[3], x[5], x[7]};
+  km_transform_4(sign, even);
+  km_transform_4(sign, odd);
+  const km_point first = km_point_turn(odd[1], sign, odd[1]);
+  const km_point third = km_point_turn(odd[3], -sign, odd[3]);
+  x[0] = km_point_sum(even[0], odd[0]);
+  x[4] = km_point_difference(even[0], odd[0]);
+  x[1] = km_point_step(even[1], root, first);
+  x[5] = km_point_step(even[1], -root, first);
+  x[2] = km_point_turn(even[2], sign, odd[2]);
+  x[6] = km_point_turn(even[2], -sign, odd[2]);
+  x[3] = km_point_step(even[3], -root, third);
+  x[7] = km_point_step(even[3], root, third);
+}
+
+/* A radix of 1 leaves the point as it is. */
 KM_SPECIALISED void km_transform_points(int radix, int sign, km_point *x) {
   if (radix == 2) {
     km_transform_2(&x[0], &x[1]);
@@ -116,8 +136,10 @@ KM_SPECIALISED void km_transform_points(int radix, int sign, km_point *x) {
     km_transform_4(sign, x);
   } else if (radix == 5) {
     km_transform_5(sign, x);
-  } else {
+  } else if (radix == 6) {
     km_transform_6(sign, x);
+  } else if (radix == 8) {
+    km_transform_8(sign, x);
   }
 }
 
@@ -147,14 +169,16 @@ KM_SPECIALISED void km_butterfly(int radix, int sign, const km_complex *roots, i
 KM_SPECIALISED void km_load_points(int radix, const km_point *from, ptrdiff_t step, km_point *x) {
   KM_UNROLL
   for (int r = 0; r < radix; r++) {
-    x[r] = from[r * step];
+    x[r].re = from[r * step].re;
+    x[r].im = from[r * step].im;
   }
 }
 
 KM_SPECIALISED void km_store_points(int radix, const km_point *x, ptrdiff_t step, km_point *to) {
   KM_UNROLL
   for (int r = 0; r < radix; r++) {
-    to[r * step] = x[r];
+    to[r * step].re = x[r].re;
+    to[r * step].im = x[r].im;
   }
 }
 

@@ -76,7 +76,7 @@ static void energies_match_dense_diagonalisation(void **state) {
 /* Each size is a different list of radices, and takes its turn on each axis. */
 static void every_mesh_gives_the_same_energies(void **state) {
   (void)state;
-  static const int64_t sizes[] = {9, 16, 18, 20, 25, 27, 32, 36, 10, 45, 12, 50};
+  static const int64_t sizes[] = {9, 16, 18, 20, 25, 27, 32, 36, 8, 45, 24, 50};
   const int count = sizeof sizes / sizeof *sizes;
   for (int i = 0; i < count; i++) {
     model_init(&crystal, i % 2, 1);

@@ -20,18 +20,29 @@ typedef struct scratch {
   km_point *sticks; /* [groups][sticks] */
   km_point *sheets; /* [sheets][sheet_step] */
   km_point *line;
+  int32_t *across; /* [axis 2]: the offset of the sheet there, or -1 */
 } scratch;
+
+/* A line whose points lie at these offsets. One at a negative offset is 0, and is not stored. */
+typedef struct sparse_line {
+  km_point *base;
+  const int32_t *offsets;
+} sparse_line;
 
 /* Odd, so that the points of a line across the sheets do not compete for one set of the cache. */
 static int64_t sheet_step(const km_band_mesh *mesh) {
   return mesh->axes[1].size | 1;
 }
 
+static int64_t line_points(const km_band_mesh *mesh) {
+  return km_max((int64_t)mesh->groups * LANES, mesh->axes[2].size);
+}
+
 int64_t KM_ISA_NAME(km_band_scratch_size)(const km_band_mesh *mesh, km_wave_extent extent) {
   const int64_t planes = (int64_t)mesh->groups * LANES;
   const int64_t points =
-      planes * extent.tiles + extent.sheets * sheet_step(mesh) + km_max(planes, mesh->axes[2].size);
-  return points * 2 * LANES;
+      planes * extent.tiles + extent.sheets * sheet_step(mesh) + line_points(mesh);
+  return points * 2 * LANES + km_round_up(mesh->axes[2].size, 8);
 }
 
 static scratch find_scratch(const km_band_transform *job, int slot) {
@@ -39,12 +50,14 @@ static scratch find_scratch(const km_band_transform *job, int slot) {
   const int64_t size = KM_ISA_NAME(km_band_scratch_size)(&job->mesh, extent);
   km_point *sheets = (km_point *)(job->scratch + omp_get_thread_num() * size) +
                      (int64_t)job->mesh.groups * LANES * extent.tiles;
-  return (scratch){(km_point *)(job->scratch + slot * size), sheets,
-                   sheets + extent.sheets * sheet_step(&job->mesh)};
+  km_point *line = sheets + extent.sheets * sheet_step(&job->mesh);
+  return (scratch){(km_point *)(job->scratch + slot * size), sheets, line,
+                   (int32_t *)(line + line_points(&job->mesh))};
 }
 
 KM_SPECIALISED void run_pass(int radix, int sign, const km_axis *axis, int spans, int stride,
                              km_point *line) {
+  const km_complex *roots = axis->roots;
   km_point x[KM_LARGEST_RADIX];
   for (int span = 0; span < spans; span++, line += (ptrdiff_t)radix * stride) {
     km_load_points(radix, line, stride, x);
@@ -52,24 +65,80 @@ KM_SPECIALISED void run_pass(int radix, int sign, const km_axis *axis, int spans
     km_store_points(radix, x, stride, line);
     for (int j = 1; j < stride; j++) {
       km_load_points(radix, line + j, stride, x);
-      km_butterfly(radix, sign, axis->roots, j * spans, x);
+      km_butterfly(radix, sign, roots, j * spans, x);
       km_store_points(radix, x, stride, line + j);
     }
   }
 }
 
-static void to_space(const km_axis *axis, int passes, km_point *line) {
-  for (int p = 0; p < passes; p++) {
+static void to_space(const km_axis *axis, int first, int end, km_point *line) {
+  for (int p = first; p < end; p++) {
     const km_butterfly_pass pass = axis->list[p];
     KM_WITH_RADIX(pass.radix, run_pass, 1, axis, pass.spans, pass.stride, line);
   }
 }
 
-static void to_waves(const km_axis *axis, int passes, km_point *line) {
-  for (int p = passes - 1; p >= 0; p--) {
+static void to_waves(const km_axis *axis, int first, int end, km_point *line) {
+  for (int p = end - 1; p >= first; p--) {
     const km_butterfly_pass pass = axis->list[p];
     KM_WITH_RADIX(pass.radix, run_pass, -1, axis, pass.spans, pass.stride, line);
   }
+}
+
+KM_SPECIALISED void gather_pass(int radix, const km_axis *axis, sparse_line from, km_point *line) {
+  const int stride = axis->size / radix;
+  const km_complex *roots = axis->roots;
+  km_point x[KM_LARGEST_RADIX];
+  for (int j = 0; j < stride; j++) {
+    KM_UNROLL
+    for (int r = 0; r < radix; r++) {
+      const int offset = from.offsets[j + r * stride];
+      x[r].re = offset >= 0 ? from.base[offset].re : (km_lane){0};
+      x[r].im = offset >= 0 ? from.base[offset].im : (km_lane){0};
+    }
+    km_transform_points(radix, 1, x);
+    km_twist_points(radix, 1, roots, j, x);
+    km_store_points(radix, x, stride, line + j);
+  }
+}
+
+KM_SPECIALISED void scatter_pass(int radix, const km_axis *axis, const km_point *line,
+                                 sparse_line to) {
+  const int stride = axis->size / radix;
+  const km_complex *roots = axis->roots;
+  km_point x[KM_LARGEST_RADIX];
+  for (int j = 0; j < stride; j++) {
+    km_load_points(radix, line + j, stride, x);
+    km_twist_points(radix, -1, roots, j, x);
+    km_transform_points(radix, -1, x);
+    KM_UNROLL
+    for (int r = 0; r < radix; r++) {
+      const int offset = to.offsets[j + r * stride];
+      if (offset >= 0) {
+        to.base[offset].re = x[r].re;
+        to.base[offset].im = x[r].im;
+      }
+    }
+  }
+}
+
+/* Takes a sparse line through the first `passes`, of which there may be none. */
+static void open_line(const km_axis *axis, int passes, sparse_line from, km_point *line) {
+  if (passes == 0) {
+    gather_pass(1, axis, from, line);
+    return;
+  }
+  KM_WITH_RADIX(axis->list[0].radix, gather_pass, axis, from, line);
+  to_space(axis, 1, passes, line);
+}
+
+static void close_line(const km_axis *axis, int passes, km_point *line, sparse_line to) {
+  if (passes == 0) {
+    scatter_pass(1, axis, line, to);
+    return;
+  }
+  to_waves(axis, 1, passes, line);
+  KM_WITH_RADIX(axis->list[0].radix, scatter_pass, axis, line, to);
 }
 
 KM_SPECIALISED void multiply_line(int radix, int size, const km_lane *potential, km_point *line) {
@@ -121,7 +190,7 @@ static void open_tile(const km_band_transform *job, int transform, int64_t tile,
     }
     put(room.line, waves->slots[wave].own, pair.own);
   }
-  to_space(&job->mesh.axes[0], job->mesh.axes[0].passes, room.line);
+  to_space(&job->mesh.axes[0], 0, job->mesh.axes[0].passes, room.line);
   for (int64_t group = 0; group < job->mesh.groups; group++) {
     transpose(room.line + group * LANES,
               room.sticks + (group * waves->extent.tiles + tile) * LANES);
@@ -135,7 +204,7 @@ static void close_tile(const km_band_transform *job, int transform, int64_t tile
     transpose(room.sticks + (group * waves->extent.tiles + tile) * LANES,
               room.line + group * LANES);
   }
-  to_waves(&job->mesh.axes[0], job->mesh.axes[0].passes, room.line);
+  to_waves(&job->mesh.axes[0], 0, job->mesh.axes[0].passes, room.line);
   for (int wave = waves->tile_starts[tile]; wave < waves->tile_starts[tile + 1]; wave++) {
     const km_slot slot = waves->slots[wave];
     const km_wave_pair pair = {get(room.line, slot.own), get(room.line, slot.mirror)};
@@ -143,54 +212,31 @@ static void close_tile(const km_band_transform *job, int transform, int64_t tile
   }
 }
 
+static sparse_line find_sheet(const km_band_transform *job, int64_t group, int64_t sheet,
+                              scratch room) {
+  return (sparse_line){room.sticks + group * job->waves.extent.tiles * LANES,
+                       job->waves.sticks + sheet * job->mesh.axes[1].size};
+}
+
 static void open_sheets(const km_band_transform *job, int64_t group, scratch room) {
   const km_axis *axis = &job->mesh.axes[1];
-  const km_point *sticks = room.sticks + group * job->waves.extent.tiles * LANES;
-  for (int64_t sheet = 0; sheet < job->waves.extent.sheets; sheet++) {
-    const int32_t *found = job->waves.sticks + sheet * axis->size;
-    km_point *line = room.sheets + sheet * sheet_step(&job->mesh);
-    for (int i = 0; i < axis->size; i++) {
-      line[i] = found[i] >= 0 ? sticks[found[i]] : (km_point){0};
+  const int size = job->mesh.axes[2].size;
+  int at = job->waves.first_sheet;
+  for (int sheet = 0; sheet < size; sheet++, at = at + 1 < size ? at + 1 : 0) {
+    room.across[at] = -1;
+    if (sheet < job->waves.extent.sheets) {
+      room.across[at] = (int32_t)(sheet * sheet_step(&job->mesh));
+      open_line(axis, axis->passes, find_sheet(job, group, sheet, room),
+                room.sheets + room.across[at]);
     }
-    to_space(axis, axis->passes, line);
   }
 }
 
 static void close_sheets(const km_band_transform *job, int64_t group, scratch room) {
   const km_axis *axis = &job->mesh.axes[1];
-  km_point *sticks = room.sticks + group * job->waves.extent.tiles * LANES;
   for (int64_t sheet = 0; sheet < job->waves.extent.sheets; sheet++) {
-    const int32_t *found = job->waves.sticks + sheet * axis->size;
-    km_point *line = room.sheets + sheet * sheet_step(&job->mesh);
-    to_waves(axis, axis->passes, line);
-    for (int i = 0; i < axis->size; i++) {
-      if (found[i] >= 0) {
-        sticks[found[i]] = line[i];
-      }
-    }
-  }
-}
-
-/* Takes a line across the sheets through all passes but the last. */
-static void open_line(const km_band_transform *job, int row, scratch room) {
-  const km_axis *axis = &job->mesh.axes[2];
-  const int64_t step = sheet_step(&job->mesh);
-  int at = job->waves.first_sheet;
-  for (int sheet = 0; sheet < axis->size; sheet++, at = at + 1 < axis->size ? at + 1 : 0) {
-    room.line[at] =
-        sheet < job->waves.extent.sheets ? room.sheets[sheet * step + row] : (km_point){0};
-  }
-  to_space(axis, axis->passes - 1, room.line);
-}
-
-static void close_line(const km_band_transform *job, int row, scratch room) {
-  const km_axis *axis = &job->mesh.axes[2];
-  const int64_t step = sheet_step(&job->mesh);
-  to_waves(axis, axis->passes - 1, room.line);
-  int at = job->waves.first_sheet;
-  for (int sheet = 0; sheet < job->waves.extent.sheets; sheet++) {
-    room.sheets[sheet * step + row] = room.line[at];
-    at = at + 1 < axis->size ? at + 1 : 0;
+    close_line(axis, axis->passes, room.sheets + sheet * sheet_step(&job->mesh),
+               find_sheet(job, group, sheet, room));
   }
 }
 
@@ -200,10 +246,11 @@ static void multiply_group(const km_band_transform *job, int64_t group, scratch 
   const km_axis *axis = &job->mesh.axes[2];
   open_sheets(job, group, room);
   for (int row = 0; row < rows; row++) {
-    open_line(job, row, room);
+    const sparse_line line = {room.sheets + row, room.across};
+    open_line(axis, axis->passes - 1, line, room.line);
     KM_WITH_RADIX(axis->list[axis->passes - 1].radix, multiply_line, axis->size,
                   potential + (group * rows + row) * axis->size, room.line);
-    close_line(job, row, room);
+    close_line(axis, axis->passes - 1, room.line, line);
   }
   close_sheets(job, group, room);
 }
@@ -214,7 +261,8 @@ static void square_group(const km_band_transform *job, int64_t group, scratch ro
   const km_axis *axis = &job->mesh.axes[2];
   open_sheets(job, group, room);
   for (int row = 0; row < rows; row++) {
-    open_line(job, row, room);
+    const sparse_line line = {room.sheets + row, room.across};
+    open_line(axis, axis->passes - 1, line, room.line);
     KM_WITH_RADIX(axis->list[axis->passes - 1].radix, square_line, axis->size, weights, room.line,
                   density + (group * rows + row) * axis->size);
   }
