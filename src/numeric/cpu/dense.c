@@ -39,7 +39,7 @@ static km_status create(km_context *context, bool is_complex, int64_t largest, v
   *handle = plan;
   plan->pool = pool;
   plan->is_complex = is_complex;
-  plan->work_count = (lapack_int)(largest * largest + 2 * BLOCK * (largest + BLOCK + 1));
+  plan->work_count = (lapack_int)(largest * largest + 2L * BLOCK * (largest + BLOCK + 1));
   plan->index_count = (lapack_int)(3 + 5 * largest);
   KM_HOST_ARRAY(&plan->pool, plan->diagonal, largest);
   KM_HOST_ARRAY(&plan->pool, plan->subdiagonal, largest);
@@ -83,7 +83,7 @@ static km_status multiply(km_context *context, void *handle, const km_dense_prod
   const lapack_plan *plan = handle;
   const int threads = omp_get_max_threads();
   omp_set_num_threads(context->threads);
-  const int64_t panel = product->ends_hermitian ? PANEL * context->threads : product->columns;
+  const int64_t panel = product->ends_hermitian ? (int64_t)PANEL * context->threads : product->columns;
   for (int64_t first = 0; first < product->columns; first += panel) {
     const int64_t end = km_min(first + panel, product->columns);
     multiply_columns(plan->is_complex, product, product->rows - (product->columns - end), first,
