@@ -1,1 +1,8 @@
 km_test(diagram_search INTERNAL HOST search.c)
+km_test(diagram_mixtures mixtures.c)
+target_link_libraries(test_diagram_mixtures PRIVATE PkgConfig::JANSSON)
+km_test(diagram_sharing sharing.c ../pscf/folder.c)
+km_mpi_test(diagram_sharing $<TARGET_FILE:test_diagram_sharing> cpu workers_and_ranks*)
+km_test(diagram_command HOST command.c ../pscf/folder.c ../pscf/program.c)
+target_link_libraries(test_diagram_command PRIVATE PkgConfig::JANSSON)
+add_dependencies(test_diagram_command kmatter_program)

@@ -160,6 +160,20 @@ static bool may_be_majority(const km_mixture *mixture, uint64_t core) {
          mixture->kuhn[mixture->blocks[1 - inner].monomer];
 }
 
+/* Whether another end of the chain is about as long as the core's, and repels it more than anything
+ * else does. The two then form domains alike, and those alternate. */
+static bool has_counterpart(const km_mixture *mixture, const km_candidate *candidate,
+                            const double *fractions) {
+  const int core = km_candidate_monomer(candidate);
+  const uint64_t others = km_domains_cores(mixture) & ~candidate->target.domains.core;
+  bool has = false;
+  for (int i = 0; i < mixture->monomers && mixture->monomers > 2; i++) {
+    has |= km_set_has(others, i) && fabs(log(fractions[i] / fractions[core])) < 0.25 &&
+           mixture->chi[core][i] > 0.99 * km_mixture_segregation(mixture);
+  }
+  return has;
+}
+
 /* 1 where the domains fill as much as suits their shape, and under a half elsewhere. */
 static double suitability(const km_candidate *candidate, const km_mixture *mixture, double quench) {
   const km_target *target = &candidate->target;
@@ -183,6 +197,10 @@ static double suitability(const km_candidate *candidate, const km_mixture *mixtu
   }
   if (target->structure->is_alternating && fmin(core, partner) < filled / 2) {
     return 0.45 * fmin(core, partner) / filled;
+  }
+  if (dimension == 3 && !target->structure->is_alternating && !candidate->is_forced &&
+      has_counterpart(mixture, candidate, fractions)) {
+    return 0;
   }
   const bool has_spheres = target->structure->sites[0].volume > 0;
   if (dimension == 3 && has_spheres && filled > 0.26 && quench > 1.25) {

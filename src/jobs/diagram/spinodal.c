@@ -109,7 +109,10 @@ static km_status excess_at(liquid *own, double coordinate, double *excess) {
     KM_TRY(try_octave(own, middle - exp2(-step), &best));
     KM_TRY(try_octave(own, middle + exp2(-step), &best));
   }
-  own->softest.square *= best > 0;
+  if (best <= 0) {
+    KM_TRY(mode_at(own, 1e-4 * own->softest.square, &own->softest));
+    own->softest.square = 0;
+  }
   *excess = own->softest.quench - 1;
   return KM_OK;
 }

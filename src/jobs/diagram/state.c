@@ -2,13 +2,18 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/arithmetic.h"
 #include "crystal/cell.h"
 #include "jobs/diagram/job.h"
 
 enum {
   TYPICAL_SOLVES = 40,
   COLD_SOLVES = 100,
-  SCAN_ITERATIONS = 70, /* past these, a shorter step along the row is the better remedy */
+  /* Past about these, a shorter step along the row is the better remedy. */
+  SCAN_ITERATIONS = 50,
+  /* Over all the stages of a cold start. One that needs more is far from where its phase exists. */
+  COLD_ITERATIONS = 1000,
+  MANY_SITES = 3, /* a packing with so many has soft modes, and may take three times as many */
   MAX_HALVINGS = 24
 };
 
@@ -20,6 +25,7 @@ typedef struct attempt {
   km_mixture *mixture;
   km_trial trial;
   km_pattern pattern;
+  double strength; /* the mean square of a warm start's field, for one chain */
 } attempt;
 
 static const km_record *source_of(const km_diagram *diagram, const km_state *state, int index) {
@@ -67,8 +73,61 @@ static km_status start_warm(attempt *own) {
   }
   for (int64_t at = 0; at < length; at++) {
     w[at] += weight * (w[length + at] - w[at]);
+    const bool is_mean = at % km_basis_count(own->trial.basis) == 0;
+    own->strength +=
+        is_mean ? 0 : pow(own->diagram->plane.size * w[at], 2) / own->mixture->monomers;
   }
   return km_scft_set_w(own->trial.scft, KM_FORM_BASIS, w);
+}
+
+/* The potential errs in second order of the residual, so the stiffer the order, the sooner the
+ * iteration may stop. One that stalls near its end has caught on the mesh, and takes a finer. */
+static km_status solve_warm(attempt *own, double accuracy, km_verdict *verdict) {
+  km_trial *trial = &own->trial;
+  KM_TRY(start_warm(own));
+  const int64_t solves = source_of(own->diagram, own->state, 0)->solves;
+  trial->max_iterations = own->state->level == 0 ? SCAN_ITERATIONS + (int)km_min(solves, 150) : 0;
+  accuracy *= fmin(fmax(own->strength, 1), 30);
+  const km_status status = km_trial_converge(trial, accuracy, verdict);
+  if (status != KM_ERROR_CONVERGENCE || own->strength < 10 ||
+      km_scft_statistic_value(trial->scft, KM_SCFT_ERROR) * own->diagram->plane.size > 3e-3) {
+    return status;
+  }
+  const km_resolution finer = {km_trial_finer_mesh(trial, KM_MESH_GROWTH), trial->resolution.ds};
+  KM_TRY(km_pattern_take(trial->scft, &own->pattern));
+  km_trial_close(trial);
+  KM_TRY(km_trial_open(own->mixture, own->target, &own->pattern.cell, &finer, NULL, trial));
+  KM_TRY(km_pattern_give(&own->pattern, trial->scft));
+  return km_trial_converge(trial, accuracy, verdict);
+}
+
+/* Stands in front of a worker's progress callback, which each iteration calls. */
+typedef struct allowance {
+  km_progress progress;
+  void *user;
+  int left;
+} allowance;
+
+static bool spend(void *user, const char *task, int64_t done, int64_t total) {
+  allowance *own = user;
+  return own->progress(own->user, task, done, total) && own->left-- > 0;
+}
+
+static km_status solve_cold(attempt *own, double accuracy, km_verdict *verdict) {
+  km_context *worker = own->pool.context;
+  const bool is_soft =
+      own->target->guess != NULL || own->target->structure->sites[MANY_SITES - 1].volume > 0;
+  const int most = COLD_ITERATIONS * (is_soft ? 3 : 1);
+  allowance steps = {worker->progress, worker->progress_user, most};
+  worker->progress = spend;
+  worker->progress_user = &steps;
+  const km_status status =
+      km_trial_solve_cold(own->mixture, own->target, accuracy, NULL, &own->trial, verdict);
+  worker->progress = steps.progress;
+  worker->progress_user = steps.user;
+  return status == KM_CANCELLED && steps.left < 0
+             ? KM_FAIL(worker, KM_ERROR_CONVERGENCE, "no seed reached it in %d iterations", most)
+             : status;
 }
 
 /* Domains that take up another species without end have no cell to converge to, and their meshes
@@ -99,13 +158,7 @@ static km_status solve(attempt *own, km_record *head) {
   }
   const double accuracy = km_level_accuracy(own->diagram, state->level);
   km_verdict verdict;
-  if (state->sources[0] < 0) {
-    KM_TRY(km_trial_solve_cold(own->mixture, own->target, accuracy, NULL, &own->trial, &verdict));
-  } else {
-    KM_TRY(start_warm(own));
-    own->trial.max_iterations = state->level == 0 ? SCAN_ITERATIONS : 0;
-    KM_TRY(km_trial_converge(&own->trial, accuracy, &verdict));
-  }
+  KM_TRY((state->sources[0] < 0 ? solve_cold : solve_warm)(own, accuracy, &verdict));
   if (verdict.outcome != KM_OUTCOME_PHASE) {
     head->finding = KM_STATE_ABSENT;
     const bool has_name = verdict.found != NULL && verdict.found != own->target->structure;
@@ -160,8 +213,8 @@ double km_diagram_state_seconds(const km_diagram *diagram, const km_state *state
              km_target_cell(diagram->scratch, target, &cell) != KM_OK) {
     return 0;
   }
-  /* Only the order of the states and the choice of a device rest on this, so it takes a mesh of
-   * eight points to a segment length and a group of middling size. */
+  /* Only the order of the states and the choice of a device rest on this, so a rough mesh will do.
+   */
   const km_metric metric = km_cell_metric(&cell);
   km_mesh mesh = {.dimension = km_lattice_dimension(cell.lattice)};
   const double density = (3 + state->level) * sqrt(km_mixture_segregation(diagram->scratch));

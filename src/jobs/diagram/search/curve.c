@@ -153,7 +153,9 @@ static double fourth_order(const km_row *row, const km_curve *curve, const cubic
       fourth = fmax(fourth, fabs(miss / (from_a * from_b * (from_a + from_b))));
     }
   }
-  return fourth >= 0 ? fourth : fabs(own->third) / (2 * km_scan_spacing(row->problem));
+  /* With no third knot, each order is taken to exceed the last as that did the one before. */
+  const double scale = fmin(fabs(own->second / own->third), 2 * km_scan_spacing(row->problem));
+  return fourth >= 0 ? fourth : fabs(own->third) / fmax(scale, own->b->x - own->a->x);
 }
 
 static km_estimate with_baseline(const km_row *row, int curve, double x, km_tangent own) {
@@ -169,10 +171,9 @@ static km_estimate interpolate(const km_row *row, int curve, int left, int right
   const cubic fit = cubic_through(a, b);
   const double width = b->x - a->x;
   km_tangent tangent = cubic_at(&fit, x);
-  if (width < 2 * km_near_distance(row->problem)) {
+  if (width < km_near_distance(row->problem) / 2) {
     /* Over so short a way, the slopes are known better than the difference of the values. */
     tangent.slope = a->best.slope + (b->best.slope - a->best.slope) * (x - a->x) / width;
-    return with_baseline(row, curve, x, tangent);
   }
   km_estimate estimate = with_baseline(row, curve, x, tangent);
   const double fourth = fourth_order(row, own, &fit);

@@ -95,10 +95,12 @@ static double distance_between(const km_row *row, int first, int second, double 
   int lacking = 0;
   for (int index = 0; index < PROBES; index++) {
     const double x = probe(from, to, index);
+    const km_estimate a = km_curve_estimate(row, first, x);
+    const km_estimate b = km_curve_estimate(row, second, x);
     const double gap =
-        km_curve_estimate(row, first, x).value - km_curve_estimate(row, second, x).value;
+        fabs(a.value - b.value) - fmin(a.doubt.value + b.doubt.value, row->problem->accuracy);
     lacking += !isfinite(gap);
-    distance = isfinite(gap) ? fmax(distance, fabs(gap)) : distance;
+    distance = isfinite(gap) ? fmax(distance, gap) : distance;
   }
   return lacking > PROBES / 4 ? INFINITY : distance;
 }

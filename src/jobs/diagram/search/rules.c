@@ -192,45 +192,58 @@ static double way_to_boundary(const km_row *row, int curve, int knot, int direct
                          fmin(row->problem->tolerance, km_near_distance(row->problem));
     for (int region = 1; region < row->region_count; region++) {
       const double way = direction * (row->regions[region].ends[0] - x);
-      most = way > least && !km_row_boundary(row, region - 1).is_limit ? fmin(most, way) : most;
+      const bool counts = way > 0 && !km_row_boundary(row, region - 1).is_limit;
+      most = counts ? fmin(most, fmax(way, least)) : most;
     }
     return most;
   }
   const bool has_curvature = km_curve_next(&row->curves[curve], knot, -direction) >= 0;
+  if (is_costly(row, curve) && !has_curvature) {
+    most = fmin(most, 2 * km_near_distance(row->problem)); /* its region may well be narrow */
+  }
   for (int step = 1; step < FINE_PROBES && !row->problem->has_coexistence; step++) {
     const double way = most * step / FINE_PROBES;
     const double there = x + direction * way;
     if (km_curve_extend(row, curve, knot, direction, there).value >
         km_row_lowest(row, there, curve).value) {
-      return has_curvature ? way : fmax(way, fmin(most, km_near_distance(row->problem)));
+      const double tip = fabs(km_curve_tip(row, curve, knot, direction) - x);
+      return fmax(way, has_curvature ? tip : fmin(most, km_near_distance(row->problem)));
     }
   }
   return most;
 }
 
-/* Whether the gap of a phase that is not stable at a knot may close within this way. It is taken
- * straight on, with half as much again for safety, and turns upwards at each boundary. */
-static bool may_close(const km_row *row, int curve, double x, int direction, double way) {
+/* The gap of a phase this far on from a knot. It is taken straight on, falling half as fast again
+ * for safety, and turns upwards at each boundary. */
+static double gap_ahead(const km_row *row, int curve, double x, int direction, double way) {
   const km_estimate own = km_curve_estimate(row, curve, x);
   const km_estimate floor = km_row_floor(row, x);
-  double gap = own.value - floor.value;
-  double rise = direction * (own.slope - floor.slope);
-  if (rise >= 0) {
-    return gap + rise * km_near_distance(row->problem) < margin_at(row, x);
-  }
-  double gone = 0;
-  for (int count = 1; count < row->region_count && rise < 0; count++) {
-    const km_boundary next =
-        km_row_boundary(row, direction > 0 ? count - 1 : row->region_count - 1 - count);
+  const double rise = direction * (own.slope - floor.slope);
+  double gap = own.value - floor.value + way * fmin(rise, 1.5 * rise);
+  for (int region = 0; region + 1 < row->region_count; region++) {
+    const km_boundary next = km_row_boundary(row, region);
     const double there = direction * (next.x[0] - x);
-    if (there > 0 && there < way && !next.is_limit) {
-      gap += 1.5 * rise * (there - gone);
-      gone = there;
-      rise += km_curve_estimate(row, next.curves[0], next.x[0]).slope -
-              km_curve_estimate(row, next.curves[1], next.x[1]).slope;
+    if (there >= 0 && there < way && !next.is_limit) {
+      const double turn = km_curve_estimate(row, next.curves[0], next.x[0]).slope -
+                          km_curve_estimate(row, next.curves[1], next.x[1]).slope;
+      gap += (way - there) * fmax(turn, fmin(1.5 * turn, -1.5 * rise));
     }
   }
-  return gap + 1.5 * fmin(rise, 0) * (way - gone) < margin_at(row, x);
+  return gap;
+}
+
+/* Whether a phase that is not stable at a knot may be so, or be tied, within this way. */
+static bool may_close(const km_row *row, int curve, double x, int direction, double way) {
+  const double margin = margin_at(row, x);
+  const double close = fmin(way, km_near_distance(row->problem) / 2);
+  bool may = gap_ahead(row, curve, x, direction, close) < margin / 8 ||
+             gap_ahead(row, curve, x, direction, way) < margin / 8;
+  for (int region = 1; region < row->region_count; region++) {
+    const double there = direction * (row->regions[region].ends[0] - x);
+    may |= there > 0 && there < way &&
+           gap_ahead(row, curve, x, direction, there) < (there > close ? margin / 2 : 0);
+  }
+  return may;
 }
 
 /* Takes a curve on past the end of a stretch: in one pass those that are stable there, and in the

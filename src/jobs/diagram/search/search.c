@@ -79,17 +79,16 @@ static km_status insert_rows(km_search *search) {
 static km_status advance(km_search *search, km_row *row) {
   const int64_t before = row->states;
   km_row_divide(row);
-  if (++row->rounds < MAX_ROW_ROUNDS) {
-    KM_TRY(km_row_explore(search, row));
-    if (row->states == before) {
-      KM_TRY(km_row_refine(search, row));
-      row->stage = KM_ROW_REFINING;
-    }
+  const bool may_go_on = ++row->rounds < MAX_ROW_ROUNDS;
+  KM_TRY(may_go_on ? km_row_explore(search, row) : KM_OK);
+  const bool is_settled = row->states == before;
+  KM_TRY(may_go_on && is_settled ? km_row_refine(search, row) : KM_OK);
+  if (is_settled && row->stage == KM_ROW_SCANNING) {
+    /* Ties are judged more strictly from now on, which may bring out further boundaries. */
+    row->stage = KM_ROW_REFINING;
+    return row->states == before ? advance(search, row) : KM_OK;
   }
-  if (row->states == before) {
-    row->stage = KM_ROW_DONE;
-    km_row_divide(row);
-  }
+  row->stage = row->states == before ? KM_ROW_DONE : row->stage;
   return KM_OK;
 }
 

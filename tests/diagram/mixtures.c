@@ -1,0 +1,266 @@
+/* Diagrams through the C interface, against theory and against the solver on its own. */
+#include <jansson.h>
+#include <math.h>
+#include <string.h>
+
+#include "support/support.h"
+
+static const km_parameter f_parameters[] = {{KM_PARAMETER_BLOCK_LENGTH, {0, 0}},
+                                            {KM_PARAMETER_BLOCK_LENGTH, {0, 1}}};
+static const km_parameter chi_parameter = {KM_PARAMETER_CHI, {0, 1}};
+static const double rates[] = {1, -1};
+static const char *const simple_phases[] = {"dis", "lam", "hex"};
+
+static km_diagram_options options_for(int candidates, const char *const *names) {
+  km_diagram_options options;
+  km_diagram_options_init(&options);
+  options.candidate_count = candidates;
+  options.candidates = names;
+  return options;
+}
+
+/* Destroys the mixture. */
+static json_t *solve(km_mixture *mixture, const km_diagram_options *options) {
+  km_diagram *diagram = NULL;
+  const char *text = NULL;
+  assert_ok(km_diagram_create(test_context, mixture, options, &diagram));
+  km_mixture_destroy(mixture);
+  assert_ok(km_diagram_solve(diagram));
+  assert_ok(km_diagram_text(diagram, KM_DIAGRAM_JSON, &text));
+  json_t *result = json_loads(text, 0, NULL);
+  assert_int_equal(json_array_size(json_object_get(result, "boundaries")),
+                   km_diagram_boundary_count(diagram));
+  km_diagram_destroy(diagram);
+  return result;
+}
+
+static json_t *entry(const json_t *result, const char *list, size_t index) {
+  json_t *own = json_array_get(json_object_get(result, list), index);
+  assert_non_null(own);
+  return own;
+}
+
+static double number(const json_t *object, const char *key) {
+  assert_true(json_is_number(json_object_get(object, key)));
+  return json_number_value(json_object_get(object, key));
+}
+
+static json_t *boundary(const json_t *result, size_t index, const char *left, const char *right) {
+  json_t *own = entry(result, "boundaries", index);
+  assert_string_equal(json_string_value(entry(own, "between", 0)), left);
+  assert_string_equal(json_string_value(entry(own, "between", 1)), right);
+  return own;
+}
+
+static double tie_phi(const json_t *own, size_t side) {
+  return json_number_value(
+      json_array_get(entry(json_object_get(own, "coexistence"), "phi", side), 1));
+}
+
+static km_mixture *diblock(double f, double chi_n, double asymmetry) {
+  km_mixture *mixture = NULL;
+  assert_ok(km_mixture_create_diblock(test_context, f, chi_n, asymmetry, &mixture));
+  return mixture;
+}
+
+static void spheres_meet_cylinders_where_pscf_has_it(void **state) {
+  (void)state;
+  /* PSCF 1.3.3 at ds = 0.005 crosses at f = 0.29982, to 2e-5; B's domains mirror that. */
+  km_diagram_options options = options_for(2, (const char *[]){"hex", "BCC"});
+  options.x = (km_diagram_axis){"f", 0.68, 0.71, 2, f_parameters, rates};
+  options.scan_points = 3;
+  options.tolerance = 2e-4;
+  json_t *result = solve(diblock(0.68, 15, 1), &options);
+  const json_t *own = boundary(result, 0, "hex", "bcc");
+  assert_near(number(own, "f"), 1 - 0.29982, number(own, "error") + 2e-5);
+  assert_true(number(own, "error") < 2e-4);
+  assert_int_equal(json_integer_value(entry(own, "domain_monomers", 1)), 1);
+  json_decref(result);
+}
+
+static void the_critical_point_is_where_cylinders_touch_the_spinodal(void **state) {
+  (void)state;
+  km_diagram_options options = options_for(1, simple_phases);
+  options.x = (km_diagram_axis){"f", 0.3, 0.5, 2, f_parameters, rates};
+  options.y = (km_diagram_axis){"chiN", 5, 20, 1, &chi_parameter, rates};
+  json_t *result = solve(diblock(0.3, 5, 1), &options);
+  /* Leibler's: (q Rg)^2 = 3.785 */
+  assert_near(number(entry(result, "critical_points", 0), "chiN"), 10.495, 5e-4);
+  assert_near(number(entry(result, "critical_points", 0), "f"), 0.5, 1e-5);
+  assert_near(number(entry(result, "critical_points", 0), "q"), sqrt(6 * 3.785), 2e-3);
+  json_decref(result);
+
+  /* Unequal segments move it. Just above it lie layers, which B's cylinders soon end. */
+  options.x.to = 0.7;
+  result = solve(diblock(0.3, 5, 2), &options);
+  const double f = number(entry(result, "critical_points", 0), "f");
+  const double chi_n = number(entry(result, "critical_points", 0), "chiN");
+  json_decref(result);
+  assert_true(fabs(f - 0.5) > 0.01);
+  options = options_for(3, simple_phases);
+  options.x = (km_diagram_axis){"f", f - 0.02, f + 0.02, 2, f_parameters, rates};
+  options.accuracy = 1e-7;
+  options.tolerance = 1e-3;
+  options.scan_points = 3;
+  result = solve(diblock(f - 0.02, chi_n + 0.05, 2), &options);
+  const json_t *regions = entry(result, "rows", 0);
+  int layers = 0;
+  for (size_t index = 0; index < json_array_size(json_object_get(regions, "regions")); index++) {
+    const json_t *own = entry(regions, "regions", index);
+    if (strcmp(json_string_value(json_object_get(own, "phase")), "lam") == 0) {
+      assert_true(number(own, "from") < f && f < number(own, "to"));
+      assert_true(number(own, "to") - f < 0.01);
+      layers++;
+    }
+  }
+  assert_int_equal(layers, 1);
+  json_decref(result);
+}
+
+static km_mixture *blend(const km_block *first, int blocks, double length, double chi,
+                         km_ensemble ensemble, double amounts[2]) {
+  km_mixture *mixture = NULL;
+  assert_ok(km_mixture_create(test_context, KM_CHAIN_THREAD, 2, (double[]){1, 1}, &mixture));
+  assert_ok(km_mixture_add_polymer(mixture, blocks, first, ensemble, amounts[0]));
+  assert_ok(
+      km_mixture_add_polymer(mixture, 1, &(km_block){0, length, {0, 1}}, ensemble, amounts[1]));
+  assert_ok(km_mixture_set(mixture, chi_parameter, chi));
+  return mixture;
+}
+
+static void homopolymers_demix_as_flory_and_huggins_say(void **state) {
+  (void)state;
+  const km_block other = {1, 1, {0, 1}};
+  const km_parameter phi = {KM_PARAMETER_PHI_POLYMER, {1}};
+  km_diagram_options options = options_for(0, NULL);
+  options.x = (km_diagram_axis){"phiA", 0, 1, 1, &phi, rates};
+  options.y = (km_diagram_axis){"chi", 1, 2, 1, &chi_parameter, rates};
+  options.rows = 3;
+  json_t *result = solve(blend(&other, 1, 4, 1, KM_FIXED_PHI, (double[]){1, 0}), &options);
+  assert_near(number(entry(result, "critical_points", 0), "phiA"), 1.0 / 3, 1e-5);
+  assert_near(number(entry(result, "critical_points", 0), "chi"), 9.0 / 8, 1e-5);
+  json_decref(result);
+
+  /* Equal chains coexist at phi and 1 - phi, where ln(phi / (1 - phi)) = chi (2 phi - 1). */
+  const km_parameter mu = {KM_PARAMETER_MU_POLYMER, {1}};
+  options = options_for(0, NULL);
+  options.x = (km_diagram_axis){"muA", -1, 2, 1, &mu, rates};
+  result = solve(blend(&other, 1, 1, log(9) / 0.8, KM_FIXED_MU, (double[]){0, -1}), &options);
+  assert_int_equal(json_array_size(json_object_get(result, "boundaries")), 1);
+  assert_near(number(boundary(result, 0, "dis", "dis"), "muA"), 0, 1e-7);
+  assert_near(tie_phi(entry(result, "boundaries", 0), 0), 0.1, 1e-7);
+  assert_near(tie_phi(entry(result, "boundaries", 0), 1), 0.9, 1e-7);
+  json_decref(result);
+}
+
+static const km_block copolymer[] = {{0, 0.45, {0, 1}}, {1, 0.55, {1, 2}}};
+
+/* The canonical free energy on one side of a boundary, by the job that solves one phase. */
+static double helmholtz(const json_t *own, size_t side, double chi, double phi) {
+  km_mixture *mixture = blend(copolymer, 2, 1, chi, KM_FIXED_PHI, (double[]){1 - phi, phi});
+  km_phase_options options;
+  km_phase_options_init(&options);
+  options.name = json_string_value(entry(own, "between", side));
+  const json_t *core = entry(own, "domain_monomers", side);
+  options.core = json_is_null(core) ? 0 : UINT64_C(1) << json_integer_value(core);
+  options.accuracy = 1e-7;
+  km_phase *phase = NULL;
+  double value = 0;
+  assert_ok(km_phase_solve(test_context, mixture, &options, &phase));
+  assert_ok(km_scft_get_quantity(km_phase_solver(phase), KM_SCFT_HELMHOLTZ, &value));
+  km_phase_destroy(phase);
+  km_mixture_destroy(mixture);
+  return value;
+}
+
+/* The chord between the two ends has the slope of each free energy there. */
+static void check_common_tangent(const json_t *own, double chi) {
+
+  const double chord =
+      (helmholtz(own, 1, chi, tie_phi(own, 1)) - helmholtz(own, 0, chi, tie_phi(own, 0))) /
+      (tie_phi(own, 1) - tie_phi(own, 0));
+  for (size_t side = 0; side < 2; side++) {
+    const double phi = tie_phi(own, side);
+    const double step = fmin(phi, 1 - phi) / 100;
+    const double rise =
+        helmholtz(own, side, chi, phi + step) - helmholtz(own, side, chi, phi - step);
+    assert_near(rise / (2 * step), chord, 1e-4);
+  }
+  const json_t *tie = json_object_get(own, "coexistence");
+  assert_near(json_number_value(entry(tie, "mu", 1)) - json_number_value(entry(tie, "mu", 0)),
+              chord, 1e-4);
+}
+
+static void a_diblock_with_homopolymer_has_a_common_tangent(void **state) {
+  (void)state;
+  const km_parameter amounts[] = {{KM_PARAMETER_PHI_POLYMER, {1}}, {KM_PARAMETER_MU_POLYMER, {1}}};
+  km_diagram_options options = options_for(2, simple_phases);
+  options.x = (km_diagram_axis){NULL, 0.1, 0.5, 1, &amounts[0], rates};
+  json_t *closed = solve(blend(copolymer, 2, 1, 11, KM_FIXED_PHI, (double[]){0.9, 0.1}), &options);
+  const json_t *own = boundary(closed, 0, "lam", "dis");
+  check_common_tangent(own, 11);
+
+  options.x = (km_diagram_axis){NULL, -4, 0, 1, &amounts[1], rates};
+  json_t *open = solve(blend(copolymer, 2, 1, 11, KM_FIXED_MU, (double[]){0, -4}), &options);
+  for (size_t side = 0; side < 2; side++) {
+    assert_near(tie_phi(boundary(open, 0, "lam", "dis"), side), tie_phi(own, side), 4e-4);
+  }
+  json_decref(open);
+  json_decref(closed);
+
+  /* Along chi, the tie line passes through the blend's own composition. */
+  options = options_for(2, (const char *[]){"lam", "hex"});
+  options.x = (km_diagram_axis){NULL, 9.6, 10.4, 1, &chi_parameter, rates};
+  options.scan_points = 3;
+  closed = solve(blend(copolymer, 2, 1, 9.6, KM_FIXED_PHI, (double[]){0.8, 0.2}), &options);
+  own = boundary(closed, 0, "hex", "lam");
+  assert_true((tie_phi(own, 0) - 0.2) * (tie_phi(own, 1) - 0.2) < 0);
+  check_common_tangent(own, number(own, "x"));
+  json_decref(closed);
+}
+
+static void a_triblock_forms_the_alternating_gyroid(void **state) {
+  (void)state;
+  km_mixture *mixture = NULL;
+  const km_block blocks[] = {{0, 0.235, {0, 1}}, {1, 0.53, {1, 2}}, {2, 0.235, {2, 3}}};
+  assert_ok(km_mixture_create(test_context, KM_CHAIN_THREAD, 3, (double[]){1, 1, 1}, &mixture));
+  assert_ok(km_mixture_add_polymer(mixture, 3, blocks, KM_FIXED_PHI, 1));
+  km_parameter ends[3];
+  for (int i = 0; i < 3; i++) {
+    assert_ok(km_mixture_set(mixture, (km_parameter){KM_PARAMETER_CHI, {i, (i + 1) % 3}},
+                             i == 2 ? 35 : 13));
+    ends[i] = (km_parameter){KM_PARAMETER_BLOCK_LENGTH, {0, i}};
+  }
+  km_diagram_options options = options_for(2, (const char *[]){"lam", "alt-gyroid"});
+  options.x = (km_diagram_axis){"fA", 0.235, 0.27, 3, ends, (double[]){1, -2, 1}};
+  options.scan_points = 2;
+  options.accuracy = 1e-3;
+  options.tolerance = 5e-3;
+  json_t *result = solve(mixture, &options);
+  assert_true(number(boundary(result, 0, "alt-gyroid", "lam"), "error") < 5e-3);
+  json_decref(result);
+}
+
+static void wrong_axes_are_refused(void **state) {
+  (void)state;
+  km_mixture *mixture = diblock(0.3, 15, 1);
+  km_diagram *diagram = NULL;
+  km_diagram_options options = options_for(0, NULL);
+  assert_fails(km_diagram_create(test_context, mixture, NULL, &diagram), KM_ERROR_INPUT,
+               "no range");
+  options.x = (km_diagram_axis){"f", 0.3, 1.1, 2, f_parameters, rates};
+  assert_fails(km_diagram_create(test_context, mixture, &options, &diagram), KM_ERROR_INPUT,
+               "block 0 1 at f = 1.1");
+  options.x = (km_diagram_axis){"between", 0.3, 0.5, 2, f_parameters, rates};
+  assert_fails(km_diagram_create(test_context, mixture, &options, &diagram), KM_ERROR_INPUT,
+               "name of an axis");
+  assert_null(diagram);
+  km_mixture_destroy(mixture);
+}
+
+TEST_MAIN(cmocka_unit_test(spheres_meet_cylinders_where_pscf_has_it),
+          cmocka_unit_test(the_critical_point_is_where_cylinders_touch_the_spinodal),
+          cmocka_unit_test(homopolymers_demix_as_flory_and_huggins_say),
+          cmocka_unit_test(a_diblock_with_homopolymer_has_a_common_tangent),
+          cmocka_unit_test(a_triblock_forms_the_alternating_gyroid),
+          cmocka_unit_test(wrong_axes_are_refused))
