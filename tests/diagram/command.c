@@ -26,7 +26,7 @@ static void writes_a_table_json_and_csv(void **state) {
   assert_near(result("rows/0/regions/1/from"), f, 1e-9);
   assert_int_equal(count_words("p.csv", ",found\n"), result("points"));
   assert_true(result("points/0/cell/0") > 1 && result("points/0/fHelmholtz") > 1);
-  assert_int_equal(count_files("."), 5); /* the journal is gone */
+  assert_int_equal(count_files("."), 6); /* with log, errors and out; no journal */
 
   /* The same boundary, met along chi N. */
   char arguments[256];

@@ -121,7 +121,7 @@ static void finds_a_region_far_narrower_than_its_scan(void **state) {
 static void finds_the_lowest_of_random_lines(void **state) {
   (void)state;
   uint64_t seed = 5;
-  for (int trial = 0; trial < 40; trial++) {
+  for (int trial = 0; trial < 200; trial++) {
     toy own = {.count = 6, .noise = 1e-4};
     double crossings[6] = {0};
     for (int curve = 1; curve < own.count; curve++) {

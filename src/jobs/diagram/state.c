@@ -81,24 +81,29 @@ static km_status start_warm(attempt *own) {
 }
 
 /* The potential errs in second order of the residual, so the stiffer the order, the sooner the
- * iteration may stop. One that stalls near its end has caught on the mesh, and takes a finer. */
+ * iteration may stop. One that stalls near its end has caught on the mesh; unless it is near enough
+ * already, it takes a finer. */
 static km_status solve_warm(attempt *own, double accuracy, km_verdict *verdict) {
   km_trial *trial = &own->trial;
   KM_TRY(start_warm(own));
   const int64_t solves = source_of(own->diagram, own->state, 0)->solves;
   trial->max_iterations = own->state->level == 0 ? SCAN_ITERATIONS + (int)km_min(solves, 150) : 0;
-  accuracy *= fmin(fmax(own->strength, 1), 30);
-  const km_status status = km_trial_converge(trial, accuracy, verdict);
-  if (status != KM_ERROR_CONVERGENCE || own->strength < 10 ||
-      km_scft_statistic_value(trial->scft, KM_SCFT_ERROR) * own->diagram->plane.size > 3e-3) {
+  const double loose = accuracy * fmin(fmax(own->strength, 1), 30);
+  const km_status status = km_trial_converge(trial, loose, verdict);
+  const double residual =
+      km_scft_statistic_value(trial->scft, KM_SCFT_ERROR) * own->diagram->plane.size;
+  if (status != KM_ERROR_CONVERGENCE || own->strength < 10 || !(residual < 3e-3)) {
     return status;
+  }
+  if (residual < 0.03 * sqrt(accuracy)) {
+    return km_trial_judge(trial, verdict);
   }
   const km_resolution finer = {km_trial_finer_mesh(trial, KM_MESH_GROWTH), trial->resolution.ds};
   KM_TRY(km_pattern_take(trial->scft, &own->pattern));
   km_trial_close(trial);
   KM_TRY(km_trial_open(own->mixture, own->target, &own->pattern.cell, &finer, NULL, trial));
   KM_TRY(km_pattern_give(&own->pattern, trial->scft));
-  return km_trial_converge(trial, accuracy, verdict);
+  return km_trial_converge(trial, loose, verdict);
 }
 
 /* Stands in front of a worker's progress callback, which each iteration calls. */

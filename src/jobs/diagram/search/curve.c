@@ -81,6 +81,14 @@ const km_knot *km_curve_nearest(const km_curve *curve, double x) {
   return nearest;
 }
 
+double km_curve_distance(const km_curve *curve, double x) {
+  double distance = INFINITY;
+  for (int knot = 0; knot < curve->count; knot++) {
+    distance = fmin(distance, fabs(curve->knots[knot].x - x));
+  }
+  return distance;
+}
+
 bool km_curve_is_barrier(const km_curve *curve, int knot) {
   const km_knot *own = &curve->knots[knot];
   if (own->finding == KM_STATE_FOUND) {
@@ -93,7 +101,7 @@ bool km_curve_is_barrier(const km_curve *curve, int knot) {
 int km_curve_next(const km_curve *curve, int knot, int direction) {
   for (int next = knot + direction; next >= 0 && next < curve->count; next += direction) {
     if (curve->knots[next].finding == KM_STATE_FOUND) {
-      return next;
+      return fabs(curve->knots[next].x - curve->knots[knot].x) <= curve->longest_span ? next : -1;
     }
     if (km_curve_is_barrier(curve, next)) {
       break;
@@ -140,8 +148,9 @@ static int knot_beyond(const km_curve *curve, int knot, int direction, double di
 
 /* The cubic's error is fourth (x - a)^2 (x - b)^2. The slopes at the next knots give `fourth`. */
 static double fourth_order(const km_row *row, const km_curve *curve, const cubic *own) {
-  const double least = (own->b->x - own->a->x) / 8;
-  double fourth = -1;
+  const double least = (own->b->x - own->a->x) / 24;
+  double fourth = 0;
+  int sides = 0;
   for (int direction = -1; direction <= 1; direction += 2) {
     const km_knot *end = direction < 0 ? own->a : own->b;
     const int next = knot_beyond(curve, (int)(end - curve->knots), direction, least);
@@ -151,11 +160,14 @@ static double fourth_order(const km_row *row, const km_curve *curve, const cubic
       const double from_b = knot->x - own->b->x;
       const double miss = knot->best.slope - cubic_at(own, knot->x).slope;
       fourth = fmax(fourth, fabs(miss / (from_a * from_b * (from_a + from_b))));
+      sides++;
     }
   }
-  /* With no third knot, each order is taken to exceed the last as that did the one before. */
+  /* Curves bend most near their ends. There each order is taken to exceed the last by twice as much
+   * as that did the one before. */
   const double scale = fmin(fabs(own->second / own->third), 2 * km_scan_spacing(row->problem));
-  return fourth >= 0 ? fourth : fabs(own->third) / fmax(scale, own->b->x - own->a->x);
+  return sides == 2 ? fourth
+                    : fmax(fourth, 2 * fabs(own->third) / fmax(scale, own->b->x - own->a->x));
 }
 
 static km_estimate with_baseline(const km_row *row, int curve, double x, km_tangent own) {

@@ -31,6 +31,9 @@ int km_curve_next(const km_curve *curve, int knot, int direction);
 /* The found knot nearest to x, or NULL. */
 const km_knot *km_curve_nearest(const km_curve *curve, double x);
 
+/* To the nearest knot, found or not; infinite if there is none. */
+double km_curve_distance(const km_curve *curve, double x);
+
 /* Whether a knot shows that its phase does not exist there. It stops doing so once a much closer
  * start is known than the one that it had. */
 bool km_curve_is_barrier(const km_curve *curve, int knot);

@@ -16,13 +16,16 @@ km_status km_request_loan(km_search *search, km_row *row, int curve, double x,
 /* The next level at a knot, unless it has no next or awaits it. */
 km_status km_request_refinement(km_search *search, km_row *row, int curve, const km_knot *knot);
 
-/* rules.c: the first states of a row; those that settle which phases are where; and those that
- * bring its boundaries to the tolerance. */
+/* seeds.c: the first states of a row, and one more for a phase that it has not found. */
 km_status km_row_seed(km_search *search, km_row *row);
-km_status km_row_explore(km_search *search, km_row *row);
-km_status km_row_refine(km_search *search, km_row *row);
+km_status km_row_try_best_place(km_search *search, km_row *row, int curve);
 
 /* Continues into a row the phases that are stable in its neighbour, and that it has not found. */
 km_status km_row_borrow(km_search *search, km_row *row, const km_row *lender);
+
+/* rules.c: the states that settle which phases are where, and those that bring the boundaries to
+ * the tolerance. */
+km_status km_row_explore(km_search *search, km_row *row);
+km_status km_row_refine(km_search *search, km_row *row);
 
 #endif

@@ -11,159 +11,6 @@ enum {
   LATE_ROUND = 3 /* by when the boundaries of the scanned phases have shown */
 };
 
-static double promise_at(const km_row *row, int curve, double x) {
-  return row->problem->promise(row->problem->user, curve, x, row->y);
-}
-
-static bool is_costly(const km_row *row, int curve) {
-  return (row->problem->costly >> curve & 1) != 0;
-}
-
-static double distance_to_knots(const km_curve *curve, double x) {
-  double distance = INFINITY;
-  for (int knot = 0; knot < curve->count; knot++) {
-    distance = fmin(distance, fabs(curve->knots[knot].x - x));
-  }
-  return distance;
-}
-
-/* Tries a phase at one place: the middle of where it is promising, or the best that there is. After
- * one try in vain, the promising place that is furthest from that. */
-static km_status try_best_place(km_search *search, km_row *row, int curve) {
-  const km_curve *own = &row->curves[curve];
-  double good[FINE_PROBES + 1];
-  int count = 0;
-  double best = own->count == 0 ? 0 : km_scan_spacing(row->problem);
-  double best_x = NAN;
-  for (int step = 0; step <= FINE_PROBES; step++) {
-    const double x = row->range[0] + (row->range[1] - row->range[0]) * step / FINE_PROBES;
-    const double promise = promise_at(row, curve, x);
-    const double merit = own->count == 0 ? promise : (promise >= 1) * distance_to_knots(own, x);
-    good[count] = x;
-    count += promise >= 1;
-    best_x = merit > best ? x : best_x;
-    best = fmax(best, merit);
-  }
-  best_x = own->count == 0 && count > 0 ? good[count / 2] : best_x;
-  return isnan(best_x) ? KM_OK : km_request_scan(search, row, curve, best_x);
-}
-
-static km_status scan_whole(km_search *search, km_row *row, int curve) {
-  const double width = row->range[1] - row->range[0];
-  const int steps = (int)ceil(width / km_scan_spacing(row->problem) - 1e-9);
-  const int64_t before = row->states;
-  if (is_costly(row, curve)) {
-    return KM_OK;
-  }
-  for (int step = 0; step <= steps; step++) {
-    const double x = row->range[0] + width * step / steps;
-    KM_TRY(promise_at(row, curve, x) >= 1 ? km_request_scan(search, row, curve, x) : KM_OK);
-  }
-  return row->states == before ? try_best_place(search, row, curve) : KM_OK;
-}
-
-/* What a row knows of a phase: its gap, and the ends of its regions or else its closest place. */
-typedef struct footprint {
-  double gap, ends[2];
-} footprint;
-
-static footprint footprint_of(const km_row *row, int curve) {
-  footprint own = {0, {INFINITY, -INFINITY}};
-  for (const km_region *region = row->regions; region < row->regions + row->region_count;
-       region++) {
-    if (region->curve == curve || (region->tied >> curve & 1) != 0) {
-      own.ends[0] = fmin(own.ends[0], region->ends[0]);
-      own.ends[1] = region->ends[1];
-    }
-  }
-  if (own.ends[0] > own.ends[1]) {
-    own.gap = km_row_closest(row, curve, &own.ends[0]);
-    own.ends[1] = own.ends[0];
-  }
-  return own;
-}
-
-static km_status continue_curve(km_search *search, km_row *row, int curve) {
-  const km_row *below = &search->rows[row->parents[0]];
-  const km_row *above = &search->rows[row->parents[1]];
-  const footprint low = footprint_of(below, curve);
-  const footprint high = footprint_of(above, curve);
-  const double least = fmin(low.gap, high.gap);
-  if (!isfinite(least)) {
-    row->curves[curve].is_ruled_out =
-        below->curves[curve].is_ruled_out && above->curves[curve].is_ruled_out;
-    return KM_OK;
-  }
-  /* A gap that is wide on both sides, for what it changes by, does not close between them. */
-  if (least > fabs(high.gap - low.gap) / 2 + 10 * row->problem->scan_accuracy) {
-    row->curves[curve].is_ruled_out = true;
-    return KM_OK;
-  }
-  const double part = (row->y - below->y) / (above->y - below->y);
-  for (int end = 0; end < 2; end++) {
-    const double from = isfinite(low.gap) ? low.ends[end] : high.ends[end];
-    const double to = isfinite(high.gap) ? high.ends[end] : from;
-    KM_TRY(km_request_scan(search, row, curve, from + part * (to - from)));
-  }
-  return KM_OK;
-}
-
-static bool has_order(const km_row *row) {
-  bool has = false;
-  for (int region = 0; region < row->region_count; region++) {
-    has |= row->regions[region].curve >= row->problem->uniform_curves;
-  }
-  return has;
-}
-
-km_status km_row_seed(km_search *search, km_row *row) {
-  row->is_continued = row->parents[0] >= 0 && has_order(&search->rows[row->parents[0]]) &&
-                      has_order(&search->rows[row->parents[1]]);
-  for (int curve = row->problem->uniform_curves; curve < row->problem->curves; curve++) {
-    KM_TRY(row->is_continued ? continue_curve(search, row, curve) : scan_whole(search, row, curve));
-  }
-  return KM_OK;
-}
-
-/* The boundary of a row that is nearest to where the lender's region of a phase would go: next to
- * the phases that surround it there, if the row has them. NaN if it has no boundary. */
-static double place_for(const km_row *row, const km_row *lender, int region) {
-  const km_region *lent = &lender->regions[region];
-  const int left = region > 0 ? lent[-1].curve : KM_NO_CURVE;
-  const int right = region + 1 < lender->region_count ? lent[1].curve : KM_NO_CURVE;
-  const double width = row->limits[1] - row->limits[0];
-  double best = NAN;
-  double least = INFINITY;
-  for (const km_region *own = row->regions; own + 1 < row->regions + row->region_count; own++) {
-    const double x = (own->ends[1] + own[1].ends[0]) / 2;
-    const double cost = fabs(x - (lent->ends[0] + lent->ends[1]) / 2) +
-                        width * ((own->curve != left) + (own[1].curve != right));
-    best = cost < least ? x : best;
-    least = fmin(least, cost);
-  }
-  return best;
-}
-
-km_status km_row_borrow(km_search *search, km_row *row, const km_row *lender) {
-  const double distance = fabs(lender->y - row->y);
-  for (int region = 0; region < lender->region_count; region++) {
-    const km_region *lent = &lender->regions[region];
-    const double x = place_for(row, lender, region);
-    if (lent->curve < row->problem->uniform_curves || isnan(x)) {
-      continue;
-    }
-    km_curve *own = &row->curves[lent->curve];
-    if (km_curve_nearest(own, x) == NULL &&
-        (own->nearest_lender == 0 || distance < 0.75 * own->nearest_lender)) {
-      own->nearest_lender = distance;
-      KM_TRY(km_request_loan(
-          search, row, lent->curve, x,
-          km_curve_nearest(&lender->curves[lent->curve], (lent->ends[0] + lent->ends[1]) / 2)));
-    }
-  }
-  return KM_OK;
-}
-
 static bool is_on_floor(const km_row *row, int curve, double x) {
   return km_curve_estimate(row, curve, x).value - km_row_floor(row, x).value < 1e-11;
 }
@@ -198,7 +45,7 @@ static double way_to_boundary(const km_row *row, int curve, int knot, int direct
     return most;
   }
   const bool has_curvature = km_curve_next(&row->curves[curve], knot, -direction) >= 0;
-  if (is_costly(row, curve) && !has_curvature) {
+  if (km_row_is_costly(row, curve) && !has_curvature) {
     most = fmin(most, 2 * km_near_distance(row->problem)); /* its region may well be narrow */
   }
   for (int step = 1; step < FINE_PROBES && !row->problem->has_coexistence; step++) {
@@ -266,7 +113,7 @@ static km_status walk(km_search *search, km_row *row, int curve, int knot, int d
   const int under = km_row_floor(row, x).curve;
   if (!is_stable &&
       (is_on_floor(row, curve, x) || !may_close(row, curve, x, direction, fmin(free, ahead)) ||
-       (is_costly(row, curve) && km_request_is_open(search, row, under)))) {
+       (km_row_is_costly(row, curve) && km_request_is_open(search, row, under)))) {
     return KM_OK;
   }
   double most = fmin(km_scan_spacing(problem), free);
@@ -295,7 +142,8 @@ static km_status fill_in(km_search *search, km_row *row, int curve, double from,
     const km_estimate own = km_curve_estimate(row, curve, x);
     const km_estimate floor = km_row_floor(row, x);
     const km_estimate vaguer = own.doubt.value > floor.doubt.value ? own : floor;
-    if (floor.curve != curve && own.value - floor.value < own.doubt.value + floor.doubt.value &&
+    if (floor.curve != curve &&
+        own.value - floor.value < 2 * (own.doubt.value + floor.doubt.value) &&
         vaguer.doubt.value > worst.doubt.value) {
       worst = vaguer;
       worst_x = x;
@@ -340,21 +188,38 @@ static km_status explore_end(km_search *search, km_row *row, const km_boundary *
   const double x = boundary->x[side];
   for (int curve = problem->uniform_curves; curve < problem->curves; curve++) {
     const km_curve *own = &row->curves[curve];
-    const double distance = distance_to_knots(own, x);
+    const double distance = km_curve_distance(own, x);
     const km_estimate estimate = km_curve_estimate(row, curve, x);
     bool is_wanted = distance > km_near_distance(problem);
     if (curve == boundary->curves[side]) {
       is_wanted |= boundary->interpolation_error > problem->tolerance / 5 ||
                    (estimate.is_extrapolated && distance > problem->tolerance);
     } else if (km_curve_nearest(own, x) == NULL) {
-      is_wanted &= !own->is_ruled_out && promise_at(row, curve, x) >= 0.5;
+      is_wanted &= !own->is_ruled_out && km_row_promise(row, curve, x) >= 0.5;
     } else if (estimate.curve == KM_NO_CURVE) {
       is_wanted = !row->is_continued && distance > km_scan_spacing(problem) &&
-                  promise_at(row, curve, x) >= 1;
+                  km_row_promise(row, curve, x) >= 1;
     } else {
       is_wanted &= is_rival(row, curve, x);
     }
     if (is_wanted) {
+      KM_TRY(km_request_scan(search, row, curve, x));
+    }
+  }
+  return KM_OK;
+}
+
+/* Away from the boundaries: a phase that is nowhere yet, and any that promises at an end of the
+ * range, where the floor is cut off. */
+static km_status look_elsewhere(km_search *search, km_row *row, int curve) {
+  const km_curve *own = &row->curves[curve];
+  if (own->count < 2 && km_curve_nearest(own, 0) == NULL) {
+    return km_row_try_best_place(search, row, curve);
+  }
+  for (int end = 0; end < 2; end++) {
+    const double x = row->range[end];
+    if (km_curve_distance(own, x) > 2 * km_scan_spacing(row->problem) &&
+        km_row_promise(row, curve, x) >= 1) {
       KM_TRY(km_request_scan(search, row, curve, x));
     }
   }
@@ -376,10 +241,8 @@ km_status km_row_explore(km_search *search, km_row *row) {
   }
   const bool is_late = row->states == before || row->rounds > LATE_ROUND;
   for (int curve = row->problem->uniform_curves; curve < row->problem->curves; curve++) {
-    const km_curve *own = &row->curves[curve];
-    if (is_late && !row->is_continued && own->count < 2 && km_curve_nearest(own, 0) == NULL &&
-        !km_request_is_open(search, row, curve)) {
-      KM_TRY(try_best_place(search, row, curve));
+    if (is_late && !row->is_continued && !km_request_is_open(search, row, curve)) {
+      KM_TRY(look_elsewhere(search, row, curve));
     }
   }
   return KM_OK;

@@ -30,6 +30,9 @@ static km_status add_row(km_search *search, int place, double y, int below, int 
   row->range[0] = fmax(row->range[0], row->limits[0]);
   row->range[1] = fmin(row->range[1], row->limits[1]);
   KM_HOST_ARRAY(&search->pool, row->curves, problem->curves);
+  for (int curve = 0; curve < problem->curves; curve++) {
+    row->curves[curve].longest_span = 2.6 * km_scan_spacing(problem);
+  }
   memmove(search->order + place + 1, search->order + place,
           (size_t)(search->row_count - place) * sizeof *search->order);
   search->order[place] = search->row_count++;

@@ -86,6 +86,7 @@ typedef struct km_knot {
 typedef struct km_curve {
   int count;
   km_knot knots[KM_MAX_KNOTS]; /* by rising x */
+  double longest_span;         /* between two knots that a cubic may join */
   bool is_ruled_out;           /* by the rows on either side */
   double nearest_lender; /* how far away the last row was that lent it a start; 0 if none has */
 } km_curve;
@@ -148,6 +149,14 @@ static inline const km_row *km_search_row(const km_search *search, int place) {
 
 static inline double km_scan_spacing(const km_search_problem *problem) {
   return (problem->x[1] - problem->x[0]) / (problem->nodes - 1);
+}
+
+static inline double km_row_promise(const km_row *row, int curve, double x) {
+  return row->problem->promise(row->problem->user, curve, x, row->y);
+}
+
+static inline bool km_row_is_costly(const km_row *row, int curve) {
+  return (row->problem->costly >> curve & 1) != 0;
 }
 
 /* Within this distance a knot speaks for its curve. */
