@@ -73,8 +73,7 @@ km_status km_dense_diagonalize(km_context *context, const km_dense *dense,
   copy.h = dense->host_matrices;
   copy.s = dense->host_matrices + bytes;
   copy.vectors = dense->host_matrices + 2 * bytes;
-  KM_TRY(km_download(context, copy.h, pencil->h, bytes));
-  KM_TRY(km_download(context, copy.s, pencil->s, bytes));
+  KM_TRY(km_download(context, copy.h, pencil->h, 2 * bytes));
   KM_TRY(km_lapack_kernels.diagonalize(context, dense->host_plan, &copy));
   return km_upload(context, pencil->vectors, copy.vectors, pencil->wanted * column_bytes);
 }

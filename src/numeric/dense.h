@@ -27,7 +27,7 @@ typedef struct km_dense_product {
  * have the leading dimension `size`, and both are spoilt. */
 typedef struct km_pencil {
   int64_t size, wanted;
-  void *h, *s;
+  void *h, *s;    /* the second directly follows the first */
   void *vectors;  /* size x wanted, with c^H S c = 1; has room for size x size */
   double *values; /* [wanted], the lowest in rising order; host memory */
 } km_pencil;
@@ -66,7 +66,8 @@ km_status km_dense_multiply(km_context *context, const km_dense *dense,
 km_status km_dense_diagonalize(km_context *context, const km_dense *dense, const km_pencil *pencil);
 
 /* The pthread build of OpenBLAS has one count of threads for the whole process, and ignores
- * OpenMP's. This sets it, and gives the count to restore. With other builds it does nothing. */
+ * OpenMP's. Callers set it to 1 around their work; this gives the count to restore. With other
+ * builds it does nothing. */
 int km_dense_swap_threads(int threads);
 
 /* For the back ends: the status of a solver that left this LAPACK code. */

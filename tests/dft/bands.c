@@ -270,33 +270,60 @@ static void real_bands_match_complex_ones(void **state) {
   }
 }
 
+static km_context *open_context(int threads) {
+  km_context_options options;
+  km_context_options_init(&options);
+  options.device = km_context_device(test_context);
+  options.threads = threads;
+  km_context *context = NULL;
+  assert_ok(km_context_create(&options, &context));
+  return context;
+}
+
+/* Releases the model and the context. */
+static void solve_roughly(km_context *context, double *energies) {
+  model_start(&crystal, context);
+  assert_ok(km_device_zero(context, crystal.device_potential, 8 * model_points(&crystal)));
+  assert_ok(km_upload(context, crystal.device_strengths, crystal.strengths, 8L * MODEL_PAIRS));
+  assert_ok(
+      km_bands_set_hamiltonian(crystal.bands, crystal.device_potential, crystal.device_strengths));
+  double steps = 0;
+  assert_ok(km_bands_solve(crystal.bands, 1e-2, NULL, energies, &steps));
+  model_release(&crystal);
+  km_context_destroy(context);
+}
+
 /* Even far from convergence, so that a run's course does not depend on how it is shared out. */
 static void a_kpoint_does_not_depend_on_the_others(void **state) {
   (void)state;
   double energies[2][MODEL_VALUES];
   for (int first = 0; first < 2; first++) {
-    km_context_options options;
-    km_context_options_init(&options);
-    options.device = km_context_device(test_context);
-    options.threads = first == 0 ? 3 : 1;
-    km_context *context = NULL;
-    assert_ok(km_context_create(&options, &context));
     model_init(&crystal, false, 1);
     crystal.shape.first_kpoint = first;
     crystal.kpoints.points += first;
     crystal.kpoints.count -= first;
-    model_start(&crystal, context);
-    assert_ok(km_device_zero(context, crystal.device_potential, 8 * model_points(&crystal)));
-    assert_ok(km_upload(context, crystal.device_strengths, crystal.strengths, 8L * MODEL_PAIRS));
-    assert_ok(km_bands_set_hamiltonian(crystal.bands, crystal.device_potential,
-                                       crystal.device_strengths));
-    double steps = 0;
-    assert_ok(km_bands_solve(crystal.bands, 1e-2, NULL, energies[first] + 7L * first, &steps));
-    model_release(&crystal);
-    km_context_destroy(context);
+    solve_roughly(open_context(first == 0 ? 3 : 1), energies[first] + 7L * first);
   }
   for (int i = 7; i < 21; i++) {
     assert_near(energies[0][i], energies[1][i], 1e-11);
+  }
+}
+
+/* A larger basis, whose products and transforms are cut up among the threads. */
+static void threads_share_one_kpoint(void **state) {
+  (void)state;
+  double energies[2][40];
+  for (int run = 0; run < 2; run++) {
+    km_context *context = open_context(run == 0 ? 1 : 5);
+    model_init(&crystal, false, 1);
+    crystal.kpoints.count = 1;
+    crystal.shape.bands = 40;
+    crystal.shape.cutoff = 40;
+    crystal.shape.mesh[0] = crystal.shape.mesh[1] = 15;
+    solve_roughly(context, energies[run]);
+  }
+  for (int band = 0; band < 40; band++) {
+    assert_near(energies[0][band], energies[1][band], 1e-10);
   }
 }
 
@@ -346,5 +373,6 @@ TEST_MAIN(cmocka_unit_test(free_electrons_fill_shells),
           cmocka_unit_test(observables_are_derivatives_of_the_energies),
           cmocka_unit_test(real_bands_match_complex_ones),
           cmocka_unit_test(a_kpoint_does_not_depend_on_the_others),
+          cmocka_unit_test(threads_share_one_kpoint),
           cmocka_unit_test(exported_bands_need_no_more_steps),
           cmocka_unit_test(impossible_shapes_are_refused))

@@ -4,6 +4,7 @@
 
 #include "dft/bands/state.h"
 #include "numeric/three.h"
+#include "operators/matrix/kernels.h"
 
 enum {
   MOST_BANDS = 15000,   /* LAPACK counts the elements of a matrix in 32 bits */
@@ -41,7 +42,7 @@ static km_status create_blocks(km_bands *bands) {
                                   .coefficients = coefficients,
                                   .projections = projections + b * projection_size(sizes),
                                   .energies = energies + b * sizes->bands};
-    coefficients += sizes->bands * set->device.extent.waves;
+    coefficients += sizes->bands * set->device.extent.stride;
   }
   KM_DEVICE_ARRAY(pool, bands->weights, count * sizes->bands);
   KM_HOST_ARRAY(pool, bands->derivative_weights, count * sizes->bands);
@@ -139,11 +140,22 @@ static int64_t block_bytes(const km_bands *bands, int64_t kpoint) {
   return bands->sizes.bands * km_bands_wave_count(bands, kpoint) * (int64_t)sizeof(km_complex);
 }
 
+/* Copies between a block and the first desk's basis, where its columns are closed up. */
+static km_status repack(km_bands *bands, const km_block *block, bool to_block) {
+  km_context *context = bands->pool.context;
+  const km_wave_extent extent = block->set->device.extent;
+  const km_view own = {block->coefficients, extent.waves, bands->sizes.bands, 1, extent.stride};
+  const km_view packed = {bands->desks[0].basis, extent.waves, bands->sizes.bands, 1, extent.waves};
+  const km_map map = {KM_MAP_COPY, to_block ? packed : own, to_block ? own : packed, NULL};
+  return KM_KERNELS(context, matrix)->map(context, &map);
+}
+
 km_status km_bands_export(km_bands *bands, int spin, int64_t kpoint, km_complex *coefficients) {
   const km_block *block = &bands->blocks[spin * bands->kpoints + kpoint];
   KM_REQUIRE(bands->pool.context, block->state != KM_BLOCK_EMPTY,
              "there are no wavefunctions yet; solve for the bands first");
-  return km_download(bands->pool.context, coefficients, block->coefficients,
+  KM_TRY(repack(bands, block, false));
+  return km_download(bands->pool.context, coefficients, bands->desks[0].basis,
                      block_bytes(bands, kpoint));
 }
 
@@ -159,6 +171,7 @@ km_status km_bands_import(km_bands *bands, int spin, int64_t kpoint,
   block->state = KM_BLOCK_IMPORTED;
   block->has_projections = false;
   bands->has_derivatives = false;
-  return km_upload(bands->pool.context, block->coefficients, coefficients,
-                   block_bytes(bands, kpoint));
+  KM_TRY(km_upload(bands->pool.context, bands->desks[0].basis, coefficients,
+                   block_bytes(bands, kpoint)));
+  return repack(bands, block, true);
 }

@@ -37,8 +37,8 @@ typedef struct search {
   bool is_diagonal; /* the space is the bands themselves, whatever the desk's vectors say */
 } search;
 
-static int64_t wave_count(const search *space) {
-  return space->block->set->device.extent.waves;
+static int64_t wave_stride(const search *space) {
+  return space->block->set->device.extent.stride;
 }
 
 static double *projection_column(const search *space, int column) {
@@ -50,17 +50,34 @@ static double energy_ceiling(const search *space) {
   return 4 * space->bands->cutoff + 100;
 }
 
-/* result = columns combinations, or += if `adds`; the columns are as many as the space has. */
-static km_status combine(const search *space, const void *columns, int64_t rows,
-                         const double *combinations, int count, bool adds, void *result) {
-  const km_dense_product product = {.rows = rows,
-                                    .columns = count,
-                                    .depth = space->size,
-                                    .left = {columns, rows, false},
-                                    .right = {combinations, space->size, false},
-                                    .result = result,
-                                    .leading = rows,
-                                    .adds = adds};
+/* result = columns combinations, for a column of each vector of the space. */
+static km_dense_product combination(const search *space, const void *columns, int64_t rows,
+                                    int64_t leading, const double *combinations, int count,
+                                    void *result) {
+  return (km_dense_product){.rows = rows,
+                            .columns = count,
+                            .depth = space->size,
+                            .left = {columns, leading, false},
+                            .right = {combinations, space->size, false},
+                            .result = result,
+                            .leading = leading};
+}
+
+static km_status combine_waves(const search *space, const km_complex *columns,
+                               const double *combinations, int count, bool adds,
+                               km_complex *result) {
+  km_dense_product product =
+      combination(space, columns, km_block_rows(space->block), km_block_leading(space->block),
+                  combinations, count, result);
+  product.adds = adds;
+  return km_dense_multiply(space->desk->context, &space->desk->dense, &product);
+}
+
+static km_status combine_projections(const search *space, const double *combinations, int count,
+                                     double *result) {
+  const int rows = space->bands->sizes.projectors;
+  const km_dense_product product =
+      combination(space, space->desk->projections, rows, rows, combinations, count, result);
   return km_dense_multiply(space->desk->context, &space->desk->dense, &product);
 }
 
@@ -69,12 +86,12 @@ static km_status fill_matrix(const search *space, int first, const km_complex *r
                              const km_coupling *coupling, double *matrix) {
   const km_band_sizes *sizes = &space->bands->sizes;
   const km_desk *desk = space->desk;
-  const int64_t rows = km_block_rows(space->block);
+  const int64_t leading = km_block_leading(space->block);
   km_dense_product product = {.rows = space->size,
                               .columns = space->size - first,
-                              .depth = rows,
-                              .left = {desk->basis, rows, true},
-                              .right = {right + first * wave_count(space), rows, false},
+                              .depth = km_block_rows(space->block),
+                              .left = {desk->basis, leading, true},
+                              .right = {right + first * wave_stride(space), leading, false},
                               .result = matrix + (int64_t)first * sizes->capacity * sizes->width,
                               .leading = sizes->capacity,
                               .ends_hermitian = true};
@@ -110,11 +127,11 @@ static km_status extend(search *space, int count, bool are_projected) {
   const km_bands *bands = space->bands;
   km_desk *desk = space->desk;
   const int first = space->size;
-  const km_complex *added = desk->basis + first * wave_count(space);
+  const km_complex *added = desk->basis + first * wave_stride(space);
   const km_band_transform job = km_desk_transform(bands, desk, space->block, added, count);
   KM_TRY(bands->kernels->apply(desk->context, &job,
                                bands->potential + space->block->spin * bands->sizes.arranged,
-                               desk->images + first * wave_count(space)));
+                               desk->images + first * wave_stride(space)));
   if (!are_projected) {
     KM_TRY(
         km_desk_project(bands, desk, space->block, added, count, projection_column(space, first)));
@@ -135,11 +152,12 @@ static km_status diagonalize(search *space) {
                                .ceiling = energy_ceiling(space),
                                .h = desk->h,
                                .s = desk->s,
-                               .h_copy = desk->h_copy,
-                               .s_copy = desk->s_copy};
+                               .h_copy = desk->pencil,
+                               .s_copy = desk->pencil +
+                                         (int64_t)space->size * space->size * sizes->width};
   KM_TRY(space->bands->kernels->copy_pencil(desk->context, &copy));
-  const km_pencil pencil = {space->size,  sizes->bands,  desk->h_copy,
-                            desk->s_copy, desk->vectors, space->block->energies};
+  const km_pencil pencil = {space->size, sizes->bands,  copy.h_copy,
+                            copy.s_copy, desk->vectors, space->block->energies};
   KM_TRY(km_dense_diagonalize(desk->context, &desk->dense, &pencil));
   space->is_diagonal = false;
   if (!isfinite(pencil.values[0] + pencil.values[sizes->bands - 1])) {
@@ -153,17 +171,15 @@ static km_status diagonalize(search *space) {
 static km_status store(const search *space, int count) {
   const km_desk *desk = space->desk;
   km_block *block = space->block;
-  KM_TRY(combine(space, desk->basis, km_block_rows(block), desk->vectors, count, false,
-                 block->coefficients));
-  return combine(space, desk->projections, space->bands->sizes.projectors, desk->vectors, count,
-                 false, block->projections);
+  KM_TRY(combine_waves(space, desk->basis, desk->vectors, count, false, block->coefficients));
+  return combine_projections(space, desk->vectors, count, block->projections);
 }
 
 /* The opposite: puts them at the start of the space. */
 static km_status fetch(const search *space, int count) {
   const km_desk *desk = space->desk;
   KM_TRY(km_device_copy(desk->context, desk->basis, space->block->coefficients,
-                        count * wave_count(space) * (int64_t)sizeof(km_complex)));
+                        count * wave_stride(space) * (int64_t)sizeof(km_complex)));
   return km_device_copy(desk->context, desk->projections, space->block->projections,
                         (char *)projection_column(space, count) - (char *)desk->projections);
 }
@@ -174,10 +190,9 @@ static km_status restart(search *space) {
   const km_desk *desk = space->desk;
   const int count = space->bands->sizes.bands;
   KM_TRY(store(space, count));
-  KM_TRY(combine(space, desk->images, km_block_rows(space->block), desk->vectors, count, false,
-                 desk->basis));
+  KM_TRY(combine_waves(space, desk->images, desk->vectors, count, false, desk->basis));
   KM_TRY(km_device_copy(desk->context, desk->images, desk->basis,
-                        count * wave_count(space) * (int64_t)sizeof(km_complex)));
+                        count * wave_stride(space) * (int64_t)sizeof(km_complex)));
   KM_TRY(fetch(space, count));
   space->size = count;
   space->first_new = count;
@@ -192,12 +207,12 @@ static km_status add_noise(const search *space, int salt, double norm, int first
              ? KM_OK
              : space->bands->kernels->add_noise(space->desk->context, &set->device, seed,
                                                 norm / set->noise_norm, count,
-                                                space->desk->basis + first * wave_count(space));
+                                                space->desk->basis + first * wave_stride(space));
 }
 
 static km_status put_random_vectors(const search *space, int salt, int first, int count) {
-  KM_TRY(km_device_zero(space->desk->context, space->desk->basis + first * wave_count(space),
-                        count * wave_count(space) * (int64_t)sizeof(km_complex)));
+  KM_TRY(km_device_zero(space->desk->context, space->desk->basis + first * wave_stride(space),
+                        count * wave_stride(space) * (int64_t)sizeof(km_complex)));
   return add_noise(space, salt, 1, first, count);
 }
 
@@ -260,10 +275,11 @@ static km_status start(search *space) {
 static km_status measure_kinetic(const search *space) {
   const km_desk *desk = space->desk;
   const km_matrix_kernels *matrix = KM_KERNELS(desk->context, matrix);
-  const int64_t waves = wave_count(space);
+  const int64_t waves = space->block->set->device.extent.waves;
+  const int64_t stride = wave_stride(space);
   const int count = space->bands->sizes.bands;
-  const km_view vectors = {desk->basis, waves, count, 1, waves};
-  const km_view scaled = {desk->basis + count * waves, waves, count, 1, waves};
+  const km_view vectors = {desk->basis, waves, count, 1, stride};
+  const km_view scaled = {desk->basis + count * stride, waves, count, 1, stride};
   const km_map map = {KM_MAP_REAL_ROWS, vectors, scaled, space->block->set->device.kinetic};
   KM_TRY(matrix->map(desk->context, &map));
   const km_dots dots = {.x = vectors, .y = scaled, .splits = 1, .result = desk->band_kinetic};
@@ -274,21 +290,20 @@ static km_status add_projector_residuals(const search *space, const km_choice *c
                                          km_complex *residuals) {
   const km_bands *bands = space->bands;
   km_desk *desk = space->desk;
-  const int64_t rows = km_block_rows(space->block);
+  const int64_t leading = km_block_leading(space->block);
   const int projectors = bands->sizes.projectors;
-  KM_TRY(combine(space, desk->projections, projectors, desk->chosen, choice->count, false,
-                 desk->combined));
+  KM_TRY(combine_projections(space, desk->chosen, choice->count, desk->combined));
   km_coupling coupling = km_desk_coupling(bands, desk, space->block, desk->combined, choice->count);
   coupling.energies = choice->energies;
   KM_TRY(bands->kernels->couple(desk->context, &coupling));
   KM_TRY(km_desk_load_projectors(bands, desk, space->block));
-  const km_dense_product product = {.rows = rows,
+  const km_dense_product product = {.rows = km_block_rows(space->block),
                                     .columns = choice->count,
                                     .depth = projectors,
-                                    .left = {desk->projectors, rows, false},
+                                    .left = {desk->projectors, leading, false},
                                     .right = {coupling.result, projectors, false},
                                     .result = residuals,
-                                    .leading = rows,
+                                    .leading = leading,
                                     .adds = true};
   return km_dense_multiply(desk->context, &desk->dense, &product);
 }
@@ -297,8 +312,7 @@ static km_status add_projector_residuals(const search *space, const km_choice *c
 static km_status put_corrections(const search *space, const double *active, int count) {
   const km_bands *bands = space->bands;
   const km_desk *desk = space->desk;
-  const int64_t rows = km_block_rows(space->block);
-  km_complex *residuals = desk->basis + space->size * wave_count(space);
+  km_complex *residuals = desk->basis + space->size * wave_stride(space);
   KM_TRY(km_upload(desk->context, desk->band_values, active,
                    2 * (int64_t)sizeof(double) * bands->sizes.bands));
   const km_choice choice = {.size = space->size,
@@ -310,8 +324,8 @@ static km_status put_corrections(const search *space, const double *active, int 
                             .chosen = desk->chosen,
                             .scaled = desk->scaled};
   KM_TRY(bands->kernels->choose(desk->context, &choice));
-  KM_TRY(combine(space, desk->images, rows, desk->chosen, count, false, residuals));
-  KM_TRY(combine(space, desk->basis, rows, desk->scaled, count, true, residuals));
+  KM_TRY(combine_waves(space, desk->images, desk->chosen, count, false, residuals));
+  KM_TRY(combine_waves(space, desk->basis, desk->scaled, count, true, residuals));
   if (bands->sizes.projectors > 0) {
     KM_TRY(add_projector_residuals(space, &choice, residuals));
   }

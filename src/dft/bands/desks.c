@@ -5,13 +5,16 @@
 #include "dft/bands/state.h"
 
 enum {
-  SEARCH_FACTOR = 3,             /* the search space holds this many vectors for each band */
-  SMALL_SEARCH = 24,             /* or this many, whose eigenproblem costs next to nothing */
-  GPU_DESKS = 8,                 /* more threads only wait for the driver's locks */
+  SMALL_SEARCH = 24, /* an eigenproblem of this size costs next to nothing */
+  GPU_DESKS = 16,
   GPU_SCRATCH_BYTES = 256 << 20, /* enough transforms at a time to fill the GPU */
   CPU_DESK_BYTES = 256 << 20,    /* a larger block has enough work for all threads */
   ALIGNMENT = 256
 };
+
+/* The search space's vectors for each band. A GPU is quick to restart and slow to diagonalise. */
+static const double cpu_search = 3;
+static const double gpu_search = 2.3;
 
 static const int64_t all_gpu_desks_bytes = 8LL << 30;
 
@@ -27,12 +30,12 @@ static int64_t sum_count(const km_band_sizes *sizes) {
 
 /* Divides one allocation among the arrays, or with NULL only measures it. */
 static int64_t lay_out(const km_band_sizes *sizes, char *memory, km_desk *desk) {
-  const int64_t wavefunction = 2 * sizes->extent.waves;
+  const int64_t wavefunction = 2 * sizes->extent.stride;
   const int64_t projection = (int64_t)sizes->width * sizes->projectors;
   const int64_t combination = (int64_t)sizes->width * sizes->capacity;
   int64_t bytes = 0;
   desk->projectors = carve(memory, &bytes, sizes->projectors * wavefunction);
-  desk->shapes = carve(memory, &bytes, 4 * sizes->extent.waves * sizes->functions);
+  desk->shapes = carve(memory, &bytes, 4 * sizes->extent.stride * sizes->functions);
   desk->basis = carve(memory, &bytes, sizes->capacity * wavefunction);
   desk->images = carve(memory, &bytes, sizes->capacity * wavefunction);
   desk->projections = carve(memory, &bytes, sizes->capacity * projection);
@@ -40,8 +43,7 @@ static int64_t lay_out(const km_band_sizes *sizes, char *memory, km_desk *desk) 
   desk->combined = carve(memory, &bytes, sizes->bands * projection);
   desk->h = carve(memory, &bytes, sizes->capacity * combination);
   desk->s = carve(memory, &bytes, sizes->capacity * combination);
-  desk->h_copy = carve(memory, &bytes, sizes->capacity * combination);
-  desk->s_copy = carve(memory, &bytes, sizes->capacity * combination);
+  desk->pencil = carve(memory, &bytes, 2 * combination * sizes->capacity);
   desk->vectors = carve(memory, &bytes, sizes->capacity * combination);
   desk->chosen = carve(memory, &bytes, sizes->bands * combination);
   desk->scaled = carve(memory, &bytes, sizes->bands * combination);
@@ -94,13 +96,15 @@ km_band_sizes km_band_sizes_find(const km_context *context, const km_bands_shape
                          .width = shape->kpoints->is_gamma_only ? 1 : 2,
                          .atoms = (int)shape->atoms->count};
   count_functions(shape->atoms, &sizes);
-  sizes.capacity = (int)km_max(km_max(SEARCH_FACTOR * shape->bands, SMALL_SEARCH), sizes.orbitals);
+  const double search = context->cuda != NULL ? gpu_search : cpu_search;
+  sizes.capacity = (int)fmax(fmax(search * sizes.bands, SMALL_SEARCH), sizes.orbitals);
   for (int64_t k = 0; k < shape->kpoints->count; k++) {
     const km_wave_extent extent = km_wave_set_extent(shape, k, kernels->lanes);
     sizes.extent.waves = km_max(sizes.extent.waves, extent.waves);
+    sizes.extent.stride = km_max(sizes.extent.stride, extent.stride);
     sizes.extent.tiles = (int)km_max(sizes.extent.tiles, extent.tiles);
     sizes.extent.sheets = (int)km_max(sizes.extent.sheets, extent.sheets);
-    sizes.all_waves += extent.waves;
+    sizes.all_waves += extent.stride;
   }
   const km_band_mesh mesh = km_band_mesh_outline(shape->mesh, kernels->lanes);
   sizes.arranged = km_arranged_size(&mesh);
@@ -119,7 +123,7 @@ km_status km_desks_create(km_bands *bands) {
     KM_DEVICE_ARRAY(pool, memory, lay_out(sizes, NULL, desk));
     lay_out(sizes, memory, desk);
     /* Products add to the lower triangles, which are never used but should be numbers. */
-    KM_TRY(km_device_zero(pool->context, desk->h, (char *)desk->h_copy - (char *)desk->h));
+    KM_TRY(km_device_zero(pool->context, desk->h, (char *)desk->pencil - (char *)desk->h));
     KM_HOST_ARRAY(pool, desk->host, km_max(sum_count(sizes), 3L * sizes->bands));
     KM_TRY(km_dense_create(pool->context, sizes->width == 2, sizes->capacity, &desk->dense));
   }
@@ -158,8 +162,7 @@ km_status km_for_each_block(km_bands *bands, bool is_ordered, km_block_task task
   round_of_blocks round = {bands, is_ordered, task, user, bands->sizes.desks};
   const bool has_crew = bands->crew != NULL;
   KM_TRY(has_crew ? km_context_synchronize(context) : KM_OK);
-  const int threads =
-      km_dense_swap_threads(has_crew || context->cuda != NULL ? 1 : context->threads);
+  const int threads = km_dense_swap_threads(1);
   const km_status status =
       has_crew ? km_crew_run(bands->crew, bands->sizes.desks, work_at_desk, NULL, NULL, &round)
                : work_at_desk(context, &round, 0);

@@ -38,15 +38,15 @@ typedef struct km_wave_pair {
 } km_wave_pair;
 
 KM_INLINE km_wave_pair km_pack_wave(const km_band_transform *job, int64_t transform, int64_t wave) {
-  const int64_t count = job->waves.extent.waves;
+  const int64_t stride = job->waves.extent.stride;
   if (!job->waves.is_real) {
-    const km_wave_pair pair = {job->coefficients[transform * count + wave], {0, 0}};
+    const km_wave_pair pair = {job->coefficients[transform * stride + wave], {0, 0}};
     return pair;
   }
   const km_complex zero = {0, 0};
-  const km_complex *at = job->coefficients + 2 * transform * count + wave;
+  const km_complex *at = job->coefficients + 2 * transform * stride + wave;
   const km_complex a = *at;
-  const km_complex b = 2 * transform + 1 < job->bands ? at[count] : zero;
+  const km_complex b = 2 * transform + 1 < job->bands ? at[stride] : zero;
   const double scale = wave == 0 ? 1 : M_SQRT1_2;
   const km_wave_pair pair = {{scale * (a.re - b.im), scale * (a.im + b.re)},
                              {scale * (a.re + b.im), scale * (b.re - a.im)}};
@@ -56,25 +56,26 @@ KM_INLINE km_wave_pair km_pack_wave(const km_band_transform *job, int64_t transf
 /* The way back, with the kinetic energy added. */
 KM_INLINE void km_unpack_wave(const km_band_transform *job, int64_t transform, int64_t wave,
                               km_wave_pair pair, km_complex *result) {
-  const int64_t count = job->waves.extent.waves;
+  const int64_t stride = job->waves.extent.stride;
   const double kinetic = job->waves.kinetic[wave];
   const km_complex *source = job->coefficients;
   if (!job->waves.is_real) {
-    const int64_t at = transform * count + wave;
+    const int64_t at = transform * stride + wave;
     const km_complex sum = {pair.own.re + kinetic * source[at].re,
                             pair.own.im + kinetic * source[at].im};
     result[at] = sum;
     return;
   }
   const double scale = wave == 0 ? 0.5 : M_SQRT1_2;
-  const int64_t at = 2 * transform * count + wave;
+  const int64_t at = 2 * transform * stride + wave;
   const km_complex a = {scale * (pair.own.re + pair.mirror.re) + kinetic * source[at].re,
                         scale * (pair.own.im - pair.mirror.im) + kinetic * source[at].im};
   result[at] = a;
   if (2 * transform + 1 < job->bands) {
-    const km_complex b = {scale * (pair.own.im + pair.mirror.im) + kinetic * source[at + count].re,
-                          scale * (pair.mirror.re - pair.own.re) + kinetic * source[at + count].im};
-    result[at + count] = b;
+    const km_complex b = {scale * (pair.own.im + pair.mirror.im) + kinetic * source[at + stride].re,
+                          scale * (pair.mirror.re - pair.own.re) +
+                              kinetic * source[at + stride].im};
+    result[at + stride] = b;
   }
 }
 
@@ -96,7 +97,7 @@ KM_SPECIALISED void km_low_harmonics(const double point[4], double values[KM_GAU
  * of R as u moves along e_i - u_i u. */
 KM_INLINE void km_shape_wave(const km_waves *waves, const km_family *family, bool with_gradient,
                              int64_t wave, double *shapes) {
-  const int64_t count = waves->extent.waves;
+  const int64_t stride = waves->extent.stride;
   double fractions[3];
   double point[4];
   km_wave_fractions(waves, wave, fractions);
@@ -116,7 +117,7 @@ KM_INLINE void km_shape_wave(const km_waves *waves, const km_family *family, boo
     if (function.harmonic == function.momentum * function.momentum) {
       radial = km_radial_at(family->table, function.row, length);
     }
-    shapes[f * count + wave] = scale * radial.value * harmonics[function.harmonic];
+    shapes[f * stride + wave] = scale * radial.value * harmonics[function.harmonic];
   }
   if (!with_gradient) {
     return;
@@ -134,7 +135,7 @@ KM_INLINE void km_shape_wave(const km_waves *waves, const km_family *family, boo
     for (int f = 0; f < family->functions; f++) {
       const km_atomic_function function = family->list[f];
       radial = km_radial_at(family->table, function.row, length);
-      shapes[((axis + 1) * family->functions + f) * count + wave] =
+      shapes[((axis + 1) * family->functions + f) * stride + wave] =
           scale * (radial.slope * along * harmonics[function.harmonic] +
                    radial.value * inverse * slopes[function.harmonic]);
     }
@@ -161,7 +162,7 @@ KM_INLINE km_complex km_momentum_phase(int l) {
 KM_INLINE void km_differentiate_wave(const km_waves *waves, const km_family *family,
                                      const double *shapes, const km_complex *partners, int64_t atom,
                                      int64_t wave, double sums[KM_ATOM_SUMS]) {
-  const int64_t count = waves->extent.waves;
+  const int64_t stride = waves->extent.stride;
   const km_complex phase = km_atom_phase(waves, family, atom, wave);
   km_complex t = {0, 0};
   double u[3] = {0, 0, 0};
@@ -169,11 +170,11 @@ KM_INLINE void km_differentiate_wave(const km_waves *waves, const km_family *fam
     const km_complex factor =
         km_complex_product(phase, km_momentum_phase(family->list[f].momentum));
     const km_complex z = km_complex_product(
-        km_conjugate(factor), partners[(atom * family->functions + f) * count + wave]);
-    t.re += shapes[f * count + wave] * z.re;
-    t.im += shapes[f * count + wave] * z.im;
+        km_conjugate(factor), partners[(atom * family->functions + f) * stride + wave]);
+    t.re += shapes[f * stride + wave] * z.re;
+    t.im += shapes[f * stride + wave] * z.im;
     for (int i = 0; i < 3; i++) {
-      u[i] += shapes[((i + 1) * family->functions + f) * count + wave] * z.re;
+      u[i] += shapes[((i + 1) * family->functions + f) * stride + wave] * z.re;
     }
   }
   double fractions[3];
@@ -244,7 +245,7 @@ KM_INLINE void km_add_noise(const km_waves *waves, uint64_t seed, double amplitu
   bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
   bits ^= bits >> 31;
   const double scale = amplitude * km_noise_envelope(waves->kinetic[wave]);
-  km_complex *at = block + column * waves->extent.waves + wave;
+  km_complex *at = block + column * waves->extent.stride + wave;
   at->re += scale * ((double)(bits >> 32) * 0x1p-31 - 1);
   at->im += waves->is_real && wave == 0 ? 0 : scale * ((double)(uint32_t)bits * 0x1p-31 - 1);
 }
@@ -288,7 +289,7 @@ KM_INLINE double km_wave_population(const km_waves *waves, const double *weights
                                     const km_complex *block, int64_t wave) {
   double sum = 0;
   for (int column = 0; column < columns; column++) {
-    const km_complex value = block[column * waves->extent.waves + wave];
+    const km_complex value = block[column * waves->extent.stride + wave];
     sum += weights[column] * (value.re * value.re + value.im * value.im);
   }
   return sum;

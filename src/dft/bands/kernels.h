@@ -1,6 +1,6 @@
 /* The loops over plane waves on the device, and the data that they read.
  *
- * A block of wavefunctions is km_complex [bands][waves]. At Gamma, where psi(-G) = conj psi(G), it
+ * A block of wavefunctions is km_complex [bands][stride]. At Gamma, where psi(-G) = conj psi(G), it
  * holds half the sphere, and every coefficient but that of G = 0 is stored times sqrt(2). Read as
  * real vectors, such bands have the right dot products, so all their matrices are real.
  *
@@ -34,6 +34,7 @@ typedef struct km_slot {
 
 typedef struct km_wave_extent {
   int64_t waves;
+  int64_t stride; /* from one column of waves to the next; cuBLAS is far slower on unaligned ones */
   int tiles, sheets;
 } km_wave_extent;
 

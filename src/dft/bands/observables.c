@@ -71,7 +71,7 @@ km_status km_bands_density(km_bands *bands, const double *weights, double *densi
 /* A change of the projectors changes the energy by 2 Re <d beta|z>, where
  * z = sum weight psi <psi|beta> (D - e q). One product gives z, in the projectors' place. */
 static km_status find_partners(km_bands *bands, km_desk *desk, km_block *block, int count) {
-  const int64_t rows = km_block_rows(block);
+  const int64_t leading = km_block_leading(block);
   KM_TRY(km_block_project(bands, desk, block));
   KM_TRY(km_upload(desk->context, desk->band_values, block->energies,
                    count * (int64_t)sizeof(double)));
@@ -80,13 +80,13 @@ static km_status find_partners(km_bands *bands, km_desk *desk, km_block *block, 
   coupling.weights = bands->weights + first_weight(bands, block);
   KM_TRY(bands->kernels->couple(desk->context, &coupling));
   desk->kpoint = -1;
-  const km_dense_product product = {.rows = rows,
+  const km_dense_product product = {.rows = km_block_rows(block),
                                     .columns = bands->sizes.projectors,
                                     .depth = count,
-                                    .left = {block->coefficients, rows, false},
+                                    .left = {block->coefficients, leading, false},
                                     .right = {coupling.result, bands->sizes.projectors, true},
                                     .result = desk->projectors,
-                                    .leading = rows};
+                                    .leading = leading};
   return km_dense_multiply(desk->context, &desk->dense, &product);
 }
 
@@ -105,7 +105,7 @@ static km_status add_projector_derivatives(km_bands *bands, km_desk *desk, km_bl
       KM_TRY(bands->kernels->shape(context, waves, family, true, desk->shapes));
       KM_TRY(bands->kernels->differentiate(context, waves, family, desk->shapes, partners, sums));
     }
-    partners += waves->extent.waves * family->atoms * family->functions;
+    partners += waves->extent.stride * family->atoms * family->functions;
     sums += (int64_t)family->atoms * KM_ATOM_SUMS;
   }
   KM_TRY(km_download(context, desk->host, desk->sums, sum_count * (int64_t)sizeof(double)));

@@ -126,7 +126,7 @@ km_status km_families_place(const km_bands *bands, km_desk *desk, const km_block
     if (family->functions > 0) {
       KM_TRY(bands->kernels->shape(desk->context, waves, family, false, desk->shapes));
       KM_TRY(bands->kernels->place(desk->context, waves, family, desk->shapes, columns));
-      columns += waves->extent.waves * family->atoms * family->functions;
+      columns += waves->extent.stride * family->atoms * family->functions;
     }
   }
   return KM_OK;
@@ -143,12 +143,12 @@ km_status km_desk_load_projectors(const km_bands *bands, km_desk *desk, const km
 km_status km_desk_project(const km_bands *bands, km_desk *desk, const km_block *block,
                           const km_complex *columns, int count, double *result) {
   KM_TRY(km_desk_load_projectors(bands, desk, block));
-  const int64_t rows = km_block_rows(block);
+  const int64_t leading = km_block_leading(block);
   const km_dense_product product = {.rows = bands->sizes.projectors,
                                     .columns = count,
-                                    .depth = rows,
-                                    .left = {desk->projectors, rows, true},
-                                    .right = {columns, rows, false},
+                                    .depth = km_block_rows(block),
+                                    .left = {desk->projectors, leading, true},
+                                    .right = {columns, leading, false},
                                     .result = result,
                                     .leading = bands->sizes.projectors};
   return km_dense_multiply(desk->context, &desk->dense, &product);

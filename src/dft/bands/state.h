@@ -19,7 +19,7 @@ typedef struct km_block {
   const km_wave_set *set;
   km_block_state state;
   bool has_projections;
-  km_complex *coefficients; /* [bands][waves] */
+  km_complex *coefficients; /* [bands][stride] */
   double *projections;      /* [bands][projectors] */
   double *energies;         /* [bands], on the host */
   int steps;                /* of the last solve */
@@ -35,7 +35,7 @@ typedef struct km_band_sizes {
   int atoms;
   int64_t pairs;         /* of all atoms and spins */
   km_wave_extent extent; /* the largest of any k-point */
-  int64_t all_waves;     /* of all k-points */
+  int64_t all_waves;     /* the strides of all k-points */
   int64_t arranged;      /* doubles in a field */
   int64_t scratch;       /* doubles for one transform */
   int batch;             /* transforms at a time */
@@ -46,19 +46,20 @@ typedef struct km_band_sizes {
 typedef struct km_desk {
   km_context *context; /* of the thread that is at the desk */
   km_dense dense;
-  int64_t kpoint;                            /* whose projectors it holds; -1 for none */
-  km_complex *projectors;                    /* [projectors][waves] */
-  double *shapes;                            /* [4][functions][waves] */
-  km_complex *basis;                         /* [capacity][waves]: the search space V */
-  km_complex *images;                        /* the same for (|k + G|^2 + v) V */
-  double *projections, *coupled;             /* [capacity][projectors] */
-  double *combined;                          /* [bands][projectors] */
-  double *h, *s, *h_copy, *s_copy, *vectors; /* [capacity][capacity] */
-  double *chosen, *scaled;                   /* [bands][capacity] */
-  double *band_values;                       /* [2][bands] */
-  double *band_kinetic;                      /* [bands] */
-  double *sums;                              /* [atoms][KM_ATOM_SUMS], or [waves] */
-  double *density;                           /* [spins][arranged] */
+  int64_t kpoint;                /* whose projectors it holds; -1 for none */
+  km_complex *projectors;        /* [projectors][stride] */
+  double *shapes;                /* [4][functions][stride] */
+  km_complex *basis;             /* [capacity][stride]: the search space V */
+  km_complex *images;            /* the same for (|k + G|^2 + v) V */
+  double *projections, *coupled; /* [capacity][projectors] */
+  double *combined;              /* [bands][projectors] */
+  double *h, *s, *vectors;       /* [capacity][capacity] */
+  double *pencil;                /* room for copies of h and s */
+  double *chosen, *scaled;       /* [bands][capacity] */
+  double *band_values;           /* [2][bands] */
+  double *band_kinetic;          /* [bands] */
+  double *sums;                  /* [atoms][KM_ATOM_SUMS], or [waves] */
+  double *density;               /* [spins][arranged] */
   double *scratch;
   double *host; /* room for `sums`, or for three values for each band */
 } km_desk;
@@ -100,6 +101,10 @@ static inline int64_t km_block_count(const km_bands *bands) {
 /* The length of a wavefunction as a column of a real or a complex matrix. */
 static inline int64_t km_block_rows(const km_block *block) {
   return block->set->device.extent.waves * (block->set->device.is_real ? 2 : 1);
+}
+
+static inline int64_t km_block_leading(const km_block *block) {
+  return block->set->device.extent.stride * (block->set->device.is_real ? 2 : 1);
 }
 
 /* desks.c */

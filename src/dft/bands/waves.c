@@ -4,6 +4,10 @@
 
 #include "dft/bands/formulas.h"
 
+enum {
+  ALIGNED_WAVES = 16
+};
+
 km_band_mesh km_band_mesh_outline(const int64_t size[3], int lanes) {
   km_band_mesh mesh = {.lanes = lanes, .groups = (int)km_divide_up(size[0], lanes)};
   for (int axis = 0; axis < 3; axis++) {
@@ -113,7 +117,8 @@ static void run_survey(survey *walk) {
 }
 
 static km_wave_extent extent_of(const survey *walk) {
-  return (km_wave_extent){walk->waves, (int)km_divide_up(walk->sticks, walk->lanes),
+  return (km_wave_extent){walk->waves, km_round_up(walk->waves, ALIGNED_WAVES),
+                          (int)km_divide_up(walk->sticks, walk->lanes),
                           (int)km_max(walk->highest[2] - walk->lowest[2] + 1, 0)};
 }
 

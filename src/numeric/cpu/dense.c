@@ -2,15 +2,17 @@
 
 #include <cblas.h>
 #include <lapack.h>
+#include <math.h>
 #include <omp.h>
 #include <string.h>
 
 #include "core/arithmetic.h"
 
 enum {
-  PANEL = 64,            /* columns of a Hermitian result that are computed together */
-  BLOCK = 64,            /* the most that LAPACK's blocked routines want for each row */
-  THREADED_PENCIL = 400, /* below this size, threads slow LAPACK down */
+  PANEL = 64,              /* columns of a Hermitian result that are computed together */
+  BLOCK = 64,              /* the most that LAPACK's blocked routines want for each row */
+  THREADED_WORK = 1 << 20, /* multiplications that repay waking threads */
+  THREADED_PENCIL = 400,   /* below this size, threads slow LAPACK down */
 };
 
 typedef struct lapack_plan {
@@ -55,41 +57,62 @@ static void destroy(km_context *context, void *handle) {
   km_pool_release(&((lapack_plan *)handle)->pool);
 }
 
-static void multiply_columns(bool is_complex, const km_dense_product *product, int64_t rows,
-                             int64_t first, int64_t columns) {
+/* The rows and columns of one part of a result. */
+typedef struct tile {
+  int64_t row, rows, column, columns;
+} tile;
+
+static void multiply_tile(bool is_complex, const km_dense_product *product, tile part) {
   const km_dense_factor *left = &product->left;
   const km_dense_factor *right = &product->right;
   const int64_t width = is_complex ? 2 : 1;
-  const double *part =
-      (const double *)right->data + width * first * (right->is_adjoint ? 1 : right->leading);
-  double *result = (double *)product->result + width * first * product->leading;
+  const double *a =
+      (const double *)left->data + width * part.row * (left->is_adjoint ? left->leading : 1);
+  const double *b =
+      (const double *)right->data + width * part.column * (right->is_adjoint ? 1 : right->leading);
+  double *result = (double *)product->result + width * (part.column * product->leading + part.row);
   const CBLAS_TRANSPOSE left_form = left->is_adjoint ? CblasConjTrans : CblasNoTrans;
   const CBLAS_TRANSPOSE right_form = right->is_adjoint ? CblasConjTrans : CblasNoTrans;
   const km_complex one = {1, 0};
   const km_complex kept = {product->adds ? 1 : 0, 0};
   if (is_complex) {
-    cblas_zgemm(CblasColMajor, left_form, right_form, (int)rows, (int)columns, (int)product->depth,
-                &one, left->data, (int)left->leading, part, (int)right->leading, &kept, result,
-                (int)product->leading);
+    cblas_zgemm(CblasColMajor, left_form, right_form, (int)part.rows, (int)part.columns,
+                (int)product->depth, &one, a, (int)left->leading, b, (int)right->leading, &kept,
+                result, (int)product->leading);
   } else {
-    cblas_dgemm(CblasColMajor, left_form, right_form, (int)rows, (int)columns, (int)product->depth,
-                1, left->data, (int)left->leading, part, (int)right->leading, kept.re, result,
-                (int)product->leading);
+    cblas_dgemm(CblasColMajor, left_form, right_form, (int)part.rows, (int)part.columns,
+                (int)product->depth, 1, a, (int)left->leading, b, (int)right->leading, kept.re,
+                result, (int)product->leading);
   }
 }
 
-/* OpenBLAS takes as many threads as OpenMP would. */
+/* Our own threads take nearly square tiles. OpenBLAS's would compete with them in its pthread
+ * build, so it runs on one. */
 static km_status multiply(km_context *context, void *handle, const km_dense_product *product) {
   const lapack_plan *plan = handle;
-  const int threads = omp_get_max_threads();
-  omp_set_num_threads(context->threads);
-  const int64_t panel = product->ends_hermitian ? (int64_t)PANEL * context->threads : product->columns;
-  for (int64_t first = 0; first < product->columns; first += panel) {
-    const int64_t end = km_min(first + panel, product->columns);
-    multiply_columns(plan->is_complex, product, product->rows - (product->columns - end), first,
-                     end - first);
+  const int64_t area = product->rows * product->columns;
+  const int threads = area * product->depth < THREADED_WORK ? 1 : context->threads;
+  const int64_t fitting =
+      llround(sqrt((double)(threads * product->columns) / (double)product->rows));
+  const int64_t across = km_max(km_min(fitting, threads), 1);
+  const int64_t height = km_round_up(km_divide_up(product->rows, threads / across), 8);
+  const int64_t even = km_divide_up(product->columns, across);
+  const int64_t width = product->ends_hermitian ? km_min(even, PANEL) : even;
+#pragma omp parallel num_threads(threads)
+  {
+    omp_set_num_threads(1);
+#pragma omp for collapse(2) schedule(dynamic)
+    for (int64_t row = 0; row < product->rows; row += height) {
+      for (int64_t column = 0; column < product->columns; column += width) {
+        const int64_t columns = km_min(width, product->columns - column);
+        const int64_t spared = product->ends_hermitian ? product->columns - column - columns : 0;
+        const int64_t rows = km_min(height, product->rows - spared - row);
+        if (rows > 0) {
+          multiply_tile(plan->is_complex, product, (tile){row, rows, column, columns});
+        }
+      }
+    }
   }
-  omp_set_num_threads(threads);
   return KM_OK;
 }
 

@@ -62,8 +62,9 @@ static km_status place(km_context *context, const km_waves *waves, const km_fami
       }
       for (int f = 0; f < family->functions; f++) {
         const km_complex turn = km_momentum_phase(family->list[f].momentum);
-        const double *values = shapes + f * count + first;
-        km_complex *column = columns + (atom * family->functions + f) * count + first;
+        const double *values = shapes + f * waves->extent.stride + first;
+        km_complex *column =
+            columns + (atom * family->functions + f) * waves->extent.stride + first;
         for (int64_t i = 0; i < length; i++) {
           const km_complex phase = km_complex_product(phases[i], turn);
           column[i] = (km_complex){values[i] * phase.re, values[i] * phase.im};
@@ -145,11 +146,11 @@ static km_status choose(km_context *context, const km_choice *choice) {
 static km_status precondition(km_context *context, const km_waves *waves, const double *kinetic,
                               const double *bands, int columns, km_complex *block) {
   const km_waves own = *waves; /* so that the loop need not read it again after each store */
-#pragma omp parallel for num_threads(threads_for(context, columns *own.extent.waves))
+#pragma omp parallel for num_threads(threads_for(context, own.extent.waves *columns))
   for (int column = 0; column < columns; column++) {
     const double band_kinetic = kinetic[(int)bands[column]];
     for (int64_t wave = 0; wave < own.extent.waves; wave++) {
-      km_precondition_element(&own, band_kinetic, wave, block + column * own.extent.waves);
+      km_precondition_element(&own, band_kinetic, wave, block + column * own.extent.stride);
     }
   }
   return KM_OK;

@@ -72,16 +72,17 @@ static km_status shape(km_context *context, const km_waves *waves, const km_fami
 
 static __global__ void place_kernel(CONSTANT km_waves waves, CONSTANT km_family family,
                                     const double *__restrict__ shapes, double2 *columns) {
-  const int64_t count = waves.extent.waves;
+  const int64_t stride = waves.extent.stride;
   const int64_t wave = element();
-  for (int64_t atom = blockIdx.y; wave < count && atom < family.atoms; atom += gridDim.y) {
+  for (int64_t atom = blockIdx.y; wave < waves.extent.waves && atom < family.atoms;
+       atom += gridDim.y) {
     const km_complex phase = km_atom_phase(&waves, &family, atom, wave);
     for (int f = 0; f < family.functions; f++) {
       const km_complex turned =
           km_complex_product(phase, km_momentum_phase(family.list[f].momentum));
-      const double value = shapes[f * count + wave];
-      columns[(atom * family.functions + f) * count + wave] = {value * turned.re,
-                                                               value * turned.im};
+      const double value = shapes[f * stride + wave];
+      columns[(atom * family.functions + f) * stride + wave] = {value * turned.re,
+                                                                value * turned.im};
     }
   }
 }
@@ -183,7 +184,7 @@ static __global__ void precondition_kernel(CONSTANT km_waves waves, const double
                                            const double *bands, km_complex *block) {
   if (element() < waves.extent.waves) {
     km_precondition_element(&waves, kinetic[(int)bands[blockIdx.y]], element(),
-                            block + blockIdx.y * waves.extent.waves);
+                            block + blockIdx.y * waves.extent.stride);
   }
 }
 
