@@ -99,7 +99,6 @@ static void the_critical_point_is_where_cylinders_touch_the_spinodal(void **stat
   assert_true(fabs(f - 0.5) > 0.01);
   options = options_for(3, simple_phases);
   options.x = (km_diagram_axis){"f", f - 0.02, f + 0.02, 2, f_parameters, rates};
-  options.accuracy = 1e-7;
   options.tolerance = 1e-3;
   options.scan_points = 3;
   result = solve(diblock(f - 0.02, chi_n + 0.05, 2), &options);

@@ -112,7 +112,7 @@ static km_status add_file(const gathering *all, const char *path) {
   char *name = NULL;
   KM_HOST_ARRAY(all->pool, name, (int64_t)strlen(path) + 1);
   KM_HOST_ARRAY(all->pool, candidate.custom, 1);
-  candidate.name = memcpy(name, path, strlen(path));
+  candidate.name = memcpy(name, path, strlen(path) + 1);
   candidate.target.structure = &candidate.custom->structure;
   KM_TRY(add(all, &candidate));
   km_target *target = &all->candidates->list[all->candidates->count - 1].target;

@@ -135,7 +135,7 @@ static km_status set_up(km_diagram *diagram, const km_mixture *mixture,
   if (options->journal_path != NULL) {
     char *path = NULL;
     KM_HOST_ARRAY(&diagram->pool, path, (int64_t)strlen(options->journal_path) + 1);
-    options->journal_path = memcpy(path, options->journal_path, strlen(options->journal_path));
+    options->journal_path = memcpy(path, options->journal_path, strlen(options->journal_path) + 1);
   }
   return open_search(diagram);
 }

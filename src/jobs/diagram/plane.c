@@ -113,7 +113,7 @@ static km_status add_axis(km_pool *pool, km_plane *plane, int axis, const km_dia
   const char *name = given->name != NULL ? given->name : axis == 0 ? "x" : "y";
   char *copy = NULL;
   KM_HOST_ARRAY(pool, copy, (int64_t)strlen(name) + 1);
-  plane->names[axis] = memcpy(copy, name, strlen(name));
+  plane->names[axis] = memcpy(copy, name, strlen(name) + 1);
   const bool has_range = given->to != given->from;
   KM_REQUIRE(context, isfinite(given->to - given->from) && given->from <= given->to,
              "%s runs from %g to %g; give the lower end first", name, given->from, given->to);

@@ -18,7 +18,8 @@ enum {
   OCTAVES = 22, /* of q^2, from far below the coil's to far above */
   HALVINGS = 12,
   SECANT_STEPS = 40,
-  NODES = 12
+  MELT_NODES = 12,
+  BLEND_NODES = 64 /* demixing may give way to ordering close to its critical point */
 };
 
 typedef struct mode {
@@ -239,11 +240,12 @@ static km_status cubic_at(liquid *own, double coordinate, double *cubic) {
 static km_status follow_spinodal(liquid *own, km_critical_point *points, int *count) {
   const double *range = own->plane->ranges[1 - own->across];
   const double margin = 1e-3 * (range[1] - range[0]);
+  const int nodes = km_species_count(own->mixture) == 1 ? MELT_NODES : BLEND_NODES;
   double ends[2] = {0};
   double last = NAN;
-  for (int node = 0; node <= NODES && *count < KM_MAX_CRITICAL_POINTS; node++) {
+  for (int node = 0; node <= nodes && *count < KM_MAX_CRITICAL_POINTS; node++) {
     ends[0] = ends[1];
-    ends[1] = range[0] - margin + (range[1] - range[0] + 2.5 * margin) * node / NODES;
+    ends[1] = range[0] - margin + (range[1] - range[0] + 2.5 * margin) * node / nodes;
     double cubic = 0;
     KM_TRY(cubic_at(own, ends[1], &cubic));
     bool is_found = false;

@@ -229,9 +229,9 @@ static void find_limit(const km_row *row, int side, km_boundary *boundary) {
 }
 
 /* What the last refinement changed in a curve near x, which bounds the error that is left. */
-static km_tangent last_change(const km_row *row, int curve, double x, bool *is_measured) {
+static km_tangent last_change(const km_row *row, int curve, double x, int *level) {
   const km_knot *knot = km_curve_nearest(&row->curves[curve], x);
-  *is_measured &= knot == NULL || knot->level > 0;
+  *level = knot != NULL && knot->level < *level ? knot->level : *level;
   return knot == NULL ? (km_tangent){0} : knot->change;
 }
 
@@ -273,21 +273,22 @@ km_boundary km_row_boundary(const km_row *row, int region) {
   }
   km_estimate sides[2];
   km_tangent changes[2];
-  bool is_measured = true;
+  int level = KM_TOP_LEVEL;
   for (int side = 0; side < 2; side++) {
     sides[side] = km_curve_estimate(row, boundary.curves[side], boundary.x[side]);
-    changes[side] = last_change(row, boundary.curves[side], boundary.x[side], &is_measured);
+    changes[side] = last_change(row, boundary.curves[side], boundary.x[side], &level);
   }
   boundary.interpolation_error =
       displacement(row, &boundary, sides, sides[0].doubt.value + sides[1].doubt.value,
                    (double[]){sides[0].doubt.slope, sides[1].doubt.slope});
-  /* Errors that two phases share cancel. The second term is for a cancellation by accident, and the
-   * third for what no refinement shows, such as the iteration's error. */
+  /* Errors that two phases share cancel. The other terms are for a cancellation by accident, for
+   * the error that the level allows in strong order, and for that of the iteration. */
+  const double allowed = row->problem->scan_accuracy * pow(0.1, level);
   const double change = fabs(changes[0].value - changes[1].value) +
                         (fabs(changes[0].value) + fabs(changes[1].value)) / 20 +
+                        allowed * fmin(1, km_row_depth(row, boundary.x[0])) +
                         row->problem->accuracy / 50;
-  boundary.resolution_error =
-      displacement(row, &boundary, sides, is_measured ? change : row->problem->scan_accuracy,
-                   (double[]){changes[0].slope, changes[1].slope});
+  boundary.resolution_error = displacement(row, &boundary, sides, level > 0 ? change : allowed,
+                                           (double[]){changes[0].slope, changes[1].slope});
   return boundary;
 }

@@ -4,7 +4,9 @@
 #include <stdlib.h>
 
 static uint64_t members(const km_region *region) {
-  return region->curve == KM_NO_CURVE ? 0 : region->tied | (uint64_t)1 << region->curve;
+  /* Next to a critical point all phases are tied, which makes none of them like another. */
+  const uint64_t tied = __builtin_popcountll(region->tied) <= 2 ? region->tied : 0;
+  return region->curve == KM_NO_CURVE ? 0 : tied | (uint64_t)1 << region->curve;
 }
 
 static bool are_alike(const km_region *a, const km_region *b) {
@@ -83,6 +85,13 @@ bool km_find_triple_point(const km_row *row, int region, const km_row *other,
   const km_region *own = &row->regions[region];
   if (own[-1].curve == KM_NO_CURVE || own->curve == KM_NO_CURVE || own[1].curve == KM_NO_CURVE) {
     return false;
+  }
+  for (int place = 1; place + 1 < other->region_count; place++) {
+    const km_region *middle = &other->regions[place];
+    if (are_alike(own - 1, middle - 1) && are_alike(own, middle) &&
+        are_alike(own + 1, middle + 1)) {
+      return false;
+    }
   }
   for (int place = 0; place + 1 < other->region_count; place++) {
     const km_region *left = &other->regions[place];

@@ -43,6 +43,13 @@ static double row_step(const km_search_problem *problem) {
   return problem->rows == 1 ? 0 : (problem->y[1] - problem->y[0]) / (problem->rows - 1);
 }
 
+/* Rounded, so that a row meant for 0.15 is found under that number. */
+static double row_place(const km_search_problem *problem, int index) {
+  const double y = problem->y[0] + index * row_step(problem);
+  const double rounded = round(y * 1e9) / 1e9;
+  return fabs(rounded - y) <= 1e-14 * fabs(y) ? rounded : y;
+}
+
 km_status km_search_open(km_context *context, const km_search_problem *problem, km_search *search) {
   *search = (km_search){.pool = {.context = context}, .problem = *problem};
   const int last = problem->rows - 1 - problem->is_triangle; /* a triangle's tip is no row */
@@ -51,7 +58,7 @@ km_status km_search_open(km_context *context, const km_search_problem *problem, 
   for (int index = 0; index <= last; index++) {
     const int below = index - index % STRIDE;
     const bool is_whole = index == below || index == last;
-    KM_TRY(add_row(search, index, problem->y[0] + index * row_step(problem), is_whole ? -1 : below,
+    KM_TRY(add_row(search, index, row_place(problem, index), is_whole ? -1 : below,
                    is_whole ? -1 : (int)km_min(below + STRIDE, last)));
   }
   return KM_OK;
