@@ -12,6 +12,7 @@
 #include "kmatter/diagram.h"
 #include "kmatter/espresso.h"
 #include "kmatter/harmonics.h"
+#include "kmatter/laue.h"
 #include "kmatter/matrix.h"
 #include "kmatter/mixture.h"
 #include "kmatter/phase.h"

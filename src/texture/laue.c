@@ -1,0 +1,144 @@
+/* The eleven Laue groups. */
+#include "kmatter/laue.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+#include "core/status.h"
+#include "texture/rotation.h"
+
+typedef struct group {
+  const char *name;
+  int order;         /* of the axis along z */
+  bool has_diads;    /* across that axis */
+  bool is_cubic;     /* with a triad along [111] */
+  const char *words; /* that name it, each between blanks */
+} group;
+
+static const group groups[] = {
+    [KM_LAUE_UNKNOWN] = {"unknown", 0, false, false, ""},
+    [KM_LAUE_1] = {"-1", 1, false, false, " -1 1 triclinic "},
+    [KM_LAUE_2M] = {"2/m", 1, true, false, " 2/m 2 m 12/m1 121 1m1 monoclinic "},
+    [KM_LAUE_MMM] = {"mmm", 2, true, false, " mmm 222 mm2 m2m 2mm orthorhombic "},
+    [KM_LAUE_4M] = {"4/m", 4, false, false, " 4/m 4 -4 "},
+    [KM_LAUE_4MMM] = {"4/mmm", 4, true, false, " 4/mmm 422 4mm -42m -4m2 tetragonal "},
+    [KM_LAUE_3] = {"-3", 3, false, false, " -3 3 "},
+    [KM_LAUE_3M] = {"-3m", 3, true, false, " -3m 32 3m -3m1 321 3m1 trigonal "},
+    [KM_LAUE_6M] = {"6/m", 6, false, false, " 6/m 6 -6 "},
+    [KM_LAUE_6MMM] = {"6/mmm", 6, true, false, " 6/mmm 622 6mm -6m2 -62m hexagonal hcp "},
+    [KM_LAUE_M3] = {"m-3", 2, true, true, " m-3 m3 23 "},
+    [KM_LAUE_M3M] = {"m-3m", 4, true, true, " m-3m m3m 432 -43m cubic fcc bcc "},
+};
+
+static const struct {
+  km_laue laue;
+  const char *words;
+} settings[] = {
+    [KM_SETTING_USUAL] = {KM_LAUE_UNKNOWN, ""},
+    [KM_SETTING_UNIQUE_A] = {KM_LAUE_2M, " 2/m11 211 m11 "},
+    [KM_SETTING_UNIQUE_C] = {KM_LAUE_2M, " 112/m 112 11m "},
+    [KM_SETTING_31M] = {KM_LAUE_3M, " -31m 312 31m "},
+};
+
+static const group *find_group(km_laue laue) {
+  return &groups[laue >= KM_LAUE_1 && laue <= KM_LAUE_M3M ? laue : KM_LAUE_UNKNOWN];
+}
+
+const char *km_laue_name(km_laue laue) {
+  return find_group(laue)->name;
+}
+
+km_status km_laue_parse(km_context *context, const char *symbol, km_laue_crystal *crystal) {
+  KM_REQUIRE(context, symbol != NULL && crystal != NULL, "the symbol or the crystal is NULL");
+  char word[32] = " ";
+  size_t length = 1;
+  for (const char *next = symbol; *next != '\0' && length + 2 < sizeof word; next++) {
+    if (*next != ' ') {
+      word[length++] = (char)tolower((unsigned char)*next);
+    }
+  }
+  word[length] = ' ';
+  for (km_laue laue = KM_LAUE_1; laue <= KM_LAUE_M3M; laue++) {
+    if (strstr(groups[laue].words, word) != NULL) {
+      crystal->laue = laue;
+      crystal->setting = KM_SETTING_USUAL;
+      return KM_OK;
+    }
+  }
+  for (km_laue_setting setting = KM_SETTING_UNIQUE_A; setting <= KM_SETTING_31M; setting++) {
+    if (strstr(settings[setting].words, word) != NULL) {
+      crystal->laue = settings[setting].laue;
+      crystal->setting = setting;
+      return KM_OK;
+    }
+  }
+  return KM_FAIL(context, KM_ERROR_INPUT,
+                 "'%.40s' is no Laue group; give one of m-3m, m-3, 6/mmm, 6/m, -3m, -3, 4/mmm, "
+                 "4/m, mmm, 2/m and -1",
+                 symbol);
+}
+
+static km_status check_cell(km_context *context, const double cell[6]) {
+  bool is_given = false;
+  bool is_in_range = true;
+  for (int i = 0; i < 6; i++) {
+    is_given = is_given || cell[i] != 0;
+    is_in_range = is_in_range && cell[i] > 0 && cell[i] < (i < 3 ? 1e30 : 180);
+  }
+  const double sum = cell[3] + cell[4] + cell[5];
+  const bool has_volume = sum < 360 && 2 * fmax(cell[3], fmax(cell[4], cell[5])) < sum;
+  KM_REQUIRE(context, !is_given || (is_in_range && has_volume),
+             "%g, %g, %g, %g, %g, %g is no cell; give three lengths, then three angles in degrees",
+             cell[0], cell[1], cell[2], cell[3], cell[4], cell[5]);
+  return KM_OK;
+}
+
+km_status km_laue_check(km_context *context, const km_laue_crystal *crystal) {
+  KM_REQUIRE(context, crystal != NULL && find_group(crystal->laue)->order > 0,
+             "the crystal's Laue group is not known; give one, such as m-3m or 6/mmm");
+  const km_laue_setting setting = crystal->setting;
+  KM_REQUIRE(context,
+             setting == KM_SETTING_USUAL ||
+                 (setting >= KM_SETTING_UNIQUE_A && setting <= KM_SETTING_31M &&
+                  settings[setting].laue == crystal->laue),
+             "the Laue group %s has no setting %d; use KM_SETTING_USUAL",
+             km_laue_name(crystal->laue), (int)setting);
+  KM_REQUIRE(context,
+             crystal->frame == KM_FRAME_X_ALONG_A || crystal->frame == KM_FRAME_X_ALONG_A_STAR,
+             "%d is no crystal frame; use a KM_FRAME_ value", (int)crystal->frame);
+  return check_cell(context, crystal->cell);
+}
+
+/* The Cartesian axis that one of the diads follows. */
+static int diad_axis(const km_laue_crystal *crystal) {
+  if (crystal->laue == KM_LAUE_3M) {
+    return (crystal->setting == KM_SETTING_31M) == (crystal->frame == KM_FRAME_X_ALONG_A) ? 1 : 0;
+  }
+  if (crystal->laue != KM_LAUE_2M || crystal->setting == KM_SETTING_UNIQUE_A) {
+    return 0;
+  }
+  return crystal->setting == KM_SETTING_UNIQUE_C ? 2 : 1;
+}
+
+/* Follows the `count` rotations with their products by the powers of one more. */
+static int extend(double rotations[][3][3], int count, const double axis[3], int order) {
+  for (int power = 1; power < order; power++) {
+    double turn[3][3];
+    km_rotation_about(axis, 2 * KM_PI * power / order, turn);
+    for (int i = 0; i < count; i++) {
+      km_multiply3(turn, rotations[i], rotations[power * count + i]);
+    }
+  }
+  return count * order;
+}
+
+int km_laue_rotations(const km_laue_crystal *crystal, double rotations[KM_MAX_ROTATIONS][3][3]) {
+  static const double axes[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+  static const double diagonal[3] = {1, 1, 1};
+  const group *own = find_group(crystal->laue);
+  memcpy(rotations[0], axes, sizeof axes);
+  int count = extend(rotations, 1, axes[2], own->order);
+  count = extend(rotations, count, axes[diad_axis(crystal)], own->has_diads ? 2 : 1);
+  return extend(rotations, count, diagonal, own->is_cubic ? 3 : 1);
+}
