@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "crystal/cell.h"
+#include "scft/phases/shape.h"
 #include "scft/phases/trial.h"
 #include "support/support.h"
 
@@ -166,5 +167,32 @@ static void test_verdicts(void **state) {
   check_verdict((sample){"perforated-lam", 0.5, 15, 1, 0}, KM_OUTCOME_CHANGED, "lam");
 }
 
-TEST_MAIN(cmocka_unit_test(test_every_phase_converges_to_its_topology),
+/* With the uniform liquid's gain for the pressure, this takes 47 iterations. */
+static void test_unequal_segments_converge_briskly(void **state) {
+  (void)state;
+  km_trial trial;
+  km_verdict verdict = solve(&(sample){"bcc", 0.3, 40, 3, 2}, 2e-2, &trial);
+  assert_int_equal(verdict.outcome, KM_OUTCOME_PHASE);
+  assert_ok(km_trial_converge(&trial, 1e-6, &verdict));
+  assert_in_range(km_scft_statistic_value(trial.scft, KM_SCFT_ITERATIONS), 1, 36);
+  km_trial_close(&trial);
+}
+
+/* Of these, the International Tables give free coordinates to the sites of sigma and C14 alone. */
+static void test_free_sites_are_told_from_fixed_ones(void **state) {
+  (void)state;
+  static const char *const names[] = {"sigma", "c14", "hex", "bcc", "hcp", "a15", "c15"};
+  for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+    km_target target = {0};
+    km_group *group = NULL;
+    assert_ok(km_morphology_find(test_context, names[i], &target.structure));
+    assert_ok(km_target_group(test_context, &target, &group));
+    assert_int_equal(km_sites_can_slide(group, target.structure->sites), i < 2);
+    km_group_destroy(group);
+  }
+}
+
+TEST_MAIN(cmocka_unit_test(test_unequal_segments_converge_briskly),
+          cmocka_unit_test(test_free_sites_are_told_from_fixed_ones),
+          cmocka_unit_test(test_every_phase_converges_to_its_topology),
           cmocka_unit_test(test_fddd_is_the_stable_one), cmocka_unit_test(test_verdicts))

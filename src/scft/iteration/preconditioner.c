@@ -51,6 +51,26 @@ static km_status expected_fractions(km_scft *scft, double *phi) {
   return KM_OK;
 }
 
+/* Short waves need a gain in proportion to the local b^2. A uniform liquid's response gives its
+ * harmonic mean, and in an ordered phase the domains of long segments then lag so far that the
+ * exchange fields overshoot. This factor, <b^2> <1 / b^2>, makes it the arithmetic mean. */
+static double asymmetry_factor(const km_mixture *mixture, const double *phi) {
+  double amount = 0;
+  double square = 0;
+  double inverse = 0;
+  for (int s = 0; s < km_species_count(mixture) - mixture->solvents; s++) {
+    const km_species *species = &mixture->species[s];
+    for (int b = species->first_block; b < species->first_block + species->block_count; b++) {
+      const double kuhn = mixture->kuhn[mixture->blocks[b].monomer];
+      const double share = phi[s] * mixture->blocks[b].length / km_species_size(mixture, s);
+      amount += share;
+      square += share * kuhn * kuhn;
+      inverse += share / (kuhn * kuhn);
+    }
+  }
+  return amount > 0 ? square * inverse / (amount * amount) : 1;
+}
+
 km_status km_preconditioner_create(km_pool *pool, km_scft *scft, const km_iterate_options *options,
                                    bool is_plain, km_preconditioner *preconditioner) {
   *preconditioner = (km_preconditioner){.is_plain = is_plain};
@@ -75,9 +95,10 @@ km_status km_preconditioner_create(km_pool *pool, km_scft *scft, const km_iterat
   KM_HOST_ARRAY(pool, phi, 2L * km_species_count(mixture));
   KM_HOST_ARRAY(pool, work, chains->strand_count);
   KM_TRY(expected_fractions(scft, phi));
+  const double factor = asymmetry_factor(mixture, phi);
   for (int bin = 0; bin < gains.bins; bin++) {
     const double square = gains.lowest_square * exp2((double)bin / KM_BINS_PER_OCTAVE);
-    values[bin] = 1 / km_uniform_response(mixture, chains, phi, square, work);
+    values[bin] = factor / km_uniform_response(mixture, chains, phi, square, work);
   }
   if (!km_mixture_is_canonical(mixture)) {
     preconditioner->mean_gain = 1 / km_uniform_response(mixture, chains, phi, 0, work);

@@ -9,19 +9,37 @@
 /* Images of a position that are closer than this, in fractions of an edge, are one. */
 static const double same_place = 2e-3;
 
+static bool keeps_in_place(const km_symmetry *operation, const double position[3]) {
+  bool keeps = true;
+  for (int a = 0; a < 3; a++) {
+    double move = (double)operation->translation[a] / operation->denominator - position[a];
+    for (int b = 0; b < 3; b++) {
+      move += operation->rotation[a][b] * position[b];
+    }
+    keeps = keeps && fabs(remainder(move, 1)) < same_place;
+  }
+  return keeps;
+}
+
+/* The mean trace of the rotations that keep a site counts the directions that they leave free. */
+bool km_sites_can_slide(const km_group *group, const km_site *sites) {
+  int traces = 0;
+  for (int s = 0; s < KM_MAX_SITES && sites[s].volume > 0; s++) {
+    for (int64_t i = 0; i < km_group_order(group); i++) {
+      const km_symmetry *operation = &km_group_operations(group)[i];
+      const int kept = keeps_in_place(operation, sites[s].position) ? km_group_dimension(group) : 0;
+      for (int a = 0; a < kept; a++) {
+        traces += operation->rotation[a][a];
+      }
+    }
+  }
+  return traces > 0;
+}
+
 int km_site_multiplicity(const km_group *group, const double position[3]) {
   int fixing = 1; /* the identity */
   for (int64_t i = 1; i < km_group_order(group); i++) {
-    const km_symmetry *operation = &km_group_operations(group)[i];
-    bool fixes = true;
-    for (int a = 0; a < 3; a++) {
-      double move = (double)operation->translation[a] / operation->denominator - position[a];
-      for (int b = 0; b < 3; b++) {
-        move += operation->rotation[a][b] * position[b];
-      }
-      fixes = fixes && fabs(remainder(move, 1)) < same_place;
-    }
-    fixing += fixes;
+    fixing += keeps_in_place(&km_group_operations(group)[i], position);
   }
   return (int)(km_group_order(group) / fixing);
 }

@@ -4,6 +4,9 @@
 
 #include "scft/phases/trial.h"
 
+/* Whether the group leaves any of a phase's spheres a coordinate of its own. */
+bool km_sites_can_slide(const km_group *group, const km_site *sites);
+
 /* The number of places in the cell that the group makes of a position. */
 int km_site_multiplicity(const km_group *group, const double position[3]);
 

@@ -3,9 +3,12 @@
 #include "crystal/basis.h"
 #include "crystal/cell.h"
 #include "scft/phases/melt.h"
+#include "scft/phases/shape.h"
 #include "scft/solver.h"
 
-static const double least_pinning = 25; /* chi N */
+/* Both in chi N. */
+static const double least_pinning = 25;
+static const double sharp_spheres = 30;
 
 enum {
   MOST_RETRIES = 2,
@@ -101,9 +104,13 @@ km_status km_target_resolution(const km_mixture *mixture, const km_target *targe
   const double chi = km_mixture_segregation(mixture);
   const double digits = log10(2 / accuracy * pow(fmin(chi * size, 45) / 30, 2.5));
   const double margins[] = {1.4, 0.6, 0.05};
-  const double reach = fmax(1.4, 0.55 * digits + margins[km_lattice_dimension(cell->lattice) - 1]);
   km_group *group = NULL;
   KM_TRY(km_target_group(mixture->context, target, &group));
+  /* Sharp spheres that are free to slide would catch on a mesh that is fine enough for the rest. */
+  const bool can_catch =
+      chi * size > sharp_spheres && km_sites_can_slide(group, target->structure->sites);
+  const double reach =
+      fmax(can_catch ? 2 : 1.4, 0.55 * digits + margins[km_lattice_dimension(cell->lattice) - 1]);
   resolution->mesh =
       mesh_reaching(group, cell, reach * sqrt(6 * chi) / (shortest * pow(asymmetry, 0.45)));
   km_group_destroy(group);
