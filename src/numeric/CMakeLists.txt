@@ -1,5 +1,5 @@
 km_sources(anderson.c axis.c dense.c fft.c hankel.c spherical.c warming.c cpu/dense.c cpu/fft.c)
-km_vector_sources(cpu/mixer.c)
+km_vector_sources(cpu/mesh_fft.c cpu/mixer.c)
 km_cuda_sources(kmatter-cuda cuda/mesh_fft.cu cuda/mixer.cu)
 km_cuda_sources(kmatter-cufft cuda/fft.cu)
 km_cuda_sources(kmatter-cublas cuda/dense.cu)

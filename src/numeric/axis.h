@@ -6,7 +6,8 @@
 
 enum {
   KM_MOST_PASSES = 12,
-  KM_LONGEST_AXIS = 8184 /* a place among eight such lines fits 16 bits */
+  KM_CPU_TILE_BYTES = 128 << 10, /* on a thread's stack */
+  KM_LONGEST_AXIS = 8184         /* a place among eight such lines fits 16 bits */
 };
 
 /* A line of size = spans x radix x stride points, as one pass of butterflies sees it. */
@@ -27,13 +28,13 @@ bool km_axis_is_possible(int64_t size);
 /* The tables are put on the device. */
 km_status km_axis_create(km_pool *pool, int size, km_axis *axis);
 
-/* Real transforms of a whole mesh, with the arguments of km_fft_kernels. Only the GPU has them. */
+/* Real transforms of a whole mesh, with the arguments of km_fft_kernels. */
 typedef struct km_mesh_fft_kernels {
-  int point_bytes; /* of shared memory, for each point of an axis */
+  int point_bytes; /* of a tile, for each point of an axis */
   km_status (*execute)(km_context *context, const km_axis axes[3], bool forward, void *input,
                        void *output);
 } km_mesh_fft_kernels;
 
-extern const km_mesh_fft_kernels km_mesh_fft_kernels_cuda;
+KM_DECLARE_KERNELS(mesh_fft);
 
 #endif

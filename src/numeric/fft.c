@@ -8,11 +8,12 @@ typedef struct own_plan {
 } own_plan;
 
 static bool takes_own_kernels(const km_context *context, const km_fft_shape *shape) {
-  bool applies =
-      shape->is_rare && shape->rank == 3 && shape->batch == 1 && shape->precision == KM_DOUBLE;
+  const int room = context->cuda != NULL ? context->gpu.shared_bytes : KM_CPU_TILE_BYTES;
+  bool applies = shape->prefers_own && !shape->on_host && shape->rank == 3 && shape->batch == 1 &&
+                 shape->precision == KM_DOUBLE;
   for (int axis = 0; applies && axis < 3; axis++) {
     applies = km_axis_is_possible(shape->size[axis]) &&
-              shape->size[axis] * context->cuda->mesh_fft->point_bytes <= context->gpu.shared_bytes;
+              shape->size[axis] * KM_KERNELS(context, mesh_fft)->point_bytes <= room;
   }
   return applies;
 }
@@ -31,8 +32,8 @@ static km_status create_own(km_context *context, const km_fft_shape *shape, void
 
 static km_status execute_own(km_context *context, void *plan, bool forward, void *input,
                              void *output) {
-  return context->cuda->mesh_fft->execute(context, ((own_plan *)plan)->axes, forward, input,
-                                          output);
+  return KM_KERNELS(context, mesh_fft)
+      ->execute(context, ((own_plan *)plan)->axes, forward, input, output);
 }
 
 static void destroy_own(km_context *context, void *plan) {
@@ -45,10 +46,9 @@ static const km_fft_kernels own_kernels = {
 
 km_status km_fft_create(km_context *context, const km_fft_shape *shape, km_fft *fft) {
   *fft = (km_fft){.context = context, .kernels = &km_fftw_kernels};
-  const bool is_on_gpu = context->cuda != NULL && !shape->on_host;
-  if (is_on_gpu && takes_own_kernels(context, shape)) {
+  if (takes_own_kernels(context, shape)) {
     fft->kernels = &own_kernels;
-  } else if (is_on_gpu) {
+  } else if (context->cuda != NULL && !shape->on_host) {
     const void *table = NULL;
     KM_TRY(km_plugin_load(context, "cufft", &table));
     fft->kernels = table;

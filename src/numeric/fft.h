@@ -1,4 +1,4 @@
-/* Fast Fourier transforms: FFTW on the CPU, cuFFT on the GPU. */
+/* Fast Fourier transforms: FFTW on the CPU and cuFFT on the GPU, or our own. */
 #ifndef KM_NUMERIC_FFT_H
 #define KM_NUMERIC_FFT_H
 
@@ -11,9 +11,9 @@ typedef struct km_fft_shape {
   int64_t size[3];
   int64_t batch;
   km_precision precision;
-  bool on_host; /* host memory, whatever the context's device */
-  int threads;  /* FFTW's; 0 counts as 1, and such a plan may run in several threads at once */
-  bool is_rare; /* it runs some hundred times, so a quick start is worth more than speed */
+  bool on_host;     /* host memory, whatever the context's device */
+  int threads;      /* FFTW's; 0 counts as 1, and such a plan may run in several threads at once */
+  bool prefers_own; /* our transforms, where they apply: they need no time to start */
 } km_fft_shape;
 
 typedef struct km_fft_kernels {

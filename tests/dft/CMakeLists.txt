@@ -1,4 +1,5 @@
 km_test(dft_bands INTERNAL bands.c bands_model.c)
+km_test(dft_bands_fft INTERNAL bands_fft.c)
 km_test(zone INTERNAL HOST zone.c)
 km_test(zone_filling INTERNAL HOST zone_filling.c)
 km_test(ions INTERNAL HOST ions.c)

@@ -61,7 +61,7 @@ static km_status list_waves(km_pool *pool, sorter *sort, km_grid *grid) {
 
 static km_fft_shape shape_of(const km_grid *grid, const km_grid_mesh *mesh) {
   return (km_fft_shape){.rank = 3,
-                        .is_rare = true,
+                        .prefers_own = true,
                         .size = {mesh->size[0], mesh->size[1], mesh->size[2]},
                         .batch = 1,
                         .threads = mesh->points > 50000 ? grid->context->threads : 1};

@@ -7,13 +7,7 @@
 #include <string.h>
 
 #include "dft/bands/formulas.h"
-
-typedef km_vector_double km_lane;
-#include "numeric/butterflies.h"
-
-enum {
-  LANES = KM_BAND_LANES
-};
+#include "numeric/cpu/passes.h"
 
 /* A transform's sticks, and a thread's room. */
 typedef struct scratch {
@@ -53,36 +47,6 @@ static scratch find_scratch(const km_band_transform *job, int slot) {
   km_point *line = sheets + extent.sheets * sheet_step(&job->mesh);
   return (scratch){(km_point *)(job->scratch + slot * size), sheets, line,
                    (int32_t *)(line + line_points(&job->mesh))};
-}
-
-KM_SPECIALISED void run_pass(int radix, int sign, const km_axis *axis, int spans, int stride,
-                             km_point *line) {
-  const km_complex *roots = axis->roots;
-  km_point x[KM_LARGEST_RADIX];
-  for (int span = 0; span < spans; span++, line += (ptrdiff_t)radix * stride) {
-    km_load_points(radix, line, stride, x);
-    km_butterfly(radix, sign, NULL, 0, x);
-    km_store_points(radix, x, stride, line);
-    for (int j = 1; j < stride; j++) {
-      km_load_points(radix, line + j, stride, x);
-      km_butterfly(radix, sign, roots, j * spans, x);
-      km_store_points(radix, x, stride, line + j);
-    }
-  }
-}
-
-static void to_space(const km_axis *axis, int first, int end, km_point *line) {
-  for (int p = first; p < end; p++) {
-    const km_butterfly_pass pass = axis->list[p];
-    KM_WITH_RADIX(pass.radix, run_pass, 1, axis, pass.spans, pass.stride, line);
-  }
-}
-
-static void to_waves(const km_axis *axis, int first, int end, km_point *line) {
-  for (int p = end - 1; p >= first; p--) {
-    const km_butterfly_pass pass = axis->list[p];
-    KM_WITH_RADIX(pass.radix, run_pass, -1, axis, pass.spans, pass.stride, line);
-  }
 }
 
 KM_SPECIALISED void gather_pass(int radix, const km_axis *axis, sparse_line from, km_point *line) {
