@@ -15,6 +15,7 @@
 #include "kmatter/laue.h"
 #include "kmatter/matrix.h"
 #include "kmatter/mixture.h"
+#include "kmatter/orientations.h"
 #include "kmatter/phase.h"
 #include "kmatter/propagator.h"
 #include "kmatter/pscf.h"
