@@ -40,14 +40,16 @@ function(km_mpi_test name)
   endif()
 endfunction()
 
-# km_pytest(name) runs the Python tests of a folder on the program, with the CPU back end, if
-# scripts/test has made its virtual environment. KMATTER_DEVICE=cuda in ctest's own picks the GPU.
+# km_pytest(name) runs the Python tests of a folder on the program and the package, with the CPU
+# back end, if scripts/test has made its virtual environment. KMATTER_DEVICE=cuda in ctest's own
+# picks the GPU.
 find_program(KMATTER_PYTEST pytest PATHS ${PROJECT_SOURCE_DIR}/build/venv/bin NO_DEFAULT_PATH)
 function(km_pytest name)
   if(NOT KMATTER_PYTEST)
     return()
   endif()
-  set(environment KMATTER=$<TARGET_FILE:kmatter_program> PYTHONDONTWRITEBYTECODE=1)
+  set(environment KMATTER=$<TARGET_FILE:kmatter_program> PYTHONDONTWRITEBYTECODE=1
+    KMATTER_LIBRARY=$<TARGET_FILE:kmatter> PYTHONPATH=${PROJECT_SOURCE_DIR}/python)
   if(TARGET kmatter-mpi)
     list(JOIN KMATTER_MPI_ENVIRONMENT " " assignments)
     list(APPEND environment KMATTER_MPIEXEC=${MPIEXEC_EXECUTABLE}
@@ -67,3 +69,4 @@ add_subdirectory(diagram)
 add_subdirectory(phase)
 add_subdirectory(dft)
 add_subdirectory(espresso)
+add_subdirectory(python)

@@ -1,0 +1,1 @@
+"""Block polymers, electrons and crystal texture in reciprocal space (docs/python.md)."""

@@ -1,0 +1,4 @@
+# Python cannot load a library that was built with AddressSanitizer.
+if(NOT KMATTER_SANITIZE)
+  km_pytest(python)
+endif()
