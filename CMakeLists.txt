@@ -14,11 +14,16 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+# Libraries outside the system's folders, such as conda's or CUDA's, are found again when installed.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
+include(GNUInstallDirs)
 include(cmake/Compilers.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Library.cmake)
 
 add_subdirectory(src)
+include(cmake/Install.cmake)
 add_subdirectory(bench)
 if(KMATTER_TESTS AND CMOCKA_FOUND)
   enable_testing()

@@ -29,7 +29,7 @@ endforeach()
 
 get_property(kmatter_objects GLOBAL PROPERTY KMATTER_OBJECTS)
 add_library(kmatter SHARED ${kmatter_objects})
-target_include_directories(kmatter INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(kmatter INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(kmatter PRIVATE kmatter_dependencies)
 target_link_options(kmatter PRIVATE LINKER:--no-undefined)
 set_target_properties(kmatter PROPERTIES
@@ -45,6 +45,7 @@ function(km_plugin name)
   target_link_libraries(${name} PRIVATE kmatter_internal_headers ${ARGN})
   target_link_options(${name} PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL)
   add_dependencies(kmatter ${name})
+  set_property(GLOBAL APPEND PROPERTY KMATTER_PLUGINS ${name})
 endfunction()
 
 if(KMATTER_HAS_CUDA)

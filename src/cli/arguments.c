@@ -1,4 +1,5 @@
 /* The values of flags, and the flags that every job takes. */
+#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -6,6 +7,7 @@
 #include <strings.h>
 
 #include "cli.h"
+#include "core/words.h"
 
 enum {
   MAX_THREADS = 4096
@@ -74,17 +76,51 @@ bool parse_bytes(const char *flag, const char *text, int64_t *bytes) {
   return false;
 }
 
-static void refuse_flag(int code, char **argv) {
-  const char *word = argv[optind - 1];
+bool is_nearer(const char *word, const char *name, int *least) {
+  const bool is_start = strlen(word) >= 3 && strncasecmp(word, name, strlen(word)) == 0;
+  const int distance = is_start ? 1 : km_word_distance(word, name);
+  if (distance >= *least || 3 * distance > (int)strlen(name) + 1) {
+    return false;
+  }
+  *least = distance;
+  return true;
+}
+
+/* The long flag that a word comes nearest to, with any number of dashes; or NULL. */
+static const char *nearest_flag(const char *word, const struct option *flags) {
+  char bare[64];
+  word += strspn(word, "-");
+  snprintf(bare, sizeof bare, "%.*s", (int)strcspn(word, "="), word);
+  const char *nearest = NULL;
+  for (int least = INT_MAX; flags->name != NULL; flags++) {
+    nearest = is_nearer(bare, flags->name, &least) ? flags->name : nearest;
+  }
+  return nearest;
+}
+
+int next_flag(int argc, char **argv, const char *letters, const struct option *flags) {
+  const int code = getopt_long(argc, argv, letters, flags, NULL);
+  if (code != ':' && code != '?') {
+    return code;
+  }
+  /* getopt is still on a word if letters follow the wrong one. */
+  const bool is_inside = optopt != 0 && optopt < FLAG_DEVICE && code == '?' && optind < argc &&
+                         argv[optind][0] == '-' && argv[optind][1] == optopt &&
+                         argv[optind][2] != '\0';
+  const char *word = argv[is_inside ? optind : optind - 1];
+  const char *nearest = nearest_flag(word, flags);
   if (code == ':') {
     complain("%s lacks its value; see kmatter %s --help", word, argv[0]);
   } else if (optopt >= FLAG_DEVICE) {
     complain("'%s' takes no value; see kmatter %s --help", word, argv[0]);
+  } else if (nearest != NULL) {
+    complain("'%s' is no flag of kmatter %s; did you mean --%s?", word, argv[0], nearest);
   } else if (optopt != 0) {
     complain("'-%c' is no flag of kmatter %s; see kmatter %s --help", optopt, argv[0], argv[0]);
   } else {
     complain("'%s' is no flag of kmatter %s; see kmatter %s --help", word, argv[0], argv[0]);
   }
+  return FLAG_REFUSED;
 }
 
 bool take_job_flag(int code, char **argv, job_flags *flags) {
@@ -106,7 +142,7 @@ bool take_job_flag(int code, char **argv, job_flags *flags) {
     flags->is_quiet = true;
     return true;
   default:
-    refuse_flag(code, argv);
+    (void)argv;
     return false;
   }
 }

@@ -31,6 +31,7 @@ typedef struct job_flags {
 
 /* getopt's codes for flags with no letter. A subcommand's own start at FLAG_OWN. */
 enum {
+  FLAG_REFUSED = '?',
   FLAG_DEVICE = 256,
   FLAG_JSON,
   FLAG_QUIET,
@@ -46,8 +47,14 @@ enum {
 
 extern const char job_flags_help[];
 
-/* Takes a code from getopt_long, with ":" before its letters, that is not the subcommand's own. */
+/* getopt_long, with ":" before the letters. It explains a wrong flag, and gives FLAG_REFUSED. */
+int next_flag(int argc, char **argv, const char *letters, const struct option *flags);
+
+/* Takes a code that is not the subcommand's own. */
 bool take_job_flag(int code, char **argv, job_flags *flags);
+
+/* Whether a typed word is near enough to a name, and nearer than *least, which it then lowers. */
+bool is_nearer(const char *word, const char *name, int *least);
 
 /* These say what is wrong and return false if the text will not do for the flag. */
 bool parse_count(const char *flag, const char *text, int most, int *count);

@@ -23,6 +23,11 @@ static const char help[] =
     "  --dos-step EV              its step (default 0.01)\n"
     "  --dos-width EV             its smearing (default: the input's, or 0.1 if it has none)\n";
 
+static const char examples[] =
+    "\nExamples:\n"
+    "  kmatter dft si.scf.in > si.scf.out\n"
+    "  mpirun -n 2 kmatter dft slab.in --planar-average potential.csv --json slab.json\n";
+
 enum {
   FLAG_PSEUDO_DIR = FLAG_OWN,
   FLAG_DENSITY,
@@ -190,9 +195,9 @@ int run_dft(int argc, char **argv) {
       is_valid = take_pw_flag(flag, argv, &call);
       continue;
     }
-    const int code = getopt_long(argc, argv, "-:t:h", long_flags, NULL);
+    const int code = next_flag(argc, argv, "-:t:h", long_flags);
     if (code == 'h') {
-      printf("%s%s", help, job_flags_help);
+      printf("%s%s%s", help, job_flags_help, examples);
       return EXIT_DONE;
     }
     while (code == -1 && is_valid && optind < argc) { /* the words after -- */

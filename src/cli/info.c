@@ -1,8 +1,20 @@
 /* kmatter info */
+#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli.h"
+
+static const char help[] =
+    "Usage: kmatter info [--drop-in]\n"
+    "\n"
+    "Prints the version, the back ends with their devices, and limits.\n"
+    "\n"
+    "  --drop-in                  print only the folder that offers pscf_pc, pw.x and their kin\n"
+    "\n"
+    "Example:\n"
+    "  export PATH=\"$(kmatter info --drop-in):$PATH\"\n";
 
 static void print_device(const char *name, km_device device) {
   km_context_options options;
@@ -17,15 +29,49 @@ static void print_device(const char *name, km_device device) {
   km_context_destroy(context);
 }
 
+/* Beside the program in a build, and else where the installation put it. */
+static bool find_drop_in(char folder[PATH_MAX]) {
+  static const char *const places[] = {"drop-in", KM_DROP_IN_FOLDER};
+  char program[PATH_MAX];
+  const bool has_program = realpath("/proc/self/exe", program) != NULL;
+  for (size_t i = 0; has_program && i < sizeof places / sizeof *places; i++) {
+    char path[2 * PATH_MAX];
+    snprintf(path, sizeof path, "%.*s/%s", (int)(strrchr(program, '/') - program), program,
+             places[i]);
+    if (realpath(path, folder) != NULL) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static int print_drop_in(void) {
+  char folder[PATH_MAX];
+  if (!find_drop_in(folder)) {
+    complain("the folder of drop-in names is missing; install kmatter whole, with cmake --install");
+    return EXIT_FAILED;
+  }
+  puts(folder);
+  return EXIT_DONE;
+}
+
 int run_info(int argc, char **argv) {
-  if (argc > 1 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)) {
-    puts(
-        "Usage: kmatter info\n\nPrints the version, the back ends with their devices, and limits.");
+  static const struct option flags[] = {
+      {"drop-in", no_argument, NULL, FLAG_OWN}, {"help", no_argument, NULL, 'h'}, {0}};
+  const int code = next_flag(argc, argv, ":h", flags);
+  if (code == 'h') {
+    fputs(help, stdout);
     return EXIT_DONE;
   }
-  if (argc > 1) {
-    complain("kmatter info takes no arguments; remove '%s'", argv[1]);
+  if (code == FLAG_REFUSED) {
     return EXIT_REFUSED;
+  }
+  if (optind < argc) {
+    complain("kmatter info takes no arguments; remove '%s'", argv[optind]);
+    return EXIT_REFUSED;
+  }
+  if (code == FLAG_OWN) {
+    return print_drop_in();
   }
   printf("kmatter %s\n\nBack ends\n", km_version());
   print_device("cpu", KM_DEVICE_CPU);

@@ -1,4 +1,5 @@
 /* The kmatter program: finds the subcommand and runs it. */
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -49,6 +50,15 @@ static int dispatch(int argc, char **argv) {
     if (strcmp(argv[1], subcommands[index].name) == 0) {
       return subcommands[index].run(argc - 1, argv + 1);
     }
+  }
+  const char *nearest = NULL;
+  for (int index = 0, least = INT_MAX; index < SUBCOMMANDS; index++) {
+    nearest =
+        is_nearer(argv[1], subcommands[index].name, &least) ? subcommands[index].name : nearest;
+  }
+  if (nearest != NULL) {
+    complain("'%s' is no command; did you mean %s?", argv[1], nearest);
+    return EXIT_REFUSED;
   }
   complain("'%s' is no command; give one first, such as scft (kmatter --help lists them)", argv[1]);
   return EXIT_REFUSED;

@@ -34,6 +34,10 @@ static const char help[] =
     "  --csv FILE                 write the boundaries as CSV\n"
     "  --points-csv FILE          write every state as CSV\n";
 
+static const char examples[] = "\nExamples:\n"
+                               "  kmatter phases --chiN 20 --f 0.23:0.5\n"
+                               "  kmatter phases --chiN 10:40 --f 0.1:0.5 --json diagram.json\n";
+
 enum {
   FLAG_CHI_N = FLAG_OWN,
   FLAG_F,
@@ -227,9 +231,9 @@ int run_phases(int argc, char **argv) {
   phases_call call = {.job = {.device = KM_DEVICE_AUTO, .shares_work = true}};
   km_diagram_options_init(&call.options);
   call.options.journal_path = ".";
-  for (int code; (code = getopt_long(argc, argv, ":p:t:h", long_flags, NULL)) != -1;) {
+  for (int code; (code = next_flag(argc, argv, ":p:t:h", long_flags)) != -1;) {
     if (code == 'h') {
-      printf("%s%s", help, job_flags_help);
+      printf("%s%s%s", help, job_flags_help, examples);
       return EXIT_DONE;
     }
     if (!take_flag(code, argv, &call)) {

@@ -20,6 +20,11 @@ static const char help[] =
     "  --plain-mixing             iterate by plain Anderson mixing, as PSCF does\n"
     "  --exact-stress             relax cells by the exact stress, not by PSCF's sum\n";
 
+static const char examples[] =
+    "\nExamples:\n"
+    "  kmatter scft -p param -c command\n"
+    "  kmatter scft --phase gyroid --f 0.36 --chiN 20 -o gyroid_ --json gyroid.json\n";
+
 enum {
   FLAG_PRECISION = FLAG_OWN,
   FLAG_MEMORY,
@@ -122,11 +127,11 @@ int run_scft(int argc, char **argv) {
   scft_call call = {.job = {.device = KM_DEVICE_AUTO}};
   km_pscf_options_init(&call.options);
   start_phase_call(&call.phase);
-  for (int code; (code = getopt_long(argc, argv, ":p:c:d:ei:o:t:h", long_flags, NULL)) != -1;) {
+  for (int code; (code = next_flag(argc, argv, ":p:c:d:ei:o:t:h", long_flags)) != -1;) {
     if (code == 'h') {
       fputs(help, stdout);
       print_phase_help();
-      fputs(job_flags_help, stdout);
+      printf("%s%s", job_flags_help, examples);
       return EXIT_DONE;
     }
     if (!take_flag(code, argv, &call)) {
