@@ -20,6 +20,7 @@
 #include "kmatter/propagator.h"
 #include "kmatter/pscf.h"
 #include "kmatter/scft.h"
+#include "kmatter/texture.h"
 #include "kmatter/wave_list.h"
 
 #endif

@@ -1,1 +1,1 @@
-km_sources(laue.c)
+km_sources(kernel.c laue.c series.c texture.c)

@@ -7,6 +7,7 @@
 
 #include "core/status.h"
 #include "texture/rotation.h"
+#include "texture/symmetry.h"
 
 typedef struct group {
   const char *name;
@@ -14,9 +15,9 @@ typedef struct group {
   bool has_diads;    /* across that axis */
   bool is_cubic;     /* with a triad along [111] */
   const char *words; /* that name it, each between blanks */
-} group;
+} laue_group;
 
-static const group groups[] = {
+static const laue_group groups[] = {
     [KM_LAUE_UNKNOWN] = {"unknown", 0, false, false, ""},
     [KM_LAUE_1] = {"-1", 1, false, false, " -1 1 triclinic "},
     [KM_LAUE_2M] = {"2/m", 1, true, false, " 2/m 2 m 12/m1 121 1m1 monoclinic "},
@@ -33,15 +34,15 @@ static const group groups[] = {
 
 static const struct {
   km_laue laue;
-  const char *words;
+  const char *name, *words;
 } settings[] = {
-    [KM_SETTING_USUAL] = {KM_LAUE_UNKNOWN, ""},
-    [KM_SETTING_UNIQUE_A] = {KM_LAUE_2M, " 2/m11 211 m11 "},
-    [KM_SETTING_UNIQUE_C] = {KM_LAUE_2M, " 112/m 112 11m "},
-    [KM_SETTING_31M] = {KM_LAUE_3M, " -31m 312 31m "},
+    [KM_SETTING_USUAL] = {KM_LAUE_UNKNOWN, "", ""},
+    [KM_SETTING_UNIQUE_A] = {KM_LAUE_2M, "2/m11", " 2/m11 211 m11 "},
+    [KM_SETTING_UNIQUE_C] = {KM_LAUE_2M, "112/m", " 112/m 112 11m "},
+    [KM_SETTING_31M] = {KM_LAUE_3M, "-31m", " -31m 312 31m "},
 };
 
-static const group *find_group(km_laue laue) {
+static const laue_group *find_group(km_laue laue) {
   return &groups[laue >= KM_LAUE_1 && laue <= KM_LAUE_M3M ? laue : KM_LAUE_UNKNOWN];
 }
 
@@ -104,21 +105,59 @@ km_status km_laue_check(km_context *context, const km_laue_crystal *crystal) {
                   settings[setting].laue == crystal->laue),
              "the Laue group %s has no setting %d; use KM_SETTING_USUAL",
              km_laue_name(crystal->laue), (int)setting);
-  KM_REQUIRE(context,
-             crystal->frame == KM_FRAME_X_ALONG_A || crystal->frame == KM_FRAME_X_ALONG_A_STAR,
-             "%d is no crystal frame; use a KM_FRAME_ value", (int)crystal->frame);
+  KM_TRY(km_crystal_frame_check(context, crystal->frame));
   return check_cell(context, crystal->cell);
 }
 
-/* The Cartesian axis that one of the diads follows. */
-static int diad_axis(const km_laue_crystal *crystal) {
-  if (crystal->laue == KM_LAUE_3M) {
-    return (crystal->setting == KM_SETTING_31M) == (crystal->frame == KM_FRAME_X_ALONG_A) ? 1 : 0;
+km_status km_crystal_frame_check(km_context *context, km_crystal_frame frame) {
+  KM_REQUIRE(context, frame == KM_FRAME_X_ALONG_A || frame == KM_FRAME_X_ALONG_A_STAR,
+             "%d is no crystal frame; use a KM_FRAME_ value", (int)frame);
+  return KM_OK;
+}
+
+km_status km_sample_frame_check(km_context *context, const km_sample_frame *sample) {
+  KM_REQUIRE(context, (unsigned)sample->symmetry <= KM_SAMPLE_AXIAL,
+             "%d is no sample symmetry; use a KM_SAMPLE_ value", (int)sample->symmetry);
+  KM_REQUIRE(context, isfinite(sample->turn[0] + sample->turn[1] + sample->turn[2]),
+             "the sample's turn is not finite; give three Euler angles");
+  return KM_OK;
+}
+
+const char *km_laue_symbol(const km_laue_crystal *crystal) {
+  return crystal->setting == KM_SETTING_USUAL ? km_laue_name(crystal->laue)
+                                              : settings[crystal->setting].name;
+}
+
+bool km_has_hexagonal_axes(km_laue laue) {
+  return laue >= KM_LAUE_3 && laue <= KM_LAUE_6MMM;
+}
+
+km_point_group km_crystal_group(const km_laue_crystal *crystal) {
+  const laue_group *own = find_group(crystal->laue);
+  km_point_group group = {own->order, own->has_diads ? KM_DIAD_X : KM_NO_DIAD, own->is_cubic};
+  if (crystal->laue == KM_LAUE_3M &&
+      (crystal->setting == KM_SETTING_31M) == (crystal->frame == KM_FRAME_X_ALONG_A)) {
+    group.diad = KM_DIAD_Y;
   }
-  if (crystal->laue != KM_LAUE_2M || crystal->setting == KM_SETTING_UNIQUE_A) {
-    return 0;
+  if (crystal->laue == KM_LAUE_2M && crystal->setting == KM_SETTING_USUAL) {
+    group.diad = KM_DIAD_Y;
   }
-  return crystal->setting == KM_SETTING_UNIQUE_C ? 2 : 1;
+  if (crystal->laue == KM_LAUE_2M && crystal->setting == KM_SETTING_UNIQUE_C) {
+    group = (km_point_group){2, KM_NO_DIAD, false};
+  }
+  return group;
+}
+
+km_point_group km_sample_group(km_sample_symmetry symmetry) {
+  static const km_point_group of_samples[] = {
+      [KM_SAMPLE_TRICLINIC] = {1, KM_NO_DIAD, false},
+      [KM_SAMPLE_DIAD_X] = {1, KM_DIAD_X, false},
+      [KM_SAMPLE_DIAD_Y] = {1, KM_DIAD_Y, false},
+      [KM_SAMPLE_DIAD_Z] = {2, KM_NO_DIAD, false},
+      [KM_SAMPLE_ORTHORHOMBIC] = {2, KM_DIAD_X, false},
+      [KM_SAMPLE_AXIAL] = {KM_EVERY_TURN, KM_DIAD_X, false},
+  };
+  return of_samples[symmetry];
 }
 
 /* Follows the `count` rotations with their products by the powers of one more. */
@@ -133,12 +172,15 @@ static int extend(double rotations[][3][3], int count, const double axis[3], int
   return count * order;
 }
 
-int km_laue_rotations(const km_laue_crystal *crystal, double rotations[KM_MAX_ROTATIONS][3][3]) {
+int km_group_rotations(km_point_group group, double rotations[KM_MAX_ROTATIONS][3][3]) {
   static const double axes[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
   static const double diagonal[3] = {1, 1, 1};
-  const group *own = find_group(crystal->laue);
   memcpy(rotations[0], axes, sizeof axes);
-  int count = extend(rotations, 1, axes[2], own->order);
-  count = extend(rotations, count, axes[diad_axis(crystal)], own->has_diads ? 2 : 1);
-  return extend(rotations, count, diagonal, own->is_cubic ? 3 : 1);
+  int count = extend(rotations, 1, axes[2], group.order);
+  count = extend(rotations, count, axes[group.diad], group.diad == KM_NO_DIAD ? 1 : 2);
+  return extend(rotations, count, diagonal, group.is_cubic ? 3 : 1);
+}
+
+int km_laue_rotations(const km_laue_crystal *crystal, double rotations[KM_MAX_ROTATIONS][3][3]) {
+  return km_group_rotations(km_crystal_group(crystal), rotations);
 }

@@ -1,0 +1,41 @@
+/* The groups of crystal and sample in one form, and changes of the crystal's frame. */
+#ifndef KM_TEXTURE_SYMMETRY_H
+#define KM_TEXTURE_SYMMETRY_H
+
+#include "kmatter/texture.h"
+
+typedef enum km_diad {
+  KM_DIAD_X,
+  KM_DIAD_Y,
+  KM_NO_DIAD
+} km_diad;
+
+/* A group of rotations, as the product of at most three cyclic ones. */
+typedef struct km_point_group {
+  int order; /* of the axis along z; KM_EVERY_TURN for an axial group */
+  km_diad diad;
+  bool is_cubic; /* with a triad along [111] */
+} km_point_group;
+
+/* To a series, an axis of a higher order than any degree is as good as every turn. */
+#define KM_EVERY_TURN (KM_MAX_DEGREE + 1)
+
+km_point_group km_crystal_group(const km_laue_crystal *crystal);
+km_point_group km_sample_group(km_sample_symmetry symmetry);
+
+/* The group may not be axial. */
+int km_group_rotations(km_point_group group, double rotations[KM_MAX_ROTATIONS][3][3]);
+
+bool km_has_hexagonal_axes(km_laue laue);
+
+/* The symbol that km_laue_parse reads as this group in this setting. */
+const char *km_laue_symbol(const km_laue_crystal *crystal);
+
+km_status km_sample_frame_check(km_context *context, const km_sample_frame *sample);
+km_status km_crystal_frame_check(km_context *context, km_crystal_frame frame);
+
+/* The rotation that takes a vector's coordinates in `frame` to those in the crystal's own. So an
+ * orientation R of the crystal reads R times it in `frame`. */
+void km_frame_change(const km_laue_crystal *crystal, km_crystal_frame frame, double change[3][3]);
+
+#endif
