@@ -207,6 +207,11 @@ km_status make_plane(km_context *context, plane_flags *plane, km_mixture **mixtu
     status = plane->axes[0].count == 0 ? make_triangle(plane, *mixture, options)
                                        : make_axes(context, plane, *mixture, options);
   }
+  if (status == KM_OK && plane->rows > 1 && options->y.from == options->y.to) {
+    complain("--rows needs a range in both axes; for more points along a line, give --scan");
+    plane->is_refused = true;
+    return KM_ERROR_INPUT;
+  }
   options->is_triangle = plane->is_triangle;
   options->rows = plane->rows > 0 ? plane->rows : options->rows;
   options->scan_points = plane->scan_points > 0 ? plane->scan_points : options->scan_points;

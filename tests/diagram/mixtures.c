@@ -1,6 +1,7 @@
 /* Diagrams through the C interface, against theory and against the solver on its own. */
 #include <jansson.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "support/support.h"
@@ -116,6 +117,25 @@ static void the_critical_point_is_where_cylinders_touch_the_spinodal(void **stat
   json_decref(result);
 }
 
+/* At chi N = 10.5 the liquid is unstable for f within 0.008 of 0.5, which this scan steps over. */
+static void order_is_found_just_above_the_critical_point(void **state) {
+  (void)state;
+  km_diagram_options options = options_for(3, simple_phases);
+  options.x = (km_diagram_axis){"f", 0.4, 0.62, 2, f_parameters, rates};
+  options.y = (km_diagram_axis){"chiN", 10, 11, 1, &chi_parameter, rates};
+  options.rows = 3;
+  options.refinements = 0;
+  options.scan_points = 6;
+  json_t *result = solve(diblock(0.4, 10, 1), &options);
+  const json_t *regions = json_object_get(entry(result, "rows", 1), "regions");
+  const json_t *middle = json_array_get(regions, json_array_size(regions) / 2);
+  assert_string_equal(json_string_value(json_object_get(middle, "phase")), "lam");
+  assert_true(number(middle, "from") < 0.499 && number(middle, "to") > 0.501);
+  assert_int_equal(json_array_size(json_object_get(middle, "tied")), 1); /* hex, of A and of B */
+  assert_int_equal(json_array_size(json_object_get(result, "unstable_liquids")), 0);
+  json_decref(result);
+}
+
 static km_mixture *blend(const km_block *first, int blocks, double length, double chi,
                          km_ensemble ensemble, double amounts[2]) {
   km_mixture *mixture = NULL;
@@ -190,6 +210,33 @@ static void check_common_tangent(const json_t *own, double chi) {
               chord, 1e-4);
 }
 
+static void keep_warning(void *user, const char *message) {
+  snprintf(user, 256, "%s", message);
+}
+
+static void a_liquid_past_its_spinodal_is_pointed_out(void **state) {
+  (void)state;
+  char warning[256] = "";
+  km_diagram_options options = options_for(1, simple_phases);
+  options.on_warning = keep_warning;
+  options.user = warning;
+  /* Equal homopolymers, half and half, demix from chi N = 2; a diblock orders from 10.495. */
+  const double ends[] = {1.99, 2.01, 10.49, 10.5};
+  for (int index = 0; index < 4; index++) {
+    options.x = (km_diagram_axis){"chi", 1, ends[index], 1, &chi_parameter, rates};
+    json_t *result = solve(
+        index < 2 ? blend(&(km_block){1, 1, {0, 1}}, 1, 1, 1, KM_FIXED_PHI, (double[]){0.5, 0.5})
+                  : diblock(0.5, 1, 1),
+        &options);
+    assert_int_equal(json_array_size(json_object_get(result, "unstable_liquids")), index % 2);
+    if (index % 2 == 1) {
+      assert_near(number(entry(result, "unstable_liquids", 0), "chi"), ends[index], 1e-9);
+      assert_non_null(strstr(warning, index < 2 ? "it demixes" : "it orders"));
+    }
+    json_decref(result);
+  }
+}
+
 static void a_diblock_with_homopolymer_has_a_common_tangent(void **state) {
   (void)state;
   const km_parameter amounts[] = {{KM_PARAMETER_PHI_POLYMER, {1}}, {KM_PARAMETER_MU_POLYMER, {1}}};
@@ -259,6 +306,8 @@ static void wrong_axes_are_refused(void **state) {
 
 TEST_MAIN(cmocka_unit_test(spheres_meet_cylinders_where_pscf_has_it),
           cmocka_unit_test(the_critical_point_is_where_cylinders_touch_the_spinodal),
+          cmocka_unit_test(order_is_found_just_above_the_critical_point),
+          cmocka_unit_test(a_liquid_past_its_spinodal_is_pointed_out),
           cmocka_unit_test(homopolymers_demix_as_flory_and_huggins_say),
           cmocka_unit_test(a_diblock_with_homopolymer_has_a_common_tangent),
           cmocka_unit_test(a_triblock_forms_the_alternating_gyroid),

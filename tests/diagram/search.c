@@ -16,6 +16,7 @@ typedef struct toy {
   double noise; /* of the scan, in the free energy; each level has a tenth of the last's */
   double reach; /* if not 0, starts from further away than this melt */
   int failing;  /* a phase that fails where others would be absent */
+  int doubtful; /* a phase that promises too little to be scanned */
   double chi;   /* if not 0, all phases have Flory and Huggins's free energy in x as well */
   km_search search;
 } toy;
@@ -36,8 +37,9 @@ static km_tangent uniform(void *user, int curve, double x, double y) {
 }
 
 static double promise(void *user, int curve, double x, double y) {
-  (void)user, (void)curve, (void)x, (void)y;
-  return 1;
+  (void)x, (void)y;
+  const toy *own = user;
+  return curve == own->doubtful ? 0.9 : 1;
 }
 
 static km_search_problem problem_of(toy *own) {
@@ -214,6 +216,55 @@ static void follows_boundaries_through_a_triple_point(void **state) {
   km_search_close(&own.search);
 }
 
+static void a_region_that_is_tied_with_its_neighbour_closes_at_a_triple_point(void **state) {
+  (void)state;
+  /* 1 lies under the crossing of 0 and 2, at x = 0.3, by 1e-4 (y - 0.45): a tie at y = 0.5. */
+  toy own = {.count = 3,
+             .phases = {{.height = 0},
+                        {0.3 - 0.003 + 4.5e-5, -0.99, -1e-4, 0, 0.2, 1},
+                        {0.3, -1, 0, 0, 0.2, 1}}};
+  km_search_problem problem = problem_of(&own);
+  problem.y[1] = 0.5;
+  problem.rows = 2;
+  problem.refinements = 0;
+  const km_row *below = run(&own, &problem);
+  const km_row *above = km_search_row(&own.search, 1);
+  assert_int_equal(above->region_count, 3);
+  assert_int_equal(above->regions[1].tied, 1 << 2);
+  km_triple_point point;
+  assert_true(km_find_triple_point(above, 1, below, &point));
+  assert_near(point.y, 0.45, 0.01);
+  assert_near(point.x, 0.3, 1e-3);
+  km_search_close(&own.search);
+}
+
+static void finds_a_phase_that_returns_at_the_end_of_the_range(void **state) {
+  (void)state;
+  /* The gap of 2 over 1 is 0.2 - 2 (x - 0.6)^2: it widens from the boundary, and later closes. */
+  toy own = {.count = 3,
+             .phases = {{.height = 0}, {0.4, -1, 0, 0, 0.3, 1}, {-0.12, 1.4, 0, -2, 0.35, 1}},
+             .doubtful = 2};
+  km_search_problem problem = problem_of(&own);
+  problem.costly = 4;
+  check_crossing(run(&own, &problem), 1, 1, 2, 0.6 + sqrt(0.1));
+  km_search_close(&own.search);
+}
+
+static void adds_no_row_where_order_is_too_weak_to_resolve(void **state) {
+  (void)state;
+  for (int is_weak = 0; is_weak <= 1; is_weak++) {
+    /* 1 is stable from y = 0.5 on, and at y = 1 lies `depth` under the liquid at x = 0.5. */
+    const double depth = is_weak ? 0.003 : 0.03;
+    toy own = {.count = 2, .phases = {{.height = 0}, {0.25 + depth, -1, -2 * depth, 1, 0, 1}}};
+    km_search_problem problem = problem_of(&own);
+    problem.y[1] = 1;
+    problem.rows = 2;
+    run(&own, &problem);
+    assert_int_equal(own.search.row_count > 2, !is_weak);
+    km_search_close(&own.search);
+  }
+}
+
 static void a_blend_splits_along_common_tangents(void **state) {
   (void)state;
   /* Two liquids coexist where ln(x / (1 - x)) = chi (2 x - 1), even outside the range. */
@@ -251,4 +302,7 @@ TEST_MAIN(cmocka_unit_test(finds_a_region_far_narrower_than_its_scan),
           cmocka_unit_test(a_phase_that_ends_bounds_its_region),
           cmocka_unit_test(tied_phases_share_a_region),
           cmocka_unit_test(follows_boundaries_through_a_triple_point),
+          cmocka_unit_test(a_region_that_is_tied_with_its_neighbour_closes_at_a_triple_point),
+          cmocka_unit_test(finds_a_phase_that_returns_at_the_end_of_the_range),
+          cmocka_unit_test(adds_no_row_where_order_is_too_weak_to_resolve),
           cmocka_unit_test(a_blend_splits_along_common_tangents))

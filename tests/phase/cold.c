@@ -165,6 +165,8 @@ static void test_verdicts(void **state) {
   check_verdict((sample){"hex", 0.3, 13, 1, 0}, KM_OUTCOME_MELTED, "dis");
   check_verdict((sample){"dis", 0.3, 30, 1, 0}, KM_OUTCOME_PHASE, "dis");
   check_verdict((sample){"perforated-lam", 0.5, 15, 1, 0}, KM_OUTCOME_CHANGED, "lam");
+  /* Far on the disordered side, past a turn of the branch at which the iteration stalls. */
+  check_verdict((sample){"gyroid", 0.2, 20, 1, 0}, KM_OUTCOME_MELTED, "dis");
 }
 
 /* With the uniform liquid's gain for the pressure, this takes 47 iterations. */

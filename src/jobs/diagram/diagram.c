@@ -258,6 +258,52 @@ static km_status solve_tie_lines(km_diagram *diagram) {
   return KM_OK;
 }
 
+/* The part of a region that is in the row's range, and beyond its boundaries' error bars. */
+static void find_sure_part(const km_row *row, int region, double x[2]) {
+  for (int end = 0; end < 2; end++) {
+    const int before = region + end - 1;
+    x[end] = row->regions[region].ends[end];
+    if (before >= 0 && before + 1 < row->region_count) {
+      const km_boundary found = km_row_boundary(row, before);
+      x[end] += (1 - 2 * end) * (found.interpolation_error + found.resolution_error);
+    }
+  }
+  x[0] = fmax(x[0], row->range[0]);
+  x[1] = fmin(x[1], row->range[1]);
+}
+
+/* A liquid past its spinodal is the lowest only because something was left out. */
+static km_status check_liquids(km_diagram *diagram) {
+  const km_search *search = &diagram->search;
+  KM_HOST_ARRAY(&diagram->pool, diagram->unstable_points,
+                (int64_t)search->row_count * KM_MAX_REGIONS);
+  for (int place = 0; place < search->row_count; place++) {
+    const km_row *row = km_search_row(search, place);
+    for (int region = 0; region < row->region_count; region++) {
+      const int curve = row->regions[region].curve;
+      if (curve != KM_NO_CURVE && curve < search->problem.uniform_curves) {
+        double x[2];
+        bool is_found = false;
+        find_sure_part(row, region, x);
+        KM_TRY(km_find_instability(&diagram->plane, x, row->y,
+                                   &diagram->unstable_points[diagram->unstable_count], &is_found));
+        diagram->unstable_count += is_found;
+      }
+    }
+  }
+  if (diagram->unstable_count > 0) {
+    const km_soft_point *first = diagram->unstable_points;
+    km_diagram_warn(diagram,
+                    "dis is unstable in %d of its regions, as at %s = %g, %s = %g, where %s",
+                    diagram->unstable_count, diagram->plane.names[0], first->place[0],
+                    diagram->plane.names[1], first->place[1],
+                    first->wavenumber > 0
+                        ? "it orders; add candidates, or scan more densely"
+                        : "it demixes; make x the composition of two species, or give each a mu");
+  }
+  return KM_OK;
+}
+
 static km_status judge(const km_diagram *diagram) {
   const char *const *names = diagram->plane.names;
   const km_diagram_boundary *lost = NULL;
@@ -297,6 +343,7 @@ static km_status solve(km_diagram *diagram) {
   }
   KM_TRY(km_find_critical_points(context, &diagram->plane, diagram->critical_points,
                                  &diagram->critical_count));
+  KM_TRY(check_liquids(diagram));
   diagram->has_ended = true;
   return judge(diagram);
 }

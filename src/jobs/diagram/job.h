@@ -36,7 +36,9 @@ struct km_diagram {
   km_diagram_boundary *boundaries;
   km_boundary_origin *origins;
   int critical_count;
-  km_critical_point critical_points[KM_MAX_CRITICAL_POINTS];
+  km_soft_point critical_points[KM_MAX_CRITICAL_POINTS];
+  int unstable_count;
+  km_soft_point *unstable_points; /* one for each region of a liquid that cannot be stable */
 
   bool has_run, has_ended, has_lost_output;
   km_status status;

@@ -51,10 +51,13 @@ static json_t *monomer_of(const km_diagram *diagram, int curve) {
   return monomer < 0 ? json_null() : json_integer(monomer);
 }
 
+/* The candidates of one structure follow one another, and share a name. */
 static json_t *tied_names(const km_diagram *diagram, const km_region *region) {
   json_t *names = json_array();
+  const char *last = NULL;
   for (int curve = 0; curve < diagram->candidates.count; curve++) {
-    if (km_set_has(region->tied, curve)) {
+    if (km_set_has(region->tied, curve) && diagram->candidates.list[curve].name != last) {
+      last = diagram->candidates.list[curve].name;
       append(&names, name_of(diagram, curve));
     }
   }
@@ -187,10 +190,11 @@ static json_t *describe_triple_points(const km_diagram *diagram) {
   return list;
 }
 
-static json_t *describe_critical_points(const km_diagram *diagram) {
+static json_t *describe_soft_points(const km_diagram *diagram, int count,
+                                    const km_soft_point *points) {
   json_t *list = json_array();
-  for (int index = 0; index < diagram->critical_count; index++) {
-    const km_critical_point *own = &diagram->critical_points[index];
+  for (int index = 0; index < count; index++) {
+    const km_soft_point *own = &points[index];
     append(&list,
            located(diagram, own->place[0], own->place[1], json_pack("{sf}", "q", own->wavenumber)));
   }
@@ -240,15 +244,18 @@ json_t *km_diagram_describe(const km_diagram *diagram) {
   const km_plane *plane = &diagram->plane;
   const km_search *search = &diagram->search;
   json_t *details = json_pack(
-      "{so* s{so so sb} so sf sf si si sI so so so so so so so}", "message",
+      "{so* s{so so sb} so sf sf si si sI so so so so so so so so}", "message",
       diagram->status == KM_OK ? NULL : km_json_text(diagram->message), "axes", "x",
       describe_axis(plane, 0), "y", describe_axis(plane, 1), "triangle", plane->is_triangle,
       "candidates", describe_candidates(diagram), "accuracy", search->problem.accuracy, "tolerance",
       search->problem.tolerance, "ranks", km_context_rank_count(diagram->pool.context), "rounds",
       search->rounds, "resumed_states", (json_int_t)diagram->resumed, "boundaries",
       describe_boundaries(diagram), "triple_points", describe_triple_points(diagram),
-      "critical_points", describe_critical_points(diagram), "rows", describe_rows(diagram),
-      "failures", describe_states(diagram, KM_STATE_FAILED), "absences",
+      "critical_points",
+      describe_soft_points(diagram, diagram->critical_count, diagram->critical_points),
+      "unstable_liquids",
+      describe_soft_points(diagram, diagram->unstable_count, diagram->unstable_points), "rows",
+      describe_rows(diagram), "failures", describe_states(diagram, KM_STATE_FAILED), "absences",
       describe_states(diagram, KM_STATE_ABSENT), "points",
       describe_states(diagram, KM_STATE_FOUND));
   json_t *result = km_json_result(diagram->pool.context, "phases", diagram->status == KM_OK,

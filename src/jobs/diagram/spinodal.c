@@ -18,6 +18,7 @@ enum {
   OCTAVES = 22, /* of q^2, from far below the coil's to far above */
   HALVINGS = 12,
   SECANT_STEPS = 40,
+  PROBES = 16,
   MELT_NODES = 12,
   BLEND_NODES = 64 /* demixing may give way to ordering close to its critical point */
 };
@@ -29,7 +30,7 @@ typedef struct mode {
 
 typedef struct liquid {
   const km_plane *plane;
-  km_mixture *mixture; /* on a CPU context of its own */
+  km_mixture *mixture; /* a copy, on the pool's context */
   double *correlations, *matrix, *vectors, *work;
   int across; /* the axis along which the spinodal is crossed */
   double place[2];
@@ -237,7 +238,7 @@ static km_status cubic_at(liquid *own, double coordinate, double *cubic) {
 
 /* The ends lie a little outside, as a symmetric chain has its critical point on the plane's edge.
  */
-static km_status follow_spinodal(liquid *own, km_critical_point *points, int *count) {
+static km_status follow_spinodal(liquid *own, km_soft_point *points, int *count) {
   const double *range = own->plane->ranges[1 - own->across];
   const double margin = 1e-3 * (range[1] - range[0]);
   const int nodes = km_species_count(own->mixture) == 1 ? MELT_NODES : BLEND_NODES;
@@ -255,24 +256,29 @@ static km_status follow_spinodal(liquid *own, km_critical_point *points, int *co
     /* A jump from one wave to another changes the sign too, with no zero. */
     if (is_found && fabs(left) < 1e-3 * (fabs(cubic) + fabs(last))) {
       points[(*count)++] =
-          (km_critical_point){{own->place[0], own->place[1]}, sqrt(own->softest.square)};
+          (km_soft_point){{own->place[0], own->place[1]}, sqrt(own->softest.square)};
     }
     last = cubic;
   }
   return KM_OK;
 }
 
-static km_status search(km_pool *pool, const km_plane *plane, km_critical_point *points,
-                        int *count) {
+static km_status open_liquid(km_pool *pool, const km_plane *plane, liquid *own) {
   const int64_t monomers = plane->mixture->monomers;
-  liquid own = {.plane = plane};
-  KM_HOST_ARRAY(pool, own.mixture, 1);
-  KM_HOST_ARRAY(pool, own.correlations, monomers * monomers);
-  KM_HOST_ARRAY(pool, own.matrix, monomers * monomers);
-  KM_HOST_ARRAY(pool, own.vectors, monomers * monomers);
-  KM_HOST_ARRAY(pool, own.work, 8 * monomers);
-  *own.mixture = *plane->mixture;
-  own.mixture->context = pool->context;
+  *own = (liquid){.plane = plane};
+  KM_HOST_ARRAY(pool, own->mixture, 1);
+  KM_HOST_ARRAY(pool, own->correlations, monomers * monomers);
+  KM_HOST_ARRAY(pool, own->matrix, monomers * monomers);
+  KM_HOST_ARRAY(pool, own->vectors, monomers * monomers);
+  KM_HOST_ARRAY(pool, own->work, 8 * monomers);
+  *own->mixture = *plane->mixture;
+  own->mixture->context = pool->context;
+  return KM_OK;
+}
+
+static km_status search(km_pool *pool, const km_plane *plane, km_soft_point *points, int *count) {
+  liquid own;
+  KM_TRY(open_liquid(pool, plane, &own));
   for (own.across = 1; own.across >= 0 && *count == 0; own.across--) {
     KM_TRY(follow_spinodal(&own, points, count));
   }
@@ -280,7 +286,7 @@ static km_status search(km_pool *pool, const km_plane *plane, km_critical_point 
 }
 
 km_status km_find_critical_points(km_context *context, const km_plane *plane,
-                                  km_critical_point points[KM_MAX_CRITICAL_POINTS], int *count) {
+                                  km_soft_point points[KM_MAX_CRITICAL_POINTS], int *count) {
   *count = 0;
   if (plane->ranges[1][0] == plane->ranges[1][1] || !km_mixture_is_canonical(plane->mixture)) {
     return KM_OK;
@@ -298,5 +304,36 @@ km_status km_find_critical_points(km_context *context, const km_plane *plane,
     km_set_message(context, "%s", km_context_message(pool.context));
   }
   km_context_destroy(pool.context);
+  return status;
+}
+
+static km_status probe_row(km_pool *pool, const km_plane *plane, const double x[2], double y,
+                           km_soft_point *point, bool *is_found) {
+  liquid own;
+  KM_TRY(open_liquid(pool, plane, &own));
+  own.place[1] = y;
+  /* The correlations are those of threads, which beads follow to about one part in N. */
+  double most = 1e-4 + (plane->mixture->model == KM_CHAIN_BEAD ? 10 / plane->size : 0);
+  for (int index = 0; index <= PROBES; index++) {
+    double excess = 0;
+    KM_TRY(excess_at(&own, x[0] + (x[1] - x[0]) * index / PROBES, &excess));
+    if (excess > most) {
+      most = excess;
+      *point = (km_soft_point){{own.place[0], y}, sqrt(own.softest.square)};
+      *is_found = true;
+    }
+  }
+  return KM_OK;
+}
+
+km_status km_find_instability(const km_plane *plane, const double x[2], double y,
+                              km_soft_point *point, bool *is_found) {
+  *is_found = false;
+  if (x[0] > x[1] || !km_mixture_is_canonical(plane->mixture)) {
+    return KM_OK;
+  }
+  km_pool pool = {.context = plane->mixture->context};
+  const km_status status = probe_row(&pool, plane, x, y, point, is_found);
+  km_pool_release(&pool);
   return status;
 }

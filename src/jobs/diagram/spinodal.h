@@ -8,13 +8,18 @@ enum {
   KM_MAX_CRITICAL_POINTS = 8
 };
 
-typedef struct km_critical_point {
+/* A place in the plane, and the wave that grows first there. */
+typedef struct km_soft_point {
   double place[2];
   double wavenumber; /* 0 between two uniform liquids */
-} km_critical_point;
+} km_soft_point;
 
 /* Those of ordering in a melt, and of demixing in a blend whose fractions are all given. */
 km_status km_find_critical_points(km_context *context, const km_plane *plane,
-                                  km_critical_point points[KM_MAX_CRITICAL_POINTS], int *count);
+                                  km_soft_point points[KM_MAX_CRITICAL_POINTS], int *count);
+
+/* Where from x[0] to x[1] a uniform liquid of given fractions is most unstable, if anywhere. */
+km_status km_find_instability(const km_plane *plane, const double x[2], double y,
+                              km_soft_point *point, bool *is_found);
 
 #endif

@@ -25,6 +25,7 @@ static const attempt attempts[] = {
 
 enum {
   ATTEMPTS = sizeof attempts / sizeof *attempts,
+  MOST_STALLS = 2,
   MOST_PATHS = 2 /* a third seed that is the phase would only end where the others did */
 };
 
@@ -159,19 +160,29 @@ static km_status stride_to(search *state, double before, double left) {
                              state->options, &state->trial, &state->verdict);
 }
 
-/* Leaves the pattern at the goal, unless the phase ends on the way. */
+/* Leaves the pattern at the goal, unless the phase ends on the way. Where a branch turns back
+ * towards higher chi, long strides melt, and short ones stall next to its end. */
 static km_status follow(search *state) {
   double length = 0;
   KM_TRY(lay_path(state, &length));
   double stride = longest_stride;
   bool was_easy = false;
+  km_verdict melted = {.outcome = KM_OUTCOME_PHASE};
+  int stalls = 0;
   for (double left = length; left > 0;) {
     stride = fmin(stride, left);
     const km_status status = stride_to(state, left / length, (left - stride) / length);
+    if (status == KM_OK && state->verdict.outcome == KM_OUTCOME_MELTED && state->log_scale > 0) {
+      melted = state->verdict;
+    }
     if (has_phase(state, status)) {
       KM_TRY(km_pattern_take(state->trial.scft, &state->pattern));
       left -= stride;
       stride *= was_easy ? 1.5 : 1;
+    } else if (status == KM_ERROR_CONVERGENCE && melted.outcome == KM_OUTCOME_MELTED &&
+               (++stalls == MOST_STALLS || stride < shortest_stride)) {
+      state->verdict = melted;
+      return KM_OK;
     } else if (!may_go_on(status) || stride < shortest_stride) {
       return status;
     } else {

@@ -168,6 +168,14 @@ void km_row_divide(km_row *row) {
   }
 }
 
+bool km_row_has_order(const km_row *row) {
+  bool has = false;
+  for (int region = 0; region < row->region_count; region++) {
+    has |= row->regions[region].curve >= row->problem->uniform_curves;
+  }
+  return has;
+}
+
 static bool reaches_range(const km_row *row, int region) {
   return row->regions[region + 1].ends[0] > row->range[0] &&
          row->regions[region].ends[1] < row->range[1];

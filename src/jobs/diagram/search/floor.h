@@ -16,6 +16,8 @@ km_estimate km_row_floor(const km_row *row, double x);
 /* How far the floor lies below the uniform liquid. */
 double km_row_depth(const km_row *row, double x);
 
+bool km_row_has_order(const km_row *row);
+
 /* The part of the row that bears on its range: that, and the tie lines that reach into it. */
 void km_row_focus(const km_row *row, double focus[2]);
 

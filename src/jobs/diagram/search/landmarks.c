@@ -3,14 +3,25 @@
 #include <math.h>
 #include <stdlib.h>
 
-static uint64_t members(const km_region *region) {
-  /* Next to a critical point all phases are tied, which makes none of them like another. */
-  const uint64_t tied = __builtin_popcountll(region->tied) <= 2 ? region->tied : 0;
-  return region->curve == KM_NO_CURVE ? 0 : tied | (uint64_t)1 << region->curve;
+static uint64_t bit_of(const km_region *region) {
+  return region->curve == KM_NO_CURVE ? 0 : (uint64_t)1 << region->curve;
 }
 
-static bool are_alike(const km_region *a, const km_region *b) {
-  return a->curve == b->curve || (members(a) & members(b)) != 0;
+/* The phases that a region may be named after in another row. One that is about to close is tied
+ * with its neighbours, and next to a critical point all phases are, which makes none of them alike.
+ */
+static uint64_t members(const km_row *row, int region) {
+  const km_region *own = &row->regions[region];
+  uint64_t tied = own->tied;
+  for (int other = 0; other < row->region_count; other++) {
+    tied &= ~bit_of(&row->regions[other]);
+  }
+  return bit_of(own) | (__builtin_popcountll(tied) <= 2 ? tied : 0);
+}
+
+static bool are_alike(const km_row *row, int region, const km_row *other, int place) {
+  return row->regions[region].curve == other->regions[place].curve ||
+         (members(row, region) & members(other, place)) != 0;
 }
 
 bool km_rows_differ(const km_row *below, const km_row *above) {
@@ -19,7 +30,7 @@ bool km_rows_differ(const km_row *below, const km_row *above) {
     int shared = 0;
     for (int region = 0; region < below->region_count; region++) {
       if (region + shift >= 0 && region + shift < above->region_count) {
-        is_match &= are_alike(&below->regions[region], &above->regions[region + shift]);
+        is_match &= are_alike(below, region, above, region + shift);
         shared++;
       }
     }
@@ -87,16 +98,14 @@ bool km_find_triple_point(const km_row *row, int region, const km_row *other,
     return false;
   }
   for (int place = 1; place + 1 < other->region_count; place++) {
-    const km_region *middle = &other->regions[place];
-    if (are_alike(own - 1, middle - 1) && are_alike(own, middle) &&
-        are_alike(own + 1, middle + 1)) {
+    if (are_alike(row, region - 1, other, place - 1) && are_alike(row, region, other, place) &&
+        are_alike(row, region + 1, other, place + 1)) {
       return false;
     }
   }
   for (int place = 0; place + 1 < other->region_count; place++) {
-    const km_region *left = &other->regions[place];
-    if (are_alike(own - 1, left) && are_alike(own + 1, left + 1) && !are_alike(own, left) &&
-        !are_alike(own, left + 1)) {
+    if (are_alike(row, region - 1, other, place) && are_alike(row, region + 1, other, place + 1) &&
+        !are_alike(row, region, other, place) && !are_alike(row, region, other, place + 1)) {
       *point = locate(row, region, other, place);
       return point->x >= row->range[0] && point->x <= row->range[1];
     }

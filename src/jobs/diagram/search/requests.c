@@ -97,7 +97,7 @@ km_status km_request_scan(km_search *search, km_row *row, int curve, double x) {
   return append(search, row, &state);
 }
 
-km_status km_request_loan(km_search *search, km_row *row, int curve, double x,
+km_status km_request_from(km_search *search, km_row *row, int curve, double x,
                           const km_knot *start) {
   if (km_request_is_open(search, row, curve) || row->curves[curve].count == KM_MAX_KNOTS) {
     return KM_OK;
@@ -106,7 +106,7 @@ km_status km_request_loan(km_search *search, km_row *row, int curve, double x,
                           .curve = curve,
                           .x = x,
                           .y = row->y,
-                          .sources = {start->scan_state, -1},
+                          .sources = {start == NULL ? -1 : start->scan_state, -1},
                           .reach = 2 * km_scan_spacing(row->problem)};
   return append(search, row, &state);
 }

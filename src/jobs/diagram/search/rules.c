@@ -210,7 +210,8 @@ static km_status explore_end(km_search *search, km_row *row, const km_boundary *
 }
 
 /* Away from the boundaries: a phase that is nowhere yet, and any that promises at an end of the
- * range, where the floor is cut off. */
+ * range, where the floor is cut off. With order there, it needs no more promise than at a boundary.
+ */
 static km_status look_elsewhere(km_search *search, km_row *row, int curve) {
   const km_curve *own = &row->curves[curve];
   if (own->count < 2 && km_curve_nearest(own, 0) == NULL) {
@@ -218,8 +219,9 @@ static km_status look_elsewhere(km_search *search, km_row *row, int curve) {
   }
   for (int end = 0; end < 2; end++) {
     const double x = row->range[end];
+    const bool has_order = km_row_floor(row, x).curve >= row->problem->uniform_curves;
     if (km_curve_distance(own, x) > 2 * km_scan_spacing(row->problem) &&
-        km_row_promise(row, curve, x) >= 1) {
+        km_row_promise(row, curve, x) >= (has_order ? 0.5 : 1)) {
       KM_TRY(km_request_scan(search, row, curve, x));
     }
   }
@@ -244,6 +246,10 @@ km_status km_row_explore(km_search *search, km_row *row) {
     if (is_late && !row->is_continued && !km_request_is_open(search, row, curve)) {
       KM_TRY(look_elsewhere(search, row, curve));
     }
+  }
+  const bool is_settled = row->states == before;
+  for (int curve = row->problem->uniform_curves; curve < row->problem->curves; curve++) {
+    KM_TRY(is_settled ? km_row_try_peak(search, row, curve) : KM_OK);
   }
   return KM_OK;
 }

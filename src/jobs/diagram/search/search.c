@@ -73,13 +73,27 @@ static bool can_guide(const km_row *row) {
   return row->stage > KM_ROW_SCANNING || row->rounds > PATIENCE;
 }
 
+/* Whether order sets in between two rows, and is still so weak in the second that halfway its
+ * phases could not be told apart. */
+static bool is_weak_onset(const km_row *liquid, const km_row *ordered) {
+  const km_search_problem *problem = liquid->problem;
+  double depth = 0;
+  for (int region = 0; region < ordered->region_count; region++) {
+    const double *ends = ordered->regions[region].ends;
+    depth = fmax(depth, km_row_depth(ordered, (ends[0] + ends[1]) / 2));
+  }
+  return !problem->has_coexistence && !km_row_has_order(liquid) && km_row_has_order(ordered) &&
+         depth < 1000 * problem->accuracy;
+}
+
 static km_status insert_rows(km_search *search) {
   const double least = 1.5 * row_step(&search->problem) / (1 << search->problem.refinements);
   for (int place = search->row_count - 1; place > 0; place--) {
     const km_row *below = km_search_row(search, place - 1);
     const km_row *above = km_search_row(search, place);
     if (above->y - below->y > least && below->stage > KM_ROW_SCANNING &&
-        above->stage > KM_ROW_SCANNING && km_rows_differ(below, above)) {
+        above->stage > KM_ROW_SCANNING && km_rows_differ(below, above) &&
+        !is_weak_onset(below, above) && !is_weak_onset(above, below)) {
       KM_TRY(add_row(search, place, (below->y + above->y) / 2, below->index, above->index));
     }
   }

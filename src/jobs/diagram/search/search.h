@@ -88,6 +88,7 @@ typedef struct km_curve {
   km_knot knots[KM_MAX_KNOTS]; /* by rising x */
   double longest_span;         /* between two knots that a cubic may join */
   bool is_ruled_out;           /* by the rows on either side */
+  bool has_tried_peak;         /* see km_row_try_peak */
   double nearest_lender; /* how far away the last row was that lent it a start; 0 if none has */
 } km_curve;
 

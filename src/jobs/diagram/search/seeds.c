@@ -6,7 +6,8 @@
 #include "jobs/diagram/search/requests.h"
 
 enum {
-  FINE_PROBES = 64
+  FINE_PROBES = 64,
+  HALVINGS = 6
 };
 
 /* Tries a phase at one place: the middle of where it is promising, or the best that there is. After
@@ -28,6 +29,45 @@ km_status km_row_try_best_place(km_search *search, km_row *row, int curve) {
   }
   best_x = own->count == 0 && count > 0 ? good[count / 2] : best_x;
   return isnan(best_x) ? KM_OK : km_request_scan(search, row, curve, best_x);
+}
+
+static double find_peak(const km_row *row, int curve, double *promise) {
+  double step = (row->range[1] - row->range[0]) / FINE_PROBES;
+  double peak = row->range[0];
+  *promise = 0;
+  for (int pass = 0; pass <= HALVINGS; pass++, step /= 2) {
+    const double from = pass == 0 ? peak : peak - step;
+    for (int index = 0; index <= (pass == 0 ? FINE_PROBES : 2); index++) {
+      const double x = fmin(fmax(from + index * step, row->range[0]), row->range[1]);
+      const double own = km_row_promise(row, curve, x);
+      peak = own > *promise ? x : peak;
+      *promise = fmax(*promise, own);
+    }
+  }
+  return peak;
+}
+
+/* Just past a critical point, order is so narrow that a scan steps over it, and so weak that a
+ * start from another row melts. */
+km_status km_row_try_peak(km_search *search, km_row *row, int curve) {
+  km_curve *own = &row->curves[curve];
+  if (own->has_tried_peak || km_row_is_costly(row, curve)) {
+    return KM_OK;
+  }
+  own->has_tried_peak = true;
+  double promise = 0;
+  double x = find_peak(row, curve, &promise);
+  bool is_wanted = promise >= 1 && km_row_depth(row, x) < row->problem->scan_accuracy;
+  for (const km_knot *knot = own->knots; knot < own->knots + own->count; knot++) {
+    if (fabs(knot->x - x) < row->problem->tolerance) {
+      is_wanted &=
+          knot->finding != KM_STATE_FOUND && search->states[knot->scan_state].sources[0] >= 0;
+      x = knot->x;
+    }
+  }
+  return is_wanted && km_curve_estimate(row, curve, x).curve == KM_NO_CURVE
+             ? km_request_from(search, row, curve, x, NULL)
+             : KM_OK;
 }
 
 static km_status scan_whole(km_search *search, km_row *row, int curve) {
@@ -90,18 +130,10 @@ static km_status continue_curve(km_search *search, km_row *row, int curve) {
   return KM_OK;
 }
 
-static bool has_order(const km_row *row) {
-  bool has = false;
-  for (int region = 0; region < row->region_count; region++) {
-    has |= row->regions[region].curve >= row->problem->uniform_curves;
-  }
-  return has;
-}
-
 km_status km_row_seed(km_search *search, km_row *row) {
   const km_row *below = row->parents[0] < 0 ? NULL : &search->rows[row->parents[0]];
   const km_row *above = row->parents[0] < 0 ? NULL : &search->rows[row->parents[1]];
-  const bool has_guides = below != NULL && has_order(below) && has_order(above);
+  const bool has_guides = below != NULL && km_row_has_order(below) && km_row_has_order(above);
   /* Between rows that differ, there may be phases that neither has. */
   row->is_continued = has_guides && !km_rows_differ(below, above);
   for (int curve = row->problem->uniform_curves; curve < row->problem->curves; curve++) {
@@ -142,7 +174,7 @@ km_status km_row_borrow(km_search *search, km_row *row, const km_row *lender) {
     if (km_curve_nearest(own, x) == NULL &&
         (own->nearest_lender == 0 || distance < 0.75 * own->nearest_lender)) {
       own->nearest_lender = distance;
-      KM_TRY(km_request_loan(
+      KM_TRY(km_request_from(
           search, row, lent->curve, x,
           km_curve_nearest(&lender->curves[lent->curve], (lent->ends[0] + lent->ends[1]) / 2)));
     }
