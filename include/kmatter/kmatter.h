@@ -11,6 +11,7 @@
 #include "kmatter/dft.h"
 #include "kmatter/diagram.h"
 #include "kmatter/espresso.h"
+#include "kmatter/field.h"
 #include "kmatter/harmonics.h"
 #include "kmatter/laue.h"
 #include "kmatter/matrix.h"

@@ -63,6 +63,15 @@ KM_API km_status km_mixture_add_polymer(km_mixture *mixture, int count, const km
 KM_API km_status km_mixture_add_solvent(km_mixture *mixture, int monomer, double size,
                                         km_ensemble ensemble, double amount);
 
+typedef enum km_mixture_count {
+  KM_MIXTURE_MONOMERS = 0,
+  KM_MIXTURE_POLYMERS,
+  KM_MIXTURE_SOLVENTS,
+  KM_MIXTURE_BLOCKS /* over all polymers, solvents counted as one each */
+} km_mixture_count;
+
+KM_API int km_mixture_count_value(const km_mixture *mixture, km_mixture_count count);
+
 /* A species' phi or mu is a parameter only if it is the one that was given. */
 KM_API km_status km_mixture_get(const km_mixture *mixture, km_parameter parameter, double *value);
 KM_API km_status km_mixture_set(km_mixture *mixture, km_parameter parameter, double value);

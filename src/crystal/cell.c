@@ -275,3 +275,9 @@ km_status km_mesh_check(km_context *context, const km_mesh *mesh, km_lattice lat
   }
   return KM_OK;
 }
+
+km_status km_cell_vectors(km_context *context, const km_cell *cell, double vectors[3][3]) {
+  KM_TRY(km_cell_check(context, cell));
+  km_cell_edges(cell, vectors);
+  return KM_OK;
+}

@@ -274,6 +274,11 @@ static km_mesh next_fitting_mesh(const km_group *group, const km_mesh *mesh, int
   return next;
 }
 
+km_mesh km_group_fit_mesh(const km_group *group, const km_mesh *mesh) {
+  int64_t step[3];
+  return next_fitting_mesh(group, mesh, step);
+}
+
 typedef struct size_text {
   char text[72];
 } size_text;

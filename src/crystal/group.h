@@ -8,6 +8,8 @@
 /* Fails, naming a mesh that fits, unless every operation maps mesh points to mesh points. */
 km_status km_group_check_mesh(km_context *context, const km_group *group, const km_mesh *mesh);
 bool km_group_fits_mesh(const km_group *group, const km_mesh *mesh);
+/* The smallest mesh that fits and is no coarser than this one. */
+km_mesh km_group_fit_mesh(const km_group *group, const km_mesh *mesh);
 
 /* Fails unless every operation keeps the lengths in the cell. */
 km_status km_group_check_cell(km_context *context, const km_group *group, const km_cell *cell);

@@ -3,3 +3,4 @@ add_subdirectory(phase)
 km_sources(pscf/check.c pscf/convert.c pscf/files.c pscf/output.c pscf/reshape.c pscf/result.c
   pscf/run.c pscf/solve.c pscf/state.c)
 add_subdirectory(espresso)
+km_sources(field.c)

@@ -283,3 +283,9 @@ km_status km_mixture_check_amounts(const km_mixture *mixture) {
   }
   return KM_OK;
 }
+
+int km_mixture_count_value(const km_mixture *mixture, km_mixture_count count) {
+  const int values[] = {mixture->monomers, mixture->polymers, mixture->solvents,
+                        mixture->block_count};
+  return (unsigned)count <= KM_MIXTURE_BLOCKS ? values[count] : 0;
+}

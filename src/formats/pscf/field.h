@@ -48,6 +48,18 @@ km_status km_pscf_read_field_domain(km_context *context, const char *path, km_ps
 /* Reads the values into the pool. For the basis format, set `file->field.basis` first. */
 km_status km_pscf_read_field(km_pscf_field_file *file, km_pool *pool);
 
+/* Gives a warning for each kind of line that km_pscf_read_field left out. `warn` may be NULL. */
+void km_pscf_warn_of_stars(const km_pscf_field_file *file, void (*warn)(void *, const char *),
+                           void *user);
+
+/* Before a basis file's values are read: the largest index along each axis, of all waves in its
+ * stars and of those that lie on that axis. */
+km_status km_pscf_measure_stars(const km_pscf_field_file *file, const km_group *group,
+                                km_pool *pool, int64_t reach[3], int64_t axis_reach[3]);
+
+/* The new values come from the pool. To or from the basis format, set `field->basis` first. */
+km_status km_pscf_change_format(km_pool *pool, km_pscf_format format, km_pscf_field *field);
+
 km_status km_pscf_write_field(km_context *context, FILE *stream, const km_pscf_field *field);
 
 /* A propagator's file is its header, then each slice as a field of one column. */

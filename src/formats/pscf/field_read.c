@@ -1,8 +1,10 @@
 /* Reading the values of a field file. */
 #include <inttypes.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "core/arithmetic.h"
 #include "crystal/basis.h"
 #include "formats/pscf/rows.h"
 
@@ -171,5 +173,51 @@ km_status km_pscf_read_field(km_pscf_field_file *file, km_pool *pool) {
                 "the file goes on after its last row; check N_monomer and the mesh, and that it is "
                 "%s file",
                 field->format == KM_PSCF_RGRID ? "an r-grid" : "a k-grid");
+  return KM_OK;
+}
+
+void km_pscf_warn_of_stars(const km_pscf_field_file *file, void (*warn)(void *, const char *),
+                           void *user) {
+  char message[PATH_MAX + 256];
+  if (warn != NULL && file->misfits > 0) {
+    snprintf(message, sizeof message,
+             "%s:%" PRId64 ": this star is skipped (%" PRId64
+             " in all), as the mesh and group have none of its label, size and partner; that is "
+             "harmless if the file is from another mesh, and otherwise compare it with WRITE_STARS",
+             file->text.path, file->misfit_line, file->misfits);
+    warn(user, message);
+  }
+  if (warn != NULL && file->unread_line > 0) {
+    snprintf(message, sizeof message,
+             "%s:%" PRId64 ": the lines from here on were not read, as N_basis is %" PRId64
+             "; raise it if they count",
+             file->text.path, file->unread_line, file->stars);
+    warn(user, message);
+  }
+}
+
+km_status km_pscf_measure_stars(const km_pscf_field_file *file, const km_group *group,
+                                km_pool *pool, int64_t reach[3], int64_t axis_reach[3]) {
+  km_text ahead = file->text;
+  star_row row = {0};
+  KM_HOST_ARRAY(pool, row.values, file->field.columns);
+  for (int64_t star = 0; star < file->stars; star++) {
+    KM_TRY(read_star_row(&ahead, &file->field, &row));
+    for (int64_t index = 0; index < km_group_order(group); index++) {
+      const km_symmetry *operation = km_group_operations(group) + index;
+      int64_t wave[3] = {0};
+      for (int a = 0; a < 3; a++) {
+        for (int b = 0; b < 3; b++) {
+          wave[a] += (int64_t)row.label[b] * operation->rotation[b][a];
+        }
+        wave[a] = llabs(wave[a]);
+      }
+      for (int a = 0; a < 3; a++) {
+        const bool is_on_axis = wave[a] == wave[0] + wave[1] + wave[2];
+        reach[a] = km_max(reach[a], wave[a]);
+        axis_reach[a] = km_max(axis_reach[a], is_on_axis ? wave[a] : 0);
+      }
+    }
+  }
   return KM_OK;
 }

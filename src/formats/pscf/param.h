@@ -77,6 +77,8 @@ const char *km_pscf_norm_name(km_error_norm norm);
 
 /* The present values as WRITE_PARAM gives them, with no sweep; and as -e echoes them. */
 void km_pscf_write_param(FILE *stream, const km_pscf_param *param);
+/* The first of those, headed so that PSCF's Python classes State and Sweep accept it. */
+void km_pscf_write_state_param(FILE *stream, const km_pscf_param *param);
 void km_pscf_echo_param(FILE *stream, const km_pscf_param *param);
 
 #endif

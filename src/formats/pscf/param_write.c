@@ -240,6 +240,10 @@ void km_pscf_write_param(FILE *stream, const km_pscf_param *param) {
   put_system(&(writer){.stream = stream, .param = param}, "SystemTmpl");
 }
 
+void km_pscf_write_state_param(FILE *stream, const km_pscf_param *param) {
+  put_system(&(writer){.stream = stream, .param = param}, "System");
+}
+
 void km_pscf_echo_param(FILE *stream, const km_pscf_param *param) {
   put_system(&(writer){.stream = stream, .param = param, .is_echo = true}, "System");
 }

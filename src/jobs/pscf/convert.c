@@ -1,75 +1,20 @@
 /* The commands that work on field files alone, and change nothing in the run. */
 #include <math.h>
-#include <string.h>
 
 #include "core/number.h"
 #include "crystal/cell.h"
 #include "jobs/pscf/job.h"
-#include "numeric/fft.h"
 
 /* Beyond this, a conversion to the basis warns of what it drops. It is PSCF's threshold. */
 static const double symmetry_tolerance = 1e-8;
 
-/* Between r-grid and k-grid, either way. The columns pass through aligned arrays. */
-static km_status transform_columns(const km_fft *fft, km_pool *pool, const km_pscf_field *from,
-                                   const km_pscf_field *to) {
-  const bool is_forward = to->format == KM_PSCF_KGRID;
-  const double factor = is_forward ? 1 / (double)km_mesh_points(&to->mesh) : 1;
-  const int64_t from_length = km_pscf_field_length(from);
-  const int64_t to_length = km_pscf_field_length(to);
-  double *input = NULL;
-  double *output = NULL;
-  KM_HOST_ARRAY(pool, input, from_length);
-  KM_HOST_ARRAY(pool, output, to_length);
-  for (int column = 0; column < to->columns; column++) {
-    memcpy(input, from->values + column * from_length, (size_t)from_length * sizeof *input);
-    KM_TRY(is_forward ? km_fft_forward(fft, input, output) : km_fft_backward(fft, input, output));
-    for (int64_t index = 0; index < to_length; index++) {
-      to->values[column * to_length + index] = factor * output[index];
-    }
-  }
-  return KM_OK;
-}
-
-static km_status transform(km_job *job, const km_pscf_field *from, const km_pscf_field *to) {
-  km_fft_shape shape = {.rank = to->mesh.dimension, .batch = 1, .on_host = true};
-  memcpy(shape.size, to->mesh.size, sizeof shape.size);
-  km_fft fft = {0};
-  km_status status = km_fft_create(job->context, &shape, &fft);
-  if (status == KM_OK) {
-    status = transform_columns(&fft, &job->scratch, from, to);
-  }
-  km_fft_destroy(&fft);
-  return status;
-}
-
-/* One of the two formats is the r-grid. */
-static km_status change_directly(km_job *job, km_pscf_format format, km_pscf_field *field) {
-  const km_pscf_field from = *field;
-  if (format == KM_PSCF_BASIS) {
+km_status km_job_change_format(km_job *job, km_pscf_format format, km_pscf_field *field) {
+  if (format == KM_PSCF_BASIS && field->format != format) {
     KM_TRY(km_job_need_basis(job));
     field->basis = job->basis;
     field->group = job->param.group;
   }
-  field->format = format;
-  KM_HOST_ARRAY(&job->scratch, field->values, field->columns * km_pscf_field_length(field));
-  if (format == KM_PSCF_KGRID || from.format == KM_PSCF_KGRID) {
-    return transform(job, &from, field);
-  }
-  for (int column = 0; column < field->columns; column++) {
-    const double *input = from.values + column * km_pscf_field_length(&from);
-    double *output = field->values + column * km_pscf_field_length(field);
-    KM_TRY(format == KM_PSCF_BASIS ? km_basis_from_grid(job->basis, input, output)
-                                   : km_basis_to_grid(job->basis, input, output));
-  }
-  return KM_OK;
-}
-
-km_status km_job_change_format(km_job *job, km_pscf_format format, km_pscf_field *field) {
-  if (field->format != format && field->format != KM_PSCF_RGRID) {
-    KM_TRY(change_directly(job, KM_PSCF_RGRID, field));
-  }
-  return field->format == format ? KM_OK : change_directly(job, format, field);
+  return km_pscf_change_format(&job->scratch, format, field);
 }
 
 /* The largest amplitude of any wave in what the basis cannot hold of an r-grid. */

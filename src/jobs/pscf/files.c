@@ -27,20 +27,7 @@ static km_status read_values(km_job *job, km_pool *pool, km_pscf_field_file *fil
     file->field.group = job->param.group;
   }
   KM_TRY(km_pscf_read_field(file, pool));
-  if (file->misfits > 0) {
-    km_job_warn(
-        job, path, file->misfit_line,
-        "this star is skipped (%" PRId64
-        " in all), as the mesh and group have none of its label, size and partner; that is "
-        "harmless if the file is from another mesh, and otherwise compare it with WRITE_STARS",
-        file->misfits);
-  }
-  if (file->unread_line > 0) {
-    km_job_warn(job, path, file->unread_line,
-                "the lines from here on were not read, as N_basis is %" PRId64
-                "; raise it if they count",
-                file->stars);
-  }
+  km_pscf_warn_of_stars(file, job->options.on_warning, job->options.user);
   return KM_OK;
 }
 

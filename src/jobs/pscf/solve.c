@@ -120,7 +120,7 @@ static km_status write_state_file(const sweep_run *sweep) {
   km_output output;
   KM_TRY(km_job_format_path(job, path, "%s%d.stt", sweep->base, sweep->states));
   KM_TRY(km_output_open(job->context, path, KM_REPLACE, &output));
-  km_pscf_write_param(output.stream, &job->param);
+  km_pscf_write_state_param(output.stream, &job->param);
   fputc('\n', output.stream);
   km_pscf_write_thermo(output.stream, &job->param, &job->thermo);
   return km_output_close(&output, KM_OK);

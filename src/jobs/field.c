@@ -1,0 +1,223 @@
+/* Field files that come with no parameter file. */
+#include "kmatter/field.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/arithmetic.h"
+#include "core/file.h"
+#include "crystal/cell.h"
+#include "crystal/group.h"
+#include "formats/pscf/field.h"
+#include "formats/pscf/group.h"
+#include "formats/vtk.h"
+
+enum {
+  LEAST_SIZE = 32,       /* a guess of a few stars is still smooth on such a mesh */
+  MOST_POINTS = 1 << 27, /* more than a mesh that is not asked for may have */
+  MOST_SPARSENESS = 4096 /* the same, for each of the file's stars and the group's operations */
+};
+
+static const km_field_options default_options = {.size = sizeof default_options};
+
+void km_field_options_fill(km_field_options *options, size_t size) {
+  km_options_fill(options, size, &default_options, sizeof default_options);
+}
+
+typedef struct field_reader {
+  km_field field; /* first, so that the reader is found from it */
+  km_pscf_param domain;
+  km_pscf_field_file file;
+  km_group *group;
+  km_basis *basis;
+} field_reader;
+
+/* The two kinds of grid have one header. A k-grid's first row is 0, and a pair for each column. */
+static bool is_kgrid(const km_pscf_field_file *file) {
+  km_text ahead = file->text;
+  const km_word first = km_text_word(&ahead);
+  int64_t count = 0;
+  km_word word = km_text_word(&ahead);
+  for (; word.length > 0 && word.line == first.line; word = km_text_word(&ahead)) {
+    count++;
+  }
+  return km_word_is(first, "0") && count == 2 * (int64_t)file->field.columns &&
+         (word.length == 0 || km_word_is(word, "1"));
+}
+
+static km_status read_grid(field_reader *reader, const km_mesh *wanted) {
+  km_pscf_field_file *file = &reader->file;
+  for (int a = 0; a < wanted->dimension; a++) {
+    KM_REQUIRE_AT(&file->text, file->text.line, wanted->size[a] == file->field.mesh.size[a],
+                  "this grid has %" PRId64 " points along axis %d, and %" PRId64
+                  " were asked for; give a mesh for basis files only",
+                  file->field.mesh.size[a], a, wanted->size[a]);
+  }
+  file->field.format = is_kgrid(file) ? KM_PSCF_KGRID : KM_PSCF_RGRID;
+  return km_pscf_read_field(file, &reader->domain.pool);
+}
+
+/* Reads the stars from their start, as `opened` has it. */
+static km_status read_on_mesh(field_reader *reader, const km_pscf_field_file *opened,
+                              const km_mesh *mesh) {
+  km_context *context = opened->text.context;
+  km_basis_destroy(reader->basis);
+  reader->basis = NULL;
+  KM_TRY(km_locate(
+      context, opened->text.path, opened->cell_line,
+      km_basis_create(context, reader->group, mesh, &opened->field.cell, &reader->basis)));
+  reader->file = *opened;
+  reader->file.field.mesh = *mesh;
+  reader->file.field.basis = reader->basis;
+  return km_pscf_read_field(&reader->file, &reader->domain.pool);
+}
+
+static km_mesh mesh_of_reach(const field_reader *reader, const int64_t reach[3], int extra,
+                             int least) {
+  km_mesh mesh = {.dimension = reader->domain.mesh.dimension};
+  for (int a = 0; a < mesh.dimension; a++) {
+    mesh.size[a] = km_max(2 * reach[a] + extra, least);
+  }
+  return km_group_fit_mesh(reader->group, &mesh);
+}
+
+/* A mesh of size n has waves up to n / 2 on its axes, and in an oblique cell goes further between
+ * them. The group may cancel those on the axes. */
+static km_status read_on_own_mesh(field_reader *reader, const km_pscf_field_file *opened) {
+  int64_t reach[3] = {0};
+  int64_t axis_reach[3] = {0};
+  KM_TRY(km_pscf_measure_stars(opened, reader->group, &reader->domain.pool, reach, axis_reach));
+  const km_mesh roomy = mesh_of_reach(reader, reach, 1, LEAST_SIZE);
+  const double points = (double)roomy.size[0] * (double)roomy.size[1] * (double)roomy.size[2];
+  const double waves = (double)opened->stars * (double)km_group_order(reader->group);
+  KM_REQUIRE_AT(&opened->text, opened->text.line,
+                points <= fmax(fmin(MOST_SPARSENESS * waves, MOST_POINTS), 1 << 18),
+                "these stars need a mesh of %.3g points; check their indices, or give a mesh",
+                points);
+  for (int guess = 0; guess < 4; guess++) {
+    const km_mesh mesh = mesh_of_reach(reader, guess < 2 ? axis_reach : reach, guess % 2, 1);
+    KM_TRY(read_on_mesh(reader, opened, &mesh));
+    if (km_basis_count(reader->basis) == opened->stars && reader->file.misfits == 0) {
+      return KM_OK;
+    }
+  }
+  return read_on_mesh(reader, opened, &roomy);
+}
+
+static km_status read_basis(field_reader *reader, const km_mesh *wanted) {
+  const km_pscf_field_file opened = reader->file;
+  KM_REQUIRE_AT(&opened.text, opened.columns_line, reader->domain.group != NULL,
+                "a basis file needs a group; add group_name to its header");
+  KM_TRY(km_pscf_find_group(opened.text.context, reader->domain.group,
+                            reader->domain.mesh.dimension, opened.text.path, opened.cell_line + 1,
+                            &reader->group));
+  return wanted->dimension > 0 ? read_on_mesh(reader, &opened, wanted)
+                               : read_on_own_mesh(reader, &opened);
+}
+
+static km_status read_file(field_reader *reader, km_context *context, const char *path,
+                           const km_field_options *options) {
+  km_pscf_field *field = &reader->file.field;
+  km_pscf_format format = KM_PSCF_BASIS;
+  KM_TRY(km_pscf_read_field_domain(context, path, &reader->domain, &format));
+  KM_TRY(km_pscf_open_field(&reader->domain, path, format, &reader->file));
+  if (options->mesh.dimension != 0) {
+    KM_TRY(km_locate(context, path, reader->file.cell_line,
+                     km_mesh_check(context, &options->mesh, field->cell.lattice)));
+  }
+  KM_TRY(format == KM_PSCF_BASIS ? read_basis(reader, &options->mesh)
+                                 : read_grid(reader, &options->mesh));
+  km_pscf_warn_of_stars(&reader->file, options->on_warning, options->user);
+  KM_TRY(km_pscf_change_format(&reader->domain.pool, KM_PSCF_RGRID, field));
+  reader->field = (km_field){field->cell, field->mesh, field->group, field->columns, field->values};
+  return KM_OK;
+}
+
+km_status km_field_read(km_context *context, const char *path, const km_field_options *given,
+                        km_field **field) {
+  *field = NULL;
+  km_field_options options = default_options;
+  KM_TRY(km_options_read(context, given, &options, sizeof options));
+  KM_REQUIRE(context, path != NULL, "the path is NULL; give that of a field file");
+  field_reader *reader = NULL;
+  KM_ALLOCATE(reader, km_new_object(context, sizeof *reader));
+  const km_status status = read_file(reader, context, path, &options);
+  km_basis_destroy(reader->basis);
+  km_group_destroy(reader->group);
+  km_text_close(&reader->file.text);
+  if (status == KM_OK) {
+    *field = &reader->field;
+  } else {
+    km_field_destroy(&reader->field);
+  }
+  return status;
+}
+
+void km_field_destroy(km_field *field) {
+  field_reader *reader = (field_reader *)field;
+  if (reader != NULL) {
+    km_pscf_release_param(&reader->domain);
+    free(reader);
+  }
+}
+
+static km_status check_field(km_context *context, km_field_format format, const km_field *field) {
+  KM_REQUIRE(context, (unsigned)format <= KM_FIELD_VTK,
+             "format %d is unknown; give a km_field_format", (int)format);
+  KM_REQUIRE(context, field != NULL && field->values != NULL, "the field is NULL; give its values");
+  KM_REQUIRE(context, field->columns >= 1 && field->columns <= KM_MAX_BLOCKS,
+             "the field has %d columns; give 1 to %d", field->columns, KM_MAX_BLOCKS);
+  KM_REQUIRE(context, format != KM_FIELD_BASIS || field->group != NULL,
+             "a basis file needs a group; name one, or write a grid");
+  KM_TRY(km_cell_check(context, &field->cell));
+  KM_TRY(km_mesh_check(context, &field->mesh, field->cell.lattice));
+  for (int64_t at = 0; at < field->columns * km_mesh_points(&field->mesh); at++) {
+    KM_REQUIRE(context, isfinite(field->values[at]),
+               "value %" PRId64 " of the field is %g; give finite numbers", at, field->values[at]);
+  }
+  return KM_OK;
+}
+
+typedef struct field_writer {
+  km_pool pool;
+  km_group *group;
+  km_basis *basis;
+} field_writer;
+
+static km_status write_file(field_writer *writer, const char *path, km_field_format format,
+                            const km_field *given) {
+  static const km_pscf_format formats[] = {KM_PSCF_BASIS, KM_PSCF_RGRID, KM_PSCF_KGRID,
+                                           KM_PSCF_RGRID};
+  km_context *context = writer->pool.context;
+  if (given->group != NULL) {
+    KM_TRY(
+        km_pscf_find_group(context, given->group, given->mesh.dimension, NULL, 0, &writer->group));
+  }
+  if (format == KM_FIELD_BASIS) {
+    KM_TRY(km_basis_create(context, writer->group, &given->mesh, &given->cell, &writer->basis));
+  }
+  km_pscf_field field = {KM_PSCF_RGRID, given->cell,    given->group,           given->mesh,
+                         writer->basis, given->columns, (double *)given->values};
+  KM_TRY(km_pscf_change_format(&writer->pool, formats[format], &field));
+  km_output output;
+  KM_TRY(km_output_open(context, path, KM_REPLACE, &output));
+  if (format == KM_FIELD_VTK) {
+    km_vtk_write(output.stream, &field.cell, &field.mesh, "field", field.columns, field.values);
+    return km_output_close(&output, KM_OK);
+  }
+  return km_output_close(&output, km_pscf_write_field(context, output.stream, &field));
+}
+
+km_status km_field_write(km_context *context, const char *path, km_field_format format,
+                         const km_field *field) {
+  KM_REQUIRE(context, path != NULL, "the path is NULL; give the name of a file");
+  KM_TRY(check_field(context, format, field));
+  field_writer writer = {.pool = {.context = context}};
+  const km_status status = write_file(&writer, path, format, field);
+  km_basis_destroy(writer.basis);
+  km_group_destroy(writer.group);
+  km_pool_release(&writer.pool);
+  return status;
+}
