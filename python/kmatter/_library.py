@@ -4,6 +4,7 @@ import ctypes
 import functools
 import os
 from pathlib import Path
+from typing import Any
 
 import kmatter
 
@@ -22,3 +23,19 @@ def load() -> ctypes.CDLL:
             f"kmatter's library cannot be loaded ({error}); install what it names, or set "
             "KMATTER_LIBRARY to the path of libkmatter.so"
         ) from error
+
+
+class Function:
+    """A function of the library, which is loaded at the first call. Calls release the GIL."""
+
+    def __init__(self, name: str, result: Any, *arguments: Any) -> None:
+        self.name = name
+        self.result = result
+        self.arguments = arguments
+
+    @functools.cached_property
+    def bound(self) -> Any:
+        return ctypes.CFUNCTYPE(self.result, *self.arguments)((self.name, load()))
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.bound(*arguments)

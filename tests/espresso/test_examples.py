@@ -1,4 +1,4 @@
-"""The examples against Quantum ESPRESSO 7.5 on the same inputs, and their files as ASE reads them."""
+"""The examples against Quantum ESPRESSO 7.5, and their files as ASE reads them."""
 
 import io
 

@@ -1,0 +1,153 @@
+"""Calling the library: errors, interrupts, callbacks, and the lifetime of its objects."""
+
+import collections
+import contextlib
+import ctypes
+import signal
+import threading
+import warnings
+import weakref
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias
+
+from kmatter import _c, errors
+from kmatter._library import Function
+from kmatter._progress import Bar
+
+Progress: TypeAlias = Callable[[str, int, int], bool | None]
+
+EXCEPTIONS = {
+    _c.km_status.ERROR_INPUT: errors.InputError,
+    _c.km_status.ERROR_UNSUPPORTED: errors.UnsupportedError,
+    _c.km_status.ERROR_MEMORY: errors.OutOfMemoryError,
+    _c.km_status.ERROR_DEVICE: errors.DeviceError,
+    _c.km_status.ERROR_WRITE: errors.WriteError,
+    _c.km_status.ERROR_CONVERGENCE: errors.ConvergenceError,
+    _c.km_status.CANCELLED: errors.CancelledError,
+}
+
+
+def decode(value: bytes) -> str:
+    return value.decode(errors="replace")
+
+
+class Handle:
+    """An object of the library, which ctypes takes in place of its pointer.
+
+    `destroy` runs when the handle is dropped, and `needs` stay alive until then. So objects go in a
+    safe order even out of a reference cycle. Nothing is destroyed as the interpreter exits."""
+
+    def __init__(self, pointer: Any, destroy: Callable[..., None] | None, *needs: object) -> None:
+        self._as_parameter_ = pointer
+        self._needs = needs
+        if destroy is not None:
+            weakref.finalize(self, destroy, pointer, needs).atexit = False  # type: ignore[misc]
+
+    def __reduce__(self) -> str:
+        raise TypeError("a live object of kmatter cannot be copied or pickled; take its results")
+
+
+class Calls:
+    """The calls on one context, which the library allows to one thread at a time."""
+
+    def __init__(self, progress: Progress | bool) -> None:
+        self._progress = progress
+        self._bar: Bar | None = None
+        self._lock = threading.RLock()
+        self._depth = 0
+        self._raised: BaseException | None = None
+        self._warnings: list[str] = []
+        self._dropped: collections.deque[tuple[Function, Any, object]] = collections.deque()
+
+    def on_progress(self, _user: object, task: bytes, done: int, total: int) -> bool:
+        return self.shield(self._report, decode(task), done, total) == _c.km_status.OK
+
+    def _report(self, task: str, done: int, total: int) -> None:
+        if callable(self._progress):
+            if self._progress(task, done, total) is False:
+                raise errors.CancelledError(f"{task} was cancelled")
+        elif self._progress:
+            self._bar = self._bar or Bar()
+            self._bar(task, done, total)
+
+    def on_warning(self, _user: object, message: bytes) -> None:
+        self._warnings.append(decode(message))
+
+    def shield(self, function: Callable[..., object], *arguments: Any) -> _c.km_status:
+        """Runs Python code for the library. An exception cancels the work, and is raised after."""
+        try:
+            if self._raised is None:
+                function(*arguments)
+        except BaseException as error:
+            self._raised = error
+        return _c.km_status.OK if self._raised is None else _c.km_status.CANCELLED
+
+    @contextlib.contextmanager
+    def _deferring_interrupts(self) -> Iterator[None]:
+        """Python would raise KeyboardInterrupt on entering a callback, where ctypes loses it."""
+        handler = signal.getsignal(signal.SIGINT)
+        if threading.current_thread() is not threading.main_thread() or not callable(handler):
+            yield
+            return
+        signal.signal(signal.SIGINT, lambda *given: self.shield(handler, *given))
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGINT, handler)
+
+    def run(self, context: Handle, function: Function, *arguments: Any) -> None:
+        """Calls a function that gives a status."""
+        with self._lock:
+            if self._depth > 0:  # from a callback
+                self.check(context, function(*arguments))
+                return
+            self._depth = 1
+            try:
+                with self._deferring_interrupts():
+                    status = function(*arguments)
+                message = decode(_c.km_context_message(context)) if status else ""
+            finally:
+                self._depth = 0
+                raised, self._raised = self._raised, None
+                said, self._warnings = self._warnings, []
+                if self._bar is not None:
+                    self._bar.close()
+                    self._bar = None
+        self._destroy_dropped()
+        for warning in said:
+            warnings.warn(warning, errors.InputWarning, stacklevel=4)
+        if raised is not None:
+            if isinstance(raised, KeyboardInterrupt) and message:
+                raised.args = (message,)  # it may say where the work was saved
+            raise raised
+        if status:
+            raise EXCEPTIONS.get(status, errors.Error)(message)
+
+    @staticmethod
+    def check(context: Handle | Any, status: _c.km_status) -> None:
+        if status:
+            raise EXCEPTIONS.get(status, errors.Error)(decode(_c.km_context_message(context)))
+
+    def drop(self, destroy: Function, pointer: Any, needs: object) -> None:
+        """The collector may call this on any thread, even inside a call; it then waits its turn."""
+        self._dropped.append((destroy, pointer, needs))
+        self._destroy_dropped()
+
+    def _destroy_dropped(self) -> None:
+        while self._dropped and self._depth == 0 and self._lock.acquire(blocking=False):
+            try:
+                if self._dropped:
+                    destroy, pointer, _needs = self._dropped.popleft()
+                    destroy(pointer)
+            finally:
+                self._lock.release()
+
+
+def empty_pointer(create: Function) -> Any:
+    """What the last argument of a km_..._create points to."""
+    return create.arguments[-1]._type_()
+
+
+def callback(struct: type[ctypes.Structure], name: str, function: Callable[..., Any]) -> Any:
+    """A Python function for that field of the struct."""
+    return next(field[1] for field in struct._fields_ if field[0] == name)(function)

@@ -1,0 +1,113 @@
+"""Python's values as the library takes them."""
+
+import ctypes
+import os
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import Any, Literal, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from kmatter import _c
+from kmatter.errors import InputError
+
+Reals: TypeAlias = NDArray[np.float64]
+AnyPath: TypeAlias = str | os.PathLike[str]
+Precision: TypeAlias = Literal["double", "single"]
+Struct = TypeVar("Struct", bound=ctypes.Structure)
+Choice = TypeVar("Choice", bound=IntEnum)
+
+
+def word(member: IntEnum) -> str:
+    return member.name.lower().replace("_", "-")
+
+
+def choose(kind: type[Choice], name: str) -> Choice:
+    """The member of a C enum that a word such as "fermi-dirac" names."""
+    members = {word(member): member for member in kind}
+    found = members.get(str(name).lower().replace("_", "-"))
+    if found is None:
+        what = kind.__name__.removeprefix("km_").replace("_", " ")
+        raise InputError(f"{name!r} is no {what}; give one of {', '.join(members)}")
+    return found
+
+
+def text(value: AnyPath) -> bytes:
+    encoded = os.fsencode(value)
+    if b"\0" in encoded:
+        raise InputError(f"{value!r} holds a zero byte; remove it")
+    return encoded
+
+
+def fill(struct: Struct, **fields: Any) -> Struct:
+    """Sets those fields that are not None. A name may end in _, as lambda_ must."""
+    types = {field[0]: field[1] for field in struct._fields_}
+    for key, value in fields.items():
+        name = key.removesuffix("_")
+        if name not in types:
+            raise TypeError(f"there is no option {key!r}")
+        if value is None:
+            continue
+        if isinstance(value, str | os.PathLike):
+            value = text(value)  # noqa: PLW2901
+        try:
+            setattr(struct, name, value)
+        except (TypeError, IndexError, RuntimeError) as error:
+            raise InputError(f"{name} is {value!r}; {error}") from None
+        if isinstance(value, int) and getattr(struct, name) != value:  # ctypes wraps round
+            raise InputError(f"{name} is {value}, which is out of range; give a smaller number")
+    return struct
+
+
+def options(kind: type[Struct], /, **fields: Any) -> Struct:
+    """An options struct with the library's defaults, and these fields."""
+    struct = kind()
+    getattr(_c, f"{kind.__name__}_fill")(struct, ctypes.sizeof(kind))
+    return fill(struct, **fields)
+
+
+def shaped(name: str, values: ArrayLike, *shape: int | None, dtype: Any = np.float64) -> Any:
+    """A contiguous array of this shape, in which None stands for any size. It copies if it must."""
+    array = np.asarray(values)
+    if array.size > 0 and not np.can_cast(array.dtype, dtype, "same_kind"):
+        raise InputError(f"{name} holds {array.dtype}; give {np.dtype(dtype)}")
+    fits = array.ndim == len(shape) and all(
+        wanted in (None, size) for wanted, size in zip(shape, array.shape, strict=True)
+    )
+    if not fits:
+        wanted = str(shape).replace("None", "n")
+        raise InputError(f"{name} has the shape {array.shape}; give {wanted}")
+    return np.require(array, dtype, "CA")
+
+
+def pointer(array: NDArray[Any] | None) -> Any:
+    """For the length of one call. A struct would not keep the array alive, and needs `kept`."""
+    if array is None:
+        return None
+    return array.ctypes.data_as(ctypes.POINTER(np.ctypeslib.as_ctypes_type(array.dtype)))
+
+
+def kept(array: NDArray[Any]) -> Any:
+    """A copy for a pointer in a struct, which keeps it alive."""
+    return (np.ctypeslib.as_ctypes_type(array.dtype) * array.size).from_buffer_copy(array)
+
+
+def listed(kind: Any, items: Sequence[Any]) -> Any:
+    return (kind * len(items))(*items)
+
+
+def copied(address: Any, *shape: int) -> NDArray[Any]:
+    """A copy of an array that the library owns."""
+    return np.ctypeslib.as_array(address, shape).copy()
+
+
+def mesh_struct(mesh: int | Sequence[int]) -> _c.km_mesh:
+    sizes = shaped("the mesh", np.atleast_1d(mesh), None, dtype=np.int64).tolist()
+    if not 1 <= len(sizes) <= 3:
+        raise InputError(f"the mesh has {len(sizes)} sizes; give one to three")
+    return _c.km_mesh(len(sizes), tuple(sizes))
+
+
+def mesh_sizes(mesh: _c.km_mesh) -> tuple[int, ...]:
+    return tuple(mesh.size[: mesh.dimension])

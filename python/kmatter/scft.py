@@ -1,0 +1,296 @@
+"""Self-consistent field theory of a mixture in a periodic cell (docs/conventions.md)."""
+
+import ctypes
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kmatter import _c
+from kmatter._calls import Handle
+from kmatter._convert import (
+    Precision,
+    Reals,
+    choose,
+    kept,
+    listed,
+    mesh_sizes,
+    mesh_struct,
+    options,
+    pointer,
+    shaped,
+    text,
+)
+from kmatter.context import Context, Device, context_of
+from kmatter.crystal import Cell, Field
+from kmatter.errors import InputError
+from kmatter.mixture import Mixture, parse_parameter
+from kmatter.result import Result, leaving
+
+ENERGIES = {
+    "fHelmholtz": _c.km_scft_quantity.HELMHOLTZ,
+    "pressure": _c.km_scft_quantity.PRESSURE,
+    "fIdeal": _c.km_scft_quantity.IDEAL,
+    "fInter": _c.km_scft_quantity.INTERACTION,
+}
+
+
+class State(Result):
+    """A solution as it stood when it was taken. Energies are in kT for each monomer volume."""
+
+    def __init__(self, data: dict[str, Any], w: Field, density: Field) -> None:
+        super().__init__(data)
+        self.w = w
+        self.density = density
+        self.cell = density.cell
+        self.free_energy: float = data["fHelmholtz"]
+        self.pressure: float = data["pressure"]
+        self.phi: Reals = np.array(data["phi"], float)
+        """Of each polymer, then of each solvent; so is mu."""
+        self.mu: Reals = np.array([-np.inf if mu is None else mu for mu in data["mu"]])
+        self.stress: Reals = np.array(data["stress"], float)
+
+    @property
+    def data(self) -> dict[str, Any]:
+        return {**self._data, "field": self.density.data}
+
+    def __repr__(self) -> str:
+        return f"<kmatter.{type(self).__name__}: free energy {self.free_energy:.8g} in {self.cell}>"
+
+
+class Sweep(Result):
+    """The states of a sweep. A key of theirs, or a swept parameter, gives an array over them."""
+
+    def __getitem__(self, key: str) -> Any:
+        for swept in self._data["swept"]:
+            if swept["parameter"] == key:
+                return np.array(swept["values"])
+        if key in self._data:
+            return self._data[key]
+        return np.array([state[key] for state in self._data["states"]])
+
+    def __len__(self) -> int:
+        return len(self._data["states"])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Iteration:
+    """How to iterate. None takes the default of km_iterate_options in kmatter/scft.h."""
+
+    epsilon: float | None = None
+    max_iterations: int | None = None
+    max_history: int | None = None
+    norm: Literal["relative", "euclidean", "rms", "max"] = "relative"
+    norm_form: Literal["basis", "grid"] = "basis"
+    flexible: bool | Sequence[bool] = True
+    """Whether the cell relaxes, or which of its parameters do."""
+    scale_stress: float | None = None
+    accelerate: bool = True
+    lambda_: float | None = None
+    ramp: float | None = None
+    on_iteration: Callable[[int, float], object] | None = None
+    """Gets the number and the error of each step."""
+
+
+class Solver:
+    """The field, the cell and the propagators of one mixture, of which it keeps a copy.
+
+    `w` starts as zero. With a group, all fields have its symmetry. `memory` bounds the bytes on the
+    device. Parameters are read and set as a Mixture's are, with "cell_param 0" besides.
+    """
+
+    def __init__(
+        self,
+        mixture: Mixture,
+        mesh: int | Sequence[int],
+        cell: Cell,
+        group: str | None = None,
+        *,
+        ds: float | None = None,
+        precision: Precision = "double",
+        memory: int | None = None,
+        device: Device = "cpu",
+    ) -> None:
+        context, grid, basis = context_of(device), mesh_struct(mesh), None
+        if group is not None:
+            symmetry = context._create(_c.km_group_create, grid.dimension, text(group))
+            basis = context._create(_c.km_basis_create, symmetry, grid, cell._struct())
+        given = options(
+            _c.km_scft_options, ds=ds, precision=choose(_c.km_precision, precision), memory=memory
+        )
+        handle = context._create(
+            _c.km_scft_create, mixture._handle, grid, cell._struct(), basis, given, needs=basis
+        )
+        self._take(context, handle, mixture, mesh_sizes(grid), group)
+
+    def _take(
+        self,
+        context: Context,
+        handle: Handle,
+        mixture: Mixture,
+        mesh: tuple[int, ...],
+        group: str | None,
+    ) -> None:
+        self.context, self.mesh, self.group = context, mesh, group
+        self._handle = handle
+        self._monomers = mixture.monomers
+        self._species = mixture.polymers + mixture.solvents
+        self._blocks = mixture._count(_c.km_mixture_count.BLOCKS)
+
+    def _call(self, function: Any, *arguments: Any) -> None:
+        self.context._call(function, self._handle, *arguments)
+
+    def _array(self, shape: tuple[int, ...], function: Any, *arguments: Any) -> Reals:
+        values = np.empty(shape)
+        self._call(function, *arguments, pointer(values))
+        return values
+
+    def _parameter(self, name: str) -> _c.km_parameter:
+        if cell := re.fullmatch(r"\s*cell_param\s+(\d{1,4})\s*", name, re.IGNORECASE):
+            return _c.km_parameter(_c.km_parameter_kind.CELL, (int(cell[1]), 0))
+        return parse_parameter(self.context, name)
+
+    def __getitem__(self, name: str) -> float:
+        parameter = self._parameter(name)
+        return float(self.context._get(ctypes.c_double, _c.km_scft_get, self._handle, parameter))
+
+    def __setitem__(self, name: str, value: float) -> None:
+        self._call(_c.km_scft_set, self._parameter(name), value)
+
+    @property
+    def cell(self) -> Cell:
+        return Cell._of(_c.km_scft_cell(self._handle))
+
+    @cell.setter
+    def cell(self, cell: Cell) -> None:
+        self._call(_c.km_scft_set_cell, cell._struct())
+
+    def _field(self, function: Any) -> Reals:
+        return self._array((self._monomers, *self.mesh), function, _c.km_field_form.GRID)
+
+    @property
+    def w(self) -> Reals:
+        """The field, as [monomer, *mesh]. This is a copy, and read-only; assign to change it."""
+        values = self._field(_c.km_scft_get_w)
+        values.flags.writeable = False
+        return values
+
+    @w.setter
+    def w(self, values: ArrayLike) -> None:
+        grid = shaped("w", values, self._monomers, *self.mesh)
+        self._call(_c.km_scft_set_w, _c.km_field_form.GRID, pointer(grid))
+
+    def density(self) -> Reals:
+        """Each monomer's volume fraction in the present field, as [monomer, *mesh]."""
+        return self._field(_c.km_scft_get_c)
+
+    def block_density(self) -> Reals:
+        """That of each block of each polymer, then of each solvent."""
+        return self._array((self._blocks, *self.mesh), _c.km_scft_get_block_c)
+
+    def propagator(self, polymer: int, block: int, direction: int = 0) -> Reals:
+        """All slices of one propagator, as [slice, *mesh]."""
+        count = self.context._get(
+            ctypes.c_int64, _c.km_scft_get_slice_count, self._handle, polymer, block
+        )
+        where = (polymer, block, direction, 0, count)
+        return self._array((count, *self.mesh), _c.km_scft_get_propagator, *where)
+
+    def _statistic(self, statistic: _c.km_scft_statistic) -> float:
+        return float(_c.km_scft_statistic_value(self._handle, statistic))
+
+    def _thermodynamics(self) -> dict[str, Any]:
+        cell = self.cell.parameters
+        phi = np.empty(self._species)
+        mu = self._array(phi.shape, _c.km_scft_get_species, pointer(phi))
+        return {
+            key: self.context._get(ctypes.c_double, _c.km_scft_get_quantity, self._handle, quantity)
+            for key, quantity in ENERGIES.items()
+        } | {
+            "cell": list(cell),
+            "phi": phi.tolist(),
+            "mu": mu.tolist(),
+            "stress": self._array((len(cell),), _c.km_scft_get_stress).tolist(),
+            "iterations": int(self._statistic(_c.km_scft_statistic.ITERATIONS)),
+            "error": self._statistic(_c.km_scft_statistic.ERROR),
+        }
+
+    def _header(self) -> dict[str, Any]:
+        return {
+            "job": "scft",
+            "device": self.context.device,
+            "solve_seconds": self._statistic(_c.km_scft_statistic.SECONDS),
+            "lattice": self.cell.lattice,
+            "mesh": list(self.mesh),
+            "group": self.group,
+        }
+
+    def _fields(self) -> tuple[Field, Field]:
+        cell = self.cell
+        w = self._field(_c.km_scft_get_w)
+        return Field(w, cell, self.group), Field(self.density(), cell, self.group)
+
+    def state(self) -> State:
+        """The thermodynamics and the fields as they are now, converged or not."""
+        return State(self._thermodynamics() | self._header(), *self._fields())
+
+    def _iteration(self, given: Iteration | None) -> _c.km_iterate_options:
+        given = given or Iteration()
+        count = len(self.cell.parameters)
+        flexible = np.full(count, given.flexible) if np.isscalar(given.flexible) else given.flexible
+        observer = self.context._observer(_c.km_iterate_options, "on_iteration", given.on_iteration)
+        converted = {
+            "norm": choose(_c.km_error_norm, given.norm),
+            "norm_form": choose(_c.km_field_form, given.norm_form),
+            "flexible": tuple(shaped("flexible", flexible, count, dtype=np.int64).tolist()),
+            "on_iteration": observer,
+        }
+        return options(_c.km_iterate_options, **vars(given) | converted)
+
+    def iterate(self, iteration: Iteration | None = None) -> State:
+        """Converges the field and the cell. After a failure the solver holds its best state."""
+        self._call(_c.km_scft_iterate, self._iteration(iteration))
+        return self.state()
+
+    def sweep(
+        self,
+        targets: Mapping[str, float],
+        steps: int,
+        iteration: Iteration | None = None,
+        *,
+        on_state: Callable[[State], object] | None = None,
+    ) -> Sweep:
+        """Moves parameters along a straight line to their targets, as in {"chi 0 1": 30}.
+
+        The result has no fields; `on_state` gets each converged state with its own.
+        """
+        if not targets:
+            raise InputError('the sweep has no targets; give some, as in {"chi 0 1": 30}')
+        states: list[dict[str, Any]] = []
+        swept: list[dict[str, Any]] = [{"parameter": name, "values": []} for name in targets]
+
+        def record(_index: int, s: float, converged: bool) -> None:
+            if converged:
+                states.append(self._thermodynamics() | {"s": s})
+                for item in swept:
+                    item["values"].append(self[item["parameter"]])
+                if on_state is not None:
+                    on_state(State(states[-1] | self._header(), *self._fields()))
+
+        def result() -> Sweep:
+            return Sweep(self._header() | {"states": states, "swept": swept})
+
+        given = options(
+            _c.km_sweep_options,
+            steps=steps,
+            count=len(targets),
+            parameters=listed(_c.km_parameter, [self._parameter(name) for name in targets]),
+            changes=kept(np.array([end - self[name] for name, end in targets.items()], float)),
+            on_result=self.context._observer(_c.km_sweep_options, "on_result", record),
+        )
+        with leaving(result):
+            self._call(_c.km_scft_sweep, given, self._iteration(iteration))
+        return result()
