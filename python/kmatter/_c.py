@@ -8,6 +8,7 @@ from kmatter._library import Function
 KM_ALL_DEGREES = -1
 KM_MAX_DEGREE = 128
 KM_MAX_ROTATIONS = 24
+KM_MAX_TEXTURE_SAMPLES = 1000000
 
 # base.h
 class km_status(IntEnum):
@@ -629,6 +630,76 @@ km_pscf_options_fill = Function("km_pscf_options_fill", None, C.POINTER(km_pscf_
     C.c_size_t)
 km_pscf_run = Function("km_pscf_run", C.c_int, C.POINTER(km_context), C.c_char_p, C.c_char_p,
     C.POINTER(km_pscf_options))
+
+# texture.h
+class km_sample_symmetry(IntEnum):
+    TRICLINIC=0; DIAD_X=1; DIAD_Y=2; DIAD_Z=3; ORTHORHOMBIC=4; AXIAL=5
+class km_sample_frame(C.Structure):
+    _fields_ = (("turn", C.c_double * 3), ("symmetry", C.c_int),)
+class km_texture_options(C.Structure):
+    _fields_ = (("size", C.c_size_t), ("degree", C.c_int), ("tolerance", C.c_double),
+    ("orientations", C.c_int64), ("sample", km_sample_frame),)
+km_texture_options_fill = Function("km_texture_options_fill", None, C.POINTER(km_texture_options),
+    C.c_size_t)
+class km_texture(C.Structure): pass
+km_texture_create = Function("km_texture_create", C.c_int, C.POINTER(km_context),
+    C.POINTER(km_laue_crystal), C.POINTER(km_texture_options), C.POINTER(C.POINTER(km_texture)))
+km_texture_destroy = Function("km_texture_destroy", None, C.POINTER(km_texture))
+km_texture_add = Function("km_texture_add", C.c_int, C.POINTER(km_texture), C.c_int64,
+    C.POINTER(C.c_double), C.POINTER(C.c_double))
+km_texture_add_buffer = Function("km_texture_add_buffer", C.c_int, C.POINTER(km_texture), C.c_int64,
+    C.POINTER(km_buffer), C.POINTER(km_buffer))
+km_texture_add_coefficients = Function("km_texture_add_coefficients", C.c_int,
+    C.POINTER(km_texture), C.c_int64, C.c_double, C.POINTER(C.c_double))
+km_texture_clear = Function("km_texture_clear", C.c_int, C.POINTER(km_texture))
+km_texture_trim = Function("km_texture_trim", C.c_int, C.POINTER(km_texture))
+km_texture_degree = Function("km_texture_degree", C.c_int, C.POINTER(km_texture))
+km_texture_count = Function("km_texture_count", C.c_int64, C.POINTER(km_texture))
+km_texture_crystal = Function("km_texture_crystal", C.POINTER(km_laue_crystal),
+    C.POINTER(km_texture))
+km_texture_coefficients = Function("km_texture_coefficients", C.c_int, C.POINTER(km_texture),
+    C.c_int, C.POINTER(C.c_double))
+km_texture_power = Function("km_texture_power", C.c_int, C.POINTER(km_texture),
+    C.POINTER(C.c_double))
+km_texture_kearns = Function("km_texture_kearns", C.c_int, C.POINTER(km_texture),
+    C.POINTER(C.c_double))
+class km_elastic_average(C.Structure):
+    _fields_ = (("stiffness", C.c_double * 6 * 6), ("compliance", C.c_double * 6 * 6),)
+km_texture_elasticity = Function("km_texture_elasticity", C.c_int, C.POINTER(km_texture),
+    C.POINTER(C.c_double), C.c_int, C.POINTER(km_elastic_average))
+km_kernel_degree = Function("km_kernel_degree", C.c_int, C.c_double, C.c_double)
+km_texture_index = Function("km_texture_index", C.c_int, C.POINTER(km_texture), C.c_double,
+    C.POINTER(C.c_double))
+km_texture_densities = Function("km_texture_densities", C.c_int, C.POINTER(km_texture), C.c_double,
+    C.c_int64, C.POINTER(C.c_double), C.POINTER(C.c_double))
+km_texture_peak = Function("km_texture_peak", C.c_int, C.POINTER(km_texture), C.c_double,
+    C.POINTER(C.c_double), C.POINTER(C.c_double))
+km_texture_pole_figure = Function("km_texture_pole_figure", C.c_int, C.POINTER(km_texture),
+    C.c_double, C.POINTER(C.c_double), C.c_int64, C.POINTER(C.c_double), C.POINTER(C.c_double))
+km_texture_inverse_pole_figure = Function("km_texture_inverse_pole_figure", C.c_int,
+    C.POINTER(km_texture), C.c_double, C.POINTER(C.c_double), C.c_int64, C.POINTER(C.c_double),
+    C.POINTER(C.c_double))
+km_texture_sample = Function("km_texture_sample", C.c_int, C.POINTER(km_texture), C.c_double,
+    C.c_int64, C.POINTER(C.c_double), C.POINTER(C.c_double))
+class km_component(C.Structure):
+    _fields_ = (("name", C.c_char * 64), ("is_fibre", C.c_bool), ("is_rolled", C.c_bool), ("frame",
+    C.c_int), ("angles", C.c_double * 3), ("crystal_direction", C.c_double * 3),
+    ("sample_direction", C.c_double * 3), ("radius", C.c_double),)
+km_component_parse = Function("km_component_parse", C.c_int, C.POINTER(km_context),
+    C.POINTER(km_laue_crystal), C.c_char_p, C.POINTER(km_component))
+km_component_name = Function("km_component_name", C.c_char_p, C.c_int, C.c_int)
+class km_census(C.Structure): pass
+km_census_create = Function("km_census_create", C.c_int, C.POINTER(km_context),
+    C.POINTER(km_laue_crystal), C.POINTER(km_sample_frame), C.c_int, C.POINTER(km_component),
+    C.POINTER(C.POINTER(km_census)))
+km_census_destroy = Function("km_census_destroy", None, C.POINTER(km_census))
+km_census_add = Function("km_census_add", C.c_int, C.POINTER(km_census), C.c_int64,
+    C.POINTER(C.c_double), C.POINTER(C.c_double))
+km_census_fractions = Function("km_census_fractions", C.c_int, C.POINTER(km_census),
+    C.POINTER(C.c_double))
+km_orientation_colours = Function("km_orientation_colours", C.c_int, C.POINTER(km_context),
+    C.POINTER(km_laue_crystal), C.POINTER(C.c_double), C.c_int64, C.POINTER(C.c_double),
+    C.POINTER(C.c_double))
 
 # wave_list.h
 class km_wave_list(C.Structure): pass
