@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 #include "cli.h"
 #include "core/words.h"
@@ -145,4 +146,16 @@ bool take_job_flag(int code, char **argv, job_flags *flags) {
     (void)argv;
     return false;
   }
+}
+
+bool is_same_file(const char *first, const char *second) {
+  struct stat facts[2];
+  if (first == NULL || second == NULL) {
+    return false;
+  }
+  if (stat(first, &facts[0]) != 0 || stat(second, &facts[1]) != 0) {
+    return strcmp(first, second) == 0;
+  }
+  return S_ISREG(facts[0].st_mode) && facts[0].st_dev == facts[1].st_dev &&
+         facts[0].st_ino == facts[1].st_ino;
 }

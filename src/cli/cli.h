@@ -56,6 +56,9 @@ bool take_job_flag(int code, char **argv, job_flags *flags);
 /* Whether a typed word is near enough to a name, and nearer than *least, which it then lowers. */
 bool is_nearer(const char *word, const char *name, int *least);
 
+/* Whether writing to one would replace the other. Either may be NULL. */
+bool is_same_file(const char *first, const char *second);
+
 /* These say what is wrong and return false if the text will not do for the flag. */
 bool parse_count(const char *flag, const char *text, int most, int *count);
 bool parse_positive(const char *flag, const char *text, double *value);

@@ -1,7 +1,6 @@
 /* kmatter phases */
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "phases_axes.h"
 
@@ -203,15 +202,6 @@ static km_status solve(km_context *context, const phases_call *call, km_diagram 
   return status;
 }
 
-static bool is_same_file(const char *first, const char *second) {
-  struct stat facts[2];
-  if (stat(first, &facts[0]) != 0 || stat(second, &facts[1]) != 0) {
-    return strcmp(first, second) == 0;
-  }
-  return S_ISREG(facts[0].st_mode) && facts[0].st_dev == facts[1].st_dev &&
-         facts[0].st_ino == facts[1].st_ino;
-}
-
 /* A result must replace no other, no input and no journal. */
 static bool check_paths(const phases_call *call) {
   const char *paths[KM_DIAGRAM_SUMMARY + 2 + MAX_CANDIDATES] = {call->plane.param_path,
@@ -220,8 +210,8 @@ static bool check_paths(const phases_call *call) {
   int count = 2 + call->options.candidate_count;
   for (int format = 0; format < KM_DIAGRAM_SUMMARY; format++) {
     const char *own = call->paths[format];
-    for (int other = 0; other < count && own != NULL; other++) {
-      if (paths[other] != NULL && is_same_file(own, paths[other])) {
+    for (int other = 0; other < count; other++) {
+      if (is_same_file(own, paths[other])) {
         complain("%s is named twice, and would be written over; give each result its own file",
                  own);
         return false;

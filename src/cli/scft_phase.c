@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static const char help[] =
     "\n"
@@ -250,13 +249,6 @@ static km_status print_result(km_context *context, km_phase *phase, const char *
   }
   print_peaks(phase);
   return KM_OK;
-}
-
-static bool is_same_file(const char *first, const char *second) {
-  struct stat facts[2];
-  return first != NULL && second != NULL && stat(first, &facts[0]) == 0 &&
-         stat(second, &facts[1]) == 0 && S_ISREG(facts[0].st_mode) &&
-         facts[0].st_dev == facts[1].st_dev && facts[0].st_ino == facts[1].st_ino;
 }
 
 static bool check_call(const phase_call *call, const char *param_path, const job_flags *job) {

@@ -164,3 +164,10 @@ km_status km_output_close(km_output *output, km_status status) {
   }
   return status;
 }
+
+bool km_is_same_file(const char *first, const char *second) {
+  char resolved[2][PATH_MAX];
+  km_path_resolve(first, resolved[0]);
+  km_path_resolve(second, resolved[1]);
+  return strcmp(resolved[0], resolved[1]) == 0;
+}

@@ -37,5 +37,6 @@ int km_folder_length(const char *path);
 
 /* One spelling for all the paths to a file, which need not exist yet. */
 void km_path_resolve(const char *path, char resolved[PATH_MAX]);
+bool km_is_same_file(const char *first, const char *second);
 
 #endif

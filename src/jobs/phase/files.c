@@ -21,13 +21,6 @@ const char *km_phase_file_key(km_phase_file file) {
   return files[file].key;
 }
 
-static bool is_same_file(const char *first, const char *second) {
-  char resolved[2][PATH_MAX];
-  km_path_resolve(first, resolved[0]);
-  km_path_resolve(second, resolved[1]);
-  return strcmp(resolved[0], resolved[1]) == 0;
-}
-
 km_status km_phase_check_files(km_phase *phase) {
   km_context *context = phase->pool.context;
   const char *prefix = phase->options.output_prefix;
@@ -38,13 +31,13 @@ km_status km_phase_check_files(km_phase *phase) {
     KM_HOST_ARRAY(&phase->pool, phase->paths[file], (int64_t)bytes);
     snprintf(phase->paths[file], bytes, "%s%s", prefix, files[file].name);
     KM_TRY(km_output_check(context, phase->paths[file]));
-    KM_REQUIRE(context, json_path == NULL || !is_same_file(json_path, phase->paths[file]),
+    KM_REQUIRE(context, json_path == NULL || !km_is_same_file(json_path, phase->paths[file]),
                "%s is one of the phase's own files; put the JSON result elsewhere", json_path);
-    KM_REQUIRE(context, field_path == NULL || !is_same_file(field_path, phase->paths[file]),
+    KM_REQUIRE(context, field_path == NULL || !km_is_same_file(field_path, phase->paths[file]),
                "the output would replace the starting field %s; choose another prefix", field_path);
   }
   KM_REQUIRE(context,
-             json_path == NULL || field_path == NULL || !is_same_file(json_path, field_path),
+             json_path == NULL || field_path == NULL || !km_is_same_file(json_path, field_path),
              "the JSON result would replace the starting field %s; put it elsewhere", field_path);
   return json_path == NULL ? KM_OK : km_output_check(context, json_path);
 }

@@ -60,14 +60,6 @@ static km_status check_needs(const outlook *ahead, const km_pscf_command *comman
   return KM_OK;
 }
 
-static bool is_same_file(const char *a, const char *b) {
-  char first[PATH_MAX];
-  char second[PATH_MAX];
-  km_path_resolve(a, first);
-  km_path_resolve(b, second);
-  return strcmp(first, second) == 0;
-}
-
 /* Whether the path is the sweep's base name, a number and the ending of a field that it writes. */
 static bool is_written_by_sweep(const outlook *ahead, const char *path) {
   const km_job *job = ahead->job;
@@ -83,7 +75,7 @@ static bool is_written_by_sweep(const outlook *ahead, const char *path) {
     char written[PATH_MAX];
     if (km_job_format_path(job, written, "%s%s%s", job->script.output_prefix, sweep->base_name,
                            --number) == KM_OK &&
-        is_same_file(path, written)) {
+        km_is_same_file(path, written)) {
       return true;
     }
   }
@@ -98,7 +90,7 @@ static bool is_written_before(const outlook *ahead, const km_pscf_command *comma
     const char *output = earlier->output;
     /* Comparing the names first spares a long script most calls to the file system. */
     if (output != NULL && strcmp(output + km_folder_length(output), name) == 0 &&
-        is_same_file(output, path)) {
+        km_is_same_file(output, path)) {
       return true;
     }
   }
@@ -260,8 +252,8 @@ static km_status check_result_path(const km_job *job) {
     return KM_OK;
   }
   KM_REQUIRE(job->context,
-             !is_same_file(path, job->param.text.path) &&
-                 !is_same_file(path, job->script.text.path),
+             !km_is_same_file(path, job->param.text.path) &&
+                 !km_is_same_file(path, job->script.text.path),
              "the JSON result would replace the input %s; name another file", path);
   return km_output_check(job->context, path);
 }
