@@ -22,6 +22,7 @@
 #include "kmatter/pscf.h"
 #include "kmatter/scft.h"
 #include "kmatter/texture.h"
+#include "kmatter/texture_job.h"
 #include "kmatter/wave_list.h"
 
 #endif
