@@ -1,0 +1,230 @@
+/* Volume fractions by counting. Each component becomes a short list of regions in the frame in
+ * which orientations arrive, so that these need not be turned. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "texture/kernels.h"
+#include "texture/rotation.h"
+#include "texture/texture.h"
+
+enum {
+  MOST_VARIANTS = 4,
+  SLICES = 64 /* a chunk is summed in this many, so its sum does not depend on the threads */
+};
+
+/* So that an orientation which is given as exactly on the rim is inside. */
+static const double rim = 1e-12;
+
+struct km_census {
+  km_pool pool;
+  km_census_plan plan;
+  int count;
+  double weight;
+  double *sums;       /* [count] */
+  double *slice_sums; /* [SLICES][count] */
+};
+
+typedef struct builder {
+  km_census_plan *plan;
+  const km_laue_crystal *crystal;
+  double rotations[KM_MAX_ROTATIONS][3][3];
+  double back[3][3]; /* Q^T */
+  km_sample_symmetry symmetry;
+} builder;
+
+static double dot4(const double a[4], const double b[4]) {
+  return a[0] * b[0] + km_dot3(a + 1, b + 1);
+}
+
+static km_region *add_region(km_census_plan *plan, int component, double least, double most) {
+  km_region *region = &plan->regions[plan->region_count++];
+  *region = (km_region){.component = component, .least = least - rim, .most = most + rim};
+  return region;
+}
+
+/* Adds a target to the last region, unless it is there or, for a ball, in an earlier variant. */
+static void add_target(km_census_plan *plan, const double target[4]) {
+  km_region *last = &plan->regions[plan->region_count - 1];
+  for (int i = last->is_fibre ? plan->region_count - 1 : 0; i < plan->region_count; i++) {
+    const km_region *region = &plan->regions[i];
+    for (int t = 0; region->component == last->component && t < region->target_count; t++) {
+      if (fabs(dot4(region->targets[t], target)) > 1 - 1e-15) {
+        return;
+      }
+    }
+  }
+  memcpy(last->targets[last->target_count++], target, 4 * sizeof *target);
+}
+
+/* The zone lies on the identity's side of the plane half way to each symmetry s and -s. A ball
+ * that is wholly beyond one of those planes holds no reduced orientation. */
+static bool reaches_zone(const km_census_plan *plan, const double centre[4], double radius) {
+  bool reaches[2] = {true, true}; /* as centre, and as -centre */
+  for (int s = 1; s < plan->symmetry_count; s++) {
+    for (int sign = -1; sign <= 1; sign += 2) {
+      const double *symmetry = plan->symmetries[s];
+      const double height =
+          (centre[0] - sign * dot4(centre, symmetry)) / sqrt(2 - 2 * sign * symmetry[0]);
+      reaches[0] = reaches[0] && height >= -sin(radius / 2) - 1e-6;
+      reaches[1] = reaches[1] && height <= sin(radius / 2) + 1e-6;
+    }
+  }
+  return reaches[0] || reaches[1];
+}
+
+static void add_ball(const builder *build, int index, const double centre[3][3], double radius) {
+  add_region(build->plan, index, cos(radius / 2), 1);
+  for (int s = 0; s < build->plan->symmetry_count; s++) {
+    double image[3][3];
+    double target[4];
+    km_multiply3(centre, build->rotations[s], image);
+    km_quaternion_from_rotation(image, target);
+    if (reaches_zone(build->plan, target, radius)) {
+      add_target(build->plan, target);
+    }
+  }
+}
+
+/* The crystal direction makes an angle with the axis that is within `radius` of `tilt`. */
+static void add_fibre(const builder *build, int index, const double direction[3],
+                      const double axis[3], double tilt, double radius) {
+  km_region *region = add_region(build->plan, index, cos(fmin(KM_PI / 2, tilt + radius)),
+                                 cos(fmax(0, tilt - radius)));
+  region->is_fibre = true;
+  km_apply3(build->back, axis, region->axis);
+  km_normalise3(region->axis);
+  for (int s = 0; s < build->plan->symmetry_count; s++) {
+    double target[4] = {0};
+    km_apply3(build->rotations[s], direction, target);
+    km_normalise3(target);
+    add_target(build->plan, target);
+  }
+}
+
+static void add_component(const builder *build, int index, const km_component *component) {
+  static const double z[3] = {0, 0, 1};
+  double change[3][3];
+  double direction[3];
+  double given[3][3];
+  double ideal[3][3]; /* the orientation, with the crystal in its own frame */
+  km_frame_change(build->crystal, component->frame, change);
+  km_apply3(change, component->crystal_direction, direction);
+  km_rotation_from_angles(component->angles, given);
+  for (int i = 0; i < 3; i++) {
+    km_apply3(change, given[i], ideal[i]);
+  }
+  const double *axis = component->sample_direction;
+  if (build->symmetry == KM_SAMPLE_AXIAL) {
+    const double tilt = component->is_fibre ? atan2(hypot(axis[0], axis[1]), fabs(axis[2])) : 0;
+    add_fibre(build, index, component->is_fibre ? direction : ideal[2], z, tilt, component->radius);
+    return;
+  }
+  double variants[KM_MAX_ROTATIONS][3][3];
+  const int count = km_group_rotations(
+      km_sample_group(component->is_rolled ? KM_SAMPLE_ORTHORHOMBIC : build->symmetry), variants);
+  for (int v = 0; v < count; v++) {
+    double turned[3][3];
+    double centre[3][3];
+    if (component->is_fibre) {
+      km_apply3(variants[v], axis, turned[0]);
+      add_fibre(build, index, direction, turned[0], 0, component->radius);
+    } else {
+      km_multiply3(variants[v], ideal, turned);
+      km_multiply3(build->back, turned, centre);
+      add_ball(build, index, centre, component->radius);
+    }
+  }
+}
+
+static km_status check_component(km_context *context, const km_component *component) {
+  KM_TRY(km_crystal_frame_check(context, component->frame));
+  KM_REQUIRE(context, component->radius > 0 && component->radius <= KM_PI / 2 + rim,
+             "a component's radius is %g; give radians above 0, up to pi / 2", component->radius);
+  if (!component->is_fibre) {
+    return km_orientations_check(context, 1, component->angles, NULL);
+  }
+  KM_TRY(km_directions_check(context, 1, component->crystal_direction));
+  return km_directions_check(context, 1, component->sample_direction);
+}
+
+static km_status build_census(km_census *census, const km_laue_crystal *crystal,
+                              const km_sample_frame *sample, const km_component *components) {
+  km_census_plan *plan = &census->plan;
+  KM_TRY(km_sample_frame_check(census->pool.context, sample));
+  KM_HOST_ARRAY(&census->pool, plan->regions, (int64_t)MOST_VARIANTS * census->count);
+  KM_HOST_ARRAY(&census->pool, census->sums, census->count);
+  KM_HOST_ARRAY(&census->pool, census->slice_sums, (int64_t)SLICES * census->count);
+  builder build = {.plan = plan, .crystal = crystal, .symmetry = sample->symmetry};
+  double turn[3][3];
+  km_rotation_from_angles(sample->turn, turn);
+  km_transpose3(turn, build.back);
+  plan->symmetry_count = km_laue_rotations(crystal, build.rotations);
+  for (int s = 0; s < plan->symmetry_count; s++) {
+    km_quaternion_from_rotation(build.rotations[s], plan->symmetries[s]);
+  }
+  for (int i = 0; i < census->count; i++) {
+    KM_TRY(check_component(census->pool.context, &components[i]));
+    add_component(&build, i, &components[i]);
+  }
+  return KM_OK;
+}
+
+km_status km_census_create(km_context *context, const km_laue_crystal *crystal,
+                           const km_sample_frame *sample, int count, const km_component *components,
+                           km_census **census) {
+  static const km_sample_frame unchanged = {0};
+  *census = NULL;
+  KM_TRY(km_laue_check(context, crystal));
+  KM_REQUIRE(context, count > 0 && count <= 100000 && components != NULL,
+             "there are %d components; give 1 to 100000", components == NULL ? 0 : count);
+  KM_ALLOCATE(*census, km_new_object(context, sizeof **census));
+  **census = (km_census){.pool = {.context = context}, .count = count};
+  const km_status status =
+      build_census(*census, crystal, sample != NULL ? sample : &unchanged, components);
+  if (status != KM_OK) {
+    km_census_destroy(*census);
+    *census = NULL;
+  }
+  return status;
+}
+
+void km_census_destroy(km_census *census) {
+  if (census != NULL) {
+    km_pool_release(&census->pool);
+    free(census);
+  }
+}
+
+km_status km_census_add(km_census *census, int64_t count, const double *angles,
+                        const double *weights) {
+  km_context *context = census->pool.context;
+  KM_TRY(km_orientations_check(context, count, angles, weights));
+  const km_census_kernels *kernels = KM_CPU_KERNELS(context, census);
+  const int64_t length = km_round_up(count / SLICES + 1, 1024);
+  const int64_t slices = km_divide_up(count, length);
+  memset(census->slice_sums, 0, (size_t)(slices * census->count) * sizeof(double));
+#pragma omp parallel for num_threads(context->threads) if (slices > 8)
+  for (int64_t slice = 0; slice < slices; slice++) {
+    const int64_t first = slice * length;
+    kernels->count(&census->plan, km_min(length, count - first), angles + 3 * first,
+                   weights == NULL ? NULL : weights + first,
+                   census->slice_sums + slice * census->count);
+  }
+  for (int64_t i = 0; i < slices * census->count; i++) {
+    census->sums[i % census->count] += census->slice_sums[i];
+  }
+  census->weight += weights == NULL ? (double)count : 0;
+  for (int64_t i = 0; weights != NULL && i < count; i++) {
+    census->weight += weights[i];
+  }
+  return KM_OK;
+}
+
+km_status km_census_fractions(const km_census *census, double *fractions) {
+  KM_REQUIRE(census->pool.context, census->weight > 0 && census->weight < INFINITY,
+             "the census's weight is %g; add orientations with weights above 0", census->weight);
+  for (int i = 0; i < census->count; i++) {
+    fractions[i] = census->sums[i] / census->weight;
+  }
+  return KM_OK;
+}

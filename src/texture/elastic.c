@@ -1,0 +1,176 @@
+/* Elastic averages. A tensor of rank 4 sees the ODF only up to degree 4, so a small quadrature of
+ * that part gives its mean exactly. Tensors are held in Mandel's form, in which a rotation is an
+ * orthogonal 6 x 6 matrix and the inverse is the matrix's. */
+#include <string.h>
+
+#include "operators/harmonics/wigner.h"
+#include "texture/rotation.h"
+#include "texture/texture.h"
+
+enum {
+  RANK = 4,
+  TURNS = 2 * RANK + 1,
+  WIGNER_COUNT = 95 /* km_wigner_count(RANK) */
+};
+
+typedef struct tensor {
+  double at[6][6];
+} tensor;
+
+static const int pairs[6][2] = {{0, 0}, {1, 1}, {2, 2}, {1, 2}, {0, 2}, {0, 1}};
+
+static double mandel_factor(int i, int j) {
+  return sqrt((i < 3 ? 1 : 2) * (j < 3 ? 1 : 2));
+}
+
+static void add_rotated(const tensor *source, const double r[3][3], double weight, tensor *sum) {
+  double turn[6][6];
+  for (int i = 0; i < 6; i++) {
+    for (int j = 0; j < 6; j++) {
+      const int *p = pairs[i];
+      const int *q = pairs[j];
+      turn[i][j] =
+          mandel_factor(i, j) / 2 * (r[p[0]][q[0]] * r[p[1]][q[1]] + r[p[0]][q[1]] * r[p[1]][q[0]]);
+    }
+  }
+  for (int i = 0; i < 6; i++) {
+    for (int k = 0; k < 6; k++) {
+      double half = 0;
+      for (int j = 0; j < 6; j++) {
+        half += turn[i][j] * source->at[j][k];
+      }
+      for (int j = 0; j < 6; j++) {
+        sum->at[i][j] += weight * half * turn[j][k];
+      }
+    }
+  }
+}
+
+/* Gauss and Jordan's elimination in place. False unless the tensor is positive definite. */
+static bool invert(tensor *matrix) {
+  for (int pivot = 0; pivot < 6; pivot++) {
+    const double value = matrix->at[pivot][pivot];
+    if (!(value > 0 && value < INFINITY)) {
+      return false;
+    }
+    matrix->at[pivot][pivot] = 1;
+    for (int j = 0; j < 6; j++) {
+      matrix->at[pivot][j] /= value;
+    }
+    for (int i = (pivot + 1) % 6; i != pivot; i = (i + 1) % 6) {
+      const double factor = matrix->at[i][pivot];
+      matrix->at[i][pivot] = 0;
+      for (int j = 0; j < 6; j++) {
+        matrix->at[i][j] -= factor * matrix->at[pivot][j];
+      }
+    }
+  }
+  return true;
+}
+
+static double low_density(const double *set, const double *wigner, const double angles[3]) {
+  double density = 0;
+  for (int l = 0; l <= RANK; l++) {
+    km_complex matrix[TURNS * TURNS];
+    km_series_matrix(wigner, l, 1, angles, matrix);
+    const km_complex *next = matrix;
+    for (int m = -l; m <= l; m++) {
+      for (int n = -l; n <= l; n++) {
+        density += km_complex_product(km_coefficients_get(set, l, m, n), km_conjugate(*next++)).re;
+      }
+    }
+  }
+  return density;
+}
+
+/* Even steps in phi1 and phi2, and Gauss and Legendre's five points in cos Phi. */
+static tensor average(const double *set, const tensor *crystal) {
+  const double inner = sqrt(5 - 2 * sqrt(10.0 / 7)) / 3;
+  const double outer = sqrt(5 + 2 * sqrt(10.0 / 7)) / 3;
+  const double nodes[5] = {-outer, -inner, 0, inner, outer};
+  const double spread = 13 * sqrt(70.0);
+  const double weights[5] = {322 - spread, 322 + spread, 512, 322 + spread, 322 - spread};
+  double wigner[WIGNER_COUNT];
+  km_wigner_fill(RANK, wigner);
+  tensor mean = {0};
+  for (int node = 0; node < 5; node++) {
+    for (int first = 0; first < TURNS; first++) {
+      for (int last = 0; last < TURNS; last++) {
+        const double angles[3] = {2 * KM_PI * first / TURNS, acos(nodes[node]),
+                                  2 * KM_PI * last / TURNS};
+        const double volume = weights[node] / (1800 * TURNS * TURNS);
+        double rotation[3][3];
+        km_rotation_from_angles(angles, rotation);
+        add_rotated(crystal, rotation, volume * low_density(set, wigner, angles), &mean);
+      }
+    }
+  }
+  return mean;
+}
+
+/* A stiffness in the wrong frame or order shows here. Published constants are rounded. */
+static km_status check_symmetry(const km_texture *texture, const tensor *crystal) {
+  double rotations[KM_MAX_ROTATIONS][3][3];
+  const int count = km_laue_rotations(&texture->crystal, rotations);
+  tensor mean = {0};
+  for (int i = 0; i < count; i++) {
+    add_rotated(crystal, rotations[i], 1.0 / count, &mean);
+  }
+  double largest = 0;
+  double departure = 0;
+  for (int i = 0; i < 6; i++) {
+    for (int j = 0; j < 6; j++) {
+      largest = fmax(largest, fabs(crystal->at[i][j]));
+      departure = fmax(departure, fabs(crystal->at[i][j] - mean.at[j][i]));
+    }
+  }
+  KM_REQUIRE(texture->context, departure <= 0.01 * largest,
+             "the stiffness departs by %.1f %% from the symmetry %s; check its order and its frame",
+             100 * departure / largest, km_laue_symbol(&texture->crystal));
+  return KM_OK;
+}
+
+static void to_voigt(tensor stiffness, km_elastic_average *result) {
+  tensor compliance = stiffness;
+  invert(&compliance);
+  for (int i = 0; i < 6; i++) {
+    for (int j = 0; j < 6; j++) {
+      result->stiffness[i][j] = stiffness.at[i][j] / mandel_factor(i, j);
+      result->compliance[i][j] = compliance.at[i][j] * mandel_factor(i, j);
+    }
+  }
+}
+
+km_status km_texture_elasticity(km_texture *texture, const double stiffness[6][6],
+                                km_crystal_frame frame, km_elastic_average averages[3]) {
+  KM_TRY(km_crystal_frame_check(texture->context, frame));
+  tensor given;
+  for (int i = 0; i < 6; i++) {
+    for (int j = 0; j < 6; j++) {
+      given.at[i][j] = stiffness[i][j] * mandel_factor(i, j);
+    }
+  }
+  double change[3][3];
+  km_frame_change(&texture->crystal, frame, change);
+  tensor crystal = {0};
+  add_rotated(&given, change, 1, &crystal);
+  tensor compliance = crystal;
+  KM_REQUIRE(texture->context, invert(&compliance),
+             "the stiffness is not positive definite; check its constants and their order");
+  KM_TRY(check_symmetry(texture, &crystal));
+  KM_TRY(km_texture_require(texture, RANK, "elastic averages"));
+  const tensor voigt = average(texture->coefficients, &crystal);
+  tensor reuss = average(texture->coefficients, &compliance);
+  KM_REQUIRE(texture->context, invert(&reuss),
+             "the mean compliance is not positive definite; the coefficients are of no texture");
+  tensor hill;
+  for (int i = 0; i < 6; i++) {
+    for (int j = 0; j < 6; j++) {
+      hill.at[i][j] = (voigt.at[i][j] + reuss.at[i][j]) / 2;
+    }
+  }
+  to_voigt(voigt, &averages[0]);
+  to_voigt(reuss, &averages[1]);
+  to_voigt(hill, &averages[2]);
+  return KM_OK;
+}

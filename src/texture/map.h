@@ -1,0 +1,41 @@
+/* A map of any size, thinned as it streams by. A pixel keeps the first orientation that falls in
+ * it, since a mean of orientations would be none that was measured. When the points outgrow the
+ * picture, the pixels double in size, so the map's extent need not be known. */
+#ifndef KM_TEXTURE_MAP_H
+#define KM_TEXTURE_MAP_H
+
+#include "core/memory.h"
+
+enum {
+  KM_LEAST_MAP_SIZE = 8,
+  KM_MOST_MAP_SIZE = 4096
+};
+
+typedef struct km_pixel {
+  int64_t arrival; /* from 1; 0 for an empty pixel */
+  float angles[3];
+  int32_t phase;
+} km_pixel;
+
+/* Start with a context in the pool, a size, and the steps if they are known. Release the pool. */
+typedef struct km_map {
+  km_pool pool;
+  int size; /* the most pixels along a side */
+  double step[2];
+  double origin[2];    /* a corner of pixel 0, 0, which holds the first point */
+  int low[2], high[2]; /* the least and greatest column and row in use */
+  int64_t arrivals;
+  km_pixel *pixels; /* NULL until there is a point */
+} km_map;
+
+/* positions[count][2]; one that is not finite is left out. NULL phases stand for zeros. */
+km_status km_map_add(km_map *map, int64_t count, const double *positions, const double *angles,
+                     const int32_t *phases);
+
+/* Columns and rows may be negative, and wrap around in memory. */
+static inline km_pixel *km_map_pixel(const km_map *map, int column, int row) {
+  return &map->pixels[(int64_t)(row < 0 ? row + map->size : row) * map->size +
+                      (column < 0 ? column + map->size : column)];
+}
+
+#endif

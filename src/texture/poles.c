@@ -1,0 +1,140 @@
+/* The density with which a crystal direction h lies along a sample direction r, or opposite:
+ *
+ *   P(h, r) = sum over even l of a[l] sum over m, n of C[l,m,n] conj y[l,m](h) y[l,n](r),
+ *   y[l,n] = d^l_0n(polar) exp(i n azimuth),   y[l,-n] = (-1)^n conj y[l,n].
+ *
+ * Summing over the fixed direction's index first leaves a series on the sphere for the other. */
+#include "texture/rotation.h"
+#include "texture/texture.h"
+
+/* Tables hold [n][l] for 0 <= n <= l, in rows of degree + 1. */
+typedef struct sphere {
+  int degree;
+  double *rise, *fall; /* d^l_0n = rise cos(polar) d^(l-1)_0n - fall d^(l-2)_0n */
+  km_complex *fixed;   /* y of the fixed direction */
+  km_complex *series;
+} sphere;
+
+static km_status prepare(km_pool *pool, int degree, sphere *tables) {
+  const int64_t side = degree + 1;
+  tables->degree = degree;
+  KM_HOST_ARRAY(pool, tables->rise, side * side);
+  KM_HOST_ARRAY(pool, tables->fall, side * side);
+  KM_HOST_ARRAY(pool, tables->fixed, side * side);
+  KM_HOST_ARRAY(pool, tables->series, side * side);
+  for (int n = 0; n <= degree; n++) {
+    /* The diagonal holds the step from d^(n-1)_0(n-1) instead, without its sine. */
+    tables->rise[n * side + n] = n == 0 ? 1 : sqrt((2.0 * n - 1) / (2 * n));
+    for (int l = n + 1; l <= degree; l++) {
+      const double divisor = sqrt(l * l - n * n);
+      tables->rise[n * side + l] = (2 * l - 1) / divisor;
+      tables->fall[n * side + l] = sqrt((l - 1) * (l - 1) - n * n) / divisor;
+    }
+  }
+  return KM_OK;
+}
+
+/* The series at a direction. With `values` it also keeps each y. */
+static double evaluate(const sphere *tables, const double direction[3], km_complex *values) {
+  double unit[3] = {direction[0], direction[1], direction[2]};
+  km_normalise3(unit);
+  const int64_t side = tables->degree + 1;
+  km_complex diagonal = {1, 0};
+  double total = 0;
+  for (int n = 0; n < side; n++) {
+    const int64_t row = n * side;
+    if (n > 0) {
+      const double step = tables->rise[row + n];
+      diagonal = km_complex_product(diagonal, (km_complex){step * unit[0], step * unit[1]});
+    }
+    double before = 0;
+    double current = 1;
+    km_complex sum = {0, 0};
+    for (int l = n; l < side; l++) {
+      if (l > n) {
+        const double next =
+            tables->rise[row + l] * unit[2] * current - tables->fall[row + l] * before;
+        before = current;
+        current = next;
+      }
+      sum.re += current * tables->series[row + l].re;
+      sum.im += current * tables->series[row + l].im;
+      if (values != NULL) {
+        values[row + l] = (km_complex){current * diagonal.re, current * diagonal.im};
+      }
+    }
+    total += (n == 0 ? 1 : 2) * km_complex_product(sum, diagonal).re;
+  }
+  return total;
+}
+
+/* P is real, so the inverse figure may sum its conjugate, in which h and r change places. */
+static void contract(const sphere *tables, const double *set, const double *factors,
+                     bool is_inverse) {
+  const int64_t side = tables->degree + 1;
+  for (int l = 0; l < side; l += 2) {
+    for (int other = 0; other <= l; other++) {
+      km_complex *sum = &tables->series[other * side + l];
+      for (int k = -l; k <= l; k++) {
+        const km_complex y = tables->fixed[(k < 0 ? -k : k) * side + l];
+        const km_complex coefficient = is_inverse
+                                           ? km_conjugate(km_coefficients_get(set, l, other, k))
+                                           : km_coefficients_get(set, l, k, other);
+        const km_complex term = km_complex_product(coefficient, k < 0 ? y : km_conjugate(y));
+        const double factor = k < 0 && k % 2 != 0 ? -factors[l] : factors[l];
+        sum->re += factor * term.re;
+        sum->im += factor * term.im;
+      }
+    }
+  }
+}
+
+static km_status sum_figure(const km_texture *texture, int degree, const double *factors,
+                            bool is_inverse, const double fixed[3], int64_t count,
+                            const double *directions, double *densities) {
+  km_pool pool = {.context = texture->context};
+  sphere tables;
+  const km_status status = prepare(&pool, degree, &tables);
+  if (status == KM_OK) {
+    evaluate(&tables, fixed, tables.fixed);
+    contract(&tables, texture->coefficients, factors, is_inverse);
+#pragma omp parallel for num_threads(texture->context->threads) if (count * degree > 100000)
+    for (int64_t i = 0; i < count; i++) {
+      densities[i] = evaluate(&tables, directions + 3 * i, NULL);
+    }
+  }
+  km_pool_release(&pool);
+  return status;
+}
+
+static km_status figure(km_texture *texture, double half_width, bool is_inverse,
+                        const double fixed[3], int64_t count, const double *directions,
+                        double *densities) {
+  double factors[KM_MAX_DEGREE + 1];
+  KM_TRY(km_kernel_factors(texture->context, half_width, factors));
+  KM_TRY(km_directions_check(texture->context, 1, fixed));
+  KM_TRY(km_directions_check(texture->context, count, directions));
+  KM_TRY(km_texture_update(texture));
+  return sum_figure(texture, texture->options.degree, factors, is_inverse, fixed, count, directions,
+                    densities);
+}
+
+km_status km_texture_pole_figure(km_texture *texture, double half_width,
+                                 const double crystal_direction[3], int64_t count,
+                                 const double *sample_directions, double *densities) {
+  return figure(texture, half_width, false, crystal_direction, count, sample_directions, densities);
+}
+
+km_status km_texture_inverse_pole_figure(km_texture *texture, double half_width,
+                                         const double sample_direction[3], int64_t count,
+                                         const double *crystal_directions, double *densities) {
+  return figure(texture, half_width, true, sample_direction, count, crystal_directions, densities);
+}
+
+/* cos^2 = 1/3 + 2/3 P2(cos), and degree 2 of the pole figure is 5 times the mean of P2. */
+km_status km_texture_kearns(km_texture *texture, double factors[3]) {
+  static const double axes[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+  static const double weights[KM_MAX_DEGREE + 1] = {1.0 / 3, 0, 2.0 / 15};
+  KM_TRY(km_texture_require(texture, 2, "Kearns factors"));
+  return sum_figure(texture, 2, weights, false, axes[2], 3, (const double *)axes, factors);
+}
