@@ -17,3 +17,5 @@ dependencies:
   - pip
   - numpy
   - matplotlib-base
+  - scipy
+  - scikit-image

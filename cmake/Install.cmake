@@ -20,6 +20,13 @@ install(TARGETS kmatter EXPORT kmatter INCLUDES DESTINATION ${CMAKE_INSTALL_INCL
 install(DIRECTORY include/kmatter TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 
+# `kmatter plot` looks for the Python package beside the library too. A wheel is that package.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/python ${PROJECT_BINARY_DIR}/kmatter-python SYMBOLIC)
+if(NOT SKBUILD)
+  install(DIRECTORY python/kmatter DESTINATION ${CMAKE_INSTALL_LIBDIR}/kmatter-python
+    PATTERN __pycache__ EXCLUDE)
+endif()
+
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/kmatter)
 install(EXPORT kmatter NAMESPACE kmatter:: FILE kmatter-config.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(kmatter-config-version.cmake COMPATIBILITY AnyNewerVersion)

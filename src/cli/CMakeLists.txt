@@ -7,3 +7,5 @@ set_target_properties(kmatter_program PROPERTIES
   OUTPUT_NAME kmatter RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_sources(kmatter_program PRIVATE phases.c phases_axes.c)
 target_sources(kmatter_program PRIVATE orientation_flags.c)
+target_sources(kmatter_program PRIVATE plot.c)
+target_link_libraries(kmatter_program PRIVATE ${CMAKE_DL_LIBS})

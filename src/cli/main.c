@@ -13,6 +13,7 @@ static const struct {
     {"scft", run_scft, "block polymers: run PSCF's parameter and command files"},
     {"phases", run_phases, "block polymers: a phase diagram, with no starting fields"},
     {"dft", run_dft, "electronic structure: run an input of Quantum ESPRESSO's pw.x"},
+    {"plot", run_plot, "a picture of a result or of a field file, as PNG, SVG or PDF"},
     {"info", run_info, "the version, back ends, devices and limits"},
 };
 

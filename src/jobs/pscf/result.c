@@ -1,6 +1,7 @@
 /* The JSON result of a run (docs/input.md). */
 #include <string.h>
 
+#include "jobs/diagram/plane.h"
 #include "jobs/pscf/job.h"
 
 /* For Jansson's calls, which give 0 unless memory has run out. */
@@ -30,10 +31,26 @@ static json_t *describe_state(const km_job *job, bool was_iterated) {
                    was_iterated ? km_json_real(error) : json_null());
 }
 
+/* The values of the parameters that the sweep moves, by name. */
+static km_status record_parameters(km_job *job, json_t *state) {
+  const km_sweep_options *sweep = &job->param.sweep.options;
+  json_t *values = json_object();
+  KM_TRY(checked(job, json_object_set_new(state, "parameters", values)));
+  for (int index = 0; index < sweep->count; index++) {
+    double value;
+    KM_TRY(km_scft_get(job->solver, sweep->parameters[index], &value));
+    const km_parameter_text name = km_parameter_show(sweep->parameters[index]);
+    KM_TRY(checked(job, json_object_set_new(values, name.text, km_json_real(value))));
+  }
+  return KM_OK;
+}
+
 static km_status record_sweep_state(km_job *job, json_t *state, double s, int64_t solves) {
   if (json_object_get(job->result, "states") == NULL) {
     KM_TRY(km_job_record(job, "states", json_array()));
   }
+  KM_TRY(km_job_record(job, "lattice", json_string(km_lattice_name(job->thermo.cell.lattice))));
+  KM_TRY(record_parameters(job, state));
   KM_TRY(checked(job, json_object_set_new(state, "s", json_real(s))));
   KM_TRY(checked(job, json_object_set_new(state, "mde_solves", json_integer(solves))));
   return checked(job, json_array_append(json_object_get(job->result, "states"), state));

@@ -1,0 +1,120 @@
+"""`kmatter plot`, from where src/cli/plot.c has checked the names of its flags."""
+
+import math
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from . import _KINDS, _choose, _file_type, draw, kinds, save
+from ._source import load
+from ._style import Data, PlotError
+
+DONE, FAILED, REFUSED = 0, 1, 2
+
+
+def _number(text: str) -> float:
+    if not math.isfinite(float(text)):
+        raise ValueError(text)
+    return float(text)
+
+
+def _window(text: str) -> tuple[float, float]:
+    low, high = text.split(":")
+    return _number(low), _number(high)
+
+
+def _dpi(text: str) -> float:
+    if not 20 <= float(text) <= 1200:
+        raise ValueError(text)
+    return float(text)
+
+
+PARSERS: dict[str, tuple[Callable[[str], Any], str]] = {
+    **dict.fromkeys(("height", "level", "azimuth", "elevation", "maximum"), (_number, "a number")),
+    "dpi": (_dpi, "a number from 20 to 1200"),
+    "repeat": (int, "a whole number"),
+    "window": (_window, "two numbers, such as -6:4"),
+    "points": (lambda _: True, "no value"),
+}
+
+
+def _parse(name: str, text: str) -> Any:
+    parser, wanted = PARSERS.get(name, (str, "text"))
+    try:
+        return parser(text)
+    except ValueError:
+        raise PlotError(f"--{name} is '{text}'; give {wanted}") from None
+
+
+def _plan(
+    data: Data, kind: str | None, output: Path, options: dict[str, Any]
+) -> list[tuple[str, Path, dict[str, Any]]]:
+    """Each picture's kind, path and options."""
+    if kind != "all":
+        return [(_choose(data, kind), output, options)]
+    _choose(data, None)
+    known = {name: ["title", *_KINDS[name].options()] for name in kinds(data)}
+    for option in options:
+        if not any(option in names for names in known.values()):
+            raise PlotError(f"none of its pictures takes --{option}; --list shows what they take")
+    return [
+        (
+            name,
+            output.with_stem(f"{output.stem}-{name}"),
+            {option: value for option, value in options.items() if option in names},
+        )
+        for name, names in known.items()
+    ]
+
+
+def _run(source: Path, data: Data, options: dict[str, Any]) -> int:
+    if options.pop("list", None) is not None:
+        _choose(data, None)
+        for name in kinds(data):
+            print(f"{name:<14}", *(f"--{option}" for option in _KINDS[name].options()))
+        return DONE
+    kind, dpi = options.pop("kind", None), options.pop("dpi", 300)
+    is_quiet = options.pop("quiet", None) is not None
+    stem = source.stem if source.suffix.lower() == ".json" else source.name
+    stem += "" if kind in (None, "all") else f"-{kind}"
+    output = Path(options.pop("output", f"{stem}.png"))
+    for name, path, own in _plan(data, kind, output, options):
+        if path.exists() and path.samefile(source):
+            raise PlotError("the picture would replace this file; give another name after -o")
+        figure = draw(data, name, **own)
+        try:
+            save(figure, path, dpi)
+        except OSError as error:
+            print(
+                f"kmatter: {path}: {error.strerror}; give a place that can be written after -o",
+                file=sys.stderr,
+            )
+            return FAILED
+        if not is_quiet:
+            print(path)
+    if data.get("converged") is False:
+        print(f"kmatter: warning: {source}: its job did not converge", file=sys.stderr)
+    return DONE
+
+
+def main(source: str, flags: dict[str, str]) -> int:
+    """Gives the exit status."""
+    place = ""
+    try:
+        options = {name: _parse(name, text) for name, text in flags.items()}
+        if "output" in options:
+            _file_type(Path(options["output"]))
+        data = load(source)
+        place = f"{source}: "
+        return _run(Path(source), data, options)
+    except PlotError as error:
+        message = str(error)
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        # A result is not checked key by key, so this is how one that was edited shows.
+        message = (
+            f"the result lacks something, or has it in another shape ({error!r}); "
+            "run the job again with --json"
+        )
+    print(f"kmatter: {place}{message}", file=sys.stderr)
+    return REFUSED
