@@ -2,12 +2,14 @@
  *
  *   the header; [atoms] valences; [atoms] moments of the free atoms;
  *   [waves][3] Miller indices; [spins][waves] V (n - the free atoms' n);
- *   and with wavefunctions, [k-points][3] points, then [spins][k-points][bands][its waves].
+ *   and with wavefunctions, [k-points][3] points, then [spins][k-points][bands][its waves];
+ *   a checksum of all these.
  *
  * Without the free atoms the density suits another geometry or cutoff as well. */
 #include <inttypes.h>
 #include <string.h>
 
+#include "core/hash.h"
 #include "core/ranks.h"
 #include "dft/solver.h"
 
@@ -46,7 +48,7 @@ static header header_of(const km_dft *dft, bool with_wavefunctions) {
 
 /* In doubles, which a damaged header cannot overflow. */
 static double bytes_of(const header *head) {
-  return sizeof *head + (double)head->atoms * sizeof(double[2]) +
+  return sizeof *head + sizeof(uint64_t) + (double)head->atoms * sizeof(double[2]) +
          (double)head->waves * (sizeof(int32_t[3]) + (double)head->spins * sizeof(km_complex)) +
          (double)head->kpoints * sizeof(double[3]) +
          (double)head->coefficients * sizeof(km_complex);
@@ -128,7 +130,18 @@ km_status km_dft_export(km_dft *dft, bool with_wavefunctions, void *state) {
   km_pool pool = {.context = dft->context};
   const km_status status = head.kpoints == 0 ? KM_OK : put_wavefunctions(&pool, dft, cursor);
   km_pool_release(&pool);
-  return status;
+  KM_TRY(status);
+  const size_t bytes = (size_t)bytes_of(&head) - sizeof(uint64_t);
+  const uint64_t checksum = km_hash(KM_HASH_START, state, bytes);
+  memcpy((char *)state + bytes, &checksum, sizeof checksum);
+  return KM_OK;
+}
+
+static bool is_intact(const char *state, int64_t bytes) {
+  uint64_t checksum = 0;
+  const size_t covered = (size_t)bytes - sizeof checksum;
+  memcpy(&checksum, state + covered, sizeof checksum);
+  return checksum == km_hash(KM_HASH_START, state, covered);
 }
 
 static km_status check_state(const km_dft *dft, const char **cursor, int64_t bytes, header *head) {
@@ -137,18 +150,19 @@ static km_status check_state(const km_dft *dft, const char **cursor, int64_t byt
              *cursor != NULL && bytes >= (int64_t)sizeof *head &&
                  memcmp(*cursor, signature, sizeof signature) == 0,
              "this is no state of the DFT solver; converge the density again");
+  const char *state = *cursor;
   take(cursor, head, sizeof *head);
   KM_REQUIRE(context, head->version == VERSION,
              "the state has the version %" PRId64 ", not %d; converge the density again",
              head->version, VERSION);
+  KM_REQUIRE(context,
+             head->waves > 0 && head->kpoints >= 0 && head->coefficients >= 0 &&
+                 bytes_of(head) == (double)bytes && is_intact(state, bytes),
+             "the state is cut off or damaged; converge the density again");
   KM_REQUIRE(context, head->atoms == dft->atoms.count && head->spins == dft->options.spins,
              "the state has %" PRId64 " atoms and %" PRId64 " spins, not %" PRId64
              " and %d; give one of the same system",
              head->atoms, head->spins, dft->atoms.count, dft->options.spins);
-  KM_REQUIRE(context,
-             head->waves > 0 && head->kpoints >= 0 && head->coefficients >= 0 &&
-                 bytes_of(head) == (double)bytes,
-             "the state is cut off or damaged; converge the density again");
   for (int64_t atom = 0; atom < head->atoms; atom++) {
     const double expected = dft->atoms.pseudos[dft->atoms.kind[atom]]->valence;
     double valence = 0;
@@ -207,7 +221,7 @@ static km_status take_density(km_pool *pool, km_dft *dft, const header *head, co
   const char *values = list + head->waves * sizeof(int32_t[3]);
   KM_REQUIRE(dft->context,
              is_finite(*cursor, head->atoms) && is_finite(values, 2 * head->spins * head->waves),
-             "the state is damaged; converge the density again");
+             "the state's density is not finite; converge the density again");
   km_complex *host = NULL;
   KM_HOST_ARRAY(pool, host, count);
   KM_TRY(match_waves(pool, dft, head, list, host));

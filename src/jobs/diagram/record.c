@@ -5,13 +5,6 @@
 /* The shortest waves are dropped while they make less than this part of the field. */
 static const double negligible = 1e-4;
 
-uint64_t km_hash(uint64_t hash, const void *data, size_t bytes) {
-  for (size_t index = 0; index < bytes; index++) {
-    hash = (hash ^ ((const unsigned char *)data)[index]) * UINT64_C(0x100000001b3);
-  }
-  return hash;
-}
-
 static uint64_t checksum_of(const km_record *record) {
   return km_hash(KM_HASH_START, (const char *)record + sizeof record->checksum,
                  (size_t)record->bytes - sizeof record->checksum);

@@ -3,6 +3,7 @@
 #ifndef KM_JOBS_DIAGRAM_RECORD_H
 #define KM_JOBS_DIAGRAM_RECORD_H
 
+#include "core/hash.h"
 #include "jobs/diagram/potential.h"
 #include "scft/phases/trial.h"
 
@@ -25,10 +26,6 @@ typedef struct km_record {
   int64_t stars;
   char note[192]; /* what the field became, or why it failed */
 } km_record;
-
-/* FNV-1a, going on from `hash`. */
-#define KM_HASH_START UINT64_C(0xcbf29ce484222325)
-uint64_t km_hash(uint64_t hash, const void *data, size_t bytes);
 
 /* A new record, to be released with free: `head`, and the waves of the pattern that matter. */
 km_status km_record_pack(km_context *context, const km_record *head, const km_pattern *pattern,
