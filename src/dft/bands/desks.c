@@ -142,8 +142,21 @@ typedef struct round_of_blocks {
   bool is_ordered;
   km_block_task task;
   void *user;
-  atomic_llong next;
+  atomic_llong next, finished;
 } round_of_blocks;
+
+/* A band structure is one long round, which must yet be seen and stopped. Sums are short. */
+static km_status report(km_context *context, const round_of_blocks *round) {
+  return round->is_ordered ? KM_OK
+                           : km_report_progress(context, "solving for bands", round->finished,
+                                                km_block_count(round->bands));
+}
+
+static km_status report_for_crew(void *user, int64_t desks) {
+  (void)desks;
+  const round_of_blocks *round = user;
+  return report(round->bands->pool.context, round);
+}
 
 static km_status work_at_desk(km_context *context, void *user, int64_t index) {
   round_of_blocks *round = user;
@@ -152,20 +165,22 @@ static km_status work_at_desk(km_context *context, void *user, int64_t index) {
   desk->context = context;
   for (int64_t b = index; b < km_block_count(bands);
        b = round->is_ordered ? b + bands->sizes.desks : atomic_fetch_add(&round->next, 1)) {
+    KM_TRY(report(context, round));
     KM_TRY(round->task(bands, desk, &bands->blocks[b], round->user));
+    round->finished++;
   }
   return bands->crew != NULL ? km_context_synchronize(context) : KM_OK;
 }
 
 km_status km_for_each_block(km_bands *bands, bool is_ordered, km_block_task task, void *user) {
   km_context *context = bands->pool.context;
-  round_of_blocks round = {bands, is_ordered, task, user, bands->sizes.desks};
+  round_of_blocks round = {bands, is_ordered, task, user, bands->sizes.desks, 0};
   const bool has_crew = bands->crew != NULL;
   KM_TRY(has_crew ? km_context_synchronize(context) : KM_OK);
   const int threads = km_dense_swap_threads(1);
-  const km_status status =
-      has_crew ? km_crew_run(bands->crew, bands->sizes.desks, work_at_desk, NULL, NULL, &round)
-               : work_at_desk(context, &round, 0);
+  const km_status status = has_crew ? km_crew_run(bands->crew, bands->sizes.desks, work_at_desk,
+                                                  NULL, report_for_crew, &round)
+                                    : work_at_desk(context, &round, 0);
   km_dense_swap_threads(threads);
   return status;
 }

@@ -114,7 +114,7 @@ km_status km_desks_create(km_bands *bands);
 void km_desks_destroy(km_bands *bands);
 
 /* Runs a task for every block, each desk in a thread of its own. With `is_ordered`, a desk always
- * gets the same blocks, so that its sums keep their bits. */
+ * gets the same blocks, so that its sums keep their bits. Without it, progress is reported. */
 typedef km_status (*km_block_task)(km_bands *bands, km_desk *desk, km_block *block, void *user);
 km_status km_for_each_block(km_bands *bands, bool is_ordered, km_block_task task, void *user);
 
