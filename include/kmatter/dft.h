@@ -83,6 +83,9 @@ typedef struct km_dft_options {
   /* Those translations must fit the mesh, which is chosen so that they do; default true. */
   bool fits_mesh_to_symmetry;
   int expected_geometries; /* that the caller will solve, for KM_DEVICE_AUTO; 0 (default) is one */
+  /* The bands are not filled, so they may be few, and km_dft_converge is refused. The default is
+   * false, but KM_SAMPLING_PATH implies it. */
+  bool finds_levels_only;
 } km_dft_options;
 
 KM_API void km_dft_options_fill(km_dft_options *options, size_t size);

@@ -35,6 +35,7 @@ typedef struct km_espresso_options {
   /* Gets each warning, as "file:line: what is odd; what to do" with no line end. May be NULL. */
   void (*on_warning)(void *user, const char *message);
   void *user;
+  double checkpoint_seconds; /* between the restart files of a run in progress; default 60 */
 } km_espresso_options;
 
 KM_API void km_espresso_options_fill(km_espresso_options *options, size_t size);

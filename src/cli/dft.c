@@ -21,7 +21,8 @@ static const char help[] =
     "  --axis 1|2|3               the vector that crosses them (default: that through the vacuum)\n"
     "  --dos FILE                 write the density of states\n"
     "  --dos-step EV              its step (default 0.01)\n"
-    "  --dos-width EV             its smearing (default: the input's, or 0.1 if it has none)\n";
+    "  --dos-width EV             its smearing (default: the input's, or 0.1 if it has none)\n"
+    "  --checkpoint SECONDS       how often a run saves its restart file (default 60)\n";
 
 static const char examples[] =
     "\nExamples:\n"
@@ -37,7 +38,8 @@ enum {
   FLAG_AXIS,
   FLAG_DOS,
   FLAG_DOS_STEP,
-  FLAG_DOS_WIDTH
+  FLAG_DOS_WIDTH,
+  FLAG_CHECKPOINT
 };
 
 enum {
@@ -56,6 +58,7 @@ static const struct option long_flags[] = {
     {"dos", required_argument, NULL, FLAG_DOS},
     {"dos-step", required_argument, NULL, FLAG_DOS_STEP},
     {"dos-width", required_argument, NULL, FLAG_DOS_WIDTH},
+    {"checkpoint", required_argument, NULL, FLAG_CHECKPOINT},
     {0},
 };
 
@@ -124,11 +127,11 @@ static bool take_pw_flag(pw_flag flag, char **argv, dft_call *call) {
   return true;
 }
 
-static bool parse_energy(const char *flag, double *energy) {
+static bool parse_amount(const char *flag, const char *unit, double *amount) {
   char *end = NULL;
-  *energy = strtod(optarg, &end);
-  if (*end != '\0' || !(*energy > 0)) {
-    complain("%s is '%s'; give a number of eV above 0", flag, optarg);
+  *amount = strtod(optarg, &end);
+  if (*end != '\0' || !(*amount > 0)) {
+    complain("%s is '%s'; give a number of %s above 0", flag, optarg, unit);
     return false;
   }
   return true;
@@ -160,9 +163,11 @@ static bool take_flag(int code, char **argv, dft_call *call) {
     options->dos_path = optarg;
     return true;
   case FLAG_DOS_STEP:
-    return parse_energy("--dos-step", &options->dos_step);
+    return parse_amount("--dos-step", "eV", &options->dos_step);
   case FLAG_DOS_WIDTH:
-    return parse_energy("--dos-width", &options->dos_width);
+    return parse_amount("--dos-width", "eV", &options->dos_width);
+  case FLAG_CHECKPOINT:
+    return parse_amount("--checkpoint", "seconds", &options->checkpoint_seconds);
   default:
     return take_job_flag(code, argv, &call->job);
   }

@@ -179,8 +179,9 @@ km_status km_dft_converge(km_dft *dft, const km_converge_options *options) {
   km_context *context = dft->context;
   km_converge_options own;
   KM_TRY(read_options(context, options, &own));
-  KM_REQUIRE(context, dft->options.sampling != KM_SAMPLING_PATH,
-             "k-points on a path give no density; converge it on a grid, and import that");
+  KM_REQUIRE(context, !dft->options.finds_levels_only,
+             "k-points on a path, or with finds_levels_only, give no density; converge it on a "
+             "grid, and import that");
   KM_TRY(km_dft_prepare(dft));
   KM_TRY(km_ranks_agree(
       context, km_mixing_start(&dft->mixing, &dft->grid, dft->options.spins, own.history)));
@@ -221,7 +222,7 @@ km_status km_dft_solve_bands(km_dft *dft, const km_converge_options *options) {
                                 : suited_threshold(dft, fmin(own.threshold, 1e-2)),
                             true, &steps));
   dft->stage = KM_STAGE_LEVELS;
-  if (dft->options.sampling != KM_SAMPLING_PATH) {
+  if (!dft->options.finds_levels_only) {
     KM_TRY(km_dft_fill_levels(dft));
     dft->stage = KM_STAGE_FILLED;
   }

@@ -77,9 +77,10 @@ static km_status check_cutoffs(km_dft *dft) {
   if (options->density_cutoff == 0) {
     options->density_cutoff = 4 * options->cutoff;
   }
-  KM_REQUIRE(context, options->density_cutoff >= 4 * options->cutoff * (1 - 1e-12),
-             "the density's cutoff is %g; give at least 4 times the wavefunctions', %g",
-             options->density_cutoff, 4 * options->cutoff);
+  KM_REQUIRE(
+      context, options->density_cutoff > options->cutoff,
+      "the density's cutoff is %g; give more than the wavefunctions', and best 4 times that, %g",
+      options->density_cutoff, 4 * options->cutoff);
   const double waves = fabs(km_determinant3(dft->atoms.cell)) * pow(options->density_cutoff, 1.5) /
                        (6 * KM_PI * KM_PI);
   KM_REQUIRE(context, waves < most_waves,
@@ -103,7 +104,7 @@ static km_status check_choices(km_context *context, const km_dft_options *option
              options->bands);
   KM_REQUIRE(context,
              !km_uses_tetrahedra(options->occupations) || options->sampling == KM_SAMPLING_GRID ||
-                 options->sampling == KM_SAMPLING_PATH,
+                 options->finds_levels_only,
              "tetrahedra need a grid of k-points; give one, or use a smearing");
   return KM_OK;
 }
@@ -144,7 +145,7 @@ static km_status take_electrons(km_dft *dft) {
              "the charge %g leaves %g electrons; give a smaller one", options->charge,
              filling->electrons);
   filling->bands = options->bands > 0 ? options->bands : km_filling_default_bands(filling);
-  return options->sampling == KM_SAMPLING_PATH ? KM_OK : km_filling_check(dft->context, filling);
+  return options->finds_levels_only ? KM_OK : km_filling_check(dft->context, filling);
 }
 
 static km_status find_symmetry(km_dft *dft) {
@@ -168,7 +169,7 @@ static km_status sample_grid(km_dft *dft) {
     grid.shift[axis] = options->k_shift[axis];
   }
   KM_TRY(km_kpoints_from_grid(&dft->plan, &dft->symmetry, &grid, &dft->kpoints));
-  if (km_uses_tetrahedra(options->occupations)) {
+  if (km_uses_tetrahedra(options->occupations) && !options->finds_levels_only) {
     km_tetrahedra *tetrahedra = NULL;
     KM_TRY(km_tetrahedra_create(&dft->plan, options->occupations, dft->atoms.cell, &dft->symmetry,
                                 &grid, &dft->kpoints, &tetrahedra));
@@ -280,6 +281,7 @@ static km_status plan(km_dft *dft, const km_structure *structure, const km_dft_o
   km_dft_start_clock(dft);
   dft->options = default_options;
   KM_TRY(km_options_read(dft->context, options, &dft->options, sizeof dft->options));
+  dft->options.finds_levels_only |= dft->options.sampling == KM_SAMPLING_PATH;
   KM_TRY(take_structure(dft, structure));
   KM_TRY(check_cutoffs(dft));
   KM_TRY(check_choices(dft->context, &dft->options));

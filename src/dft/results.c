@@ -8,7 +8,7 @@ km_status km_dft_require(const km_dft *dft, km_dft_stage stage, const char *name
   KM_REQUIRE(dft->context, dft->stage >= stage, "the solver has no %s; first call %s", name,
              stage == KM_STAGE_ITERATED ? "km_dft_converge"
              : stage == KM_STAGE_FILLED
-                 ? "km_dft_converge or km_dft_solve_bands, with k-points that are not on a path"
+                 ? "km_dft_converge or km_dft_solve_bands, without a path or finds_levels_only"
                  : "km_dft_converge or km_dft_solve_bands");
   return KM_OK;
 }

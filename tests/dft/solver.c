@@ -112,6 +112,27 @@ static void restarts_where_it_stopped(void **state) {
   km_dft_destroy(first);
 }
 
+/* Each byte of the header, and then a sample of the density and the wavefunctions. */
+static void a_damaged_state_changes_nothing(void **state) {
+  (void)state;
+  const test_system system = silicon();
+  km_dft *dft = new_solver(&system);
+  const double energy = converge(dft);
+  int64_t bytes = 0;
+  char *saved = export_state(dft, true, &bytes);
+  for (int64_t at = 0; at < bytes; at += at < 200 || at > bytes - 300 ? 1 : 251) {
+    saved[at] ^= 4;
+    assert_fails(km_dft_import(dft, saved, bytes), KM_ERROR_INPUT, "converge the density again");
+    saved[at] ^= 4;
+    assert_fails(km_dft_import(dft, saved, at), KM_ERROR_INPUT, "converge the density again");
+  }
+  assert_fails(km_dft_import(dft, NULL, bytes), KM_ERROR_INPUT, "no state");
+  assert_near(quantity_of(dft, KM_DFT_ENERGY), energy, 0);
+  assert_ok(km_dft_import(dft, saved, bytes));
+  km_dft_destroy(dft);
+  free(saved);
+}
+
 static void bands_follow_from_an_imported_density(void **state) {
   (void)state;
   test_system system = silicon();
@@ -228,6 +249,41 @@ static void goes_on_after_a_stop(void **state) {
   km_dft_destroy(dft);
 }
 
+static bool allow_some(void *user, const char *task, int64_t done, int64_t total) {
+  (void)task;
+  (void)done;
+  (void)total;
+  return --*(int *)user != 0;
+}
+
+/* One k-point has new bands and the other has not, in the first iteration and in the second. */
+static void goes_on_after_a_stop_among_the_kpoints(void **state) {
+  (void)state;
+  const test_system system = silicon();
+  int reports = 0;
+  km_context_options options;
+  km_context_options_init(&options);
+  options.device = KM_DEVICE_CPU;
+  options.threads = 1;
+  options.progress = allow_some;
+  options.progress_user = &reports;
+  km_context *context = NULL;
+  assert_ok(km_context_create(&options, &context));
+  for (int stop = 2; stop <= 7; stop++) {
+    km_dft *dft = NULL;
+    assert_ok(try_solver(context, &system, &dft));
+    reports = stop;
+    assert_int_equal(km_dft_converge(dft, NULL), KM_CANCELLED);
+    int64_t bytes = 0;
+    void *saved = export_state(dft, true, &bytes);
+    assert_ok(km_dft_import(dft, saved, bytes));
+    assert_near(converge(dft), -15.79660300, 2e-7); /* pw.x 7.5 */
+    km_dft_destroy(dft);
+    free(saved);
+  }
+  km_context_destroy(context);
+}
+
 #define REFUSES(change, words)                                                                     \
   do {                                                                                             \
     test_system system = silicon();                                                                \
@@ -245,7 +301,7 @@ static void refuses_bad_problems(void **state) {
   REFUSES(system.options.cutoff = 0, "cutoff");
   REFUSES(system.options.cutoff = 1e9, "units");
   REFUSES(system.options.cutoff = 0.1, "plane waves for 4 bands");
-  REFUSES(system.options.density_cutoff = 20, "at least 4 times");
+  REFUSES(system.options.density_cutoff = 5, "more than the wavefunctions");
   REFUSES(system.options.charge = 8, "leaves 0 electrons");
   REFUSES(system.options.spins = 3, "spins");
   REFUSES(system.options.fixes_magnetization = true, "without spin");
@@ -257,7 +313,10 @@ TEST_MAIN(cmocka_unit_test(symmetry_changes_nothing), cmocka_unit_test(gamma_is_
           cmocka_unit_test(a_fully_polarized_atom_converges),
           cmocka_unit_test(a_metal_slab_does_not_slosh),
           cmocka_unit_test(restarts_where_it_stopped),
+          cmocka_unit_test(a_damaged_state_changes_nothing),
           cmocka_unit_test(bands_follow_from_an_imported_density),
           cmocka_unit_test(fields_have_their_integrals),
           cmocka_unit_test(a_moved_solver_finds_the_same_state),
-          cmocka_unit_test(goes_on_after_a_stop), cmocka_unit_test(refuses_bad_problems))
+          cmocka_unit_test(goes_on_after_a_stop),
+          cmocka_unit_test(goes_on_after_a_stop_among_the_kpoints),
+          cmocka_unit_test(refuses_bad_problems))

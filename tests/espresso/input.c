@@ -237,7 +237,7 @@ static void mistakes_are_named(void **state) {
       {"= 20", "= 20,5", "ecutwfc takes one value"},
       {"= 20", "= -20", "give a number above 0"},
       {"= 20", "= 20, nbnd 8", "pw.in:6: 'nbnd' is not of the form name = value"},
-      {"= 20", "= 20, ecutrho = 40", "ecutrho is below"},
+      {"= 20", "= 20, ecutrho = 20", "ecutrho is not above"},
       {"= 20", "= 20, nspin = 2, occupations = 'smearing'", "set starting_magnetization(1)"},
       {"= 20", "= 20, occupations = 'smearing'", "set degauss"},
       {"= 20", "= 20, occupations = 'tetrahedra'", "K_POINTS automatic"},

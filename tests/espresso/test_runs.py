@@ -1,9 +1,11 @@
 """How runs start, stop, fail and go on."""
 
 import os
+import shutil
 import signal
 import subprocess
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pytest
@@ -106,6 +108,32 @@ def test_a_signal_leaves_a_restart_file(run: Runner, number: signal.Signals) -> 
     assert "initial density is read" in run(silicon(RESTART)).log
 
 
+@pytest.mark.parametrize("threads", ["1", "2"])
+def test_a_signal_stops_a_band_structure(run: Runner, threads: str) -> None:
+    run(silicon())
+    Path("pw.in").write_text(bands(("L  8", "L  4000"), ("nbnd = 8", "nbnd = 20")))
+    command = [*COMMAND, "pw.in", "-t", threads]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout is not None and any("Band Structure" in row for row in process.stdout)
+        process.terminate()
+        assert "JOB STOPPED" in process.stdout.read()
+    assert process.returncode == -signal.SIGTERM
+
+
+def test_a_killed_run_leaves_its_checkpoint(run: Runner) -> None:
+    endless = setting("ELECTRONS", "electron_maxstep = 100000, mixing_beta = 1e-6, mixing_ndim = 1")
+    Path("pw.in").write_text(silicon(endless))
+    command = [*COMMAND, "pw.in", "--checkpoint", "1e-9"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout is not None and any("iteration #  3" in row for row in process.stdout)
+        process.kill()
+    assert "not converged" in run(bands()).errors
+    resumed = run(silicon(RESTART))
+    assert "initial density is read" in resumed.log
+    energy = run(silicon()).result["total_energy_ry"]
+    assert resumed.result["total_energy_ry"] == approx(energy, abs=1e-8)
+
+
 def test_an_exit_file_stops_one_run(run: Runner) -> None:
     Path("silicon.EXIT").touch()
     assert "silicon.EXIT asked to stop" in run(silicon(), status=1).errors
@@ -146,13 +174,83 @@ def test_a_wrong_restart_file_is_refused_and_kept(run: Runner) -> None:
         assert SAVED.read_bytes() == content
 
 
-@pytest.mark.skipif("KMATTER_MPIEXEC" not in os.environ, reason="kmatter was built without MPI")
-def test_two_ranks_give_one_rank_s_result(run: Runner, monkeypatch: pytest.MonkeyPatch) -> None:
-    text = silicon(DISPLACED, ("1e-9", "1e-12"))
-    alone, levels = run(text).result, run(bands()).result["eigenvalues_ev"]
+def test_bands_keep_the_saved_run_s_unit_and_warn_of_its_cutoffs(run: Runner) -> None:
+    run(silicon())
+    plain = run(bands())
+    assert plain.errors == ""
+    wider = run(bands(("10.2", "10.8")))
+    assert "alat" in wider.errors and wider.result["alat_bohr"] == 10.2
+    assert wider.result["eigenvalues_ev"] == approx(np.array(plain.result["eigenvalues_ev"]))
+    assert "ecutwfc = 8 and ecutrho = 32" in run(bands(("= 8", "= 9"))).errors
+
+
+def iron(*edits: tuple[str, str]) -> str:
+    return example("iron/scf.in", ("= 25", "= 18"), ("= 200", "= 100"), ("4 4 4", "2 2 2"), *edits)
+
+
+def test_a_metal_s_bands_need_no_occupations(run: Runner) -> None:
+    ground = run(iron(setting("ELECTRONS", "diago_full_acc = .true.")))
+    assert ground.errors == ""
+    edits = (setting("CONTROL", "calculation = 'bands'"), ("occupations", "nbnd = 3 !"))
+    levels = run(iron(*edits)).result
+    for key in ("eigenvalues_ev", "eigenvalues_ev_down"):
+        assert levels[key] == approx(np.array(ground.result[key])[:, :3], abs=1e-3)
+    assert run(iron(*edits, ("automatic\n  2 2 2 1 1 1", "gamma"))).result["gamma_only"]
+
+
+def test_a_full_highest_band_is_warned_of(run: Runner) -> None:
+    assert "raise nbnd" in run(iron(setting("SYSTEM", "nbnd = 5"))).errors
+
+
+def test_a_density_cutoff_below_four_times(run: Runner) -> None:
+    """pw.x 7.5 gives -15.70701539 with the whole density. Far below that the two codes part by a
+    twentieth of what the cut costs."""
+    for cutoff, energy, tolerance in [(28, -15.70701471, 1e-7), (20, -15.70686823, 1e-5)]:
+        cut = run(silicon(DISPLACED, setting("SYSTEM", f"ecutrho = {cutoff}")))
+        assert "ecutrho cuts off" in cut.errors
+        assert cut.result["total_energy_ry"] == approx(energy, abs=tolerance)
+
+
+def test_shear_stress_is_the_energy_s_slope_in_either_order_of_axes(run: Runner) -> None:
+    def copper(cell: np.ndarray) -> dict[str, Any]:
+        rows = "\n".join(" ".join(map(str, row)) for row in cell)
+        return run(f"""&CONTROL tstress = .true., pseudo_dir = '{PSEUDO}' /
+            &SYSTEM ibrav = 0, nat = 2, ntyp = 1, ecutwfc = 20, ecutrho = 140, input_dft = 'pbe'
+              occupations = 'smearing', smearing = 'fd', degauss = 0.02, nosym = .true. /
+            &ELECTRONS conv_thr = 1e-12 /
+            ATOMIC_SPECIES\n Cu 1 Cu.pz-d-rrkjus.UPF
+            ATOMIC_POSITIONS crystal\n Cu 0 0 0\n Cu 0.5 0.35 0.31
+            CELL_PARAMETERS bohr\n {rows}""").result
+
+    cell = np.array([[4.8, 0, 0], [0, 4.08, -3.84], [0, 4.08, 3.84]])
+    shear = 1e-4 * np.array([[0, 0, 0], [0, 0, 1], [0, 1, 0]])
+    less, more = (copper(cell + sign * cell @ shear)["total_energy_ry"] for sign in (-1, 1))
+    slope = (less - more) / 4e-4 / np.linalg.det(cell) * 147105.08
+    for order in ([0, 1, 2], [0, 2, 1]):
+        assert copper(cell[:, order])["stress_kbar"][1][2] == approx(slope, abs=0.01)
+
+
+@pytest.fixture
+def mpiexec(monkeypatch: pytest.MonkeyPatch) -> str:
+    if "KMATTER_MPIEXEC" not in os.environ:
+        pytest.skip("kmatter was built without MPI")
     for assignment in os.environ["KMATTER_MPI_ENVIRONMENT"].split():
         monkeypatch.setenv(*assignment.split("="))
-    launcher = (os.environ["KMATTER_MPIEXEC"], "-n", "2")
+    return os.environ["KMATTER_MPIEXEC"]
+
+
+def test_a_refusal_on_one_rank_stops_all(run: Runner, mpiexec: str) -> None:
+    """The second rank's file of that name has more electrons than the bands can hold."""
+    shutil.copy(Path(PSEUDO) / "As.pz-bhs.UPF", "Si.pz-vbc.UPF")
+    launcher = (mpiexec, "-n", "1", *COMMAND, "pw.in", ":", "-n", "1")
+    text = silicon(setting("SYSTEM", "nbnd = 4"))
+    assert "too few" in run(text, "pw.in", "--pseudo-dir", ".", launcher=launcher, status=2).errors
+
+
+def test_two_ranks_give_one_rank_s_result(run: Runner, mpiexec: str) -> None:
+    text = silicon(DISPLACED, ("1e-9", "1e-12"))
+    alone, levels = run(text).result, run(bands()).result["eigenvalues_ev"]
+    launcher = (mpiexec, "-n", "2")
     shared = run(text, "-nk", "2", launcher=launcher)
     assert shared.result["total_energy_ry"] == approx(alone["total_energy_ry"], abs=1e-9)
     assert shared.log.count("JOB DONE") == 1 and "2 MPI ranks" in shared.log

@@ -178,11 +178,18 @@ static km_status check_presence(const km_pw_input *input) {
                                                    : NULL;
   KM_REQUIRE(input->context, missing == NULL, "%s: %s is missing; set it in &SYSTEM", input->path,
              missing);
-  KM_REQUIRE_AT(input, given->ecutrho.line,
-                given->ecutrho.number == 0 ||
-                    given->ecutrho.number >= 4 * given->ecutwfc.number * (1 - 1e-12),
-                "ecutrho is below 4 times ecutwfc; give that much, or 8 to 12 times with ultrasoft "
-                "pseudopotentials");
+  return KM_OK;
+}
+
+static km_status check_cutoffs(const km_pw_input *input) {
+  static const char remedy[] =
+      "give 4 times ecutwfc, or 8 to 12 times with ultrasoft pseudopotentials";
+  const km_pw_setting given = input->variables.ecutrho;
+  const double ratio = given.number > 0 ? given.number / input->variables.ecutwfc.number : 4;
+  KM_REQUIRE_AT(input, given.line, ratio > 1, "ecutrho is not above ecutwfc; %s", remedy);
+  if (ratio < 4 - 1e-8) {
+    km_pw_warn(input, given.line, "ecutrho cuts off a part of the density; %s", remedy);
+  }
   return KM_OK;
 }
 
@@ -263,6 +270,7 @@ km_status km_pw_read_input(km_pw_input *input, const char *text) {
   input->calculation = (km_pw_calculation)input->variables.calculation.number;
   KM_TRY(input->variables.space_group.number > 0 ? km_pw_lattice_of_group(input) : KM_OK);
   KM_TRY(check_presence(input));
+  KM_TRY(check_cutoffs(input));
   KM_TRY(check_spin(input));
   KM_TRY(read_cell_freedom(input));
   KM_TRY(km_pw_read_cell(input, &cards[CELL]));

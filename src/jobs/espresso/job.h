@@ -40,9 +40,15 @@ typedef struct km_pw_course {
   double level;
 } km_pw_course;
 
+/* Of the run that wrote a restart file. */
+typedef struct km_pw_scales {
+  double alat, cutoff, density_cutoff;
+} km_pw_scales;
+
 /* A restart file as read; `state` is NULL if there is none. */
 typedef struct km_pw_saved {
   km_pool pool;
+  km_pw_scales scales;
   km_pw_course course;
   const double *start, *present; /* geometries: a cell, then positions */
   const double *relaxation;      /* NULL unless it is one with the input's rules */

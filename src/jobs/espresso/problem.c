@@ -120,6 +120,7 @@ km_status km_pw_describe_problem(km_pw_job *job) {
   problem->uses_time_reversal = given->noinv.number == 0;
   problem->uses_translations = given->force_symmorphic.number == 0;
   problem->fits_mesh_to_symmetry = given->use_all_frac.number == 0;
+  problem->finds_levels_only = input->calculation == KM_PW_BANDS;
   problem->expected_geometries =
       km_pw_relaxes(input) ? (int)fmin(given->nstep.number, TYPICAL_STEPS) : 1;
   KM_TRY(describe_spin(job));
@@ -162,10 +163,10 @@ km_status km_pw_create_solver(km_pw_job *job) {
                             .pseudos = atoms->pseudos};
   memcpy(structure.cell, atoms->cell, sizeof structure.cell);
   km_status status = km_dft_create(job->context, &structure, &job->problem, &job->solver);
-  if (status != KM_OK) {
-    return KM_FAIL(job->context, status, "%s: %s", job->input.path, job->context->message);
-  }
-  status = km_ranks_agree(job->context, allocate_results(job));
+  status = km_ranks_agree(job->context, status == KM_OK
+                                            ? allocate_results(job)
+                                            : KM_FAIL(job->context, status, "%s: %s",
+                                                      job->input.path, job->context->message));
   if (status != KM_OK) {
     km_dft_destroy(job->solver);
     job->solver = NULL;

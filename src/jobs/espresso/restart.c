@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "core/arithmetic.h"
+#include "core/hash.h"
 #include "core/number.h"
 #include "jobs/espresso/job.h"
 
@@ -16,36 +17,24 @@ enum {
   VERSION = 1
 };
 
-static const double checkpoint_seconds = 60;
-
 typedef struct header {
   char magic[sizeof MAGIC - 1];
   int64_t version; /* in another byte order it reads as an unknown one */
   uint64_t system, rules;
   int64_t geometry_size, relaxation_size, state_bytes;
+  km_pw_scales scales;
   km_pw_course course;
 } header;
-
-/* Each step is one to one, so no change within a single word goes unseen. */
-static uint64_t digest(uint64_t sum, const void *data, int64_t bytes) {
-  for (int64_t at = 0; at < bytes; at += 8) {
-    uint64_t word = 0;
-    memcpy(&word, (const char *)data + at, (size_t)km_min(8, bytes - at));
-    sum = (sum ^ word) * 0x9E3779B97F4A7C15U + 1;
-    sum ^= sum >> 32;
-  }
-  return sum;
-}
 
 /* What a density belongs to: each atom's pseudopotential, the spins, the functional, the charge. */
 static uint64_t system_digest(const km_pw_job *job) {
   const km_atoms *atoms = &job->input.atoms;
   const double facts[] = {job->input.variables.nspin.number, job->problem.functional,
                           job->input.variables.tot_charge.number};
-  uint64_t sum = digest(0, facts, sizeof facts);
+  uint64_t sum = km_hash(KM_HASH_START, facts, sizeof facts);
   for (int64_t atom = 0; atom < atoms->count; atom++) {
     const km_pseudo *pseudo = atoms->pseudos[atoms->kind[atom]];
-    sum = digest(sum, pseudo->local, pseudo->points * (int64_t)sizeof *pseudo->local);
+    sum = km_hash(sum, pseudo->local, pseudo->points * sizeof *pseudo->local);
   }
   return sum;
 }
@@ -66,11 +55,11 @@ static uint64_t rules_digest(const km_pw_job *job) {
                           given->smearing.number,
                           given->occupations.number,
                           given->tot_magnetization.number};
-  uint64_t sum = digest(0, facts, sizeof facts);
-  sum = digest(sum, kpoints->grid, sizeof kpoints->grid);
-  sum = digest(sum, kpoints->shift, sizeof kpoints->shift);
-  sum = digest(sum, kpoints->list.points, kpoints->list.count * (int64_t)sizeof(double[3]));
-  return digest(sum, input->is_fixed, input->atoms.count * (int64_t)sizeof *input->is_fixed);
+  uint64_t sum = km_hash(KM_HASH_START, facts, sizeof facts);
+  sum = km_hash(sum, kpoints->grid, sizeof kpoints->grid);
+  sum = km_hash(sum, kpoints->shift, sizeof kpoints->shift);
+  sum = km_hash(sum, kpoints->list.points, kpoints->list.count * sizeof(double[3]));
+  return km_hash(sum, input->is_fixed, input->atoms.count * sizeof *input->is_fixed);
 }
 
 static int64_t file_bytes(const header *head) {
@@ -79,7 +68,7 @@ static int64_t file_bytes(const header *head) {
 }
 
 static km_status write_file(km_pw_job *job, char *data, int64_t bytes) {
-  const uint64_t checksum = digest(0, data, bytes - 8);
+  const uint64_t checksum = km_hash(KM_HASH_START, data, bytes - 8);
   memcpy(data + bytes - 8, &checksum, 8);
   km_output output;
   KM_TRY(km_output_open(job->context, job->restart_path, KM_REPLACE, &output));
@@ -94,6 +83,7 @@ static km_status save(km_pw_job *job, bool with_wavefunctions, km_pool *pool) {
                  .geometry_size = km_pw_geometry_size(job),
                  .relaxation_size = job->relax != NULL ? km_relax_state_size(job->relax) : 0,
                  .state_bytes = km_dft_state_bytes(job->solver, with_wavefunctions),
+                 .scales = {job->input.alat, job->problem.cutoff, job->problem.density_cutoff},
                  .course = job->course};
   memcpy(head.magic, MAGIC, sizeof head.magic);
   header *file = km_pool_host(pool, file_bytes(&head), 1);
@@ -123,7 +113,7 @@ km_status km_pw_save(km_pw_job *job, bool with_wavefunctions) {
 }
 
 km_status km_pw_checkpoint(km_pw_job *job) {
-  double votes = km_seconds() - job->last_saved > checkpoint_seconds;
+  double votes = km_seconds() - job->last_saved > job->options.checkpoint_seconds;
   KM_TRY(km_ranks_sum(job->context, &votes, 1));
   if (votes > 0 && km_pw_save(job, false) != KM_OK) {
     km_pw_warn(&job->input, 0, "the run goes on without a checkpoint, as %s",
@@ -178,7 +168,7 @@ static km_status check_file(km_pw_job *job, const char *data, int64_t bytes) {
              "%s: this restart file has version %" PRId64 ", and this kmatter reads version %d; "
              "run the scf calculation again",
              path, head->version, VERSION);
-  const uint64_t checksum = digest(0, data, bytes - 8);
+  const uint64_t checksum = has_header ? km_hash(KM_HASH_START, data, bytes - 8) : 0;
   KM_REQUIRE(job->context,
              has_header && memcmp(data + bytes - 8, &checksum, 8) == 0 && file_bytes(head) == bytes,
              "%s: the restart file is cut off or damaged; run the scf calculation again, from "
@@ -218,6 +208,7 @@ km_status km_pw_load(km_pw_job *job) {
   KM_TRY(check_file(job, data, bytes));
   const header *head = (const header *)data;
   km_pw_saved *saved = &job->saved;
+  saved->scales = head->scales;
   saved->course = head->course;
   saved->start = (const double *)(head + 1);
   saved->present = saved->start + head->geometry_size;

@@ -6,8 +6,8 @@
 #include "core/number.h"
 #include "jobs/espresso/job.h"
 
-static const km_espresso_options default_options = {.size = sizeof default_options,
-                                                    .dos_step = 0.01};
+static const km_espresso_options default_options = {
+    .size = sizeof default_options, .dos_step = 0.01, .checkpoint_seconds = 60};
 
 void km_espresso_options_fill(km_espresso_options *options, size_t size) {
   km_options_fill(options, size, &default_options, sizeof default_options);
@@ -23,20 +23,33 @@ static bool takes_saved_geometry(const km_pw_job *job) {
 
 static void warn_about_saved(const km_pw_job *job) {
   const km_pw_input *input = &job->input;
-  double change = 0;
+  double change = fabs(input->alat - job->saved.scales.alat);
   for (int64_t index = 0; index < km_pw_geometry_size(job); index++) {
     change = fmax(change, fabs(job->start[index] - job->saved.present[index]));
   }
   if (change > 1e-5 && !km_pw_relaxes(input) &&
       input->variables.ion_positions.number != KM_PW_POSITIONS_SAVED) {
-    km_pw_warn(input, 0,
-               "the cell or the positions differ from those in %s, which are used, as in pw.x; for "
-               "the input's, run an scf calculation from scratch",
-               job->restart_path);
+    km_pw_warn(
+        input, 0,
+        "alat, the cell or the positions differ from those in %s, which are used, as in pw.x; for "
+        "the input's, run an scf calculation from scratch",
+        job->restart_path);
   }
   if (km_pw_keeps_density(input) && !job->saved.course.is_self_consistent) {
     km_pw_warn(input, 0, "the density in %s is not converged; finish the run that wrote it",
                job->restart_path);
+  }
+}
+
+/* A self-consistent run only starts from the saved density, but others have no density besides. */
+static void warn_about_cutoffs(const km_pw_job *job) {
+  const km_pw_scales *saved = &job->saved.scales;
+  if (km_pw_keeps_density(&job->input) && (saved->cutoff != job->problem.cutoff ||
+                                           saved->density_cutoff != job->problem.density_cutoff)) {
+    km_pw_warn(&job->input, job->input.variables.ecutwfc.line,
+               "the density in %s was found with ecutwfc = %g and ecutrho = %g, so these bands are "
+               "not self-consistent; give those cutoffs, or run the scf calculation again",
+               job->restart_path, saved->cutoff, saved->density_cutoff);
   }
 }
 
@@ -63,6 +76,7 @@ static km_status set_up(km_pw_job *job) {
   km_pw_get_geometry(job, job->start);
   if (takes_saved_geometry(job)) {
     warn_about_saved(job);
+    job->input.alat = saved->scales.alat; /* the unit of k-points belongs to the cell */
     km_pw_set_geometry(job, resumes ? saved->start : saved->present);
     km_pw_get_geometry(job, job->start);
   }
@@ -71,9 +85,11 @@ static km_status set_up(km_pw_job *job) {
     job->course.steps = 0;
   }
   job->course.threshold = job->input.variables.conv_thr.number;
-  KM_TRY(km_pw_describe_problem(job));
+  KM_TRY(km_ranks_agree(job->context, km_pw_describe_problem(job)));
+  warn_about_cutoffs(job);
   KM_TRY(km_pw_create_solver(job));
-  KM_TRY(km_pw_relaxes(&job->input) ? km_pw_start_relaxation(job) : KM_OK);
+  KM_TRY(km_pw_relaxes(&job->input) ? km_ranks_agree(job->context, km_pw_start_relaxation(job))
+                                    : KM_OK);
   return resumes ? resume_relaxation(job) : KM_OK;
 }
 

@@ -159,6 +159,9 @@ static km_status check_options(const km_pw_job *job) {
              "the step of the density of states is out of range; give 0.00001 to 100 eV");
   KM_REQUIRE(job->context, options->dos_width >= 0 && options->dos_width <= 100,
              "the width for the density of states is out of range; give at most 100 eV");
+  KM_REQUIRE(job->context, options->checkpoint_seconds >= 0,
+             "the time between checkpoints is %g; give a number of seconds",
+             options->checkpoint_seconds);
   KM_REQUIRE(job->context, options->spin_density_path == NULL || input->variables.nspin.number == 2,
              "%s: there is no spin density to write; set nspin = 2", input->path);
   KM_REQUIRE(job->context, options->dos_path == NULL || input->calculation != KM_PW_BANDS,

@@ -1,4 +1,6 @@
 /* One calculation at one geometry, and the gathering of its results. */
+#include <inttypes.h>
+#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -91,6 +93,24 @@ static km_status gather_bands(km_pw_job *job, bool with_levels) {
   return KM_OK;
 }
 
+/* Were the highest band not empty, those above it would have taken some of its electrons. */
+static void warn_about_bands(const km_pw_job *job) {
+  const km_pw_results *results = &job->results;
+  const double most_occupation = 0.01;
+  double occupation = 0;
+  for (int64_t set = 1; set <= results->spins * results->points; set++) {
+    occupation = fmax(occupation, results->occupations[set * results->bands - 1]);
+  }
+  if (km_pw_has_fermi_level(job) && results->has_levels && job->course.steps == 0 &&
+      occupation > most_occupation) {
+    km_pw_warn(&job->input, job->input.variables.nbnd.line,
+               "the highest of the %" PRId64
+               " bands has an occupation of up to %.2f, so the results may "
+               "depend on their number; raise nbnd",
+               results->bands, occupation);
+  }
+}
+
 static km_status gather_energy(km_pw_job *job) {
   km_pw_results *results = &job->results;
   KM_TRY(gather_bands(job, true));
@@ -160,6 +180,7 @@ km_status km_pw_converge(km_pw_job *job) {
   KM_TRY(gather_energy(job));
   KM_TRY(status == KM_OK ? KM_OK : report_failure(job, iterations));
   job->course.is_self_consistent = status == KM_OK;
+  warn_about_bands(job);
   km_pw_log_bands(job);
   km_pw_log_energy(job);
   km_print(job->log, "\n     convergence %s %3d iterations\n",
@@ -174,6 +195,7 @@ km_status km_pw_solve_bands(km_pw_job *job) {
   km_pw_flush(job);
   KM_TRY(km_dft_solve_bands(job->solver, &options));
   KM_TRY(gather_bands(job, job->input.calculation == KM_PW_NSCF));
+  warn_about_bands(job);
   km_pw_log_bands(job);
   return KM_OK;
 }
