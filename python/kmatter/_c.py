@@ -165,7 +165,7 @@ class km_dft_options(C.Structure):
     3), ("k_grid", C.c_int64 * 3), ("k_count", C.c_int64), ("k_points", C.POINTER(C.c_double)),
     ("k_weights", C.POINTER(C.c_double)), ("uses_symmetry", C.c_bool), ("uses_time_reversal",
     C.c_bool), ("uses_translations", C.c_bool), ("fits_mesh_to_symmetry", C.c_bool),
-    ("expected_geometries", C.c_int),)
+    ("expected_geometries", C.c_int), ("finds_levels_only", C.c_bool),)
 km_dft_options_fill = Function("km_dft_options_fill", None, C.POINTER(km_dft_options), C.c_size_t)
 km_dft_create = Function("km_dft_create", C.c_int, C.POINTER(km_context), C.POINTER(km_structure),
     C.POINTER(km_dft_options), C.POINTER(C.POINTER(km_dft)))
@@ -304,7 +304,8 @@ class km_espresso_options(C.Structure):
     ("density_path", C.c_char_p), ("spin_density_path", C.c_char_p), ("potential_path", C.c_char_p),
     ("average_path", C.c_char_p), ("average_axis", C.c_int), ("dos_path", C.c_char_p), ("dos_step",
     C.c_double), ("dos_width", C.c_double), ("on_log", C.CFUNCTYPE(None, C.c_void_p, C.c_char_p)),
-    ("on_warning", C.CFUNCTYPE(None, C.c_void_p, C.c_char_p)), ("user", C.c_void_p),)
+    ("on_warning", C.CFUNCTYPE(None, C.c_void_p, C.c_char_p)), ("user", C.c_void_p),
+    ("checkpoint_seconds", C.c_double),)
 km_espresso_options_fill = Function("km_espresso_options_fill", None,
     C.POINTER(km_espresso_options), C.c_size_t)
 km_espresso_run = Function("km_espresso_run", C.c_int, C.POINTER(km_context), C.c_char_p,
@@ -700,6 +701,36 @@ km_census_fractions = Function("km_census_fractions", C.c_int, C.POINTER(km_cens
 km_orientation_colours = Function("km_orientation_colours", C.c_int, C.POINTER(km_context),
     C.POINTER(km_laue_crystal), C.POINTER(C.c_double), C.c_int64, C.POINTER(C.c_double),
     C.POINTER(C.c_double))
+
+# texture_job.h
+class km_texture_job_options(C.Structure):
+    _fields_ = (("size", C.c_size_t), ("degree", C.c_int), ("sample_symmetry", C.c_int),
+    ("tolerance", C.c_double), ("half_width", C.c_double), ("rotation", C.c_char_p), ("poles",
+    C.POINTER(C.c_char_p)), ("directions", C.POINTER(C.c_char_p)), ("sections",
+    C.POINTER(C.c_char_p)), ("components", C.POINTER(C.c_char_p)), ("stiffnesses",
+    C.POINTER(C.c_char_p)), ("report_frame", C.c_int), ("skips_figures", C.c_bool),
+    ("is_stereographic", C.c_bool), ("step", C.c_double), ("map_size", C.c_int64), ("map_direction",
+    C.c_char_p), ("json_path", C.c_char_p), ("coefficients_path", C.c_char_p), ("tex_path",
+    C.c_char_p), ("tex_count", C.c_int64), ("on_log", C.CFUNCTYPE(None, C.c_void_p, C.c_char_p)),
+    ("on_warning", C.CFUNCTYPE(None, C.c_void_p, C.c_char_p)), ("user", C.c_void_p),)
+km_texture_job_options_fill = Function("km_texture_job_options_fill", None,
+    C.POINTER(km_texture_job_options), C.c_size_t)
+class km_texture_job(C.Structure): pass
+km_texture_job_create = Function("km_texture_job_create", C.c_int, C.POINTER(km_context),
+    C.POINTER(km_texture_job_options), C.POINTER(C.POINTER(km_texture_job)))
+km_texture_job_destroy = Function("km_texture_job_destroy", None, C.POINTER(km_texture_job))
+km_texture_job_read = Function("km_texture_job_read", C.c_int, C.POINTER(km_texture_job),
+    C.c_char_p, C.POINTER(km_orientation_options))
+km_texture_job_add_phase = Function("km_texture_job_add_phase", C.c_int, C.POINTER(km_texture_job),
+    C.c_int32, C.c_char_p, C.POINTER(km_laue_crystal))
+km_texture_job_add = Function("km_texture_job_add", C.c_int, C.POINTER(km_texture_job),
+    C.POINTER(km_orientation_chunk))
+km_texture_job_finish = Function("km_texture_job_finish", C.c_int, C.POINTER(km_texture_job))
+km_texture_job_json = Function("km_texture_job_json", C.c_char_p, C.POINTER(km_texture_job))
+km_texture_job_phase_count = Function("km_texture_job_phase_count", C.c_int,
+    C.POINTER(km_texture_job))
+km_texture_job_texture = Function("km_texture_job_texture", C.POINTER(km_texture),
+    C.POINTER(km_texture_job), C.c_int)
 
 # wave_list.h
 class km_wave_list(C.Structure): pass
