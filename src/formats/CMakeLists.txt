@@ -3,3 +3,4 @@ km_sources(cube.c json.c vtk.c
   pscf/mixture.c pscf/param.c pscf/param_write.c pscf/report.c pscf/restart.c pscf/sweep.c
   pscf/values.c pscf/field_convert.c)
 add_subdirectory(espresso)
+add_subdirectory(ebsd)

@@ -1,0 +1,66 @@
+/* Cutting a line into fields, and reading those as numbers. A line here lies in a stream's window,
+ * so a line end follows it. A separator is a character, or KM_BLANKS for any run of blanks. */
+#ifndef KM_FORMATS_EBSD_FIELDS_H
+#define KM_FORMATS_EBSD_FIELDS_H
+
+#include "formats/ebsd/stream.h"
+
+enum {
+  KM_BLANKS = ' ',
+  KM_MAX_COLUMNS = 1024
+};
+
+/* The separators in the order to try them, as a string. The comma comes last, since it may be a
+ * decimal mark. */
+extern const char km_separators[];
+
+/* Tabs count as blanks unless they separate, and so does a Ctrl-Z. */
+static inline bool km_is_blank(char character, char separator) {
+  return character == ' ' || (character == '\t' && separator != '\t') || character == '\x1A';
+}
+
+/* Reads the field at `at`, without its quotes and the blanks around it. Returns where it stops: at
+ * a separator or a line end. */
+const char *km_take_field(const char *at, char separator, km_word *field);
+
+typedef struct km_fields {
+  km_word at[KM_MAX_COLUMNS];
+  int count;  /* with any empty ones at the end */
+  int filled; /* without them */
+} km_fields;
+
+void km_split(km_word line, char separator, km_fields *fields);
+
+/* Whether a # here starts a comment, and not a spreadsheet's #N/A. */
+bool km_starts_comment(const char *at);
+bool km_is_comment(km_word line);
+/* Whether the line holds more than a comment, or blanks and bare separators. */
+bool km_has_content(km_word line);
+/* Takes lines up to the next that has; false if there is none. */
+bool km_take_content(km_lines *lines, km_word *line);
+
+/* Whether the line starts with this word in any letter case, perhaps after a #. */
+bool km_has_key(km_word line, const char *key, km_word *rest);
+/* The line without the # signs, blanks, quotes and separators around it. */
+km_word km_trim(km_word line);
+
+/* Bits for the decimal marks that have been met. */
+enum {
+  KM_POINT = 1,
+  KM_COMMA = 2
+};
+
+/* A finite number with either decimal mark, which is added to *marks. */
+bool km_field_real(km_word field, double *value, int *marks);
+bool km_field_is_real(km_word field);
+/* Whether the field is empty, or one of the ways to write that there is no number. */
+bool km_field_is_missing(km_word field);
+
+/* The separator with which the line starts with `count` numbers, perhaps missing ones; or 0. */
+char km_find_separator(km_word line, int count);
+/* Reads `count` numbers from the start of some text, however they are separated. */
+bool km_leading_reals(km_word text, int count, double *values);
+/* The number that starts some text if it is positive and no larger than `most`, and otherwise 0. */
+double km_leading_size(km_word text, double most);
+
+#endif

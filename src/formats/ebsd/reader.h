@@ -1,0 +1,125 @@
+/* What the parts of the orientation reader share. A format's file reads the header, lists the
+ * phases and sets the layout; chunk.c then parses the rows of any format alike. */
+#ifndef KM_FORMATS_EBSD_READER_H
+#define KM_FORMATS_EBSD_READER_H
+
+#include "core/memory.h"
+#include "formats/ebsd/rows.h"
+
+/* The arrays of a chunk. */
+typedef struct km_chunk_room {
+  km_pool pool;
+  int64_t rows;
+  double *angles, *weights, *positions;
+  int32_t *phases;
+} km_chunk_room;
+
+/* The block of a .tex that is being read. */
+typedef struct km_tex_block {
+  int32_t number;
+  int64_t line; /* of its count */
+  int64_t rows, rows_left;
+} km_tex_block;
+
+struct km_orientation_reader {
+  km_context *context;
+  const char *path; /* for messages */
+  km_pool pool;
+  km_orientation_options options; /* of its strings, only `phase` outlives the opening */
+  km_laue_crystal given;          /* the options' Laue group */
+  km_orientation_source source;
+  km_stream stream;
+  km_layout layout;
+  km_tex_block block;
+
+  int phase_count, phase_room;
+  km_orientation_phase **phases;
+
+  int64_t stated_rows; /* by the header's grid; 0 if none */
+  bool has_slices;     /* a 3D export */
+  bool is_unit_checked;
+  int marks;
+  int64_t tally[KM_FATES];
+  km_sightings oddities[KM_ODDITIES];
+
+  km_chunk_room room;
+  km_orientation_chunk first; /* read while opening, and not yet handed out */
+  bool has_ended, has_failed;
+};
+
+/* reader.c */
+
+/* A line of 0 stands for the whole file. */
+void km_reader_warn(const km_orientation_reader *reader, int64_t line, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Sets the file's unit to the options', or if they give none to this one. */
+void km_reader_set_unit(km_orientation_reader *reader, km_angle_unit usual);
+
+/* chunk.c */
+
+/* Parses and consumes the stream's lines up to `end`. The chunk may be empty. */
+km_status km_chunk_parse(km_orientation_reader *reader, const char *end,
+                         km_orientation_chunk *chunk);
+
+/* columns.c */
+
+/* A header as it is compared: in lower case, of letters and digits alone, and without its unit. */
+typedef struct km_column_name {
+  char key[KM_NAME_BYTES];
+  km_angle_unit unit;
+} km_column_name;
+
+km_column_name km_name_column(km_word header);
+
+/* Splits a line of headers, which may be a comment. Between blanks, "Euler 1 (deg)" is one. */
+void km_split_headers(km_word line, char separator, km_fields *headers);
+
+/* The number from 1 that an option gives for a column, or 0 if it gives a name or nothing. */
+int km_column_number(const char *option);
+
+/* Whether these headers hold the angles that the options name, or ones by the usual names. */
+bool km_find_angles(const km_orientation_options *options, const km_fields *headers,
+                    int columns[3]);
+
+/* The one column with any of these keys, each between blanks, or KM_NO_COLUMN. */
+int km_find_column(const km_fields *headers, const char *keys);
+
+/* Gives the layout the columns that the options name or need, among the `width` that rows have, and
+ * finishes it. Roles that the format has set stay, unless the options name another column. */
+km_status km_choose_columns(km_orientation_reader *reader, const km_fields *headers, int width,
+                            int64_t line);
+
+/* phases.c */
+
+/* A phase as the file gives it. */
+typedef struct km_stated_phase {
+  int32_t id;
+  int64_t line;
+  char name[KM_NAME_BYTES];
+  km_laue_crystal crystal;
+} km_stated_phase;
+
+/* Adds a label, and if the options choose the phase, the phase too. */
+km_status km_add_phase(km_orientation_reader *reader, const km_stated_phase *stated);
+/* The same for all that a header lists, which get sorted. */
+km_status km_list_phases(km_orientation_reader *reader, km_stated_phase *stated, int count);
+/* The same for a value that a table's phase column has not had before. */
+km_status km_meet_phase(km_orientation_reader *reader, km_word field, int64_t line);
+
+/* The formats. Each leaves the stream at its first row. */
+
+bool km_is_ang(km_lines lines);
+km_status km_ang_open(km_orientation_reader *reader);
+
+bool km_is_ctf(km_lines lines);
+km_status km_ctf_open(km_orientation_reader *reader);
+
+km_status km_table_open(km_orientation_reader *reader);
+
+bool km_is_tex(km_lines lines);
+km_status km_tex_open(km_orientation_reader *reader);
+/* Moves on to the next block if need be, and finds where its rows in the window end. */
+km_status km_tex_next_rows(km_orientation_reader *reader, const char **end);
+
+#endif

@@ -1,0 +1,118 @@
+/* Parsing the rows of any format, by a layout that its header has set. A piece of the window is
+ * parsed on its own, so threads share nothing. */
+#ifndef KM_FORMATS_EBSD_ROWS_H
+#define KM_FORMATS_EBSD_ROWS_H
+
+#include "core/arithmetic.h"
+#include "formats/ebsd/fields.h"
+#include "kmatter/orientations.h"
+
+enum {
+  KM_FATES = KM_FATE_CUT_OFF + 1,
+  KM_MAX_LABELS = 256,
+  KM_NAME_BYTES = 128,
+  KM_NO_COLUMN = -1,
+  KM_NOT_READ = -1,   /* in place of a phase's index */
+  KM_SHORTEST_ROW = 6 /* "0 0 0" and its end */
+};
+
+/* No angle in radians is larger, allowing for rounding. */
+#define KM_FULL_TURN (2 * KM_PI + 0.01)
+
+/* What a column is read for. */
+typedef enum km_role {
+  KM_ROLE_PHI1,
+  KM_ROLE_PHI,
+  KM_ROLE_PHI2,
+  KM_ROLE_X,
+  KM_ROLE_Y,
+  KM_ROLE_WEIGHT,
+  KM_ROLE_PHASE,
+  KM_ROLE_CONFIDENCE,
+  KM_ROLE_DEVIATION,
+  KM_ROLE_ERROR,
+  KM_ROLE_INDEXING, /* EDAX's CI, which is negative where indexing failed */
+  KM_ROLES
+} km_role;
+
+/* What the phase column means. */
+typedef enum km_phase_rule {
+  KM_ONE_PHASE, /* every row is of labels[0], but for one with a negative number */
+  KM_LISTED,    /* the header lists the numbers; any other up to 0 is unindexed */
+  KM_AS_MET     /* numbers or names, which become phases as they are met */
+} km_phase_rule;
+
+/* A value of the phase column. */
+typedef struct km_label {
+  double number; /* NaN for a name */
+  char name[KM_NAME_BYTES];
+  int32_t index; /* of the reader's phase, or KM_NOT_READ */
+} km_label;
+
+typedef struct km_layout {
+  char separator;
+  int columns[KM_ROLES];
+  /* A row outside least to most is an error, and one outside usual to widest gets a warning. */
+  int least_fields, most_fields, usual_fields, widest_fields;
+
+  /* Bunge's angle is scale times the file's, plus offset. */
+  double scale[3], offset[3];
+  double largest_angle; /* in the file's unit; a row with a larger one is unindexed */
+  double min_confidence, max_deviation;
+
+  km_phase_rule rule;
+  int label_count;
+  km_label labels[KM_MAX_LABELS];
+
+  /* Set by km_layout_finish. */
+  int used_columns;             /* up to the last that has a role */
+  int8_t slots[KM_MAX_COLUMNS]; /* the first role of each column, or -1 */
+  int8_t sources[KM_ROLES];     /* the slot that holds each role's value */
+  uint8_t kinds[256];           /* of characters */
+} km_layout;
+
+/* Call once the separator and the columns are set. */
+void km_layout_finish(km_layout *layout);
+
+/* Why a piece stopped. */
+typedef enum km_trouble {
+  KM_NO_TROUBLE,
+  KM_FIELD_COUNT,
+  KM_NO_NUMBER,
+  KM_MIXED_MARKS,
+  KM_NEGATIVE_WEIGHT,
+  KM_UNKNOWN_PHASE
+} km_trouble;
+
+/* Rows that are read but deserve a warning. */
+typedef enum km_oddity {
+  KM_RAGGED,
+  KM_STRAY_PHASE, /* a number above 1 in a map of one phase */
+  KM_WILD_ANGLE,  /* far beyond the mark of an unindexed point */
+  KM_ODDITIES
+} km_oddity;
+
+typedef struct km_sightings {
+  int64_t count, first_line;
+} km_sightings;
+
+typedef struct km_piece {
+  km_lines lines;       /* after trouble, lines.line is the row's */
+  const char *open_end; /* as in km_stream */
+  int marks;            /* the decimal marks met, here and before */
+  double *angles, *weights, *positions;
+  int32_t *phases;
+
+  int64_t tally[KM_FATES];
+  double largest[3]; /* sizes of the angles that were kept, in the file's unit */
+  km_sightings oddities[KM_ODDITIES];
+  km_trouble trouble;
+  km_role role; /* with the field, where the trouble lies */
+  km_word field;
+  int field_count;
+} km_piece;
+
+/* Writes the rows that are kept from the start of the piece's arrays. */
+void km_piece_parse(const km_layout *layout, km_piece *piece);
+
+#endif

@@ -1,0 +1,63 @@
+/* A window of whole lines that slides along a file or a pipe. UTF-16 comes out as UTF-8. */
+#ifndef KM_FORMATS_EBSD_STREAM_H
+#define KM_FORMATS_EBSD_STREAM_H
+
+#include <iconv.h>
+
+#include "core/text.h"
+
+enum {
+  KM_WINDOW_BYTES = 8 << 20
+};
+
+/* Whole lines, each with its LF, CRLF or CR. A copy can look ahead. */
+typedef struct km_lines {
+  const char *next, *end;
+  int64_t line; /* of `next`, from 1 */
+} km_lines;
+
+/* Takes the next line, without its end; false if there is none. */
+bool km_lines_take(km_lines *lines, km_word *line);
+
+static inline bool km_is_line_end(char character) {
+  return character == '\n' || character == '\r';
+}
+
+/* The start of the line after the one that `at` lies in. */
+static inline const char *km_next_line(const char *at, const char *end) {
+  while (!km_is_line_end(*at)) {
+    at++;
+  }
+  return at + 1 + (at[0] == '\r' && at + 1 < end && at[1] == '\n');
+}
+
+typedef struct km_stream {
+  km_context *context;
+  const char *path;
+  km_lines lines;       /* what has not been consumed */
+  const char *open_end; /* the line end that we added to a file that lacks its last; or NULL */
+  bool is_drained;      /* the window holds the end of the file */
+  int64_t bytes_read;
+  int64_t size; /* 0 for a pipe */
+
+  int descriptor;
+  char *window, *filled;
+  iconv_t decoder;
+  char *encoded; /* UTF-16 that waits for the decoder; NULL for other files */
+  size_t encoded_bytes;
+} km_stream;
+
+/* Opens `path`, or standard input for NULL, and fills the window. `name` is for messages, and must
+ * outlive the stream. Close it even after a failure. */
+km_status km_stream_open(km_context *context, const char *path, const char *name,
+                         km_stream *stream);
+void km_stream_close(km_stream *stream);
+
+/* Slides the window if over half of it is consumed. No lines afterwards means the file's end. */
+km_status km_stream_fill(km_stream *stream);
+
+/* Writes the text as valid UTF-8, with a final zero and each run of blanks or control characters as
+ * one blank, cut to fit. Text that is not UTF-8 is taken for Latin-1. */
+void km_clean_text(km_word text, char *clean, size_t room);
+
+#endif

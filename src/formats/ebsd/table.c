@@ -1,0 +1,288 @@
+/* Text and CSV: any titles, a line of headers, perhaps one of units, and rows. */
+#include <string.h>
+
+#include "formats/ebsd/reader.h"
+
+enum {
+  MOST_TITLES = 2000, /* lines above the first row */
+  SAMPLED_ROWS = 100000
+};
+
+static const char phase_keys[] = " phase phaseid phaseindex phasename phases ";
+
+typedef struct table {
+  km_fields headers; /* none if the file has none */
+  km_fields units;   /* the same */
+  km_fields row;     /* the first that is sound */
+  int64_t line;      /* of the headers, or else of that row */
+  char separator;    /* of the rows */
+  int angles[3];
+  km_lines rows;
+} table;
+
+/* How many of the line's angles are numbers, or stand for none. Splits it into own->row. */
+static int count_angles(km_word line, char separator, table *own) {
+  km_split(line, separator, &own->row);
+  int count = 0;
+  for (int angle = 0; angle < 3; angle++) {
+    const int column = own->angles[angle];
+    count += column < own->row.count &&
+             (km_field_is_real(own->row.at[column]) ||
+              (own->row.at[column].length > 0 && km_field_is_missing(own->row.at[column])));
+  }
+  return count;
+}
+
+/* Sets own->separator to the first of these that makes the line a row. */
+static bool is_row(km_word line, const char *separators, table *own) {
+  for (; *separators != '\0'; separators++) {
+    if (count_angles(line, *separators, own) == 3) {
+      own->separator = *separators;
+      return true;
+    }
+  }
+  return false;
+}
+
+/* The separator with which the line names the angles, or 0. */
+static char read_headers(const km_orientation_options *options, km_word line, table *own) {
+  for (const char *separator = km_separators; *separator != '\0'; separator++) {
+    km_fields headers;
+    int angles[3];
+    km_split_headers(line, *separator, &headers);
+    if (headers.filled >= 3 && km_find_angles(options, &headers, angles) &&
+        (*separator != KM_BLANKS || memchr(line.start, ',', (size_t)line.length) == NULL)) {
+      own->headers = headers;
+      own->units.filled = 0;
+      own->line = line.line;
+      memcpy(own->angles, angles, sizeof angles);
+      return *separator;
+    }
+  }
+  return 0;
+}
+
+static bool read_units(km_word line, char separator, table *own) {
+  km_split(line, separator, &own->units);
+  for (int angle = 0; angle < 3; angle++) {
+    const int column = own->angles[angle];
+    if (column >= own->units.filled || km_name_column(own->units.at[column]).key[0] != '\0' ||
+        km_name_column(own->units.at[column]).unit == KM_UNIT_OF_FILE) {
+      own->units.filled = 0;
+    }
+  }
+  return own->units.filled > 0;
+}
+
+/* Takes the last line that names the angles above the first row, since a title may name them too.
+ * The rows start right after it, so that a bad first one is reported. A comment serves only if it
+ * has as many fields as the row. */
+static bool find_by_names(const km_orientation_options *options, km_lines lines, table *own) {
+  char separators[3] = "";
+  bool is_comment = false;
+  km_word line;
+  while (lines.line < MOST_TITLES && km_lines_take(&lines, &line)) {
+    const bool has_headers = separators[0] != 0;
+    if (has_headers && km_has_content(line) && is_row(line, separators, own)) {
+      if (!is_comment || own->row.filled == own->headers.filled) {
+        return true;
+      }
+      separators[0] = 0;
+    } else if (has_headers && own->units.filled == 0 && read_units(line, separators[0], own)) {
+      own->rows = lines;
+    } else if (!has_headers || is_comment || !km_is_comment(line)) {
+      const char separator = read_headers(options, line, own);
+      if (separator != 0) {
+        separators[0] = separator;
+        separators[1] = (char)(separator == '\t' ? KM_BLANKS : 0); /* rows may mix the two */
+        is_comment = km_is_comment(line);
+        own->rows = lines;
+      }
+    }
+  }
+  own->separator = separators[0];
+  own->row.count = own->headers.filled;
+  own->row.filled = own->headers.filled;
+  return separators[0] != 0 && !is_comment;
+}
+
+/* The line above the first row holds its headers if it has as many fields, and is itself a bad row
+ * if most of its angles are numbers. */
+static bool find_by_numbers(km_lines lines, table *own) {
+  km_word above = {"\n", 0, 0};
+  km_word line;
+  own->headers.count = 0;
+  own->headers.filled = 0;
+  own->units.filled = 0;
+  while (lines.line < MOST_TITLES && km_lines_take(&lines, &line)) {
+    if (km_has_content(line) && is_row(line, km_separators, own)) {
+      const bool is_bad_row =
+          km_has_content(above) && count_angles(above, own->separator, own) == 2;
+      const km_word first = is_bad_row ? above : line;
+      own->rows = (km_lines){first.start, lines.end, first.line};
+      count_angles(line, own->separator, own);
+      km_split_headers(above, own->separator, &own->headers);
+      if (is_bad_row || own->headers.filled < own->row.filled ||
+          own->headers.filled > own->row.count) {
+        own->headers.count = 0;
+        own->headers.filled = 0;
+      }
+      own->line = own->headers.filled > 0 ? above.line : line.line;
+      return true;
+    }
+    above = km_trim(line).length > 0 ? line : above;
+  }
+  return false;
+}
+
+static km_status find_table(const km_orientation_reader *reader, table *own) {
+  const km_orientation_options *options = &reader->options;
+  const km_lines lines = reader->stream.lines;
+  int numbers[3];
+  for (int angle = 0; angle < 3; angle++) {
+    numbers[angle] = km_column_number(options->angle_columns[angle]);
+  }
+  const bool by_number = numbers[0] > 0 && numbers[1] > 0 && numbers[2] > 0;
+  if (!by_number && find_by_names(options, lines, own)) {
+    return KM_OK;
+  }
+  for (int angle = 0; angle < 3; angle++) {
+    own->angles[angle] = by_number ? numbers[angle] - 1 : angle;
+  }
+  const bool has_rows = find_by_numbers(lines, own);
+  KM_REQUIRE(reader->context, has_rows || !by_number,
+             "%s: no row has numbers in the columns %d, %d and %d; check --columns", reader->path,
+             numbers[0], numbers[1], numbers[2]);
+  KM_REQUIRE(reader->context, has_rows || options->angle_columns[0] == NULL,
+             "%s: no line has the headers '%.64s', '%.64s' and '%.64s'; check --columns",
+             reader->path, options->angle_columns[0], options->angle_columns[1],
+             options->angle_columns[2]);
+  const bool is_plain = has_rows && own->headers.filled == 0 && own->row.filled == 3;
+  KM_REQUIRE_AT(
+      reader, has_rows ? own->line : 1, is_plain || options->angle_columns[0] != NULL,
+      "no headers such as phi1, Phi, phi2 or Euler1, Euler2, Euler3 stand once each above "
+      "the rows; give --columns with the names or numbers of the three Euler angles");
+  return KM_OK;
+}
+
+static km_status count_fields(km_orientation_reader *reader, table *own) {
+  km_layout *layout = &reader->layout;
+  km_fields *headers = &own->headers;
+  const km_fields *row = &own->row;
+  layout->separator = own->separator;
+  if (own->separator != KM_BLANKS) {
+    layout->most_fields = headers->filled > 0 ? headers->count : row->count;
+    layout->usual_fields =
+        (int)(headers->filled > 0 ? km_min(headers->filled, row->count) : row->filled);
+    return KM_OK;
+  }
+  /* Between blanks, a field more or fewer shifts all those after it. */
+  layout->least_fields = row->filled;
+  layout->most_fields = row->filled;
+  if (headers->filled > 0 && headers->filled != row->filled) {
+    KM_REQUIRE_AT(reader, row->at[0].line, own->angles[0] + own->angles[1] + own->angles[2] == 3,
+                  "the row has %d fields under %d headers; mend it, write each header as one word, "
+                  "or give --columns by number",
+                  row->filled, headers->filled);
+    headers->filled = 3;
+  }
+  return KM_OK;
+}
+
+static km_status find_unit(km_orientation_reader *reader, const table *own) {
+  const km_fields *names = own->units.filled > 0 ? &own->units : &own->headers;
+  bool says[KM_UNIT_RADIAN + 1] = {false};
+  for (int angle = 0; angle < 3; angle++) {
+    if (own->angles[angle] < names->filled) {
+      says[km_name_column(names->at[own->angles[angle]]).unit] = true;
+    }
+  }
+  KM_REQUIRE_AT(reader, own->line, !says[KM_UNIT_DEGREE] || !says[KM_UNIT_RADIAN],
+                "the headers give the angles both in degrees and in radians; use one unit");
+  const km_angle_unit stated = says[KM_UNIT_DEGREE]   ? KM_UNIT_DEGREE
+                               : says[KM_UNIT_RADIAN] ? KM_UNIT_RADIAN
+                                                      : KM_UNIT_OF_FILE;
+  km_reader_set_unit(reader, stated);
+  const bool lacks_laue =
+      reader->given.laue == KM_LAUE_UNKNOWN && !reader->options.allows_unknown_laue;
+  KM_REQUIRE_AT(reader, own->line, reader->source.unit != KM_UNIT_OF_FILE,
+                "the file does not state the unit of its angles%s; give --unit degree or --unit "
+                "radian%s",
+                lacks_laue ? " or the crystal's symmetry" : "",
+                lacks_laue ? ", and --laue such as m-3m or 6/mmm" : "");
+  if (stated != KM_UNIT_OF_FILE && stated != reader->source.unit) {
+    km_reader_warn(reader, own->line,
+                   "the headers state another unit than --unit, which is used; leave it out if "
+                   "they are right");
+  }
+  return KM_OK;
+}
+
+static bool varies(table *own, int column) {
+  km_lines lines = own->rows;
+  km_word line;
+  km_word first = {0};
+  for (int row = 0; row < SAMPLED_ROWS && km_take_content(&lines, &line); row++) {
+    km_split(line, own->separator, &own->row);
+    if (column < own->row.filled) {
+      const km_word field = own->row.at[column];
+      first = first.start == NULL ? field : first;
+      if (field.length != first.length ||
+          memcmp(field.start, first.start, (size_t)field.length) != 0) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+/* Nothing says what such columns mean, so they count only when they are asked for. */
+static void warn_of_unused(const km_orientation_reader *reader, table *own) {
+  const int *columns = reader->layout.columns;
+  const int phase = km_find_column(&own->headers, phase_keys);
+  const int weight = km_find_column(&own->headers, " weight weights wt wgt volumefraction ");
+  if (columns[KM_ROLE_PHASE] == KM_NO_COLUMN && phase != KM_NO_COLUMN && varies(own, phase)) {
+    km_reader_warn(reader, own->line,
+                   "column %d holds several phases, but all rows are read as one; give "
+                   "--phase-column %d to part them, or --phase to pick one",
+                   phase + 1, phase + 1);
+  }
+  if (columns[KM_ROLE_WEIGHT] == KM_NO_COLUMN && weight != KM_NO_COLUMN && varies(own, weight)) {
+    km_reader_warn(reader, own->line,
+                   "column %d holds weights, but all rows weigh the same; give --weight %d to use "
+                   "them",
+                   weight + 1, weight + 1);
+  }
+  if (reader->options.angle_columns[0] == NULL &&
+      km_find_column(&own->headers, " alpha ") == own->angles[0]) {
+    km_reader_warn(reader, own->line,
+                   "alpha, beta and gamma are read as Bunge's angles, about z, x and z; convert "
+                   "them if they turn about z, y and z");
+  }
+}
+
+km_status km_table_open(km_orientation_reader *reader) {
+  km_layout *layout = &reader->layout;
+  table *own = NULL;
+  KM_HOST_ARRAY(&reader->pool, own, 1);
+  KM_TRY(find_table(reader, own));
+  km_lines ahead = own->rows;
+  km_word line;
+  KM_REQUIRE_AT(reader, own->line, km_take_content(&ahead, &line),
+                "no rows follow the headers; copy or export the file again");
+  KM_TRY(count_fields(reader, own));
+  memcpy(layout->columns, own->angles, sizeof own->angles);
+  if (reader->options.phase != NULL) {
+    layout->columns[KM_ROLE_PHASE] = km_find_column(&own->headers, phase_keys);
+  }
+  KM_TRY(km_choose_columns(reader, &own->headers, layout->most_fields, own->line));
+  KM_TRY(find_unit(reader, own));
+  reader->stream.lines = own->rows;
+  layout->rule = layout->columns[KM_ROLE_PHASE] == KM_NO_COLUMN ? KM_ONE_PHASE : KM_AS_MET;
+  if (layout->rule == KM_ONE_PHASE) {
+    km_stated_phase phase = {.id = 1};
+    KM_TRY(km_list_phases(reader, &phase, 1));
+  }
+  warn_of_unused(reader, own);
+  return KM_OK;
+}

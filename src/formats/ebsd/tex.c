@@ -1,0 +1,167 @@
+/* VPSC's .tex: blocks of three free lines, a convention and a count, and that many rows. */
+#include <inttypes.h>
+
+#include "formats/ebsd/reader.h"
+
+enum {
+  FREE_LINES = 3,
+  MOST_TITLES = 50, /* above the first block, where people add their own */
+  ROW_FIELDS = 4
+};
+
+typedef enum convention {
+  BUNGE,
+  KOCKS,
+  ROE,
+  CONVENTIONS
+} convention;
+
+typedef struct heading {
+  km_word title, line;
+  convention convention;
+  int64_t rows;
+  km_lines rest;
+} heading;
+
+static bool read_count_line(km_word line, heading *own) {
+  static const char *const words[CONVENTIONS][2] = {{"B", "Bunge"}, {"K", "Kocks"}, {"R", "Roe"}};
+  for (convention index = BUNGE; index < CONVENTIONS; index++) {
+    km_word rest;
+    double rows = 0;
+    if ((km_has_key(line, words[index][0], &rest) || km_has_key(line, words[index][1], &rest)) &&
+        km_leading_reals(rest, 1, &rows) && rows >= 0 && rows < 1e15 &&
+        rows == (double)(int64_t)rows) {
+      own->line = line;
+      own->convention = index;
+      own->rows = (int64_t)rows;
+      return true;
+    }
+  }
+  return false;
+}
+
+static bool is_row(km_word line) {
+  return km_find_separator(line, ROW_FIELDS) != 0;
+}
+
+/* A title may look like a count line, so one that a row follows is preferred. If `is_sure`, the
+ * first is taken where there is no such one. */
+static bool find_heading(km_lines lines, int most_titles, bool is_sure, heading *own) {
+  km_word title = {"", 0, 0};
+  km_word line;
+  bool is_found = false;
+  for (int titles = 0; titles <= most_titles && km_take_content(&lines, &line); titles++) {
+    heading candidate = {.title = title, .rest = lines};
+    if (read_count_line(line, &candidate)) {
+      km_lines ahead = lines;
+      km_word row;
+      const bool has_row = km_take_content(&ahead, &row) && is_row(row);
+      if (has_row || (is_sure && !is_found)) {
+        *own = candidate;
+        is_found = true;
+      }
+      if (has_row) {
+        break;
+      }
+    }
+    title = titles == 0 ? km_trim(line) : title;
+  }
+  return is_found;
+}
+
+bool km_is_tex(km_lines lines) {
+  heading own;
+  return find_heading(lines, MOST_TITLES, false, &own);
+}
+
+/* Kocks's angles are (a1 + 90, a2, 90 - a3) in Bunge's, and Roe's are (a1 + 90, a2, a3 - 90). */
+static km_status start_block(km_orientation_reader *reader, const heading *own) {
+  km_layout *layout = &reader->layout;
+  km_reader_set_unit(reader, KM_UNIT_DEGREE);
+  if (own->convention != BUNGE) {
+    layout->offset[0] = KM_PI / 2;
+    layout->offset[2] = own->convention == KOCKS ? KM_PI / 2 : -KM_PI / 2;
+    layout->scale[2] *= own->convention == KOCKS ? -1 : 1;
+  }
+  reader->stream.lines = own->rest;
+  reader->block = (km_tex_block){reader->block.number + 1, own->line.line, own->rows, own->rows};
+  km_stated_phase phase = {.id = reader->block.number};
+  km_clean_text(own->title, phase.name, sizeof phase.name);
+  layout->label_count = 0;
+  return km_add_phase(reader, &phase);
+}
+
+km_status km_tex_open(km_orientation_reader *reader) {
+  static const char names[] = "phi1 Phi phi2 weight\n";
+  km_layout *layout = &reader->layout;
+  KM_REQUIRE(reader->context, reader->options.phase_column == NULL,
+             "%s: the phases of a .tex are its blocks; leave out --phase-column", reader->path);
+  heading own;
+  KM_REQUIRE_AT(
+      reader, FREE_LINES + 1, find_heading(reader->stream.lines, MOST_TITLES, true, &own),
+      "a .tex has B, K or R and the number of rows here; add them, or give --format table");
+  KM_TRY(start_block(reader, &own));
+  km_lines ahead = own.rest;
+  km_word row = {0};
+  KM_REQUIRE_AT(reader, own.line.line, km_take_content(&ahead, &row),
+                "no rows follow the count; copy the file again");
+  const char separator = km_find_separator(row, 3);
+  layout->separator = (char)(separator != 0 ? separator : KM_BLANKS);
+  layout->rule = KM_ONE_PHASE;
+  for (km_role role = KM_ROLE_PHI1; role <= KM_ROLE_PHI2; role++) {
+    layout->columns[role] = (int)role;
+  }
+  layout->columns[KM_ROLE_WEIGHT] = ROW_FIELDS - 1;
+  km_fields fields;
+  km_split(row, layout->separator, &fields);
+  const int width = (int)km_max(fields.filled, ROW_FIELDS);
+  km_split((km_word){names, sizeof names - 2, 0}, KM_BLANKS, &fields);
+  return km_choose_columns(reader, &fields, width, row.line);
+}
+
+/* Skips to the next block's rows, or to the end of the window. */
+static km_status leave_block(km_orientation_reader *reader) {
+  km_lines *lines = &reader->stream.lines;
+  km_lines ahead = *lines;
+  km_word line;
+  if (!km_take_content(&ahead, &line)) {
+    *lines = ahead;
+    return KM_OK;
+  }
+  heading own;
+  if (find_heading(*lines, FREE_LINES, true, &own)) {
+    return start_block(reader, &own);
+  }
+  const km_word first = line;
+  do {
+    KM_REQUIRE_AT(reader, line.line, !is_row(line),
+                  "this row is beyond the %" PRId64 " that line %" PRId64
+                  " counts; correct the count, or delete the extra rows",
+                  reader->block.rows, reader->block.line);
+  } while (km_take_content(&ahead, &line));
+  km_reader_warn(reader, first.line,
+                 "the text after the block is no whole block and is left out; check that the file "
+                 "is whole");
+  *lines = ahead;
+  return KM_OK;
+}
+
+km_status km_tex_next_rows(km_orientation_reader *reader, const char **end) {
+  km_tex_block *block = &reader->block;
+  if (block->rows_left == 0) {
+    KM_TRY(leave_block(reader));
+  }
+  km_lines lines = reader->stream.lines;
+  if (lines.next == lines.end && reader->stream.is_drained && block->rows_left > 0) {
+    km_reader_warn(reader, block->line,
+                   "the count is %" PRId64 ", but the file ends after %" PRId64
+                   " rows, which are used; check that it is whole",
+                   block->rows, block->rows - block->rows_left);
+  }
+  km_word line;
+  while (block->rows_left > 0 && km_take_content(&lines, &line)) {
+    block->rows_left--;
+  }
+  *end = lines.next;
+  return KM_OK;
+}
