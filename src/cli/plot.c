@@ -24,7 +24,7 @@ static const char help[] =
     "  --repeat N                 cells along each edge\n"
     "  --height H                 where a map cuts the cell, as a fraction of edge c\n"
     "  --level V                  the density at a surface\n"
-    "  --azimuth A, --elevation E the view of a surface, in degrees (default -62 and 22)\n"
+    "  --azimuth A, --elevation E the view of a surface, in degrees\n"
     "  --points                   mark a diagram's boundaries where they were computed\n"
     "  --window LOW:HIGH          of energies, in eV from the Fermi level; or of peaks, in q\n"
     "  --dos FILE                 a result whose density of states goes beside the bands\n"

@@ -44,6 +44,14 @@ def _has(key: str) -> Callable[[Data], bool]:
     return lambda data: data.get(key) is not None and len(data[key]) > 0
 
 
+def _a_phase_has(key: str) -> Callable[[Data], bool]:
+    return lambda data: any(phase.get(key, {}).get("figures") for phase in data.get("phases", ()))
+
+
+def _has_several_phases(data: Data) -> bool:
+    return _has("map")(data) and sum(phase["count"] > 0 for phase in data["phases"]) > 1
+
+
 def _is_triangle(data: Data) -> bool:
     return len(data.get("rows", ())) > 1 and bool(data["axes"].get("triangle"))
 
@@ -63,11 +71,22 @@ _KINDS = {
     "relaxation": _Kind(
         "electrons", "relaxation", lambda data: data.get("job") == "dft" and _has("steps")(data)
     ),
+    "poles": _Kind("texture", "pole_figures", _a_phase_has("pole_figures")),
+    "inverse-poles": _Kind("texture", "inverse_pole_figures", _a_phase_has("inverse_pole_figures")),
+    "odf": _Kind("texture", "odf_sections", _a_phase_has("odf_sections")),
+    "orientation-map": _Kind("orientation_map", "orientation_map", _has("map")),
+    "phase-map": _Kind("orientation_map", "phase_map", _has_several_phases),
+    "stress-strain": _Kind("plasticity", "stress_strain", _has("equivalent_strain")),
+    "taylor": _Kind("plasticity", "taylor_factor", _has("taylor_factor")),
+    "r-values": _Kind("plasticity", "r_values", _has("r_values")),
+    "yield-locus": _Kind("plasticity", "yield_locus", _has("yield_locus_MPa")),
 }
 
 _REMEDIES = {
     "scft": "draw a field file that the run wrote, or solve with --phase or a sweep",
     "dft": "run bands or a relaxation, or add --dos or --planar-average",
+    "texture": "analyse orientations without leaving out the figures",
+    "deform": "give a load, --r-values or --yield-locus",
 }
 
 
@@ -124,7 +143,7 @@ def draw(
             figure.suptitle(plain(title))
         # Ticks are made on demand, and would take the style of that moment.
         for axes in figure.axes:
-            for panel in (axes, *axes.child_axes):  # type: ignore[attr-defined]
+            for panel in (axes, *axes.child_axes):
                 panel.xaxis.get_major_ticks()
                 panel.yaxis.get_major_ticks()
     return figure
@@ -137,7 +156,7 @@ def _file_type(path: Path) -> str:
 
 
 def save(figure: Figure, path: str | os.PathLike[str], dpi: float = 300) -> None:
-    """Writes a PNG, SVG or PDF, by the name's ending. A failure leaves an earlier file as it was."""
+    """Writes a PNG, SVG or PDF, by the name's ending. A failure leaves an earlier file intact."""
     ending = _file_type(Path(path))
     target = Path(path).resolve()
     draft = target.with_name(f".kmatter-{secrets.token_hex(4)}{ending}")

@@ -72,7 +72,7 @@ def _run(source: Path, data: Data, options: dict[str, Any]) -> int:
     if options.pop("list", None) is not None:
         _choose(data, None)
         for name in kinds(data):
-            print(f"{name:<14}", *(f"--{option}" for option in _KINDS[name].options()))
+            print(f"{name:<16}", *(f"--{option}" for option in _KINDS[name].options()))
         return DONE
     kind, dpi = options.pop("kind", None), options.pop("dpi", 300)
     is_quiet = options.pop("quiet", None) is not None

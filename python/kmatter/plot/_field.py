@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from ._source import load
 from ._style import Data, PlotError, monomer_name, subscript
 
-Array = NDArray[np.float64]
+Array = NDArray[Any]
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def _checked(values: Array, edges: Array) -> Grid:
 def dimension(data: Data) -> int:
     """That of the result's field, or 0 if it has none."""
     holder = data.get("field") or data.get("section") or data
-    return len(holder.get("cell_vectors", holder.get("edges", ())))
+    return len(holder.get("edges", ()))
 
 
 def has_whole_field(data: Data) -> bool:
@@ -85,7 +86,7 @@ def whole_field(data: Data) -> Grid:
             )
         return grid
     holder = data.get("field", data)
-    edges = np.asarray(holder["cell_vectors"], float)
+    edges = np.asarray(holder["edges"], float)
     values = np.asarray(holder["values"], float)
     return _checked(values.reshape(-1, *values.shape[-len(edges) :]), edges)
 

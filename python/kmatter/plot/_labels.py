@@ -6,14 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
-from numpy.typing import NDArray
 from scipy import ndimage
 from skimage.draw import polygon2mask
 
 from ._field import Array
 from ._style import INK
 
-Mask = NDArray[np.bool_]
 SIZE = 8.5
 ANGLES = (0, 90, 30, -30, 45, -45, 60, -60, 75, -75, 83, -83)
 
@@ -32,7 +30,7 @@ class Labeller:
         dots = self.axes.transData.transform(places) - self.axes.bbox.p0
         return np.asarray(dots * self.points_per_dot)
 
-    def _fill(self, polygon: Array) -> Mask:
+    def _fill(self, polygon: Array) -> Array:
         return np.asarray(polygon2mask(self.shape, self._to_pixels(polygon)), bool)
 
     def _to_data(self, pixel: Array) -> tuple[float, float]:
@@ -41,7 +39,7 @@ class Labeller:
         )
         return x, y
 
-    def _box(self, text: str, angle: float) -> NDArray[np.int_]:
+    def _box(self, text: str, angle: float) -> Array:
         """The pixels that a text covers, from its centre."""
         is_math = text.count("$") > text.count(r"\$")
         width = text_to_path.get_text_width_height_descent(
@@ -54,7 +52,7 @@ class Labeller:
         turned = (along + 1j * across).ravel() * np.exp(1j * np.radians(angle))
         return np.stack([turned.real, turned.imag], axis=1).round().astype(int)
 
-    def _fits(self, room: Mask, box: NDArray[np.int_]) -> NDArray[np.int_]:
+    def _fits(self, room: Array, box: Array) -> Array:
         """The centres at which the box lies wholly in `room`."""
         margin = int(abs(box).max())
         padded = np.pad(room & self.free, margin)
@@ -63,7 +61,7 @@ class Labeller:
             centres = centres[padded[tuple((centres + offset).T)]]
         return centres - margin
 
-    def _take(self, pixels: NDArray[np.int_]) -> None:
+    def _take(self, pixels: Array) -> None:
         taken = np.zeros(self.shape, bool)
         taken[tuple(pixels.clip(0, np.array(self.shape) - 1).T)] = True
         self.free &= ~ndimage.maximum_filter(taken, 5)
@@ -74,7 +72,7 @@ class Labeller:
             start, end = self._to_pixels(line)
             self._take(np.linspace(start, end, max(self.shape)).astype(int))
 
-    def _inside(self, text: str, room: Mask) -> bool:
+    def _inside(self, text: str, room: Array) -> bool:
         for angle in ANGLES:
             box = self._box(text, angle)
             centres = self._fits(room, box)
@@ -96,7 +94,7 @@ class Labeller:
                 return True
         return False
 
-    def _outside(self, text: str, target: NDArray[np.int_], rooms: list[Mask]) -> None:
+    def _outside(self, text: str, target: Array, rooms: list[Array]) -> None:
         box = self._box(text, 0)
         centres = np.concatenate([self._fits(room, box * 5 // 4) for room in rooms])
         centres = centres if len(centres) > 0 else self._fits(self.frame, box)
@@ -118,7 +116,7 @@ class Labeller:
             bbox={"pad": 1, "visible": False},
         )
 
-    def _pieces(self, mask: Mask) -> Iterator[Mask]:
+    def _pieces(self, mask: Array) -> Iterator[Array]:
         """A region's separate parts, largest first, less specks. A sliver stays whole."""
         parts, _ = ndimage.label(ndimage.maximum_filter(mask, 5))
         sizes = np.bincount(parts[mask])
@@ -149,7 +147,7 @@ class Labeller:
         return []
 
 
-def _heart(mask: Mask) -> NDArray[np.int_]:
+def _heart(mask: Array) -> Array:
     """Of the pixels that lie deep in a shape, the nearest to its centre."""
     depth = ndimage.distance_transform_edt(np.pad(mask, 1))[1:-1, 1:-1]
     deep = np.argwhere(depth >= 0.8 * depth.max())

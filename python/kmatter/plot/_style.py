@@ -4,9 +4,11 @@ import io
 from collections.abc import Mapping
 from typing import Any
 
-from matplotlib import cycler, rc_context
+from cycler import cycler
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 Data = Mapping[str, Any]
 Window = tuple[float, float]
@@ -60,7 +62,8 @@ class Picture(Figure):
 
 def new_figure(width: float, height: float) -> Figure:
     """An empty figure of this size in inches."""
-    return Picture(figsize=(width, height), layout="constrained", facecolor="white")
+    layout = ConstrainedLayoutEngine(wspace=0.05, hspace=0.04)
+    return Picture(figsize=(width, height), layout=layout, facecolor="white")
 
 
 def new_panels(
@@ -120,9 +123,9 @@ def parameter_label(name: str, unit: str = LENGTH_UNIT) -> str:
     labels = {
         "chi": subscript(r"\chi", monomer_name(min(first, last)) + monomer_name(max(first, last))),
         "kuhn": f"{subscript('b', monomer_name(first))} ({plain(unit)})",
-        "block": f"length of block {last} in polymer {first} (monomers)",
-        "phi_polymer": rf"volume fraction $\phi$ of polymer {first}",
-        "phi_solvent": rf"volume fraction $\phi$ of solvent {first}",
+        "block": f"$N$ of block {last}, polymer {first}",
+        "phi_polymer": rf"fraction $\phi$ of polymer {first}",
+        "phi_solvent": rf"fraction $\phi$ of solvent {first}",
         "mu_polymer": rf"$\mu$ of polymer {first} ($k_\mathrm{{B}}T$)",
         "mu_solvent": rf"$\mu$ of solvent {first} ($k_\mathrm{{B}}T$)",
         "solvent_size": f"size of solvent {first} (monomers)",

@@ -123,7 +123,7 @@ def _paint(axes: Axes, outlines: Outlines, place: Callable[[Array], Array], fram
         )
         axes.add_artist(patch).set_clip_path(clip)
         named.append((_name(region, outlines.polygons), polygons))
-    for lines, style in ((outlines.lines, "-"), (outlines.guesses, ":")):
+    for lines, style in ((outlines.lines, "-"), (outlines.guesses, (0, (0.1, 2.5)))):
         drawn = LineCollection(
             [place(line) for line in lines],
             colors=INK,
@@ -172,7 +172,7 @@ def _line(data: Data) -> Figure:
     room = 0.025 * (high - low)
     shown = [x for x, before in zip(cuts, [-np.inf, *cuts], strict=False) if x - before > room]
     axes.secondary_xaxis("top").set_xticks(shown, [f"{x:.4g}" for x in shown], rotation=90)
-    if data["axes"].get("y"):
+    if (data["axes"].get("y") or {}).get("parameters"):
         axes.set_ylabel(f"{parameter_label(data['axes']['y']['name'])} = {data['rows'][0]['y']:g}")
     _paint(axes, outlines, np.asarray, np.array([(low, 0), (high, 0), (high, 1), (low, 1)]))
     return figure
@@ -186,7 +186,7 @@ def _frame(data: Data) -> Array:
 
 
 def diagram(data: Data, *, points: bool = False) -> Figure:
-    """The stable phases, each region with its name. Two phases coexist where there are tie lines."""
+    """The stable phases, each region with its name, and tie lines where two coexist."""
     if len(data["rows"]) == 1:
         return _line(data)
     figure = new_figure(4.6, 4)
@@ -211,9 +211,12 @@ def _side(axes: Axes, ends: Array, values: tuple[float, float], name: str, tick:
         if -1e-9 <= part <= 1 + 1e-9:
             at = ends[0] + part * along
             axes.plot(*np.array([at, at + 0.018 * tick]).T, color=INK, linewidth=0.7)
-            axes.text(*(at + 0.048 * tick), f"{value:g}", size=8, ha="center", va="center")
+            x, y = at + 0.048 * tick
+            axes.text(x, y, f"{value:g}", size=8, ha="center", va="center")
+    x, y = ends.mean(axis=0) + 0.115 * outwards
     axes.text(
-        *(ends.mean(axis=0) + 0.115 * outwards),
+        x,
+        y,
         parameter_label(name),
         size=10,
         ha="center",

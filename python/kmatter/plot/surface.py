@@ -92,19 +92,19 @@ def _openness(solid: Array, points: Array, outwards: Array) -> Array:
     reach = POINTS / 9
     blurred = ndimage.gaussian_filter(solid, reach, mode="constant", truncate=2.5)
     ahead = ndimage.map_coordinates(blurred, (points + 1.5 * reach * outwards).T, order=1)
-    return np.asarray(1 - 1.1 * ahead).clip(0.3, 1)
+    return np.asarray(1.04 - 0.9 * ahead).clip(0.4, 1)
 
 
 def _light(tints: Array, normals: Array, openness: Array) -> Array:
     """Blinn and Phong's model, for normals in the camera's frame."""
     light = _unit(LIGHT)
-    diffuse = 0.34 + 0.52 * (normals @ light).clip(0) + 0.24 * normals[:, 2].clip(0)
+    diffuse = 0.42 + 0.5 * (normals @ light).clip(0) + 0.24 * normals[:, 2].clip(0)
     gloss = 0.25 * (normals @ _unit(light + np.array([0, 0, 1]))).clip(0) ** 40
     return np.asarray((tints * diffuse[:, None] + gloss[:, None]) * openness[:, None]).clip(0, 1)
 
 
 def _solid(excess: Array, tint: Array, scene: _Scene) -> tuple[Array, Array]:
-    """The visible triangles around `excess` > 0: corners in the camera's frame, and their colours."""
+    """The visible triangles around `excess` > 0: corners in the camera's frame, and colours."""
     block = _field.tile(excess / np.ptp(excess), scene.repeats)
     # A wall of very low values closes the surface, and draws the closing triangles onto the faces.
     points, triangles, *_ = marching_cubes(np.pad(block, 1, constant_values=-1e5), 0)
@@ -116,7 +116,8 @@ def _solid(excess: Array, tint: Array, scene: _Scene) -> tuple[Array, Array]:
     slopes = [np.roll(excess, 1, axis) - np.roll(excess, -1, axis) for axis in range(3)]
     outwards = _unit(np.stack([_sample(slope, points) for slope in slopes], axis=1))
     normals = _unit(outwards @ to_normal)
-    tints = tint + (1 - tint) * 0.62 * _sample(_second_network(excess > 0), points)[:, None]
+    paler = 0.5 + 0.5 * tint / tint.max()
+    tints = tint + (paler - tint) * _sample(_second_network(excess > 0), points)[:, None]
     openness = _openness((block > 0).astype(float), points, outwards)
     colours = _light(tints, normals, openness)[triangles]
     is_seen = normals[triangles, 2].max(axis=1) > -0.2
@@ -124,7 +125,7 @@ def _solid(excess: Array, tint: Array, scene: _Scene) -> tuple[Array, Array]:
     for axis, side in itertools.product(range(3), (0, 1)):
         is_cap = (abs(points[triangles, axis] - side * last[axis]) < ON_FACE).all(axis=1)
         normal = _unit((2 * side - 1) * to_normal[axis])
-        brightness = 0.72 + 0.34 * max(normal @ _unit(LIGHT), 0)
+        brightness = 0.72 + 0.34 * max(float(normal @ _unit(LIGHT)), 0)
         colours[is_cap] = ((0.16 + 0.84 * tints[triangles[is_cap]]) * brightness).clip(0, 1)
         is_seen[is_cap] = normal[2] > 0
     return (points @ steps @ scene.camera.T)[triangles[is_seen]], colours[is_seen]
@@ -175,7 +176,7 @@ def _frame(axes: Axes, scene: _Scene, dimension: int, unit: str) -> None:
                 textcoords="offset points",
                 ha="center",
                 va="center",
-                rotation=float(np.degrees(np.arctan2(across[0], -across[1]))),
+                rotation=90 - float(np.degrees(np.arctan2(-across[1], across[0])) + 1e-6) % 180,
                 size=8,
             )
 
@@ -186,7 +187,7 @@ def surface(
     monomer: int | str | None = None,
     level: float | None = None,
     repeat: int | None = None,
-    azimuth: float = -62,
+    azimuth: float | None = None,
     elevation: float = 22,
     unit: str = LENGTH_UNIT,
 ) -> Figure:
@@ -196,6 +197,8 @@ def surface(
     repeat = repeat if repeat is not None else 1 if dimension == 3 else 2
     _field.check_repeat(repeat)
     grid = _extrude(grid, repeat)
+    if azimuth is None:  # faces a little turned from the side along edge a, whatever the angle to b
+        azimuth = float(np.degrees(np.arctan2(grid.edges[1, 1], grid.edges[1, 0]))) - 152
     scene = _Scene(
         grid.edges, [repeat] * dimension + [1] * (3 - dimension), _camera(azimuth, elevation)
     )
