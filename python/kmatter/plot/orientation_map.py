@@ -18,7 +18,7 @@ KEY_WIDTH = 1.6  # inches
 def _unpack(packed: ArrayLike) -> Array:
     """0xRRGGBB as red, green and blue; -1, where nothing was indexed, as black."""
     whole = np.maximum(np.asarray(packed, int), 0)
-    return np.stack([whole >> shift & 255 for shift in (16, 8, 0)], axis=-1) / 255
+    return np.stack([(whole >> shift & 255) / 255 for shift in (16, 8, 0)], axis=-1)
 
 
 def _size(scan: Data) -> tuple[float, float]:

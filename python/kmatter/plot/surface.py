@@ -122,13 +122,15 @@ def _solid(excess: Array, tint: Array, scene: _Scene) -> tuple[Array, Array]:
     colours = _light(tints, normals, openness)[triangles]
     is_seen = normals[triangles, 2].max(axis=1) > -0.2
 
+    corners = (points @ steps @ scene.camera.T)[triangles]
     for axis, side in itertools.product(range(3), (0, 1)):
         is_cap = (abs(points[triangles, axis] - side * last[axis]) < ON_FACE).all(axis=1)
         normal = _unit((2 * side - 1) * to_normal[axis])
         brightness = 0.72 + 0.34 * max(float(normal @ _unit(LIGHT)), 0)
         colours[is_cap] = ((0.16 + 0.84 * tints[triangles[is_cap]]) * brightness).clip(0, 1)
         is_seen[is_cap] = normal[2] > 0
-    return (points @ steps @ scene.camera.T)[triangles[is_seen]], colours[is_seen]
+        corners[is_cap, :, 2] = np.inf  # nothing is in front of the box
+    return corners[is_seen], colours[is_seen]
 
 
 def _paint(axes: Axes, corners: Array, colours: Array) -> None:
@@ -144,7 +146,7 @@ def _paint(axes: Axes, corners: Array, colours: Array) -> None:
     axes.add_collection(mesh, autolim=False)
 
 
-def _frame(axes: Axes, scene: _Scene, dimension: int, unit: str) -> None:
+def _frame(axes: Axes, scene: _Scene, dimension: int) -> None:
     """The edges of the box, in front of the solid where a face beside them is seen."""
     box = (scene.edges * np.array(scene.repeats)[:, None]) @ scene.camera.T
     towards_eye = np.linalg.inv(box)[2]
@@ -170,7 +172,7 @@ def _frame(axes: Axes, scene: _Scene, dimension: int, unit: str) -> None:
             count = "" if scene.repeats[axis] == 1 else f"{scene.repeats[axis]}"
             text = f"${count}{'abc'[axis]}$ = {scene.repeats[axis] * length:.4g}"
             axes.annotate(
-                text + (f" ({plain(unit)})" if axis == 0 else ""),
+                text,
                 tuple(place),
                 tuple(8 * across),
                 textcoords="offset points",
@@ -198,7 +200,7 @@ def surface(
     _field.check_repeat(repeat)
     grid = _extrude(grid, repeat)
     if azimuth is None:  # faces a little turned from the side along edge a, whatever the angle to b
-        azimuth = float(np.degrees(np.arctan2(grid.edges[1, 1], grid.edges[1, 0]))) - 152
+        azimuth = float(np.degrees(np.arctan2(grid.edges[1, 1], grid.edges[1, 0]))) - 155
     scene = _Scene(
         grid.edges, [repeat] * dimension + [1] * (3 - dimension), _camera(azimuth, elevation)
     )
@@ -229,6 +231,13 @@ def surface(
     axes.set_axis_off()
     axes.margins(0.02)
     _paint(axes, *(np.concatenate(parts) for parts in zip(*solids, strict=True)))
-    _frame(axes, scene, dimension, unit)
-    figure.legend(handles=keys, loc="outside lower center", ncols=min(len(keys), 3), handlelength=1)
+    _frame(axes, scene, dimension)
+    keys.append(Patch(visible=False, label=f"lengths in {plain(unit)}"))
+    figure.legend(
+        handles=keys,
+        loc="outside lower center",
+        ncols=min(len(keys), 3),
+        handlelength=1,
+        columnspacing=0.8,
+    )
     return figure

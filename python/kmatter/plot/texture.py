@@ -68,17 +68,18 @@ def _contours(axes: Axes, x: Array, y: Array, density: Array, levels: Array) -> 
 
 def _finish(figure: Figure, filled: ContourSet, data: Data, phase: Data, group: Data) -> Figure:
     """Adds the scale, and a note of what the picture shows."""
-    is_cut = max(np.max(panel["density"]) for panel in group["figures"]) > filled.levels[-1]
+    levels = list(filled.levels)
+    is_cut = max(np.max(panel["density"]) for panel in group["figures"]) > levels[-1]
     height = min(1, 2.2 / figure.get_figheight()) * 0.85
     bar = figure.colorbar(filled, ax=figure.axes, label=DENSITY, shrink=height, aspect=16, pad=0.03)
-    bar.set_ticks(list(filled.levels[:: 1 + len(filled.levels) // 8]))
+    bar.set_ticks(levels[:: 1 + len(levels) // 8])
     notes = [f"{phase_name(phase)} ({plain(phase['laue'])})"]
     if "projection" in group:
         notes.append(f"{plain(group['projection'])} projection")
     if data.get("half_width_deg"):
         notes.append(f"half width {data['half_width_deg']:g}°")
     if is_cut:
-        notes.append(f"black above {filled.levels[-1]:g}")
+        notes.append(f"black above {levels[-1]:g}")
     figure.supxlabel(", ".join(notes), size=8, wrap=True)
     return figure
 
