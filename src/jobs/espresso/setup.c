@@ -113,16 +113,11 @@ static km_status make_output_folder(km_pw_job *job) {
   return KM_OK;
 }
 
+/* Several outputs may share a device or a pipe. */
 static bool is_same_file(const char *first, const char *second) {
-  char one[PATH_MAX];
-  char other[PATH_MAX];
   struct stat facts;
-  if (first == NULL || second == NULL || (stat(first, &facts) == 0 && !S_ISREG(facts.st_mode))) {
-    return false;
-  }
-  km_path_resolve(first, one);
-  km_path_resolve(second, other);
-  return strcmp(one, other) == 0;
+  return first != NULL && second != NULL && (stat(first, &facts) != 0 || S_ISREG(facts.st_mode)) &&
+         km_is_same_file(first, second);
 }
 
 static km_status check_outputs(km_pw_job *job, const char *input_path) {
