@@ -91,6 +91,11 @@ typedef struct km_elastic_average {
   double compliance[6][6]; /* its inverse, for engineering shear strains */
 } km_elastic_average;
 
+/* Reads the crystal's independent constants, such as C11,C12,C44 for a cubic one (docs/texture.md),
+ * or the 21 of the upper triangle. */
+KM_API km_status km_stiffness_parse(km_context *context, const km_laue_crystal *crystal,
+                                    const char *text, double stiffness[6][6]);
+
 /* Voigt's, Reuss's and Hill's averages, in that order, of the crystal's stiffness as it reads in
  * `frame`. It must be positive definite and have the crystal's symmetry. Needs degree 4. */
 KM_API km_status km_texture_elasticity(km_texture *texture, const double stiffness[6][6],

@@ -19,8 +19,9 @@ typedef struct km_texture_job_options {
    * such as "90,45,0". Default NULL. */
   const char *rotation;
 
-  /* Lists that end with NULL. A list that is NULL (default) stands for the Laue group's usual one.
-   * An entry that starts with a phase's id or name and a colon is for that phase alone. */
+  /* Lists that end with NULL; default NULL. A phase that none of a list's entries suits has its
+   * usual ones. An entry that starts with a phase's id or name and a colon is for that phase alone,
+   * and "none" asks for nothing. */
   const char *const *poles;       /* for km_miller_parse */
   const char *const *directions;  /* of inverse pole figures: "x", "y", "z" or "1,1,0" */
   const char *const *sections;    /* phi2, as "45" or "0,45,65" */

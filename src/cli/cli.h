@@ -16,6 +16,7 @@ enum {
 int run_scft(int argc, char **argv);
 int run_phases(int argc, char **argv);
 int run_dft(int argc, char **argv);
+int run_texture(int argc, char **argv);
 int run_plot(int argc, char **argv);
 int run_info(int argc, char **argv);
 

@@ -13,6 +13,7 @@ static const struct {
     {"scft", run_scft, "block polymers: run PSCF's parameter and command files"},
     {"phases", run_phases, "block polymers: a phase diagram, with no starting fields"},
     {"dft", run_dft, "electronic structure: run an input of Quantum ESPRESSO's pw.x"},
+    {"texture", run_texture, "grains: the ODF, pole figures and map of an EBSD file"},
     {"plot", run_plot, "a picture of a result or of a field file, as PNG, SVG or PDF"},
     {"info", run_info, "the version, back ends, devices and limits"},
 };
@@ -26,7 +27,7 @@ static void print_help(FILE *stream) {
         "Simulates materials in reciprocal space, on CPUs and NVIDIA GPUs.\n\n",
         stream);
   for (int index = 0; index < SUBCOMMANDS; index++) {
-    fprintf(stream, "  %-6s %s\n", subcommands[index].name, subcommands[index].summary);
+    fprintf(stream, "  %-7s %s\n", subcommands[index].name, subcommands[index].summary);
   }
   fputs(
       "\nkmatter COMMAND --help lists a command's options; kmatter --version prints the version.\n"

@@ -4,3 +4,4 @@ km_sources(pscf/check.c pscf/convert.c pscf/files.c pscf/output.c pscf/reshape.c
   pscf/run.c pscf/solve.c pscf/state.c)
 add_subdirectory(espresso)
 km_sources(field.c)
+add_subdirectory(texture)

@@ -1,9 +1,8 @@
 /* Elastic averages. A tensor of rank 4 sees the ODF only up to degree 4, so a small quadrature of
  * that part gives its mean exactly. Tensors are held in Mandel's form, in which a rotation is an
  * orthogonal 6 x 6 matrix and the inverse is the matrix's. */
-#include <string.h>
-
 #include "operators/harmonics/wigner.h"
+#include "texture/components.h"
 #include "texture/rotation.h"
 #include "texture/texture.h"
 
@@ -109,9 +108,10 @@ static tensor average(const double *set, const tensor *crystal) {
 }
 
 /* A stiffness in the wrong frame or order shows here. Published constants are rounded. */
-static km_status check_symmetry(const km_texture *texture, const tensor *crystal) {
+static km_status check_symmetry(km_context *context, const km_laue_crystal *symmetry,
+                                const tensor *crystal) {
   double rotations[KM_MAX_ROTATIONS][3][3];
-  const int count = km_laue_rotations(&texture->crystal, rotations);
+  const int count = km_laue_rotations(symmetry, rotations);
   tensor mean = {0};
   for (int i = 0; i < count; i++) {
     add_rotated(crystal, rotations[i], 1.0 / count, &mean);
@@ -124,9 +124,9 @@ static km_status check_symmetry(const km_texture *texture, const tensor *crystal
       departure = fmax(departure, fabs(crystal->at[i][j] - mean.at[j][i]));
     }
   }
-  KM_REQUIRE(texture->context, departure <= 0.01 * largest,
+  KM_REQUIRE(context, departure <= 0.01 * largest,
              "the stiffness departs by %.1f %% from the symmetry %s; check its order and its frame",
-             100 * departure / largest, km_laue_symbol(&texture->crystal));
+             100 * departure / largest, km_laue_symbol(symmetry));
   return KM_OK;
 }
 
@@ -141,9 +141,11 @@ static void to_voigt(tensor stiffness, km_elastic_average *result) {
   }
 }
 
-km_status km_texture_elasticity(km_texture *texture, const double stiffness[6][6],
-                                km_crystal_frame frame, km_elastic_average averages[3]) {
-  KM_TRY(km_crystal_frame_check(texture->context, frame));
+/* The stiffness and the compliance in the crystal's own frame. */
+static km_status take_stiffness(km_context *context, const km_laue_crystal *symmetry,
+                                const double stiffness[6][6], km_crystal_frame frame,
+                                tensor *crystal, tensor *compliance) {
+  KM_TRY(km_crystal_frame_check(context, frame));
   tensor given;
   for (int i = 0; i < 6; i++) {
     for (int j = 0; j < 6; j++) {
@@ -151,13 +153,68 @@ km_status km_texture_elasticity(km_texture *texture, const double stiffness[6][6
     }
   }
   double change[3][3];
-  km_frame_change(&texture->crystal, frame, change);
-  tensor crystal = {0};
-  add_rotated(&given, change, 1, &crystal);
-  tensor compliance = crystal;
-  KM_REQUIRE(texture->context, invert(&compliance),
+  km_frame_change(symmetry, frame, change);
+  *crystal = (tensor){0};
+  add_rotated(&given, change, 1, crystal);
+  *compliance = *crystal;
+  KM_REQUIRE(context, invert(compliance),
              "the stiffness is not positive definite; check its constants and their order");
-  KM_TRY(check_symmetry(texture, &crystal));
+  return check_symmetry(context, symmetry, crystal);
+}
+
+/* Which constant of a list fills each place of the upper triangle, row by row: 'a' is the first,
+ * a capital its negative, 'z' is (C11 - C12) / 2 and '.' is zero. */
+static const struct {
+  km_laue first, last;
+  int count;
+  const char *names, *places;
+} layouts[] = {
+    {KM_LAUE_M3, KM_LAUE_M3M, 3, "C11,C12,C44", "abb...ab...a...c..c.c"},
+    {KM_LAUE_6M, KM_LAUE_6MMM, 5, "C11,C12,C13,C33,C44", "abc...ac...d...e..e.z"},
+    {KM_LAUE_3, KM_LAUE_3M, 6, "C11,C12,C13,C14,C33,C44", "abcd..acD..e...f..fdz"},
+    {KM_LAUE_4M, KM_LAUE_4MMM, 6, "C11,C12,C13,C33,C44,C66", "abc...ac...d...e..e.f"},
+    {KM_LAUE_MMM, KM_LAUE_MMM, 9, "C11,C12,C13,C22,C23,C33,C44,C55,C66", "abc...de...f...g..h.i"},
+    {KM_LAUE_1, KM_LAUE_M3M, 21, "C11,C12,...,C16,C22,...,C66", "abcdefghijklmnopqrstu"},
+};
+
+static double constant_at(char place, const double *constants) {
+  if (place == '.' || place == 'z') {
+    return place == '.' ? 0 : (constants[0] - constants[1]) / 2;
+  }
+  return place >= 'a' ? constants[place - 'a'] : -constants[place - 'A'];
+}
+
+km_status km_stiffness_parse(km_context *context, const km_laue_crystal *crystal, const char *text,
+                             double stiffness[6][6]) {
+  KM_TRY(km_laue_check(context, crystal));
+  KM_REQUIRE(context, text != NULL, "the stiffness's text is NULL");
+  double constants[21] = {0};
+  const int count = km_parse_reals(text, 21, constants);
+  int layout = 0;
+  while (crystal->laue < layouts[layout].first || crystal->laue > layouts[layout].last ||
+         (count == 21 && layouts[layout].count != 21)) {
+    layout++;
+  }
+  KM_REQUIRE(context, count == layouts[layout].count,
+             "'%.80s' is no stiffness of %s; give the %d constants %s", text,
+             km_laue_name(crystal->laue), layouts[layout].count, layouts[layout].names);
+  const char *place = layouts[layout].places;
+  for (int i = 0; i < 6; i++) {
+    for (int j = i; j < 6; j++) {
+      stiffness[i][j] = stiffness[j][i] = constant_at(*place++, constants);
+    }
+  }
+  tensor own;
+  tensor compliance;
+  return take_stiffness(context, crystal, stiffness, crystal->frame, &own, &compliance);
+}
+
+km_status km_texture_elasticity(km_texture *texture, const double stiffness[6][6],
+                                km_crystal_frame frame, km_elastic_average averages[3]) {
+  tensor crystal;
+  tensor compliance;
+  KM_TRY(
+      take_stiffness(texture->context, &texture->crystal, stiffness, frame, &crystal, &compliance));
   KM_TRY(km_texture_require(texture, RANK, "elastic averages"));
   const tensor voigt = average(texture->coefficients, &crystal);
   tensor reuss = average(texture->coefficients, &compliance);

@@ -46,7 +46,7 @@ km_status km_texture_plan_prepare(km_texture *texture, int64_t orientations, int
 void km_texture_plan_release(km_texture_plan *plan);
 
 /* How many orientations go to the device at once. */
-#define KM_TEXTURE_BATCH ((int64_t)1 << 19)
+#define KM_TEXTURE_BATCH ((int64_t)1 << 18)
 
 /* Fails unless the angles are finite, and the weights, if any, finite and not negative. */
 km_status km_orientations_check(km_context *context, int64_t count, const double *angles,

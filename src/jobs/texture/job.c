@@ -1,0 +1,234 @@
+/* A job's life, and the way of a chunk to each phase's texture, census and the map. */
+#include "jobs/texture/job.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "texture/rotation.h"
+#include "texture/texture.h"
+
+static const km_texture_job_options default_options = {.size = sizeof default_options,
+                                                       .degree = -1,
+                                                       .tolerance = 1e-6,
+                                                       .half_width = 10,
+                                                       .report_frame = KM_CHOOSE_X_ALONG_A,
+                                                       .map_size = 400,
+                                                       .tex_count = 2000};
+
+void km_texture_job_options_fill(km_texture_job_options *options, size_t size) {
+  km_options_fill(options, size, &default_options, sizeof default_options);
+}
+
+km_status km_texture_job_create(km_context *context, const km_texture_job_options *options,
+                                km_texture_job **job) {
+  KM_ALLOCATE(*job, km_new_object(context, sizeof **job));
+  **job = (km_texture_job){.context = context,
+                           .options = default_options,
+                           .pool = {.context = context},
+                           .sorting_pool = {.context = context},
+                           .map = {.pool = {.context = context}}};
+  km_status status = km_options_read(context, options, &(*job)->options, sizeof default_options);
+  if (status == KM_OK) {
+    status = km_texture_read_options(*job);
+  }
+  if (status != KM_OK) {
+    km_texture_job_destroy(*job);
+    *job = NULL;
+  }
+  return status;
+}
+
+void km_texture_job_destroy(km_texture_job *job) {
+  if (job == NULL) {
+    return;
+  }
+  for (int i = 0; i < job->phase_count; i++) {
+    km_texture_destroy(job->phases[i]->texture);
+    km_census_destroy(job->phases[i]->census);
+  }
+  km_pool_release(&job->pool);
+  km_pool_release(&job->sorting_pool);
+  km_pool_release(&job->map.pool);
+  json_decref(job->source);
+  free(job->json);
+  free(job);
+}
+
+const char *km_texture_job_json(const km_texture_job *job) {
+  return job->json;
+}
+
+int km_texture_job_phase_count(const km_texture_job *job) {
+  return job->phase_count;
+}
+
+km_texture *km_texture_job_texture(const km_texture_job *job, int index) {
+  return index >= 0 && index < job->phase_count ? job->phases[index]->texture : NULL;
+}
+
+void km_texture_job_warn(const km_texture_job *job, const char *format, ...) {
+  char message[1024];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(message, sizeof message, format, arguments);
+  va_end(arguments);
+  if (job->options.on_warning != NULL) {
+    job->options.on_warning(job->options.user, message);
+  }
+}
+
+static km_status list_phase(km_texture_job *job, km_texture_phase *phase) {
+  if (job->phase_count == job->phase_capacity) {
+    const int capacity = 2 * job->phase_capacity + 8;
+    km_texture_phase **longer = NULL;
+    KM_ALLOCATE(longer, km_pool_host(&job->pool, capacity, sizeof(km_texture_phase *)));
+    for (int i = 0; i < job->phase_count; i++) {
+      longer[i] = job->phases[i];
+    }
+    job->phases = longer;
+    job->phase_capacity = capacity;
+  }
+  job->phases[job->phase_count++] = phase;
+  return KM_OK;
+}
+
+km_status km_texture_job_add_phase(km_texture_job *job, int32_t id, const char *name,
+                                   const km_laue_crystal *crystal) {
+  KM_TRY(km_laue_check(job->context, crystal));
+  for (int i = 0; i < job->phase_count; i++) {
+    KM_REQUIRE(job->context, job->phases[i]->id != id,
+               "two phases have the id %d; give each its own", id);
+  }
+  const size_t length = name == NULL ? 0 : strlen(name);
+  km_texture_phase *phase = NULL;
+  KM_HOST_ARRAY(&job->pool, phase, 1);
+  KM_HOST_ARRAY(&job->pool, phase->name, (int64_t)length + 1);
+  memcpy(phase->name, name == NULL ? "" : name, length + 1);
+  phase->id = id;
+  phase->crystal = phase->reported = *crystal;
+  if (job->options.report_frame != KM_CHOOSE_VENDORS_FRAME) {
+    phase->reported.frame = job->options.report_frame == KM_CHOOSE_X_ALONG_A
+                                ? KM_FRAME_X_ALONG_A
+                                : KM_FRAME_X_ALONG_A_STAR;
+  }
+  KM_TRY(km_texture_read_requests(job, phase));
+  return list_phase(job, phase);
+}
+
+void km_texture_phase_reframe(const km_texture_phase *phase, bool is_reverse,
+                              km_crystal_frame frame, int64_t count, double *angles) {
+  double change[3][3];
+  double turn[4];
+  km_frame_change(&phase->crystal, frame, change);
+  km_quaternion_from_rotation(change, turn);
+  turn[0] = is_reverse ? -turn[0] : turn[0];
+  for (int64_t i = 0; frame != phase->crystal.frame && i < count; i++) {
+    double given[4];
+    double changed[4];
+    km_quaternion_from_angles(angles + 3 * i, given);
+    km_quaternion_multiply(given, turn, changed);
+    km_quaternion_to_angles(changed, angles + 3 * i);
+  }
+}
+
+km_status km_texture_phase_start(km_texture_job *job, km_texture_phase *phase) {
+  if (phase->texture != NULL) {
+    return KM_OK;
+  }
+  km_texture_options options;
+  km_texture_options_init(&options);
+  options.degree = job->degree;
+  options.tolerance = job->options.tolerance;
+  options.orientations = job->expected;
+  options.sample = job->sample;
+  return km_texture_create(job->context, &phase->crystal, &options, &phase->texture);
+}
+
+static km_status add_to_phase(km_texture_job *job, km_texture_phase *phase, int64_t count,
+                              const double *angles, const double *weights) {
+  const int components = phase->counts[KM_REQUEST_COMPONENT];
+  if (phase->texture == NULL && phase->census == NULL && components > 0) {
+    KM_TRY(km_census_create(job->context, &phase->crystal, &job->sample, components,
+                            phase->components, &phase->census));
+  }
+  KM_TRY(km_texture_phase_start(job, phase));
+  KM_TRY(km_texture_add(phase->texture, count, angles, weights));
+  phase->count += count;
+  phase->weight += weights == NULL ? (double)count : 0;
+  for (int64_t i = 0; weights != NULL && i < count; i++) {
+    phase->weight += weights[i];
+  }
+  return phase->census == NULL ? KM_OK : km_census_add(phase->census, count, angles, weights);
+}
+
+/* `ends` has the number of each phase's orientations, and is used up. */
+static km_status add_mixed(km_texture_job *job, const km_orientation_chunk *chunk, int64_t *ends) {
+  if (chunk->count > job->sorted_capacity) {
+    km_pool_release(&job->sorting_pool);
+    job->sorted_capacity = 0;
+    KM_HOST_ARRAY(&job->sorting_pool, job->sorted, 4 * chunk->count);
+    job->sorted_capacity = chunk->count;
+  }
+  double *weights = chunk->weights == NULL ? NULL : job->sorted + 3 * chunk->count;
+  for (int64_t index = 0, start = 0; index < job->phase_count; index++) {
+    const int64_t count = ends[index];
+    ends[index] = start;
+    start += count;
+  }
+  for (int64_t i = 0; i < chunk->count; i++) {
+    const int64_t place = ends[chunk->phases[i]]++;
+    memcpy(job->sorted + 3 * place, chunk->angles + 3 * i, 3 * sizeof(double));
+    if (weights != NULL) {
+      weights[place] = chunk->weights[i];
+    }
+  }
+  for (int64_t index = 0, start = 0; index < job->phase_count; start = ends[index++]) {
+    if (ends[index] > start) {
+      KM_TRY(add_to_phase(job, job->phases[index], ends[index] - start, job->sorted + 3 * start,
+                          weights == NULL ? NULL : weights + start));
+    }
+  }
+  return KM_OK;
+}
+
+static km_status add_chunk(km_texture_job *job, const km_orientation_chunk *chunk, km_pool *pool) {
+  int64_t *counts = NULL;
+  KM_HOST_ARRAY(pool, counts, job->phase_count);
+  const int32_t first = chunk->phases == NULL ? 0 : chunk->phases[0];
+  bool is_mixed = false;
+  for (int64_t i = 0; chunk->phases != NULL && i < chunk->count; i++) {
+    const int32_t index = chunk->phases[i];
+    KM_REQUIRE(job->context, index >= 0 && index < job->phase_count,
+               "orientation %" PRId64 " has the phase index %d; give 0 to %d", i, index,
+               job->phase_count - 1);
+    is_mixed = is_mixed || index != first;
+    counts[index]++;
+  }
+  if (is_mixed) {
+    KM_TRY(km_orientations_check(job->context, chunk->count, chunk->angles, chunk->weights));
+    KM_TRY(add_mixed(job, chunk, counts));
+  } else {
+    KM_TRY(add_to_phase(job, job->phases[first], chunk->count, chunk->angles, chunk->weights));
+  }
+  return chunk->positions == NULL || job->map.size == 0
+             ? KM_OK
+             : km_map_add(&job->map, chunk->count, chunk->positions, chunk->angles, chunk->phases);
+}
+
+km_status km_texture_job_add(km_texture_job *job, const km_orientation_chunk *chunk) {
+  KM_REQUIRE(job->context, chunk != NULL && chunk->count >= 0,
+             "the chunk is NULL, or its count is below 0; give one with 0 or more orientations");
+  if (chunk->count == 0) {
+    return KM_OK;
+  }
+  KM_REQUIRE(job->context, job->phase_count > 0,
+             "the job has no phase; call km_texture_job_add_phase first");
+  const double start = km_seconds();
+  km_pool pool = {.context = job->context};
+  const km_status status = add_chunk(job, chunk, &pool);
+  km_pool_release(&pool);
+  job->seconds += km_seconds() - start;
+  return status;
+}

@@ -1,0 +1,112 @@
+/* The texture job, as its own files see it. */
+#ifndef KM_JOBS_TEXTURE_JOB_H
+#define KM_JOBS_TEXTURE_JOB_H
+
+#include "formats/json.h"
+#include "kmatter/texture_job.h"
+#include "texture/map.h"
+
+enum {
+  KM_MOST_REQUESTS = 72 /* in one list */
+};
+
+typedef enum km_request_kind {
+  KM_REQUEST_POLE,
+  KM_REQUEST_DIRECTION,
+  KM_REQUEST_SECTION,
+  KM_REQUEST_COMPONENT,
+  KM_REQUEST_STIFFNESS,
+  KM_REQUEST_KINDS
+} km_request_kind;
+
+typedef struct km_labelled_direction {
+  char label[48];
+  double vector[3];
+} km_labelled_direction;
+
+typedef struct km_texture_phase {
+  int32_t id;
+  char *name;
+  km_laue_crystal crystal;
+  km_laue_crystal reported; /* the same in the report's frame */
+  int64_t count;
+  double weight;
+  km_texture *texture; /* NULL while it is empty */
+  km_census *census;   /* NULL also for saved coefficients, and with no components */
+
+  int counts[KM_REQUEST_KINDS];
+  km_labelled_direction poles[KM_MOST_REQUESTS], directions[KM_MOST_REQUESTS];
+  double sections[KM_MOST_REQUESTS]; /* in degrees */
+  km_component components[KM_MOST_REQUESTS];
+  double stiffness[6][6];
+  char refusals[KM_REQUEST_KINDS][400]; /* why an entry was left out for it, or empty */
+} km_texture_phase;
+
+struct km_texture_job {
+  km_context *context;
+  km_texture_job_options options;
+  km_pool pool;
+  km_sample_frame sample;
+  double half_width; /* in radians */
+  int degree;
+  int64_t expected; /* orientations; 0 if not known */
+  double seconds;
+
+  int phase_count, phase_capacity;
+  km_texture_phase **phases;
+  bool is_taken[KM_REQUEST_KINDS][KM_MOST_REQUESTS]; /* by any phase */
+  bool has_blocks; /* the phases are states of one material, not parts of a whole */
+
+  km_pool sorting_pool; /* a chunk, phase by phase */
+  double *sorted;
+  int64_t sorted_capacity;
+
+  km_map map;
+  km_labelled_direction map_direction;
+  json_t *source; /* keys that describe the file, or NULL */
+  char *json;
+};
+
+/* job.c */
+void km_texture_job_warn(const km_texture_job *job, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+/* Gives the phase its texture, unless it has one. */
+km_status km_texture_phase_start(km_texture_job *job, km_texture_phase *phase);
+/* Euler angles in the phase's own frame to `frame`, or the reverse, in place. */
+void km_texture_phase_reframe(const km_texture_phase *phase, bool is_reverse,
+                              km_crystal_frame frame, int64_t count, double *angles);
+
+/* requests.c */
+/* Reads the options that no phase affects, and counts the lists. */
+km_status km_texture_read_options(km_texture_job *job);
+km_status km_texture_read_requests(km_texture_job *job, km_texture_phase *phase);
+/* Fails if an entry of a list suits none of the phases. */
+km_status km_texture_check_requests(km_texture_job *job);
+
+/* saved.c */
+bool km_texture_is_saved(const char *path);
+km_status km_texture_load(km_texture_job *job, const char *path);
+km_status km_texture_save(km_texture_job *job, km_texture_phase *const *phases);
+
+/* figures.c and picture.c add their keys to an object. */
+km_status km_texture_add_figures(km_texture_job *job, const km_texture_phase *phase,
+                                 json_t *object);
+km_status km_texture_add_map(km_texture_job *job, json_t *object);
+/* Numbers to 4 decimals, which is all that a figure needs. */
+json_t *km_figure_row(int64_t count, const double *values);
+/* 0xRRGGBB. */
+json_t *km_figure_colour(const double colour[3]);
+
+/* result.c */
+/* Takes over `value`, for which NULL means that memory ran out. A NULL key appends to an array. */
+km_status km_texture_put(km_texture_job *job, json_t *parent, const char *key, json_t *value);
+/* What says which phase it is, and of what crystal. */
+json_t *km_texture_phase_json(const km_texture_phase *phase);
+/* One line, with reals to this many digits. Release it with free. */
+km_status km_texture_dump(km_texture_job *job, const json_t *object, int digits, char **text);
+km_status km_texture_write_line(km_texture_job *job, const char *path, const char *text);
+
+/* log.c */
+km_status km_texture_log(const km_texture_job *job, const json_t *result);
+
+#endif

@@ -1,0 +1,130 @@
+/* The summary that a job prints, taken from its result. */
+#include <stdlib.h>
+
+#include "core/number.h"
+#include "jobs/texture/job.h"
+
+static double number(const json_t *object, const char *key) {
+  return json_number_value(json_object_get(object, key));
+}
+
+/* A name comes from a file, and must not steer the terminal. */
+static void print_text(FILE *out, const json_t *object, const char *key) {
+  const char *text = json_string_value(json_object_get(object, key));
+  for (; text != NULL && *text != '\0'; text++) {
+    fputc((unsigned char)*text < ' ' || *text == '\x7F' ? '?' : *text, out);
+  }
+}
+
+static void print_row(FILE *out, const char *title, const json_t *row, int decimals) {
+  km_print(out, "  %-24s", title);
+  for (size_t i = 0; i < json_array_size(row); i++) {
+    const double value = json_number_value(json_array_get(row, i));
+    km_print(out, decimals < 0 ? " %9.*g" : " %9.*f", abs(decimals), value);
+  }
+}
+
+static void print_source(FILE *out, const json_t *result) {
+  json_t *rows = json_object_get(result, "rows");
+  print_text(out, json_object_get(result, "source"), "name");
+  const char *joint = ": rows ";
+  for (void *at = json_object_iter(rows); at != NULL; at = json_object_iter_next(rows, at)) {
+    const double tally = json_number_value(json_object_iter_value(at));
+    if (tally > 0) {
+      km_print(out, "%s%s %.0f", joint, json_object_iter_key(at), tally);
+      joint = ", ";
+    }
+  }
+  km_print(out, "%sDegree %.0f, half width %g degrees, sample symmetry ",
+           json_object_get(result, "source") != NULL ? "\n" : "", number(result, "degree"),
+           number(result, "half_width_deg"));
+  print_text(out, result, "sample_symmetry");
+  fputc('\n', out);
+}
+
+static void print_components(FILE *out, const json_t *phase) {
+  const json_t *components = json_object_get(phase, "components");
+  if (components != NULL) {
+    fputs("  Volume fractions, from the ", out);
+    print_text(out, phase, "components_from");
+    fputs(" (components may overlap)\n", out);
+  }
+  for (size_t i = 0; i < json_array_size(components); i++) {
+    const json_t *component = json_array_get(components, i);
+    km_print(out, "    %6.2f %% within %g degrees of the ", 100 * number(component, "fraction"),
+             number(component, "radius_deg"));
+    print_text(out, component, "kind");
+    fputc(' ', out);
+    print_text(out, component, "name");
+    fputc('\n', out);
+  }
+}
+
+static void print_elasticity(FILE *out, const json_t *elasticity) {
+  static const char *const keys[] = {"voigt", "reuss", "hill"};
+  static const char *const titles[] = {"Young's x, y, z, Voigt", "Young's x, y, z, Reuss",
+                                       "Young's x, y, z, Hill"};
+  for (int i = 0; i < 3; i++) {
+    print_row(out, titles[i], json_object_get(json_object_get(elasticity, keys[i]), "young_xyz"),
+              -5);
+    fputc('\n', out);
+  }
+  const json_t *rows = json_object_get(json_object_get(elasticity, "hill"), "stiffness");
+  for (size_t i = 0; i < json_array_size(rows); i++) {
+    print_row(out, i == 0 ? "Stiffness, Hill" : "", json_array_get(rows, i), 3);
+    fputc('\n', out);
+  }
+}
+
+static void print_phase(FILE *out, const json_t *phase) {
+  km_print(out, "\nPhase %.0f ", number(phase, "id"));
+  print_text(out, phase, "name");
+  fputs(json_string_length(json_object_get(phase, "name")) > 0 ? " (" : "(", out);
+  print_text(out, phase, "laue_setting");
+  km_print(out, "): %.0f orientations", number(phase, "count"));
+  if (json_object_get(phase, "fraction") != NULL) {
+    km_print(out, ", %.2f %%", 100 * number(phase, "fraction"));
+  }
+  fputc('\n', out);
+  const json_t *peak = json_object_get(phase, "odf_peak");
+  if (peak == NULL) {
+    return;
+  }
+  km_print(out, "  %-24s %9.4f\n", "Texture index", number(phase, "texture_index"));
+  km_print(out, "  %-24s %9.4f\n", "ODF peak", number(peak, "density"));
+  print_row(out, "  at phi1, Phi, phi2", json_object_get(peak, "euler_deg"), 1);
+  fputs("  with x along ", out);
+  print_text(out, phase, "report_x_along");
+  fputc('\n', out);
+  if (json_object_get(phase, "kearns_xyz") != NULL) {
+    print_row(out, "Kearns factors x, y, z", json_object_get(phase, "kearns_xyz"), 4);
+    fputc('\n', out);
+  }
+  if (json_object_get(phase, "elasticity") != NULL) {
+    print_elasticity(out, json_object_get(phase, "elasticity"));
+  }
+  print_components(out, phase);
+}
+
+km_status km_texture_log(const km_texture_job *job, const json_t *result) {
+  if (job->options.on_log == NULL) {
+    return KM_OK;
+  }
+  char *text = NULL;
+  size_t length = 0;
+  FILE *out = open_memstream(&text, &length);
+  if (out != NULL) {
+    print_source(out, result);
+    const json_t *phases = json_object_get(result, "phases");
+    for (size_t i = 0; i < json_array_size(phases); i++) {
+      print_phase(out, json_array_get(phases, i));
+    }
+  }
+  const bool is_complete = out != NULL && fclose(out) == 0;
+  if (is_complete) {
+    job->options.on_log(job->options.user, text);
+  }
+  free(text);
+  return is_complete ? KM_OK
+                     : KM_FAIL(job->context, KM_ERROR_MEMORY, "the summary does not fit in memory");
+}

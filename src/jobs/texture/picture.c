@@ -1,0 +1,106 @@
+/* The thinned map as rows of colours, phases and angles. */
+#include "jobs/texture/job.h"
+#include "texture/rotation.h"
+
+typedef struct picture {
+  int64_t width, height;
+  int32_t *phases; /* [pixel]: an index, or -1 */
+  double *angles, *colours;
+} picture;
+
+/* The angles come out in the turned sample frame. */
+static km_status unwrap(const km_texture_job *job, km_pool *pool, picture *image) {
+  const km_map *map = &job->map;
+  image->width = map->high[0] - map->low[0] + 1;
+  image->height = map->high[1] - map->low[1] + 1;
+  const int64_t count = image->width * image->height;
+  KM_HOST_ARRAY(pool, image->phases, count);
+  KM_HOST_ARRAY(pool, image->angles, 3 * count);
+  KM_HOST_ARRAY(pool, image->colours, 3 * count);
+  double turn[4];
+  km_quaternion_from_angles(job->sample.turn, turn);
+  for (int64_t i = 0; i < count; i++) {
+    const km_pixel *pixel = km_map_pixel(map, map->low[0] + (int)(i % image->width),
+                                         map->low[1] + (int)(i / image->width));
+    double *angles = image->angles + 3 * i;
+    image->phases[i] = pixel->arrival > 0 ? pixel->phase : -1;
+    for (int axis = 0; axis < 3; axis++) {
+      angles[axis] = pixel->angles[axis];
+    }
+    if (pixel->arrival > 0 && job->options.rotation != NULL) {
+      double given[4];
+      double turned[4];
+      km_quaternion_from_angles(angles, given);
+      km_quaternion_multiply(turn, given, turned);
+      km_quaternion_to_angles(turned, angles);
+    }
+  }
+  return KM_OK;
+}
+
+/* Colours each run of one phase, and leaves its angles in degrees in the report's frame. */
+static km_status paint(const km_texture_job *job, const picture *image) {
+  const int64_t count = image->width * image->height;
+  for (int64_t first = 0, end = 0; first < count; first = end) {
+    while (end < count && image->phases[end] == image->phases[first]) {
+      end++;
+    }
+    if (image->phases[first] >= 0) {
+      const km_texture_phase *phase = job->phases[image->phases[first]];
+      double *angles = image->angles + 3 * first;
+      KM_TRY(km_orientation_colours(job->context, &phase->crystal, job->map_direction.vector,
+                                    end - first, angles, image->colours + 3 * first));
+      km_texture_phase_reframe(phase, false, phase->reported.frame, end - first, angles);
+    }
+  }
+  for (int64_t i = 0; i < 3 * count; i++) {
+    image->angles[i] = round(image->angles[i] / KM_DEGREE * 100) / 100;
+  }
+  return KM_OK;
+}
+
+static km_status put_row(km_texture_job *job, const picture *image, int64_t row, json_t *map) {
+  const int64_t first = row * image->width;
+  json_t *colours = json_array();
+  KM_TRY(km_texture_put(job, json_object_get(map, "colour"), NULL, colours));
+  json_t *phases = json_array();
+  KM_TRY(km_texture_put(job, json_object_get(map, "phase"), NULL, phases));
+  for (int64_t i = first; i < first + image->width; i++) {
+    const int32_t index = image->phases[i];
+    KM_TRY(km_texture_put(job, colours, NULL,
+                          index < 0 ? json_integer(-1) : km_figure_colour(image->colours + 3 * i)));
+    KM_TRY(
+        km_texture_put(job, phases, NULL, json_integer(index < 0 ? -1 : job->phases[index]->id)));
+  }
+  return km_texture_put(job, json_object_get(map, "euler_deg"), NULL,
+                        km_figure_row(3 * image->width, image->angles + 3 * first));
+}
+
+static km_status add_map(km_texture_job *job, km_pool *pool, json_t *object) {
+  picture image;
+  KM_TRY(unwrap(job, pool, &image));
+  KM_TRY(paint(job, &image));
+  const km_map *thinned = &job->map;
+  double extent[2][2];
+  for (int axis = 0; axis < 2; axis++) {
+    extent[axis][0] = thinned->origin[axis] + thinned->low[axis] * thinned->step[axis];
+    extent[axis][1] = thinned->origin[axis] + (thinned->high[axis] + 1) * thinned->step[axis];
+  }
+  json_t *map =
+      json_pack("{sI sI so so so s[] s[] s[]}", "width", (json_int_t)image.width, "height",
+                (json_int_t)image.height, "extent", km_json_reals(4, (double *)extent), "label",
+                km_json_text(job->map_direction.label), "direction",
+                km_json_reals(3, job->map_direction.vector), "colour", "phase", "euler_deg");
+  KM_TRY(km_texture_put(job, object, "map", map));
+  for (int64_t row = 0; row < image.height; row++) {
+    KM_TRY(put_row(job, &image, row, map));
+  }
+  return KM_OK;
+}
+
+km_status km_texture_add_map(km_texture_job *job, json_t *object) {
+  km_pool pool = {.context = job->context};
+  const km_status status = job->map.pixels == NULL ? KM_OK : add_map(job, &pool, object);
+  km_pool_release(&pool);
+  return status;
+}

@@ -1,0 +1,264 @@
+/* From the options' text to what each phase is asked for. */
+#include <inttypes.h>
+#include <string.h>
+#include <strings.h>
+
+#include "core/file.h"
+#include "core/number.h"
+#include "jobs/texture/job.h"
+#include "texture/components.h"
+#include "texture/rotation.h"
+#include "texture/series.h"
+
+enum {
+  USUAL_DEGREE = 32
+};
+
+static const char *const kind_names[KM_REQUEST_KINDS] = {"pole", "direction", "section",
+                                                         "component", "stiffness"};
+
+static const char *const *list_of(const km_texture_job *job, km_request_kind kind) {
+  static const char *const empty[] = {NULL};
+  const km_texture_job_options *options = &job->options;
+  const char *const *lists[KM_REQUEST_KINDS] = {options->poles, options->directions,
+                                                options->sections, options->components,
+                                                options->stiffnesses};
+  return lists[kind] != NULL ? lists[kind] : empty;
+}
+
+static km_status read_rotation(km_context *context, const char *text, double angles[3]) {
+  if (km_parse_reals(text, 3, angles) == 3) {
+    for (int i = 0; i < 3; i++) {
+      angles[i] *= KM_DEGREE;
+    }
+    return KM_OK;
+  }
+  double total[4] = {1, 0, 0, 0};
+  const char *next = text;
+  do {
+    char name[4] = "";
+    const size_t length = strcspn(next, ",");
+    const size_t colon = strcspn(next, ":");
+    memcpy(name, next, colon < sizeof name ? colon : 0);
+    double axis[3];
+    double angle = 0;
+    KM_REQUIRE(context,
+               colon < length && km_sample_direction_parse(context, name, axis) == KM_OK &&
+                   km_parse_real(next + colon + 1, (int64_t)(length - colon - 1), &angle),
+               "'%.60s' is no rotation; give turns such as x:180 or z:90,x:-90, or three Euler "
+               "angles",
+               text);
+    const double sine = sin(angle * KM_DEGREE / 2);
+    const double turn[4] = {cos(angle * KM_DEGREE / 2), sine * axis[0], sine * axis[1],
+                            sine * axis[2]};
+    const double before[4] = {total[0], total[1], total[2], total[3]};
+    km_quaternion_multiply(turn, before, total);
+    next += length;
+  } while (*next++ != '\0');
+  km_quaternion_to_angles(total, angles);
+  return KM_OK;
+}
+
+static km_status read_direction(km_context *context, const char *text,
+                                km_labelled_direction *direction) {
+  snprintf(direction->label, sizeof direction->label, "%s", text);
+  return km_sample_direction_parse(context, text, direction->vector);
+}
+
+static km_status check_numbers(km_context *context, const km_texture_job_options *options) {
+  if (options->degree < -1 || options->degree > KM_MAX_DEGREE) {
+    return KM_FAIL(context, options->degree < 0 ? KM_ERROR_INPUT : KM_ERROR_UNSUPPORTED,
+                   "the degree is %d; give 0 to %d", options->degree, KM_MAX_DEGREE);
+  }
+  KM_REQUIRE(context,
+             options->tolerance == 0 || (options->tolerance >= 1e-12 && options->tolerance < 1),
+             "the tolerance is %g; give a fraction of 1e-12 or more", options->tolerance);
+  KM_REQUIRE(context, options->step == 0 || (options->step >= 0.25 && options->step <= 30),
+             "the figures' step is %g degrees; give 0.25 to 30", options->step);
+  KM_REQUIRE(context,
+             options->map_size == 0 ||
+                 (options->map_size >= KM_LEAST_MAP_SIZE && options->map_size <= KM_MOST_MAP_SIZE),
+             "the map's size is %" PRId64 "; give %d to %d pixels, or 0 for no map",
+             options->map_size, KM_LEAST_MAP_SIZE, KM_MOST_MAP_SIZE);
+  KM_REQUIRE(context, options->tex_count >= 1 && options->tex_count <= KM_MAX_TEXTURE_SAMPLES,
+             "the .tex is to have %" PRId64 " orientations; give 1 to %d", options->tex_count,
+             KM_MAX_TEXTURE_SAMPLES);
+  KM_REQUIRE(context, (unsigned)options->report_frame <= KM_CHOOSE_X_ALONG_A_STAR,
+             "%d is no report frame; use a KM_CHOOSE_ value", (int)options->report_frame);
+  return KM_OK;
+}
+
+static km_status check_outputs(km_context *context, const km_texture_job_options *options) {
+  const char *paths[] = {options->json_path, options->coefficients_path, options->tex_path};
+  char resolved[3][PATH_MAX] = {""};
+  for (int i = 0; i < 3; i++) {
+    if (paths[i] != NULL) {
+      KM_TRY(km_output_check(context, paths[i]));
+      km_path_resolve(paths[i], resolved[i]);
+    }
+    for (int j = 0; paths[i] != NULL && j < i; j++) {
+      KM_REQUIRE(context, strcmp(resolved[i], resolved[j]) != 0,
+                 "%s: two outputs would be written there; give each its own file", paths[i]);
+    }
+  }
+  return KM_OK;
+}
+
+km_status km_texture_read_options(km_texture_job *job) {
+  km_context *context = job->context;
+  const km_texture_job_options *options = &job->options;
+  double factors[KM_MAX_DEGREE + 1];
+  job->half_width = options->half_width * KM_DEGREE;
+  KM_TRY(km_kernel_factors(context, job->half_width, factors));
+  KM_TRY(check_numbers(context, options));
+  const int64_t ample = km_max(USUAL_DEGREE, km_kernel_degree(job->half_width, 1e-3));
+  job->degree = options->degree >= 0 ? options->degree : (int)km_min(KM_MAX_DEGREE, ample);
+  job->map.size = options->skips_figures ? 0 : (int)options->map_size;
+  job->sample.symmetry = options->sample_symmetry;
+  if (options->rotation != NULL) {
+    KM_TRY(read_rotation(context, options->rotation, job->sample.turn));
+  }
+  KM_TRY(km_sample_frame_check(context, &job->sample));
+  KM_TRY(read_direction(context, options->map_direction != NULL ? options->map_direction : "z",
+                        &job->map_direction));
+  for (km_request_kind kind = 0; kind < KM_REQUEST_KINDS; kind++) {
+    for (int i = 0; list_of(job, kind)[i] != NULL; i++) {
+      KM_REQUIRE(context, i < KM_MOST_REQUESTS, "there are over %d entries for '%s'; give fewer",
+                 KM_MOST_REQUESTS, kind_names[kind]);
+    }
+  }
+  return check_outputs(context, options);
+}
+
+static km_status read_sections(km_context *context, const char *text, km_texture_phase *phase) {
+  int *count = &phase->counts[KM_REQUEST_SECTION];
+  const int added = km_parse_reals(text, KM_MOST_REQUESTS - *count, phase->sections + *count);
+  KM_REQUIRE(context, added > 0,
+             "'%.60s' are no sections; give up to %d values of phi2 in degrees, such as 0,45,65",
+             text, KM_MOST_REQUESTS);
+  *count += added;
+  return KM_OK;
+}
+
+static km_status read_entry(const km_texture_job *job, km_request_kind kind, const char *text,
+                            km_texture_phase *phase) {
+  km_context *context = job->context;
+  const int index = phase->counts[kind];
+  if (strcasecmp(text, "none") == 0) {
+    return KM_OK;
+  }
+  if (kind == KM_REQUEST_SECTION) {
+    return read_sections(context, text, phase);
+  }
+  if (kind == KM_REQUEST_POLE) {
+    km_labelled_direction *pole = &phase->poles[index];
+    snprintf(pole->label, sizeof pole->label, strpbrk(text, "({[<") != NULL ? "%s" : "{%s}", text);
+    KM_TRY(
+        km_crystal_direction_parse(context, &phase->crystal, text, KM_MILLER_PLANE, pole->vector));
+  } else if (kind == KM_REQUEST_DIRECTION) {
+    KM_TRY(read_direction(context, text, &phase->directions[index]));
+  } else if (kind == KM_REQUEST_COMPONENT) {
+    KM_TRY(km_component_parse(context, &phase->reported, text, &phase->components[index]));
+  } else {
+    double stiffness[6][6];
+    KM_TRY(km_stiffness_parse(context, &phase->reported, text, stiffness));
+    KM_REQUIRE(context, index == 0,
+               "phase %d has two stiffnesses; start each with its phase, as in %d:%.60s", phase->id,
+               phase->id, text);
+    memcpy(phase->stiffness, stiffness, sizeof stiffness);
+  }
+  phase->counts[kind]++;
+  return KM_OK;
+}
+
+/* Entry `index` of the list that a phase has unless it is given one; NULL past the last. */
+static const char *usual_entry(km_request_kind kind, km_laue laue, int index) {
+  static const char *const axes[] = {"x", "y", "z", NULL};
+  static const char *const cubic[] = {"100", "110", "111", NULL};
+  static const char *const hexagonal[] = {"0001", "10-10", "11-20", NULL};
+  static const char *const tetragonal[] = {"001", "100", "110", NULL};
+  static const char *const lower[] = {"100", "010", "001", NULL};
+  static const char *const sections[] = {[KM_LAUE_1] = "0,60,120,180,240,300",
+                                         [KM_LAUE_2M] = "0,60,120,180,240,300",
+                                         [KM_LAUE_MMM] = "0,30,60,90,120,150",
+                                         [KM_LAUE_4M] = "0,15,30,45,60,75",
+                                         [KM_LAUE_4MMM] = "0,15,30,45,60,75",
+                                         [KM_LAUE_3] = "0,30,60,90",
+                                         [KM_LAUE_3M] = "0,30,60,90",
+                                         [KM_LAUE_6M] = "0,15,30,45",
+                                         [KM_LAUE_6MMM] = "0,30",
+                                         [KM_LAUE_M3] = "0,45,90,135",
+                                         [KM_LAUE_M3M] = "0,45,65"};
+  switch (kind) {
+  case KM_REQUEST_POLE:
+    return (laue >= KM_LAUE_M3   ? cubic
+            : laue >= KM_LAUE_3  ? hexagonal
+            : laue >= KM_LAUE_4M ? tetragonal
+                                 : lower)[index];
+  case KM_REQUEST_DIRECTION:
+    return axes[index];
+  case KM_REQUEST_SECTION:
+    return index == 0 ? sections[laue] : NULL;
+  case KM_REQUEST_COMPONENT:
+    return km_component_name(laue, index);
+  default:
+    return NULL;
+  }
+}
+
+/* The entry without its "phase:", or NULL if that names another. */
+static const char *text_for(const km_texture_phase *phase, const char *entry) {
+  const char *colon = strrchr(entry, ':');
+  if (colon == NULL) {
+    return entry;
+  }
+  const size_t length = (size_t)(colon - entry);
+  int64_t id = 0;
+  const bool is_meant =
+      km_parse_integer(entry, (int64_t)length, &id)
+          ? id == phase->id
+          : strlen(phase->name) == length && strncasecmp(entry, phase->name, length) == 0;
+  return is_meant ? colon + 1 : NULL;
+}
+
+km_status km_texture_read_requests(km_texture_job *job, km_texture_phase *phase) {
+  for (km_request_kind kind = 0; kind < KM_REQUEST_KINDS; kind++) {
+    const char *const *list = list_of(job, kind);
+    bool has_own = false;
+    for (int i = 0; list[i] != NULL; i++) {
+      const char *text = text_for(phase, list[i]);
+      const km_status status = text == NULL ? KM_ERROR_INPUT : read_entry(job, kind, text, phase);
+      has_own = has_own || status == KM_OK;
+      job->is_taken[kind][i] = job->is_taken[kind][i] || status == KM_OK;
+      if (status != KM_OK && text == list[i]) {
+        snprintf(phase->refusals[kind], sizeof phase->refusals[kind], "%.399s",
+                 km_context_message(job->context));
+      } else if (text != NULL) {
+        KM_TRY(status);
+      }
+    }
+    /* A usual pole that needs a cell which is not known is left out. */
+    for (int i = 0; !has_own && usual_entry(kind, phase->crystal.laue, i) != NULL; i++) {
+      (void)read_entry(job, kind, usual_entry(kind, phase->crystal.laue, i), phase);
+    }
+  }
+  return KM_OK;
+}
+
+km_status km_texture_check_requests(km_texture_job *job) {
+  for (km_request_kind kind = 0; kind < KM_REQUEST_KINDS; kind++) {
+    const char *const *list = list_of(job, kind);
+    for (int i = 0; job->phase_count > 0 && list[i] != NULL; i++) {
+      if (!job->is_taken[kind][i]) {
+        KM_REQUIRE(job->context, strchr(list[i], ':') == NULL,
+                   "the %s '%.80s' names no phase that is read; start it with an id, such as %d:",
+                   kind_names[kind], list[i], job->phases[0]->id);
+        km_texture_phase trial = *job->phases[0];
+        return read_entry(job, kind, list[i], &trial);
+      }
+    }
+  }
+  KM_REQUIRE(job->context, job->degree >= 4 || list_of(job, KM_REQUEST_STIFFNESS)[0] == NULL,
+             "elastic averages need degree 4, not %d; raise the degree", job->degree);
+  return KM_OK;
+}

@@ -1,0 +1,345 @@
+/* Finishing a job: each phase's numbers, and the files. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/file.h"
+#include "jobs/texture/job.h"
+#include "texture/rotation.h"
+#include "texture/symmetry.h"
+
+enum {
+  LISTED_DEGREE = 4,
+  YOUNG_ANGLES = 37,   /* from 0 to 180 degrees */
+  ODF_SAMPLES = 100000 /* that stand in for orientations which were not saved */
+};
+
+static km_status out_of_memory(const km_texture_job *job) {
+  return KM_FAIL(job->context, KM_ERROR_MEMORY,
+                 "the result does not fit in memory; ask for fewer or coarser figures");
+}
+
+km_status km_texture_put(km_texture_job *job, json_t *parent, const char *key, json_t *value) {
+  const int failure =
+      key == NULL ? json_array_append_new(parent, value) : json_object_set_new(parent, key, value);
+  return failure == 0 ? KM_OK : out_of_memory(job);
+}
+
+km_status km_texture_dump(km_texture_job *job, const json_t *object, int digits, char **text) {
+  *text = json_dumps(object, JSON_COMPACT | JSON_REAL_PRECISION(digits));
+  return *text != NULL ? KM_OK : out_of_memory(job);
+}
+
+km_status km_texture_write_line(km_texture_job *job, const char *path, const char *text) {
+  km_output output;
+  KM_TRY(km_output_open(job->context, path, KM_REPLACE, &output));
+  fputs(text, output.stream);
+  fputc('\n', output.stream);
+  return km_output_close(&output, KM_OK);
+}
+
+static const char *frame_name(km_crystal_frame frame) {
+  return frame == KM_FRAME_X_ALONG_A ? "a" : "a*";
+}
+
+json_t *km_texture_phase_json(const km_texture_phase *phase) {
+  const km_laue_crystal *crystal = &phase->crystal;
+  return json_pack("{si so ss ss ss so* sI so}", "id", phase->id, "name", km_json_text(phase->name),
+                   "laue", km_laue_name(crystal->laue), "laue_setting", km_laue_symbol(crystal),
+                   "x_along", frame_name(crystal->frame), "cell",
+                   crystal->cell[0] > 0 ? km_json_reals(6, crystal->cell) : NULL, "count",
+                   (json_int_t)phase->count, "weight", km_json_real(phase->weight));
+}
+
+static km_status add_series(km_texture_job *job, const km_texture_phase *phase, json_t *object) {
+  km_texture *texture = phase->texture;
+  double power[KM_MAX_DEGREE + 1];
+  KM_TRY(km_texture_power(texture, power));
+  KM_TRY(km_texture_put(job, object, "power", km_json_reals(job->degree + 1, power)));
+  const int listed = (int)km_min(job->degree, LISTED_DEGREE);
+  double set[KM_COEFFICIENTS_REALS(LISTED_DEGREE)];
+  KM_TRY(km_texture_coefficients(texture, listed, set));
+  KM_TRY(km_texture_put(job, object, "gsh_symmetrised",
+                        km_json_reals(2L * KM_COEFFICIENTS_COUNT(listed), set)));
+  double index = 0;
+  KM_TRY(km_texture_index(texture, job->half_width, &index));
+  KM_TRY(km_texture_put(job, object, "texture_index", km_json_real(index)));
+  KM_TRY(km_texture_index(texture, 0, &index));
+  KM_TRY(km_texture_put(job, object, "texture_index_no_kernel", km_json_real(index)));
+  const km_laue laue = phase->crystal.laue;
+  if (job->degree >= 2 && laue >= KM_LAUE_4M && laue <= KM_LAUE_6MMM) {
+    double factors[3];
+    KM_TRY(km_texture_kearns(texture, factors));
+    KM_TRY(km_texture_put(job, object, "kearns_xyz", km_json_reals(3, factors)));
+  }
+  return KM_OK;
+}
+
+static json_t *degrees_json(const double angles[3]) {
+  const double degrees[3] = {angles[0] / KM_DEGREE, angles[1] / KM_DEGREE, angles[2] / KM_DEGREE};
+  return km_figure_row(3, degrees);
+}
+
+static km_status add_peak(km_texture_job *job, const km_texture_phase *phase, json_t *object) {
+  double angles[3];
+  double density = 0;
+  KM_TRY(km_texture_peak(phase->texture, job->half_width, angles, &density));
+  km_texture_phase_reframe(phase, false, phase->reported.frame, 1, angles);
+  return km_texture_put(
+      job, object, "odf_peak",
+      json_pack("{so so}", "euler_deg", degrees_json(angles), "density", km_json_real(density)));
+}
+
+static km_status count_odf(km_texture_job *job, const km_texture_phase *phase, double *fractions) {
+  km_pool pool = {.context = job->context};
+  double *angles = NULL;
+  KM_HOST_ARRAY(&pool, angles, 4L * ODF_SAMPLES);
+  double *weights = angles + 3L * ODF_SAMPLES;
+  const km_sample_frame turned = {.symmetry = job->sample.symmetry};
+  km_census *census = NULL;
+  km_status status =
+      km_texture_sample(phase->texture, job->half_width, ODF_SAMPLES, angles, weights);
+  if (status == KM_OK) {
+    status = km_census_create(job->context, &phase->crystal, &turned,
+                              phase->counts[KM_REQUEST_COMPONENT], phase->components, &census);
+  }
+  status = status == KM_OK ? km_census_add(census, ODF_SAMPLES, angles, weights) : status;
+  status = status == KM_OK ? km_census_fractions(census, fractions) : status;
+  km_census_destroy(census);
+  km_pool_release(&pool);
+  return status;
+}
+
+static km_status add_components(km_texture_job *job, const km_texture_phase *phase,
+                                json_t *object) {
+  const int count = phase->counts[KM_REQUEST_COMPONENT];
+  double fractions[KM_MOST_REQUESTS] = {0};
+  if (count == 0) {
+    return KM_OK;
+  }
+  KM_TRY(phase->census != NULL ? km_census_fractions(phase->census, fractions)
+                               : count_odf(job, phase, fractions));
+  KM_TRY(km_texture_put(job, object, "components_from",
+                        json_string(phase->census != NULL ? "orientations" : "odf")));
+  json_t *list = json_array();
+  KM_TRY(km_texture_put(job, object, "components", list));
+  for (int i = 0; i < count; i++) {
+    const km_component *component = &phase->components[i];
+    KM_TRY(km_texture_put(
+        job, list, NULL,
+        json_pack("{so ss so* sf sf}", "name", km_json_text(component->name), "kind",
+                  component->is_fibre ? "fibre" : "orientation", "euler_deg",
+                  component->is_fibre ? NULL : degrees_json(component->angles), "radius_deg",
+                  component->radius / KM_DEGREE, "fraction", fractions[i])));
+  }
+  return KM_OK;
+}
+
+/* 1 / E = s . S s, for a unit stress s along the direction. */
+static double young(const km_elastic_average *average, double x, double y, double z) {
+  const double stress[6] = {x * x, y * y, z * z, y * z, x * z, x * y};
+  double strain = 0;
+  for (int i = 0; i < 6; i++) {
+    for (int j = 0; j < 6; j++) {
+      strain += stress[i] * average->compliance[i][j] * stress[j];
+    }
+  }
+  return 1 / strain;
+}
+
+/* The sums of the normal, the coupling and the shear terms, which no rotation separates. */
+static void invariants(const double matrix[6][6], double sums[3]) {
+  sums[0] = matrix[0][0] + matrix[1][1] + matrix[2][2];
+  sums[1] = matrix[0][1] + matrix[0][2] + matrix[1][2];
+  sums[2] = matrix[3][3] + matrix[4][4] + matrix[5][5];
+}
+
+static json_t *average_json(const km_elastic_average *average, const double angles[YOUNG_ANGLES],
+                            double bulk, double shear) {
+  const double along_axes[3] = {young(average, 1, 0, 0), young(average, 0, 1, 0),
+                                young(average, 0, 0, 1)};
+  double in_plane[YOUNG_ANGLES];
+  for (int i = 0; i < YOUNG_ANGLES; i++) {
+    in_plane[i] = young(average, cos(angles[i] * KM_DEGREE), sin(angles[i] * KM_DEGREE), 0);
+  }
+  const double(*rows)[6] = average->stiffness;
+  return json_pack("{s[oooooo] so so so so}", "stiffness", km_json_reals(6, rows[0]),
+                   km_json_reals(6, rows[1]), km_json_reals(6, rows[2]), km_json_reals(6, rows[3]),
+                   km_json_reals(6, rows[4]), km_json_reals(6, rows[5]), "young_xyz",
+                   km_json_reals(3, along_axes), "young_in_plane",
+                   km_json_reals(YOUNG_ANGLES, in_plane), "bulk", km_json_real(bulk), "shear",
+                   km_json_real(shear));
+}
+
+static km_status add_elasticity(km_texture_job *job, const km_texture_phase *phase,
+                                json_t *object) {
+  km_elastic_average averages[3];
+  KM_TRY(km_texture_elasticity(phase->texture, phase->stiffness, phase->reported.frame, averages));
+  double c[3];
+  double s[3];
+  invariants(averages[0].stiffness, c);
+  invariants(averages[1].compliance, s);
+  const double bulk[2] = {(c[0] + 2 * c[1]) / 9, 1 / (s[0] + 2 * s[1])};
+  const double shear[2] = {(c[0] - c[1] + 3 * c[2]) / 15, 15 / (4 * s[0] - 4 * s[1] + 3 * s[2])};
+  double angles[YOUNG_ANGLES];
+  for (int i = 0; i < YOUNG_ANGLES; i++) {
+    angles[i] = 180.0 * i / (YOUNG_ANGLES - 1);
+  }
+  return km_texture_put(job, object, "elasticity",
+                        json_pack("{so so so so}", "angle_deg", km_json_reals(YOUNG_ANGLES, angles),
+                                  "voigt", average_json(&averages[0], angles, bulk[0], shear[0]),
+                                  "reuss", average_json(&averages[1], angles, bulk[1], shear[1]),
+                                  "hill",
+                                  average_json(&averages[2], angles, (bulk[0] + bulk[1]) / 2,
+                                               (shear[0] + shear[1]) / 2)));
+}
+
+static km_status add_phase(km_texture_job *job, const km_texture_phase *phase, double total_weight,
+                           json_t *list) {
+  json_t *object = km_texture_phase_json(phase);
+  KM_TRY(km_texture_put(job, list, NULL, object));
+  if (!job->has_blocks) {
+    KM_TRY(km_texture_put(job, object, "fraction", km_json_real(phase->weight / total_weight)));
+  }
+  if (phase->weight == 0) {
+    return KM_OK;
+  }
+  for (int kind = 0; kind < KM_REQUEST_KINDS; kind++) {
+    if (phase->refusals[kind][0] != '\0') {
+      km_texture_job_warn(job, "left out for phase %d: %s", phase->id, phase->refusals[kind]);
+    }
+  }
+  KM_TRY(km_texture_put(job, object, "report_x_along",
+                        json_string(frame_name(phase->reported.frame))));
+  KM_TRY(add_series(job, phase, object));
+  KM_TRY(km_texture_trim(phase->texture)); /* so that one plan at a time takes memory */
+  KM_TRY(add_peak(job, phase, object));
+  KM_TRY(add_components(job, phase, object));
+  KM_TRY(phase->counts[KM_REQUEST_STIFFNESS] > 0 ? add_elasticity(job, phase, object) : KM_OK);
+  KM_TRY(job->options.skips_figures ? KM_OK : km_texture_add_figures(job, phase, object));
+  return km_texture_trim(phase->texture);
+}
+
+static km_status write_blocks(km_texture_job *job, km_texture_phase *const *phases, km_pool *pool,
+                              km_tex_writer *writer) {
+  const int64_t count = job->options.tex_count;
+  double *angles = NULL;
+  KM_HOST_ARRAY(pool, angles, 4 * count);
+  double *weights = angles + 3 * count;
+  for (int i = 0; i < job->phase_count; i++) {
+    const km_texture_phase *phase = phases[i];
+    if (phase->weight > 0) {
+      char title[128];
+      snprintf(title, sizeof title, "ODF of phase %d, %s, x along a", phase->id,
+               km_laue_symbol(&phase->crystal));
+      KM_TRY(km_texture_sample(phase->texture, job->half_width, count, angles, weights));
+      KM_TRY(km_texture_trim(phase->texture));
+      km_texture_phase_reframe(phase, false, KM_FRAME_X_ALONG_A, count, angles);
+      KM_TRY(km_tex_writer_begin(writer, title, count));
+      KM_TRY(km_tex_writer_add(writer, count, angles, weights));
+    }
+  }
+  return km_tex_writer_finish(writer);
+}
+
+static km_status write_files(km_texture_job *job, km_texture_phase *const *phases, km_pool *pool) {
+  const km_texture_job_options *options = &job->options;
+  KM_TRY(options->json_path == NULL ? KM_OK
+                                    : km_texture_write_line(job, options->json_path, job->json));
+  KM_TRY(options->coefficients_path == NULL ? KM_OK : km_texture_save(job, phases));
+  if (options->tex_path == NULL) {
+    return KM_OK;
+  }
+  km_tex_writer *writer = NULL;
+  KM_TRY(km_tex_writer_create(job->context, options->tex_path, &writer));
+  const km_status status = write_blocks(job, phases, pool, writer);
+  km_tex_writer_destroy(writer);
+  return status;
+}
+
+static void warn_of_cut_kernel(const km_texture_job *job) {
+  const int needed = km_kernel_degree(job->half_width, 0.01);
+  if (needed <= job->degree) {
+    return;
+  }
+  int tenths = (int)ceil(10 * job->options.half_width);
+  while (tenths < 450 && km_kernel_degree(tenths * 0.1 * KM_DEGREE, 0.01) > job->degree) {
+    tenths++;
+  }
+  char higher[96] = "";
+  char wider[48] = "";
+  if (needed <= KM_MAX_DEGREE) {
+    snprintf(higher, sizeof higher, "degree %d%s", needed, tenths < 450 ? ", or " : "");
+  }
+  if (tenths < 450) {
+    snprintf(wider, sizeof wider, "a half width of %.1f degrees", tenths * 0.1);
+  }
+  km_texture_job_warn(
+      job,
+      "degree %d cuts short the kernel of half width %g degrees, so peaks come "
+      "out low and rippled; use %s%s",
+      job->degree, job->options.half_width,
+      higher[0] == '\0' && wider[0] == '\0' ? "a higher degree and a wider kernel" : higher, wider);
+}
+
+static km_status describe(km_texture_job *job, km_texture_phase *const *phases, json_t *details) {
+  static const char *const symmetries[] = {"none",   "diad-x",       "diad-y",
+                                           "diad-z", "orthorhombic", "axial"};
+  double weight = 0;
+  for (int i = 0; i < job->phase_count; i++) {
+    weight += phases[i]->weight;
+  }
+  KM_REQUIRE(job->context, weight > 0 && weight < INFINITY,
+             "the orientations weigh %g together; give some with finite weights above 0", weight);
+  warn_of_cut_kernel(job);
+  if (job->source != NULL && json_object_update(details, job->source) != 0) {
+    return out_of_memory(job);
+  }
+  KM_TRY(km_texture_put(job, details, "sample_symmetry",
+                        json_string(symmetries[job->sample.symmetry])));
+  KM_TRY(km_texture_put(job, details, "rotation_euler_deg", degrees_json(job->sample.turn)));
+  json_t *list = json_array();
+  KM_TRY(km_texture_put(job, details, "phases", list));
+  for (int i = 0; i < job->phase_count; i++) {
+    KM_TRY(km_report_progress(job->context, "phases", i, job->phase_count));
+    KM_TRY(add_phase(job, phases[i], weight, list));
+  }
+  return km_texture_add_map(job, details);
+}
+
+static int by_id(const void *a, const void *b) {
+  const int32_t first = (*(km_texture_phase *const *)a)->id;
+  const int32_t second = (*(km_texture_phase *const *)b)->id;
+  return (first > second) - (first < second);
+}
+
+static km_status finish(km_texture_job *job, km_pool *pool, json_t *details) {
+  const double start = km_seconds();
+  KM_REQUIRE(job->context, job->phase_count > 0,
+             "the job has no phase; give it orientations first");
+  KM_TRY(km_texture_check_requests(job));
+  km_texture_phase **phases = NULL;
+  KM_ALLOCATE(phases, km_pool_host(pool, job->phase_count, sizeof(km_texture_phase *)));
+  memcpy(phases, job->phases, (size_t)job->phase_count * sizeof(km_texture_phase *));
+  qsort(phases, (size_t)job->phase_count, sizeof(km_texture_phase *), by_id);
+  KM_TRY(describe(job, phases, details));
+  job->seconds += km_seconds() - start;
+  json_t *result = km_json_result(job->context, "texture", true, job->seconds, details);
+  char *text = NULL;
+  const km_status status = km_texture_dump(job, result, 15, &text);
+  json_decref(result);
+  KM_TRY(status);
+  free(job->json);
+  job->json = text;
+  KM_TRY(km_texture_log(job, details));
+  return write_files(job, phases, pool);
+}
+
+km_status km_texture_job_finish(km_texture_job *job) {
+  km_pool pool = {.context = job->context};
+  json_t *details = json_pack("{si sf sf}", "degree", job->degree, "tolerance",
+                              job->options.tolerance, "half_width_deg", job->options.half_width);
+  const km_status status = finish(job, &pool, details);
+  json_decref(details);
+  km_pool_release(&pool);
+  return status;
+}

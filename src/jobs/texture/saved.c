@@ -1,0 +1,171 @@
+/* Coefficients in a file of their own: JSON, with every digit (docs/texture.md). */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "core/text.h"
+#include "jobs/texture/job.h"
+
+enum {
+  SAVED_FORMAT = 1
+};
+
+static const char content[] = "kmatter texture coefficients";
+
+bool km_texture_is_saved(const char *path) {
+  struct stat about;
+  /* A look into a pipe would take bytes from the reader of orientations. */
+  FILE *file = stat(path, &about) == 0 && S_ISREG(about.st_mode) ? fopen(path, "rb") : NULL;
+  if (file == NULL) {
+    return false;
+  }
+  static const char blanks[] = "\xEF\xBB\xBF \t\r\n";
+  char start[64] = "";
+  start[fread(start, 1, sizeof start - 1, file)] = '\0';
+  fclose(file);
+  const char *brace = start + strspn(start, blanks);
+  return brace[0] == '{' && brace[1 + strspn(brace + 1, blanks)] == '"';
+}
+
+static km_status save_phase(km_texture_job *job, const km_texture_phase *phase, double *set,
+                            json_t *list) {
+  json_t *object = km_texture_phase_json(phase);
+  KM_TRY(km_texture_put(job, list, NULL, object));
+  if (phase->weight > 0) {
+    KM_TRY(km_texture_coefficients(phase->texture, job->degree, set));
+    KM_TRY(km_texture_put(job, object, "coefficients",
+                          km_json_reals(2L * KM_COEFFICIENTS_COUNT(job->degree), set)));
+  }
+  return KM_OK;
+}
+
+static km_status save(km_texture_job *job, km_texture_phase *const *phases, km_pool *pool,
+                      json_t *saved) {
+  double *set = NULL;
+  KM_HOST_ARRAY(pool, set, 2L * KM_COEFFICIENTS_COUNT(job->degree));
+  json_t *list = json_array();
+  KM_TRY(km_texture_put(job, saved, "phases", list));
+  for (int i = 0; i < job->phase_count; i++) {
+    KM_TRY(save_phase(job, phases[i], set, list));
+  }
+  char *text = NULL;
+  KM_TRY(km_texture_dump(job, saved, 17, &text));
+  const km_status status = km_texture_write_line(job, job->options.coefficients_path, text);
+  free(text);
+  return status;
+}
+
+km_status km_texture_save(km_texture_job *job, km_texture_phase *const *phases) {
+  km_pool pool = {.context = job->context};
+  json_t *saved = json_pack("{ss si si sb}", "content", content, "format", SAVED_FORMAT, "degree",
+                            job->degree, "blocks", job->has_blocks);
+  const km_status status = save(job, phases, &pool, saved);
+  json_decref(saved);
+  km_pool_release(&pool);
+  return status;
+}
+
+static km_status read_reals(km_context *context, const json_t *array, const char *key,
+                            int64_t length, int64_t wanted, double *values) {
+  KM_REQUIRE(context, (int64_t)json_array_size(array) == length,
+             "'%s' has %zu numbers, not %lld; save the coefficients again", key,
+             json_array_size(array), (long long)length);
+  for (int64_t i = 0; i < wanted; i++) {
+    const json_t *value = json_array_get(array, (size_t)i);
+    KM_REQUIRE(context, json_is_number(value),
+               "entry %lld of '%s' is no number; save the coefficients again", (long long)i, key);
+    values[i] = json_number_value(value);
+  }
+  return KM_OK;
+}
+
+static km_status load_phase(km_texture_job *job, json_t *object, int saved_degree, double *set) {
+  km_context *context = job->context;
+  int id = 0;
+  json_int_t count = 0;
+  double weight = 0;
+  const char *name = "";
+  const char *symbol = "";
+  const char *frame = "";
+  json_error_t error;
+  KM_REQUIRE(context,
+             json_unpack_ex(object, &error, 0, "{si ss ss ss sI sF}", "id", &id, "name", &name,
+                            "laue_setting", &symbol, "x_along", &frame, "count", &count, "weight",
+                            &weight) == 0,
+             "a phase is incomplete (%s); save the coefficients again", error.text);
+  KM_REQUIRE(context, strcmp(frame, "a") == 0 || strcmp(frame, "a*") == 0,
+             "phase %d has an unknown 'x_along'; give a or a*", id);
+  KM_REQUIRE(context, count >= 0 && weight >= 0,
+             "phase %d has a count or a weight below 0; save the coefficients again", id);
+  km_laue_crystal crystal = {.frame =
+                                 frame[1] == '*' ? KM_FRAME_X_ALONG_A_STAR : KM_FRAME_X_ALONG_A};
+  KM_TRY(km_laue_parse(context, symbol, &crystal));
+  const json_t *cell = json_object_get(object, "cell");
+  KM_TRY(cell == NULL ? KM_OK : read_reals(context, cell, "cell", 6, 6, crystal.cell));
+  KM_TRY(km_texture_job_add_phase(job, id, name, &crystal));
+  km_texture_phase *phase = job->phases[job->phase_count - 1];
+  phase->count = count;
+  phase->weight = weight;
+  if (weight == 0) {
+    return KM_OK;
+  }
+  KM_TRY(read_reals(context, json_object_get(object, "coefficients"), "coefficients",
+                    2L * KM_COEFFICIENTS_COUNT(saved_degree),
+                    2L * KM_COEFFICIENTS_COUNT(job->degree), set));
+  KM_TRY(km_texture_phase_start(job, phase));
+  return km_texture_add_coefficients(phase->texture, count, weight, set);
+}
+
+static km_status load(km_texture_job *job, json_t *saved, km_pool *pool) {
+  km_context *context = job->context;
+  const char *own = json_string_value(json_object_get(saved, "content"));
+  KM_REQUIRE(context, own != NULL && strcmp(own, content) == 0,
+             "this JSON holds no saved coefficients; write them with --save-coefficients");
+  const json_int_t format = json_integer_value(json_object_get(saved, "format"));
+  if (format != SAVED_FORMAT) {
+    return KM_FAIL(context, KM_ERROR_UNSUPPORTED,
+                   "its format is %lld, and this kmatter reads %d; use the version that wrote it",
+                   (long long)format, SAVED_FORMAT);
+  }
+  const json_t *phases = json_object_get(saved, "phases");
+  const json_t *stated = json_object_get(saved, "degree");
+  const json_int_t degree = json_is_integer(stated) ? json_integer_value(stated) : -1;
+  KM_REQUIRE(context, degree >= 0 && degree <= KM_MAX_DEGREE && json_array_size(phases) > 0,
+             "it lacks its degree or its phases; save the coefficients again");
+  KM_REQUIRE(context, job->options.degree <= degree,
+             "its coefficients end at degree %d; ask for no more, or read the orientations again",
+             (int)degree);
+  job->degree = job->options.degree >= 0 ? job->options.degree : (int)degree;
+  job->has_blocks = json_is_true(json_object_get(saved, "blocks"));
+  double *set = NULL;
+  KM_HOST_ARRAY(pool, set, 2L * KM_COEFFICIENTS_COUNT(job->degree));
+  for (size_t i = 0; i < json_array_size(phases); i++) {
+    KM_TRY(load_phase(job, json_array_get(phases, i), (int)degree, set));
+  }
+  return KM_OK;
+}
+
+km_status km_texture_load(km_texture_job *job, const char *path) {
+  km_context *context = job->context;
+  km_text text;
+  json_error_t error = {0};
+  km_status status = km_text_open(context, path, &text);
+  json_t *saved =
+      status == KM_OK ? json_loadb(text.next, (size_t)(text.end - text.next), 0, &error) : NULL;
+  km_text_close(&text);
+  KM_TRY(status);
+  if (saved == NULL) {
+    return KM_FAIL_AT(context, path, error.line, KM_ERROR_INPUT,
+                      "its JSON is broken (%s); save the coefficients again", error.text);
+  }
+  km_pool pool = {.context = context};
+  status = load(job, saved, &pool);
+  km_pool_release(&pool);
+  json_decref(saved);
+  if (status != KM_OK) {
+    return KM_FAIL(context, status, "%s: %s", path, km_context_message(context));
+  }
+  job->source = json_object();
+  return km_texture_put(job, job->source, "source",
+                        json_pack("{so ss}", "name", km_json_text(path), "format", "coefficients"));
+}
