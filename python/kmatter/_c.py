@@ -666,6 +666,8 @@ km_texture_kearns = Function("km_texture_kearns", C.c_int, C.POINTER(km_texture)
     C.POINTER(C.c_double))
 class km_elastic_average(C.Structure):
     _fields_ = (("stiffness", C.c_double * 6 * 6), ("compliance", C.c_double * 6 * 6),)
+km_stiffness_parse = Function("km_stiffness_parse", C.c_int, C.POINTER(km_context),
+    C.POINTER(km_laue_crystal), C.c_char_p, C.POINTER(C.c_double))
 km_texture_elasticity = Function("km_texture_elasticity", C.c_int, C.POINTER(km_texture),
     C.POINTER(C.c_double), C.c_int, C.POINTER(km_elastic_average))
 km_kernel_degree = Function("km_kernel_degree", C.c_int, C.c_double, C.c_double)
