@@ -8,6 +8,7 @@ enum {
   CI_COLUMN = 6,
   PHASE_COLUMN = 7,
   LEADING_NUMBERS = 5, /* that tell a row from a title */
+  MOST_TITLES = 50,
   LARGEST_SIDE = 1 << 30
 };
 
@@ -23,8 +24,9 @@ bool km_is_ang(km_lines lines) {
   static const char *const keys[] = {"LatticeConstants", "MaterialName", "TEM_PIXperUM", "x-star",
                                      "NCOLS_ODD"};
   km_word line;
-  while (km_lines_take(&lines, &line) && km_find_separator(line, 3) == 0) {
+  for (int others = 0; others < MOST_TITLES && km_lines_take(&lines, &line);) {
     km_word rest;
+    others += km_has_content(line);
     for (size_t index = 0; index < sizeof keys / sizeof *keys && km_is_comment(line); index++) {
       if (km_has_key(line, keys[index], &rest)) {
         return true;

@@ -194,7 +194,8 @@ static km_status check_unit(km_orientation_reader *reader, const km_piece *all, 
                 "an .ang holds radians, but most of these angles are far beyond 2 pi; give --unit "
                 "degree if they are degrees");
   reader->is_unit_checked = largest > 0;
-  const bool fits_radians = largest > 0 && largest <= KM_FULL_TURN;
+  const bool fits_radians =
+      largest > 0 && largest <= KM_FULL_TURN && all->largest[1] <= KM_FULL_TURN / 2;
   if (is_radian && largest > KM_FULL_TURN) {
     km_reader_warn(reader, 0,
                    "the angles are read as radians, but reach %g; check the unit, and that "

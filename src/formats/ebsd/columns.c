@@ -42,7 +42,7 @@ static size_t spell(const char *text, char *key) {
   static const char *const symbols[][2] = {
       {"φ", "phi"},  {"ϕ", "phi"},   {"Φ", "phi"}, {"θ", "theta"}, {"α", "alpha"},
       {"β", "beta"}, {"γ", "gamma"}, {"₁", "1"},   {"₂", "2"},     {"°", "deg"},
-      {"º", "deg"},  {"µ", "u"},     {"μ", "u"}};
+      {"º", "deg"},  {"µ", "u"},     {"μ", "u"},   {"\u00A0", ""}};
   const size_t used = strlen(key);
   for (size_t index = 0; index < sizeof symbols / sizeof *symbols; index++) {
     if (strncmp(text, symbols[index][0], strlen(symbols[index][0])) == 0) {

@@ -71,7 +71,13 @@ void km_split(km_word line, char separator, km_fields *fields) {
 }
 
 bool km_starts_comment(const char *at) {
-  return at[0] == '#' && !(at[1] == 'N' && at[2] == '/');
+  static const char *const errors[] = {"#N/A",  "#DIV/0!", "#VALUE!", "#NUM!",
+                                       "#REF!", "#NAME?",  "#NULL!"};
+  bool is_comment = at[0] == '#';
+  for (size_t index = 0; index < sizeof errors / sizeof *errors && is_comment; index++) {
+    is_comment = strncmp(at, errors[index], strlen(errors[index])) != 0;
+  }
+  return is_comment;
 }
 
 bool km_is_comment(km_word line) {

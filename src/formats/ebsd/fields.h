@@ -31,7 +31,7 @@ typedef struct km_fields {
 
 void km_split(km_word line, char separator, km_fields *fields);
 
-/* Whether a # here starts a comment, and not a spreadsheet's #N/A. */
+/* Whether a # here starts a comment, and not a spreadsheet's error such as #N/A. */
 bool km_starts_comment(const char *at);
 bool km_is_comment(km_word line);
 /* Whether the line holds more than a comment, or blanks and bare separators. */

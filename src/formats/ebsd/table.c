@@ -5,6 +5,7 @@
 
 enum {
   MOST_TITLES = 2000, /* lines above the first row */
+  EARLY_ROWS = 10,
   SAMPLED_ROWS = 100000
 };
 
@@ -33,11 +34,11 @@ static int count_angles(km_word line, char separator, table *own) {
   return count;
 }
 
-/* Sets own->separator to the first of these that makes the line a row. */
-static bool is_row(km_word line, const char *separators, table *own) {
-  for (; *separators != '\0'; separators++) {
-    if (count_angles(line, *separators, own) == 3) {
-      own->separator = *separators;
+/* Sets own->separator to the first that makes the line a row. */
+static bool is_row(km_word line, table *own) {
+  for (const char *separator = km_separators; *separator != '\0'; separator++) {
+    if (count_angles(line, *separator, own) == 3) {
+      own->separator = *separator;
       return true;
     }
   }
@@ -62,48 +63,61 @@ static char read_headers(const km_orientation_options *options, km_word line, ta
   return 0;
 }
 
+/* A line with no number, and with a unit or dashes under each angle. */
 static bool read_units(km_word line, char separator, table *own) {
-  km_split(line, separator, &own->units);
-  for (int angle = 0; angle < 3; angle++) {
-    const int column = own->angles[angle];
-    if (column >= own->units.filled || km_name_column(own->units.at[column]).key[0] != '\0' ||
-        km_name_column(own->units.at[column]).unit == KM_UNIT_OF_FILE) {
-      own->units.filled = 0;
-    }
+  km_fields *units = &own->units;
+  km_split(line, separator, units);
+  bool is_units = true;
+  for (int column = 0; column < units->filled; column++) {
+    is_units = is_units && !km_field_is_real(units->at[column]);
   }
-  return own->units.filled > 0;
+  for (int angle = 0; angle < 3 && is_units; angle++) {
+    const int column = own->angles[angle];
+    is_units = column < units->filled && units->at[column].length > 0 &&
+               km_name_column(units->at[column]).key[0] == '\0';
+  }
+  units->filled = is_units ? units->filled : 0;
+  return is_units;
+}
+
+/* Under headers with tabs, rows may have blanks for some of them. */
+static bool is_row_under(km_word line, char separator, table *own) {
+  own->separator = separator;
+  if (count_angles(line, separator, own) < 3 && separator == '\t' &&
+      own->row.count < own->headers.filled) {
+    own->separator = KM_BLANKS;
+  }
+  return km_has_content(line) && count_angles(line, own->separator, own) == 3;
 }
 
 /* Takes the last line that names the angles above the first row, since a title may name them too.
  * The rows start right after it, so that a bad first one is reported. A comment serves only if it
  * has as many fields as the row. */
 static bool find_by_names(const km_orientation_options *options, km_lines lines, table *own) {
-  char separators[3] = "";
+  char separator = 0; /* of the headers so far */
   bool is_comment = false;
   km_word line;
   while (lines.line < MOST_TITLES && km_lines_take(&lines, &line)) {
-    const bool has_headers = separators[0] != 0;
-    if (has_headers && km_has_content(line) && is_row(line, separators, own)) {
+    if (separator != 0 && is_row_under(line, separator, own)) {
       if (!is_comment || own->row.filled == own->headers.filled) {
         return true;
       }
-      separators[0] = 0;
-    } else if (has_headers && own->units.filled == 0 && read_units(line, separators[0], own)) {
+      separator = 0;
+    } else if (separator != 0 && own->units.filled == 0 && read_units(line, separator, own)) {
       own->rows = lines;
-    } else if (!has_headers || is_comment || !km_is_comment(line)) {
-      const char separator = read_headers(options, line, own);
-      if (separator != 0) {
-        separators[0] = separator;
-        separators[1] = (char)(separator == '\t' ? KM_BLANKS : 0); /* rows may mix the two */
+    } else if (separator == 0 || is_comment || !km_is_comment(line)) {
+      const char found = read_headers(options, line, own);
+      if (found != 0) {
+        separator = found;
         is_comment = km_is_comment(line);
         own->rows = lines;
       }
     }
   }
-  own->separator = separators[0];
+  own->separator = separator;
   own->row.count = own->headers.filled;
   own->row.filled = own->headers.filled;
-  return separators[0] != 0 && !is_comment;
+  return separator != 0 && !is_comment;
 }
 
 /* The line above the first row holds its headers if it has as many fields, and is itself a bad row
@@ -115,7 +129,7 @@ static bool find_by_numbers(km_lines lines, table *own) {
   own->headers.filled = 0;
   own->units.filled = 0;
   while (lines.line < MOST_TITLES && km_lines_take(&lines, &line)) {
-    if (km_has_content(line) && is_row(line, km_separators, own)) {
+    if (km_has_content(line) && is_row(line, own)) {
       const bool is_bad_row =
           km_has_content(above) && count_angles(above, own->separator, own) == 2;
       const km_word first = is_bad_row ? above : line;
@@ -165,6 +179,20 @@ static km_status find_table(const km_orientation_reader *reader, table *own) {
   return KM_OK;
 }
 
+/* Splits into own->row the first of the early rows that is as wide as the headers, if any is. */
+static void find_full_row(table *own) {
+  km_lines lines = own->rows;
+  km_word line;
+  for (int row = 0; row < EARLY_ROWS && km_take_content(&lines, &line); row++) {
+    km_fields fields;
+    km_split(line, own->separator, &fields);
+    if (fields.filled == own->headers.filled) {
+      own->row = fields;
+      return;
+    }
+  }
+}
+
 static km_status count_fields(km_orientation_reader *reader, table *own) {
   km_layout *layout = &reader->layout;
   km_fields *headers = &own->headers;
@@ -177,6 +205,7 @@ static km_status count_fields(km_orientation_reader *reader, table *own) {
     return KM_OK;
   }
   /* Between blanks, a field more or fewer shifts all those after it. */
+  find_full_row(own);
   layout->least_fields = row->filled;
   layout->most_fields = row->filled;
   if (headers->filled > 0 && headers->filled != row->filled) {
@@ -190,11 +219,13 @@ static km_status count_fields(km_orientation_reader *reader, table *own) {
 }
 
 static km_status find_unit(km_orientation_reader *reader, const table *own) {
-  const km_fields *names = own->units.filled > 0 ? &own->units : &own->headers;
+  const km_fields *const lines[2] = {&own->headers, &own->units};
   bool says[KM_UNIT_RADIAN + 1] = {false};
-  for (int angle = 0; angle < 3; angle++) {
-    if (own->angles[angle] < names->filled) {
-      says[km_name_column(names->at[own->angles[angle]]).unit] = true;
+  for (int line = 0; line < 2; line++) {
+    for (int angle = 0; angle < 3; angle++) {
+      if (own->angles[angle] < lines[line]->filled) {
+        says[km_name_column(lines[line]->at[own->angles[angle]]).unit] = true;
+      }
     }
   }
   KM_REQUIRE_AT(reader, own->line, !says[KM_UNIT_DEGREE] || !says[KM_UNIT_RADIAN],
