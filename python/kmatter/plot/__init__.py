@@ -59,7 +59,9 @@ def _is_triangle(data: Data) -> bool:
 # The first that applies is the default; but see kinds().
 _KINDS = {
     "sweep": _Kind("sweep", "sweep", _has("states")),
-    "surface": _Kind("surface", "surface", has_whole_field),
+    "surface": _Kind(
+        "surface", "surface", lambda data: has_whole_field(data) and data.get("phase") != "dis"
+    ),
     "map": _Kind("density", "density_map", lambda data: dimension(data) > 1),
     "profile": _Kind("density", "profile", lambda data: dimension(data) > 0),
     "peaks": _Kind("scattering", "peaks", _has("peaks")),

@@ -47,7 +47,7 @@ class Labeller:
         )[0]
         along, across = np.meshgrid(
             np.linspace(-1, 1, int(width / 2) + 3) * (width / 2 + 1.5),
-            np.linspace(-1, 1, 5) * 0.55 * SIZE,
+            np.linspace(-1, 1, 5) * 0.64 * SIZE,
         )
         turned = (along + 1j * across).ravel() * np.exp(1j * np.radians(angle))
         return np.stack([turned.real, turned.imag], axis=1).round().astype(int)

@@ -28,7 +28,7 @@ def _parse(path: Path, content: bytes) -> Data:
         raise PlotError(f"{path}: this is not a result of kmatter; give a file that --json wrote")
     if data.get("format", FORMAT) != FORMAT:
         raise PlotError(
-            f"{path}: the result has format {data['format']}, and this version reads "
+            f"{path}: the result has format {data['format']!r}, and this version reads "
             f"{FORMAT}; draw it with the kmatter that wrote it"
         )
     return {**data, "folder": path.parent}

@@ -60,9 +60,14 @@ def _domain_monomers(data: Data, amounts: Array) -> list[int]:
     return named or [index for index in range(len(volumes)) if index != matrix] or [0]
 
 
-def _default_level(values: Array) -> float:
+def _default_level(values: Array, grid: Grid) -> float:
     low, high = values.min(), values.max()
-    return 0.5 if 0 < low + 0.1 < 0.5 < high - 0.1 < 1 else float(f"{(low + high) / 2:.3g}")
+    if grid.is_density and low < 0.4 and high > 0.6:
+        return 0.5
+    # With a third monomer, the middle of a potential's range lies far out in the matrix.
+    part = 0.5 if grid.is_density or len(grid.values) < 3 else 0.2
+    digits = 1 - int(np.floor(np.log10(high - low)))
+    return float(round(low + part * (high - low), digits))
 
 
 def _second_network(inside: Array) -> Array:
@@ -214,9 +219,9 @@ def surface(
     solids, keys = [], []
     for index in shown:
         fine = _field.refine(values[index], grid.edges, points)
-        cut = _default_level(fine) if level is None else level
         if np.ptp(fine) < 1e-6:
             raise PlotError("the field is uniform, so it has no surface; draw its profile")
+        cut = _default_level(fine, grid) if level is None else level
         if not fine.min() < cut < fine.max():
             raise PlotError(
                 f"level is {cut:g}, and the field never crosses it; "
