@@ -52,8 +52,12 @@ def _has_several_phases(data: Data) -> bool:
     return _has("map")(data) and sum(phase["count"] > 0 for phase in data["phases"]) > 1
 
 
+def _is_diagram(data: Data) -> bool:
+    return "axes" in data and _has("rows")(data)
+
+
 def _is_triangle(data: Data) -> bool:
-    return len(data.get("rows", ())) > 1 and bool(data["axes"].get("triangle"))
+    return _is_diagram(data) and len(data["rows"]) > 1 and bool(data["axes"].get("triangle"))
 
 
 # The first that applies is the default; but see kinds().
@@ -66,7 +70,7 @@ _KINDS = {
     "profile": _Kind("density", "profile", lambda data: dimension(data) > 0),
     "peaks": _Kind("scattering", "peaks", _has("peaks")),
     "triangle": _Kind("diagram", "triangle", _is_triangle),
-    "diagram": _Kind("diagram", "diagram", _has("rows")),
+    "diagram": _Kind("diagram", "diagram", _is_diagram),
     "bands": _Kind("electrons", "bands", _has("path")),
     "dos": _Kind("electrons", "density_of_states", _has("dos")),
     "potential": _Kind("electrons", "potential", _has("planar_average")),
