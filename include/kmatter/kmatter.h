@@ -8,6 +8,7 @@
 #include "kmatter/coefficients.h"
 #include "kmatter/context.h"
 #include "kmatter/crystal.h"
+#include "kmatter/deform.h"
 #include "kmatter/dft.h"
 #include "kmatter/diagram.h"
 #include "kmatter/espresso.h"

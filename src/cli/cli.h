@@ -18,6 +18,7 @@ int run_phases(int argc, char **argv);
 int run_dft(int argc, char **argv);
 int run_texture(int argc, char **argv);
 int run_plot(int argc, char **argv);
+int run_deform(int argc, char **argv);
 int run_info(int argc, char **argv);
 
 /* arguments.c */

@@ -15,6 +15,7 @@ static const struct {
     {"dft", run_dft, "electronic structure: run an input of Quantum ESPRESSO's pw.x"},
     {"texture", run_texture, "grains: the ODF, pole figures and map of an EBSD file"},
     {"plot", run_plot, "a picture of a result or of a field file, as PNG, SVG or PDF"},
+    {"deform", run_deform, "crystal plasticity: stress and texture of a deformed polycrystal"},
     {"info", run_info, "the version, back ends, devices and limits"},
 };
 

@@ -45,6 +45,7 @@ typedef struct km_cuda_plugin {
   const struct km_bands_kernels *bands;
   const struct km_mesh_fft_kernels *mesh_fft;
   const struct km_grid_kernels *grid;
+  const struct km_taylor_kernels *taylor;
 } km_cuda_plugin;
 
 /* Over all the processes that were started together. MPI's own errors end the run. */

@@ -4,3 +4,4 @@ km_sources(cube.c json.c vtk.c
   pscf/values.c pscf/field_convert.c)
 add_subdirectory(espresso)
 add_subdirectory(ebsd)
+km_sources(material.c)

@@ -1,3 +1,4 @@
+add_subdirectory(deform)
 add_subdirectory(diagram)
 add_subdirectory(phase)
 km_sources(pscf/check.c pscf/convert.c pscf/files.c pscf/output.c pscf/reshape.c pscf/result.c

@@ -12,6 +12,7 @@
 #include "operators/harmonics/kernels.h"
 #include "operators/matrix/kernels.h"
 #include "scft/kernels.h"
+#include "texture/taylor/kernels.h"
 
 enum {
   KEPT_POOL_BYTES = 256 << 20 /* what a worker holds on to between tasks */
@@ -219,6 +220,7 @@ static km_cuda_plugin make_plugin() {
   plugin.mesh_fft = &km_mesh_fft_kernels_cuda;
   plugin.bands = &km_bands_kernels_cuda;
   plugin.grid = &km_grid_kernels_cuda;
+  plugin.taylor = &km_taylor_kernels_cuda;
   return plugin;
 }
 

@@ -1,0 +1,1 @@
+km_sources(grains.c log.c result.c run.c)

@@ -1,0 +1,147 @@
+/* The grains from a file, and back to one. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "jobs/deform/job.h"
+#include "texture/rotation.h"
+#include "texture/symmetry.h"
+
+/* From angles that refer to the frame `from` of the crystal, to those in `to`. */
+static void change_frame(km_laue_crystal crystal, km_crystal_frame from, km_crystal_frame to,
+                         int64_t count, double *angles) {
+  double change[3][3];
+  crystal.frame = from;
+  km_frame_change(&crystal, to, change);
+  const bool is_same = change[0][0] + change[1][1] + change[2][2] > 3 - 1e-14;
+  for (int64_t grain = 0; grain < count && !is_same; grain++) {
+    double before[3][3];
+    double after[3][3];
+    km_rotation_from_angles(angles + 3 * grain, before);
+    km_multiply3(before, change, after);
+    km_rotation_to_angles(after, angles + 3 * grain);
+  }
+}
+
+static km_status grow(km_context *context, double **array, int64_t count) {
+  double *grown = realloc(*array, count * sizeof *grown);
+  if (grown == NULL) {
+    return KM_FAIL(context, KM_ERROR_MEMORY,
+                   "the file's grains do not fit in memory; draw fewer with kmatter texture");
+  }
+  *array = grown;
+  return KM_OK;
+}
+
+static km_status append(km_deform_job *job, const km_orientation_chunk *chunk, int64_t *capacity) {
+  const int64_t count = job->options.count;
+  if (count + chunk->count > *capacity) {
+    *capacity = count + chunk->count + count / 2;
+    KM_TRY(grow(job->context, &job->read_angles, 3 * *capacity));
+    KM_TRY(grow(job->context, &job->read_weights, *capacity));
+  }
+  memcpy(job->read_angles + 3 * count, chunk->angles, 3 * chunk->count * sizeof(double));
+  for (int64_t row = 0; row < chunk->count; row++) {
+    job->read_weights[count + row] = chunk->weights == NULL ? 1 : chunk->weights[row];
+  }
+  job->options.count += chunk->count;
+  return KM_OK;
+}
+
+/* Sets *only to the phase that has rows, which stays NULL while none has. */
+static km_status find_phase(km_context *context, const km_orientation_reader *reader,
+                            const km_orientation_phase **only) {
+  const km_orientation_source *source = km_orientation_reader_source(reader);
+  const char *kind = source->format == KM_FORMAT_TEX ? "block" : "phase";
+  for (int index = 0; index < km_orientation_reader_phase_count(reader); index++) {
+    const km_orientation_phase *phase = km_orientation_reader_phase(reader, index);
+    KM_REQUIRE(context, phase->count == 0 || *only == NULL || *only == phase,
+               "%s: %ss %d and %d both have grains, and the model takes one; choose it with --phase",
+               source->name, kind, (*only)->id, phase->id);
+    *only = phase->count > 0 ? phase : *only;
+  }
+  return KM_OK;
+}
+
+static km_status note_rows_left_out(km_deform_job *job, const km_orientation_reader *reader) {
+  job->rows_left_out = json_object();
+  for (km_row_fate fate = KM_FATE_KEPT + 1; km_row_fate_name(fate) != NULL; fate++) {
+    const int64_t rows = km_orientation_reader_tally(reader, fate);
+    if (rows > 0 &&
+        json_object_set_new(job->rows_left_out, km_row_fate_name(fate), json_integer(rows)) != 0) {
+      return KM_FAIL(job->context, KM_ERROR_MEMORY, "the result does not fit in memory");
+    }
+  }
+  return KM_OK;
+}
+
+static km_status read_rows(km_deform_job *job, km_orientation_reader *reader) {
+  km_context *context = job->context;
+  const km_orientation_source *source = km_orientation_reader_source(reader);
+  const km_laue_crystal *crystal = &job->material.crystal;
+  const km_orientation_phase *phase = NULL;
+  km_orientation_chunk chunk;
+  int64_t capacity = 0;
+  KM_TRY(km_orientation_reader_next(reader, &chunk));
+  while (chunk.count > 0) {
+    KM_TRY(find_phase(context, reader, &phase));
+    KM_TRY(append(job, &chunk, &capacity));
+    KM_TRY(km_orientation_reader_next(reader, &chunk));
+  }
+  KM_REQUIRE(context, phase != NULL,
+             "%s: no row is indexed and passes the filters; check them with kmatter texture",
+             source->name);
+  KM_REQUIRE(context, phase->crystal.laue == KM_LAUE_UNKNOWN || phase->crystal.laue == crystal->laue,
+             "%s: the grains are %s and the material %s is %s; give a material that suits them",
+             source->name, km_laue_name(phase->crystal.laue), job->material.name,
+             km_laue_name(crystal->laue));
+  change_frame(*crystal, phase->crystal.frame, crystal->frame, job->options.count,
+               job->read_angles);
+  job->options.angles = job->read_angles;
+  job->options.weights = source->has_weights ? job->read_weights : NULL;
+  return note_rows_left_out(job, reader);
+}
+
+km_status km_deform_read_grains(km_deform_job *job) {
+  km_orientation_options reading;
+  km_orientation_options_init(&reading);
+  KM_TRY(km_options_read(job->context, job->options.reading, &reading, sizeof reading));
+  reading.size = sizeof reading;
+  reading.allows_unknown_laue = true;
+  reading.skips_positions = true;
+  if (reading.on_warning == NULL) {
+    reading.on_warning = job->options.on_warning;
+    reading.user = job->options.user;
+  }
+  km_orientation_reader *reader = NULL;
+  km_status status =
+      km_orientation_reader_create(job->context, job->options.path, &reading, &reader);
+  if (status == KM_OK) {
+    status = read_rows(job, reader);
+  }
+  km_orientation_reader_destroy(reader);
+  return status;
+}
+
+static km_status write_block(km_deform_job *job, km_tex_writer *writer) {
+  const int64_t count = job->options.count;
+  const km_laue_crystal *crystal = &job->material.crystal;
+  double *angles = NULL;
+  KM_HOST_ARRAY(&job->pool, angles, 3 * count);
+  KM_TRY(km_taylor_angles(job->model, angles));
+  change_frame(*crystal, crystal->frame, KM_FRAME_X_ALONG_A, count, angles);
+  char title[128];
+  snprintf(title, sizeof title, "%s, deformed by the Taylor model", job->material.name);
+  KM_TRY(km_tex_writer_begin(writer, title, count));
+  KM_TRY(km_tex_writer_add(writer, count, angles, job->options.weights));
+  return km_tex_writer_finish(writer);
+}
+
+km_status km_deform_write_grains(km_deform_job *job) {
+  km_tex_writer *writer = NULL;
+  km_status status = km_tex_writer_create(job->context, job->options.texture_path, &writer);
+  if (status == KM_OK) {
+    status = write_block(job, writer);
+  }
+  km_tex_writer_destroy(writer);
+  return status;
+}

@@ -1,0 +1,246 @@
+/* kmatter deform from start to end. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/file.h"
+#include "jobs/deform/job.h"
+#include "texture/rotation.h"
+#include "texture/taylor/systems.h"
+
+enum {
+  MOST_STEPS = 2000000,
+  MOST_DIRECTIONS = 3601
+};
+
+static const km_deform_options default_options = {.size = sizeof default_options, .degree = 16};
+
+/* Rough costs, for the choice of device: one core's time for a step of one slip system, and how
+ * many steps a probe and an r-value are worth. */
+static const double system_step_seconds = 7e-8;
+static const double probe_steps = 4;
+static const double r_value_steps = 32;
+
+void km_deform_options_fill(km_deform_options *options, size_t size) {
+  km_options_fill(options, size, &default_options, sizeof default_options);
+}
+
+static km_status check_outputs(km_context *context, const km_deform_options *options) {
+  const char *const paths[] = {options->path, options->json_path, options->curve_path,
+                               options->texture_path};
+  char resolved[4][PATH_MAX];
+  for (int index = 0; index < 4; index++) {
+    if (paths[index] == NULL) {
+      continue;
+    }
+    km_path_resolve(paths[index], resolved[index]);
+    for (int other = 0; other < index; other++) {
+      KM_REQUIRE(context, paths[other] == NULL || strcmp(resolved[index], resolved[other]) != 0,
+                 "%s is named for %s; give each output a file of its own", paths[index],
+                 other == 0 ? "the grains and for an output" : "two outputs");
+    }
+    if (index > 0) {
+      KM_TRY(km_output_check(context, paths[index]));
+    }
+  }
+  return KM_OK;
+}
+
+static km_status take_options(km_deform_job *job, const km_deform_options *given) {
+  km_context *context = job->context;
+  km_deform_options *options = &job->options;
+  KM_TRY(km_options_read(context, given, options, sizeof *options));
+  KM_REQUIRE(context,
+             options->path == NULL ||
+                 (options->count == 0 && options->angles == NULL && options->weights == NULL),
+             "there is both a file of grains and a count or an array of them; give one");
+  KM_REQUIRE(context, options->degree >= 0 && options->degree <= KM_MAX_DEGREE,
+             "the degree is %d; give 0 to %d", options->degree, KM_MAX_DEGREE);
+  KM_REQUIRE(context, options->texture_every >= 0,
+             "the steps between textures are %d; give 0 or more", options->texture_every);
+  KM_REQUIRE(context,
+             km_min(options->r_value_count, options->locus_count) >= 0 &&
+                 km_max(options->r_value_count, options->locus_count) <= MOST_DIRECTIONS,
+             "%d r-values and %d points of the yield locus are asked for; give 0 to %d of each",
+             options->r_value_count, options->locus_count, MOST_DIRECTIONS);
+  return check_outputs(context, options);
+}
+
+static void warn_of_trace(const km_deform_job *job, int index) {
+  const double *gradient = job->loads[index].gradient;
+  const double trace = gradient[0] + gradient[4] + gradient[8];
+  if (fabs(trace) > 1e-4 * (fabs(gradient[0]) + fabs(gradient[4]) + fabs(gradient[8]))) {
+    km_deform_warn(job,
+                   "the gradient of load %d has the trace %g, but slip keeps the volume, so a third "
+                   "of that is taken off each diagonal entry; give a traceless one to choose how",
+                   index + 1, trace);
+  }
+}
+
+static km_status take_loads(km_deform_job *job, int count, const km_load *loads, int64_t *steps) {
+  KM_REQUIRE(job->context, count == 0 || (count > 0 && loads != NULL),
+             "there are %d loads, or they are NULL; give 0 or more", count);
+  KM_HOST_ARRAY(&job->pool, job->loads, count);
+  job->load_count = count;
+  for (int index = 0; index < count; index++) {
+    job->loads[index] = loads[index];
+    KM_TRY(km_load_steps(job->context, &loads[index], &job->loads[index].steps));
+    *steps += job->loads[index].steps;
+    warn_of_trace(job, index);
+  }
+  KM_REQUIRE(job->context, *steps <= MOST_STEPS,
+             "the loads have %" PRId64 " steps together; give at most %d", *steps, MOST_STEPS);
+  KM_HOST_ARRAY(&job->pool, job->points, *steps + 1);
+  return KM_OK;
+}
+
+/* Long steps are divided, so the strain sets the work as well. */
+static void choose_device(const km_deform_job *job, int systems) {
+  const km_deform_options *options = &job->options;
+  double steps = r_value_steps * options->r_value_count + probe_steps * options->locus_count + 1;
+  for (int index = 0; index < job->load_count; index++) {
+    km_load usual = job->loads[index];
+    int usual_steps = 0;
+    usual.steps = 0;
+    km_load_steps(job->context, &usual, &usual_steps);
+    steps += fmax(job->loads[index].steps, usual_steps / 2.0);
+  }
+  const double count = (double)options->count;
+  const double threads = fmin(job->context->threads, ceil(count / 32));
+  km_context_choose_device(job->context, system_step_seconds * systems * steps * count / threads);
+}
+
+static km_status prepare(km_deform_job *job, const km_material *material, int load_count,
+                         const km_load *loads) {
+  km_context *context = job->context;
+  const km_deform_options *options = &job->options;
+  km_slip_systems systems;
+  int64_t steps = 0;
+  KM_TRY(km_material_take(context, material, &job->material));
+  KM_TRY(km_slip_systems_make(context, &job->material, &systems));
+  KM_TRY(take_loads(job, load_count, loads, &steps));
+  KM_HOST_ARRAY(&job->pool, job->r_values, options->r_value_count);
+  KM_HOST_ARRAY(&job->pool, job->locus, options->locus_count);
+  if (options->path != NULL) {
+    KM_TRY(km_deform_read_grains(job));
+  }
+  choose_device(job, systems.count);
+  KM_TRY(km_taylor_create(context, &job->material, options->count, options->angles,
+                          options->weights, options->solver, &job->model));
+  km_texture_options texture;
+  km_texture_options_init(&texture);
+  texture.degree = options->degree;
+  texture.orientations = options->count;
+  job->textures = json_array();
+  return km_texture_create(context, &job->material.crystal, &texture, &job->texture);
+}
+
+/* The point where two pieces meet belongs to the first. */
+static km_status apply_piece(km_deform_job *job, const km_load *piece) {
+  const int64_t first = km_max(0, job->point_count - 1);
+  const km_taylor_point joint = job->points[first];
+  const km_status status = km_taylor_deform(job->model, piece, job->points + first);
+  if (first > 0) {
+    job->points[first] = joint;
+  }
+  int64_t last = first + piece->steps;
+  while (last > first && job->points[last].time == 0) {
+    last--; /* it stopped early */
+  }
+  job->point_count = last > 0 ? last + 1 : 0;
+  KM_TRY(status);
+  return km_deform_note_texture(job);
+}
+
+static km_status apply_load(km_deform_job *job, const km_load *load) {
+  const int every = job->options.texture_every > 0 ? job->options.texture_every : load->steps;
+  for (int64_t done = 0; done < load->steps; done += every) {
+    km_load piece = *load;
+    piece.steps = (int)km_min(every, load->steps - done);
+    piece.time = load->time * piece.steps / load->steps;
+    KM_TRY(apply_piece(job, &piece));
+  }
+  return KM_OK;
+}
+
+static km_status find_r_values(km_deform_job *job) {
+  const int count = job->options.r_value_count;
+  for (int index = 0; index < count; index++) {
+    km_r_value *r = &job->r_values[index];
+    r->angle = count == 1 ? 0 : 90.0 * index / (count - 1);
+    KM_TRY(km_taylor_r_value(job->model, r->angle * KM_DEGREE, &r->value, &r->point));
+    job->r_value_count++;
+  }
+  return KM_OK;
+}
+
+/* Stretchings along the axes at a von Mises rate of gdot0, and their stresses with none along z. */
+static km_status trace_locus(km_deform_job *job) {
+  const int count = job->options.locus_count;
+  for (int index = 0; index < count; index++) {
+    double gradient[9] = {0};
+    for (int axis = 0; axis < 3; axis++) {
+      gradient[3 * axis + axis] =
+          job->material.reference_rate * cos(2 * KM_PI * ((double)index / count - axis / 3.0));
+    }
+    km_taylor_point point;
+    KM_TRY(km_report_progress(job->context, "yield locus", index, count));
+    KM_TRY(km_taylor_probe(job->model, gradient, &point));
+    job->locus[index][0] = point.stress[0] - point.stress[2];
+    job->locus[index][1] = point.stress[1] - point.stress[2];
+    job->locus_count++;
+  }
+  return KM_OK;
+}
+
+static km_status solve(km_deform_job *job) {
+  KM_TRY(km_deform_note_texture(job));
+  for (int index = 0; index < job->load_count; index++) {
+    KM_TRY(apply_load(job, &job->loads[index]));
+  }
+  KM_TRY(find_r_values(job));
+  return trace_locus(job);
+}
+
+/* One output that cannot be written does not cost the others. */
+static km_status write_outputs(km_deform_job *job, bool converged) {
+  const km_deform_options *options = &job->options;
+  const km_status json = options->json_path != NULL ? km_deform_write_json(job, converged) : KM_OK;
+  const km_status curve = options->curve_path != NULL ? km_deform_write_curve(job) : KM_OK;
+  const km_status grains =
+      options->texture_path != NULL && converged ? km_deform_write_grains(job) : KM_OK;
+  return grains != KM_OK ? grains : curve != KM_OK ? curve : json;
+}
+
+static km_status run(km_deform_job *job) {
+  km_deform_log_start(job);
+  const double start = km_seconds();
+  const km_status status = solve(job);
+  job->solve_seconds = km_seconds() - start;
+  if (status == KM_OK) {
+    km_deform_log_results(job);
+  }
+  KM_TRY(write_outputs(job, status == KM_OK));
+  return status;
+}
+
+km_status km_deform_run(km_context *context, const km_material *material, int load_count,
+                        const km_load *loads, const km_deform_options *options) {
+  km_deform_job job = {.context = context, .pool.context = context, .options = default_options};
+  km_status status = take_options(&job, options);
+  if (status == KM_OK) {
+    status = prepare(&job, material, load_count, loads);
+  }
+  if (status == KM_OK) {
+    status = run(&job);
+  }
+  km_texture_destroy(job.texture);
+  km_taylor_destroy(job.model);
+  json_decref(job.textures);
+  json_decref(job.rows_left_out);
+  free(job.read_angles);
+  free(job.read_weights);
+  km_pool_release(&job.pool);
+  return status;
+}

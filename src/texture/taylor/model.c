@@ -1,0 +1,267 @@
+/* Making the model, and taking it through a load. */
+#include "texture/taylor/model.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "numeric/three.h"
+
+#define ROOT_TWO_THIRDS (2 * KM_ROOT_SIXTH)
+
+static const km_taylor_options default_options = {
+    .size = sizeof default_options, .max_step = 0.005, .seed = 1};
+
+/* Below this, rounding a float's resolved stress moves a slip rate by more than its tolerance. */
+static const double least_single_sensitivity = 0.005;
+static const int64_t most_grains = (int64_t)1 << 36;
+
+void km_taylor_options_fill(km_taylor_options *options, size_t size) {
+  km_options_fill(options, size, &default_options, sizeof default_options);
+}
+
+static km_status take_options(km_taylor *model, const km_taylor_options *given) {
+  km_context *context = model->context;
+  km_taylor_options *options = &model->options;
+  *options = default_options;
+  KM_TRY(km_options_read(context, given, options, sizeof *options));
+  KM_REQUIRE(context, options->precision == KM_DOUBLE || options->precision == KM_SINGLE,
+             "the precision is %d; give KM_DOUBLE or KM_SINGLE", options->precision);
+  KM_REQUIRE(context, options->max_step >= 1e-6 && options->max_step <= 0.05,
+             "the largest step is %g; give 1e-6 to 0.05", options->max_step);
+  KM_REQUIRE(context,
+             options->precision == KM_DOUBLE ||
+                 model->material.rate_sensitivity >= least_single_sensitivity,
+             "a rate sensitivity of %g is too small for single precision; give %g or more, or use "
+             "double",
+             model->material.rate_sensitivity, least_single_sensitivity);
+  return KM_OK;
+}
+
+static km_status upload_weights(km_taylor *model, const double *weights) {
+  km_context *context = model->context;
+  const int64_t count = model->grains.count;
+  double total = 0;
+  for (int64_t grain = 0; grain < count; grain++) {
+    KM_REQUIRE(context, isfinite(weights[grain]) && weights[grain] >= 0,
+               "grain %" PRId64 " weighs %g; give weights of 0 or more", grain + 1, weights[grain]);
+    total += weights[grain];
+  }
+  KM_REQUIRE(context, total > 0 && isfinite(total),
+             "the grains' weights add up to %g; give some a positive weight", total);
+  KM_DEVICE_ARRAY(&model->pool, model->grains.weights, count);
+  double relative[8192];
+  const int64_t room = sizeof relative / sizeof *relative;
+  for (int64_t first = 0; first < count; first += room) {
+    const int64_t length = km_min(room, count - first);
+    for (int64_t index = 0; index < length; index++) {
+      relative[index] = weights[first + index] / total * (double)count;
+    }
+    KM_TRY(km_upload(context, model->grains.weights + first, relative,
+                     length * (int64_t)sizeof *relative));
+  }
+  return KM_OK;
+}
+
+static km_status place_grains(km_taylor *model, int64_t count, const double *angles,
+                              const double *weights) {
+  km_context *context = model->context;
+  KM_REQUIRE(context, count >= 1 && count <= most_grains,
+             "there are %" PRId64 " grains; give 1 to %" PRId64, count, most_grains);
+  for (int64_t index = 0; angles != NULL && index < 3 * count; index++) {
+    KM_REQUIRE(context, isfinite(angles[index]),
+               "grain %" PRId64 " has an angle of %g; give finite ones", index / 3 + 1,
+               angles[index]);
+  }
+  const km_taylor_kernels *kernels = KM_KERNELS(context, taylor);
+  km_grain_arrays *grains = &model->grains;
+  const int64_t groups = km_divide_up(count, KM_GRAIN_ALIGNMENT);
+  model->loops = kernels->loops[model->options.precision];
+  grains->count = count;
+  grains->stride = groups * KM_GRAIN_ALIGNMENT;
+  grains->parts = (int)km_min(groups, kernels->most_parts);
+  const int64_t values = (int64_t)(KM_MOST_RUN_STEPS + 1) * KM_ROW_SIZE;
+  const int fields = KM_GRAIN_RESISTANCE + model->systems.count;
+  KM_ALLOCATE(grains->state, km_pool_device(&model->pool, fields * grains->stride,
+                                            km_real_bytes(model->options.precision)));
+  KM_DEVICE_ARRAY(&model->pool, grains->angles, 3 * count);
+  KM_DEVICE_ARRAY(&model->pool, grains->part_rows, grains->parts * values);
+  KM_DEVICE_ARRAY(&model->pool, grains->rows, values);
+  if (angles != NULL) {
+    KM_TRY(km_upload(context, grains->angles, angles, 3 * count * (int64_t)sizeof *angles));
+  }
+  if (weights != NULL) {
+    KM_TRY(upload_weights(model, weights));
+  }
+  return model->loops->start(context, &model->systems, grains, angles == NULL, model->options.seed);
+}
+
+static km_status set_up(km_taylor *model, const km_material *material,
+                        const km_taylor_options *options) {
+  KM_TRY(km_material_take(model->context, material, &model->material));
+  KM_TRY(km_slip_systems_make(model->context, &model->material, &model->systems));
+  return take_options(model, options);
+}
+
+km_status km_taylor_create(km_context *context, const km_material *material, int64_t count,
+                           const double *angles, const double *weights,
+                           const km_taylor_options *options, km_taylor **model) {
+  KM_ALLOCATE(*model, km_new_object(context, sizeof **model));
+  (*model)->context = context;
+  (*model)->pool.context = context;
+  km_status status = set_up(*model, material, options);
+  if (status == KM_OK) {
+    status = place_grains(*model, count, angles, weights);
+  }
+  if (status != KM_OK) {
+    km_taylor_destroy(*model);
+    *model = NULL;
+  }
+  return status;
+}
+
+void km_taylor_destroy(km_taylor *model) {
+  if (model != NULL) {
+    km_pool_release(&model->pool);
+    free(model);
+  }
+}
+
+int km_taylor_system_count(const km_taylor *model) {
+  return model->systems.count;
+}
+
+/* A velocity gradient, as the length and direction of its stretching, and its spin. */
+typedef struct motion {
+  double rate, direction[5], spin[3];
+} motion;
+
+static double length5(const double v[5]) {
+  return sqrt(v[0] * v[0] + v[1] * v[1] + v[2] * v[2] + v[3] * v[3] + v[4] * v[4]);
+}
+
+/* With no stretching any direction will do, since its slip and stress are scaled to nothing. */
+static motion split_gradient(const double gradient[9]) {
+  motion split;
+  km_deviator(gradient, split.direction, split.spin);
+  split.rate = length5(split.direction);
+  for (int k = 0; k < 5; k++) {
+    split.direction[k] = split.rate > 0 ? split.direction[k] / split.rate : k == 0;
+  }
+  return split;
+}
+
+/* The midpoint rule also needs each resistance to change little in a step. It does so fastest at
+ * the start, with a Taylor factor of about 3. */
+static int64_t count_substeps(const km_taylor *model, const motion *moving, double step_time) {
+  const km_material *material = &model->material;
+  double hardening = 0;
+  double resistance = INFINITY;
+  for (int f = 0; f < material->family_count; f++) {
+    hardening = fmax(hardening, material->families[f].hardening);
+    resistance = fmin(resistance, material->families[f].resistance);
+  }
+  const double strain = ROOT_TWO_THIRDS * moving->rate * step_time;
+  const double turn = sqrt(km_dot3(moving->spin, moving->spin)) * step_time;
+  const double growth = 3 * strain * hardening * fmax(1, material->latent_ratio) / resistance;
+  const double most_growth = 50 * model->options.max_step;
+  const double most_division = 100; /* beyond that, hardening is a jump to saturation */
+  const double for_hardening =
+      fmin(growth / most_growth, most_division * strain / model->options.max_step);
+  const double needed = fmax(fmax(strain, turn) / model->options.max_step, for_hardening);
+  return (int64_t)fmax(1, ceil(needed - 1e-9));
+}
+
+static km_taylor_point moved_on(const km_taylor_point *start, const motion *moving, double time) {
+  km_taylor_point point = {.time = start->time + time};
+  km_deviator_tensor(moving->direction, moving->rate * time, point.strain);
+  for (int k = 0; k < 6; k++) {
+    point.strain[k] += start->strain[k];
+  }
+  point.equivalent_strain = start->equivalent_strain + ROOT_TWO_THIRDS * moving->rate * time;
+  return point;
+}
+
+static void read_row(const km_taylor *model, const motion *moving, const double *row,
+                     km_taylor_point *point) {
+  const km_material *material = &model->material;
+  const double count = (double)model->grains.count;
+  const double scale =
+      pow(moving->rate / material->reference_rate, material->rate_sensitivity) / count;
+  km_deviator_tensor(row + KM_ROW_STRESS, scale, point->stress);
+  point->equivalent_stress = scale * length5(row + KM_ROW_STRESS) / ROOT_TWO_THIRDS;
+  point->taylor_factor = moving->rate > 0 ? row[KM_ROW_SLIP] / count / ROOT_TWO_THIRDS : NAN;
+  point->resistance = row[KM_ROW_RESISTANCE] / count / model->systems.count;
+}
+
+static km_status run_steps(km_taylor *model, const motion *moving, double step_time, int steps,
+                           double rows[][KM_ROW_SIZE]) {
+  km_context *context = model->context;
+  km_taylor_run run = {.strain = moving->rate * step_time, .steps = steps, .is_warm = true};
+  for (int k = 0; k < 5; k++) {
+    run.direction[k] = moving->direction[k];
+    run.is_warm &= moving->direction[k] == model->last_direction[k];
+  }
+  for (int k = 0; k < 3; k++) {
+    run.turn[k] = moving->spin[k] * step_time;
+  }
+  KM_TRY(model->loops->advance(context, &model->systems, &model->grains, &run));
+  if (steps > 0) {
+    memcpy(model->last_direction, moving->direction, sizeof model->last_direction);
+  }
+  KM_TRY(km_download(context, rows, model->grains.rows, (steps + 1) * (int64_t)sizeof *rows));
+  if (rows[steps][KM_ROW_FAILURES] != 0) {
+    return KM_FAIL(context, KM_ERROR_CONVERGENCE,
+                   "a grain's stress was not found, %.0f times, after a time of %g s; use double "
+                   "precision, a larger rate sensitivity or resistances that differ less",
+                   rows[steps][KM_ROW_FAILURES], model->now.time);
+  }
+  return KM_OK;
+}
+
+/* Long runs save memory traffic and launches; short ones let a large job be cancelled. */
+static int64_t steps_per_run(const km_taylor *model) {
+  const int64_t grain_steps = model->context->cuda != NULL ? 1000000000 : 10000000;
+  return km_min(KM_MOST_RUN_STEPS, km_max(2, grain_steps / model->grains.count));
+}
+
+km_status km_taylor_deform(km_taylor *model, const km_load *load, km_taylor_point *points) {
+  int steps = 0;
+  KM_TRY(km_load_steps(model->context, load, &steps));
+  const motion moving = split_gradient(load->gradient);
+  const km_taylor_point start = model->now;
+  const int64_t substeps = count_substeps(model, &moving, load->time / steps);
+  const int64_t total = substeps * steps;
+  for (int64_t done = 0; done < total;) {
+    KM_TRY(km_report_progress(model->context, "steps", done / substeps, steps));
+    const int length = (int)km_min(total - done, steps_per_run(model));
+    double rows[KM_MOST_RUN_STEPS + 1][KM_ROW_SIZE];
+    KM_TRY(run_steps(model, &moving, load->time / (double)total, length, rows));
+    for (int row = done == 0 ? 0 : 1; row <= length; row++) {
+      const int64_t substep = done + row;
+      model->now = moved_on(&start, &moving, load->time * (double)substep / (double)total);
+      read_row(model, &moving, rows[row], &model->now);
+      if (points != NULL && substep % substeps == 0) {
+        points[substep / substeps] = model->now;
+      }
+    }
+    done += length;
+  }
+  return KM_OK;
+}
+
+km_status km_taylor_probe(km_taylor *model, const double gradient[9], km_taylor_point *point) {
+  KM_REQUIRE(model->context, gradient != NULL && point != NULL,
+             "the gradient or the point is NULL; give both");
+  km_load instant = {.time = 1e-100};
+  int steps = 0;
+  memcpy(instant.gradient, gradient, sizeof instant.gradient);
+  KM_TRY(km_load_steps(model->context, &instant, &steps));
+  const motion moving = split_gradient(gradient);
+  double rows[1][KM_ROW_SIZE];
+  KM_TRY(run_steps(model, &moving, 0, 0, rows));
+  *point = model->now;
+  read_row(model, &moving, rows[0], point);
+  return KM_OK;
+}
