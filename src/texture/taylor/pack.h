@@ -60,7 +60,7 @@ PACK_FUNCTION pack pack_inverse(pack x) {
 
 #define PACK_FUNCTION KM_SPECIALISED
 #define EACH_SYSTEM
-typedef real pack __attribute__((vector_size(KM_VECTOR_BYTES), aligned(sizeof(real)), may_alias));
+typedef real pack __attribute__((vector_size(KM_VECTOR_BYTES)));
 typedef real_bits pack_bits __attribute__((vector_size(KM_VECTOR_BYTES)));
 typedef pack_bits pack_mask;
 
