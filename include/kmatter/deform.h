@@ -60,8 +60,8 @@ typedef struct km_load {
   int steps;
 } km_load;
 
-/* "tension" and "compression" are along z, with equal strains across; "rolling" is plane strain that
- * lengthens x and thins z; "shear" is L12. Axes may follow, as in "tension-x" or "shear-xz".
+/* "tension" and "compression" are along z, with equal strains across; "rolling" is plane strain
+ * that lengthens x and thins z; "shear" is L12. Axes may follow, as in "tension-x" or "shear-xz".
  * `strain` is the true strain, or the shear; a negative one reverses the load. Steps are left at 0.
  */
 KM_API km_status km_load_named(km_context *context, const char *name, double strain, double rate,

@@ -8,6 +8,8 @@ from kmatter._library import Function
 KM_ALL_DEGREES = -1
 KM_MAX_DEGREE = 128
 KM_MAX_ROTATIONS = 24
+KM_MAX_SLIP_FAMILIES = 8
+KM_MAX_SLIP_SYSTEMS = 48
 KM_MAX_TEXTURE_SAMPLES = 1000000
 
 # base.h
@@ -141,6 +143,268 @@ km_basis_to_grid = Function("km_basis_to_grid", C.c_int, C.POINTER(km_basis), C.
     C.POINTER(C.c_double))
 km_basis_from_grid = Function("km_basis_from_grid", C.c_int, C.POINTER(km_basis),
     C.POINTER(C.c_double), C.POINTER(C.c_double))
+
+# laue.h
+class km_laue(IntEnum):
+    LAUE_UNKNOWN=0; LAUE_1=1; LAUE_2M=2; LAUE_MMM=3; LAUE_4M=4; LAUE_4MMM=5; LAUE_3=6; LAUE_3M=7;
+    LAUE_6M=8; LAUE_6MMM=9; LAUE_M3=10; LAUE_M3M=11
+class km_laue_setting(IntEnum):
+    SETTING_USUAL=0; SETTING_UNIQUE_A=1; SETTING_UNIQUE_C=2; SETTING_31M=3
+class km_crystal_frame(IntEnum):
+    A=0; A_STAR=1
+class km_laue_crystal(C.Structure):
+    _fields_ = (("laue", C.c_int), ("setting", C.c_int), ("frame", C.c_int), ("cell", C.c_double *
+    6),)
+km_laue_name = Function("km_laue_name", C.c_char_p, C.c_int)
+km_laue_parse = Function("km_laue_parse", C.c_int, C.POINTER(km_context), C.c_char_p,
+    C.POINTER(km_laue_crystal))
+km_laue_check = Function("km_laue_check", C.c_int, C.POINTER(km_context),
+    C.POINTER(km_laue_crystal))
+km_laue_rotations = Function("km_laue_rotations", C.c_int, C.POINTER(km_laue_crystal),
+    C.POINTER(C.c_double))
+class km_miller_kind(IntEnum):
+    PLANE=0; DIRECTION=1
+km_miller_parse = Function("km_miller_parse", C.c_int, C.POINTER(km_context),
+    C.POINTER(km_laue_crystal), C.c_char_p, C.POINTER(C.c_int), C.POINTER(C.c_double))
+km_miller_vector = Function("km_miller_vector", C.c_int, C.POINTER(km_context),
+    C.POINTER(km_laue_crystal), C.c_int, C.POINTER(C.c_double), C.POINTER(C.c_double))
+
+# orientations.h
+class km_orientation_format(IntEnum):
+    DETECT=0; ANG=1; CTF=2; TEX=3; TABLE=4
+km_orientation_format_name = Function("km_orientation_format_name", C.c_char_p, C.c_int)
+class km_angle_unit(IntEnum):
+    OF_FILE=0; DEGREE=1; RADIAN=2
+class km_frame_choice(IntEnum):
+    VENDORS_FRAME=0; X_ALONG_A=1; X_ALONG_A_STAR=2
+class km_orientation_options(C.Structure):
+    _fields_ = (("size", C.c_size_t), ("format", C.c_int), ("unit", C.c_int), ("laue", C.c_char_p),
+    ("frame", C.c_int), ("cell", C.c_double * 6), ("allows_unknown_laue", C.c_bool), ("phase",
+    C.c_char_p), ("angle_columns", C.c_char_p * 3), ("position_columns", C.c_char_p * 2),
+    ("weight_column", C.c_char_p), ("phase_column", C.c_char_p), ("confidence_column", C.c_char_p),
+    ("min_confidence", C.c_double), ("max_deviation", C.c_double), ("drops_errors", C.c_bool),
+    ("skips_positions", C.c_bool), ("on_warning", C.CFUNCTYPE(None, C.c_void_p, C.c_char_p)),
+    ("user", C.c_void_p),)
+km_orientation_options_fill = Function("km_orientation_options_fill", None,
+    C.POINTER(km_orientation_options), C.c_size_t)
+class km_orientation_reader(C.Structure): pass
+km_orientation_reader_create = Function("km_orientation_reader_create", C.c_int,
+    C.POINTER(km_context), C.c_char_p, C.POINTER(km_orientation_options),
+    C.POINTER(C.POINTER(km_orientation_reader)))
+km_orientation_reader_destroy = Function("km_orientation_reader_destroy", None,
+    C.POINTER(km_orientation_reader))
+class km_orientation_chunk(C.Structure):
+    _fields_ = (("count", C.c_int64), ("angles", C.POINTER(C.c_double)), ("weights",
+    C.POINTER(C.c_double)), ("phases", C.POINTER(C.c_int32)), ("positions", C.POINTER(C.c_double)),)
+km_orientation_reader_next = Function("km_orientation_reader_next", C.c_int,
+    C.POINTER(km_orientation_reader), C.POINTER(km_orientation_chunk))
+class km_orientation_phase(C.Structure):
+    _fields_ = (("id", C.c_int32), ("name", C.c_char_p), ("crystal", km_laue_crystal), ("count",
+    C.c_int64), ("weight", C.c_double),)
+km_orientation_reader_phase_count = Function("km_orientation_reader_phase_count", C.c_int,
+    C.POINTER(km_orientation_reader))
+km_orientation_reader_phase = Function("km_orientation_reader_phase",
+    C.POINTER(km_orientation_phase), C.POINTER(km_orientation_reader), C.c_int)
+class km_map_grid(IntEnum):
+    NO_GRID=0; SQUARE=1; HEXAGONAL=2
+class km_orientation_source(C.Structure):
+    _fields_ = (("name", C.c_char_p), ("format", C.c_int), ("unit", C.c_int), ("has_weights",
+    C.c_bool), ("has_positions", C.c_bool), ("grid", C.c_int), ("columns", C.c_int64), ("rows",
+    C.c_int64), ("step", C.c_double * 2), ("expected_rows", C.c_int64),)
+km_orientation_reader_source = Function("km_orientation_reader_source",
+    C.POINTER(km_orientation_source), C.POINTER(km_orientation_reader))
+class km_row_fate(IntEnum):
+    KEPT=0; UNINDEXED=1; OTHER_PHASE=2; LOW_CONFIDENCE=3; HIGH_DEVIATION=4; ERROR_CODE=5; CUT_OFF=6
+km_row_fate_name = Function("km_row_fate_name", C.c_char_p, C.c_int)
+km_orientation_reader_tally = Function("km_orientation_reader_tally", C.c_int64,
+    C.POINTER(km_orientation_reader), C.c_int)
+class km_tex_writer(C.Structure): pass
+km_tex_writer_create = Function("km_tex_writer_create", C.c_int, C.POINTER(km_context), C.c_char_p,
+    C.POINTER(C.POINTER(km_tex_writer)))
+km_tex_writer_destroy = Function("km_tex_writer_destroy", None, C.POINTER(km_tex_writer))
+km_tex_writer_begin = Function("km_tex_writer_begin", C.c_int, C.POINTER(km_tex_writer), C.c_char_p,
+    C.c_int64)
+km_tex_writer_add = Function("km_tex_writer_add", C.c_int, C.POINTER(km_tex_writer), C.c_int64,
+    C.POINTER(C.c_double), C.POINTER(C.c_double))
+km_tex_writer_finish = Function("km_tex_writer_finish", C.c_int, C.POINTER(km_tex_writer))
+
+# harmonics.h
+class km_harmonics(C.Structure): pass
+class km_harmonics_method(IntEnum):
+    AUTO=0; DIRECT=1; GRID=2
+class km_harmonics_total(IntEnum):
+    SUM=0; MEAN=1
+class km_harmonics_options(C.Structure):
+    _fields_ = (("size", C.c_size_t), ("precision", C.c_int), ("method", C.c_int), ("tolerance",
+    C.c_double), ("orientations", C.c_int64),)
+km_harmonics_options_fill = Function("km_harmonics_options_fill", None,
+    C.POINTER(km_harmonics_options), C.c_size_t)
+km_harmonics_create = Function("km_harmonics_create", C.c_int, C.POINTER(km_context), C.c_int,
+    C.POINTER(km_harmonics_options), C.POINTER(C.POINTER(km_harmonics)))
+km_harmonics_destroy = Function("km_harmonics_destroy", None, C.POINTER(km_harmonics))
+km_harmonics_chosen_method = Function("km_harmonics_chosen_method", C.c_int,
+    C.POINTER(km_harmonics))
+km_harmonics_bytes = Function("km_harmonics_bytes", C.c_int64, C.POINTER(km_harmonics))
+km_harmonics_get = Function("km_harmonics_get", C.c_int, C.POINTER(km_harmonics),
+    C.POINTER(km_buffer), C.c_int64, C.c_int, C.c_int, C.c_int, C.POINTER(km_complex))
+km_harmonics_set = Function("km_harmonics_set", C.c_int, C.POINTER(km_harmonics),
+    C.POINTER(km_buffer), C.c_int64, C.c_int, C.c_int, C.c_int, km_complex)
+km_harmonics_read = Function("km_harmonics_read", C.c_int, C.POINTER(km_harmonics),
+    C.POINTER(km_buffer), C.c_int64, C.c_int, C.POINTER(C.c_double))
+km_harmonics_write = Function("km_harmonics_write", C.c_int, C.POINTER(km_harmonics),
+    C.POINTER(km_buffer), C.c_int64, C.c_int, C.POINTER(C.c_double))
+km_harmonics_add = Function("km_harmonics_add", C.c_int, C.POINTER(km_harmonics), C.c_int64,
+    C.c_double, C.POINTER(km_buffer), C.POINTER(km_buffer))
+km_harmonics_scale = Function("km_harmonics_scale", C.c_int, C.POINTER(km_harmonics), C.c_int64,
+    C.c_double, C.POINTER(km_buffer))
+km_harmonics_sum = Function("km_harmonics_sum", C.c_int, C.POINTER(km_harmonics), C.c_int64,
+    C.POINTER(km_buffer), C.POINTER(km_buffer), C.c_int, C.POINTER(km_buffer))
+km_harmonics_analyse = Function("km_harmonics_analyse", C.c_int, C.POINTER(km_harmonics), C.c_int64,
+    C.POINTER(km_buffer), C.POINTER(km_buffer), C.c_int, C.POINTER(km_buffer))
+km_harmonics_synthesise = Function("km_harmonics_synthesise", C.c_int, C.POINTER(km_harmonics),
+    C.POINTER(km_buffer), C.c_int64, C.POINTER(km_buffer), C.POINTER(km_buffer))
+km_harmonics_begin = Function("km_harmonics_begin", C.c_int, C.POINTER(km_harmonics))
+km_harmonics_accumulate = Function("km_harmonics_accumulate", C.c_int, C.POINTER(km_harmonics),
+    C.c_int64, C.POINTER(km_buffer), C.POINTER(km_buffer))
+km_harmonics_collect = Function("km_harmonics_collect", C.c_int, C.POINTER(km_harmonics), C.c_int,
+    C.POINTER(km_buffer))
+km_harmonics_load = Function("km_harmonics_load", C.c_int, C.POINTER(km_harmonics),
+    C.POINTER(km_buffer))
+km_harmonics_evaluate = Function("km_harmonics_evaluate", C.c_int, C.POINTER(km_harmonics),
+    C.c_int64, C.POINTER(km_buffer), C.POINTER(km_buffer))
+
+# texture.h
+class km_sample_symmetry(IntEnum):
+    TRICLINIC=0; DIAD_X=1; DIAD_Y=2; DIAD_Z=3; ORTHORHOMBIC=4; AXIAL=5
+class km_sample_frame(C.Structure):
+    _fields_ = (("turn", C.c_double * 3), ("symmetry", C.c_int),)
+class km_texture_options(C.Structure):
+    _fields_ = (("size", C.c_size_t), ("degree", C.c_int), ("tolerance", C.c_double),
+    ("orientations", C.c_int64), ("sample", km_sample_frame),)
+km_texture_options_fill = Function("km_texture_options_fill", None, C.POINTER(km_texture_options),
+    C.c_size_t)
+class km_texture(C.Structure): pass
+km_texture_create = Function("km_texture_create", C.c_int, C.POINTER(km_context),
+    C.POINTER(km_laue_crystal), C.POINTER(km_texture_options), C.POINTER(C.POINTER(km_texture)))
+km_texture_destroy = Function("km_texture_destroy", None, C.POINTER(km_texture))
+km_texture_add = Function("km_texture_add", C.c_int, C.POINTER(km_texture), C.c_int64,
+    C.POINTER(C.c_double), C.POINTER(C.c_double))
+km_texture_add_buffer = Function("km_texture_add_buffer", C.c_int, C.POINTER(km_texture), C.c_int64,
+    C.POINTER(km_buffer), C.POINTER(km_buffer))
+km_texture_add_coefficients = Function("km_texture_add_coefficients", C.c_int,
+    C.POINTER(km_texture), C.c_int64, C.c_double, C.POINTER(C.c_double))
+km_texture_clear = Function("km_texture_clear", C.c_int, C.POINTER(km_texture))
+km_texture_trim = Function("km_texture_trim", C.c_int, C.POINTER(km_texture))
+km_texture_degree = Function("km_texture_degree", C.c_int, C.POINTER(km_texture))
+km_texture_count = Function("km_texture_count", C.c_int64, C.POINTER(km_texture))
+km_texture_crystal = Function("km_texture_crystal", C.POINTER(km_laue_crystal),
+    C.POINTER(km_texture))
+km_texture_coefficients = Function("km_texture_coefficients", C.c_int, C.POINTER(km_texture),
+    C.c_int, C.POINTER(C.c_double))
+km_texture_power = Function("km_texture_power", C.c_int, C.POINTER(km_texture),
+    C.POINTER(C.c_double))
+km_texture_kearns = Function("km_texture_kearns", C.c_int, C.POINTER(km_texture),
+    C.POINTER(C.c_double))
+class km_elastic_average(C.Structure):
+    _fields_ = (("stiffness", C.c_double * 6 * 6), ("compliance", C.c_double * 6 * 6),)
+km_stiffness_parse = Function("km_stiffness_parse", C.c_int, C.POINTER(km_context),
+    C.POINTER(km_laue_crystal), C.c_char_p, C.POINTER(C.c_double))
+km_texture_elasticity = Function("km_texture_elasticity", C.c_int, C.POINTER(km_texture),
+    C.POINTER(C.c_double), C.c_int, C.POINTER(km_elastic_average))
+km_kernel_degree = Function("km_kernel_degree", C.c_int, C.c_double, C.c_double)
+km_texture_index = Function("km_texture_index", C.c_int, C.POINTER(km_texture), C.c_double,
+    C.POINTER(C.c_double))
+km_texture_densities = Function("km_texture_densities", C.c_int, C.POINTER(km_texture), C.c_double,
+    C.c_int64, C.POINTER(C.c_double), C.POINTER(C.c_double))
+km_texture_peak = Function("km_texture_peak", C.c_int, C.POINTER(km_texture), C.c_double,
+    C.POINTER(C.c_double), C.POINTER(C.c_double))
+km_texture_pole_figure = Function("km_texture_pole_figure", C.c_int, C.POINTER(km_texture),
+    C.c_double, C.POINTER(C.c_double), C.c_int64, C.POINTER(C.c_double), C.POINTER(C.c_double))
+km_texture_inverse_pole_figure = Function("km_texture_inverse_pole_figure", C.c_int,
+    C.POINTER(km_texture), C.c_double, C.POINTER(C.c_double), C.c_int64, C.POINTER(C.c_double),
+    C.POINTER(C.c_double))
+km_texture_sample = Function("km_texture_sample", C.c_int, C.POINTER(km_texture), C.c_double,
+    C.c_int64, C.POINTER(C.c_double), C.POINTER(C.c_double))
+class km_component(C.Structure):
+    _fields_ = (("name", C.c_char * 64), ("is_fibre", C.c_bool), ("is_rolled", C.c_bool), ("frame",
+    C.c_int), ("angles", C.c_double * 3), ("crystal_direction", C.c_double * 3),
+    ("sample_direction", C.c_double * 3), ("radius", C.c_double),)
+km_component_parse = Function("km_component_parse", C.c_int, C.POINTER(km_context),
+    C.POINTER(km_laue_crystal), C.c_char_p, C.POINTER(km_component))
+km_component_name = Function("km_component_name", C.c_char_p, C.c_int, C.c_int)
+class km_census(C.Structure): pass
+km_census_create = Function("km_census_create", C.c_int, C.POINTER(km_context),
+    C.POINTER(km_laue_crystal), C.POINTER(km_sample_frame), C.c_int, C.POINTER(km_component),
+    C.POINTER(C.POINTER(km_census)))
+km_census_destroy = Function("km_census_destroy", None, C.POINTER(km_census))
+km_census_add = Function("km_census_add", C.c_int, C.POINTER(km_census), C.c_int64,
+    C.POINTER(C.c_double), C.POINTER(C.c_double))
+km_census_fractions = Function("km_census_fractions", C.c_int, C.POINTER(km_census),
+    C.POINTER(C.c_double))
+km_orientation_colours = Function("km_orientation_colours", C.c_int, C.POINTER(km_context),
+    C.POINTER(km_laue_crystal), C.POINTER(C.c_double), C.c_int64, C.POINTER(C.c_double),
+    C.POINTER(C.c_double))
+
+# deform.h
+class km_slip_family(C.Structure):
+    _fields_ = (("plane", C.c_double * 3), ("direction", C.c_double * 3), ("resistance",
+    C.c_double), ("hardening", C.c_double), ("saturation", C.c_double), ("exponent", C.c_double),)
+class km_material(C.Structure):
+    _fields_ = (("size", C.c_size_t), ("name", C.c_char * 64), ("crystal", km_laue_crystal),
+    ("rate_sensitivity", C.c_double), ("reference_rate", C.c_double), ("latent_ratio", C.c_double),
+    ("family_count", C.c_int), ("families", km_slip_family * 8),)
+km_material_fill = Function("km_material_fill", None, C.POINTER(km_material), C.c_size_t)
+km_material_name = Function("km_material_name", C.c_char_p, C.c_int)
+km_material_summary = Function("km_material_summary", C.c_char_p, C.c_int)
+km_material_named = Function("km_material_named", C.c_int, C.POINTER(km_context), C.c_char_p,
+    C.POINTER(km_material))
+km_material_read = Function("km_material_read", C.c_int, C.POINTER(km_context), C.c_char_p,
+    C.POINTER(km_material))
+class km_load(C.Structure):
+    _fields_ = (("gradient", C.c_double * 9), ("time", C.c_double), ("steps", C.c_int),)
+km_load_named = Function("km_load_named", C.c_int, C.POINTER(km_context), C.c_char_p, C.c_double,
+    C.c_double, C.POINTER(km_load))
+km_load_steps = Function("km_load_steps", C.c_int, C.POINTER(km_context), C.POINTER(km_load),
+    C.POINTER(C.c_int))
+class km_taylor(C.Structure): pass
+class km_taylor_options(C.Structure):
+    _fields_ = (("size", C.c_size_t), ("precision", C.c_int), ("max_step", C.c_double), ("seed",
+    C.c_uint64),)
+km_taylor_options_fill = Function("km_taylor_options_fill", None, C.POINTER(km_taylor_options),
+    C.c_size_t)
+km_taylor_create = Function("km_taylor_create", C.c_int, C.POINTER(km_context),
+    C.POINTER(km_material), C.c_int64, C.POINTER(C.c_double), C.POINTER(C.c_double),
+    C.POINTER(km_taylor_options), C.POINTER(C.POINTER(km_taylor)))
+km_taylor_destroy = Function("km_taylor_destroy", None, C.POINTER(km_taylor))
+km_taylor_system_count = Function("km_taylor_system_count", C.c_int, C.POINTER(km_taylor))
+class km_taylor_point(C.Structure):
+    _fields_ = (("time", C.c_double), ("strain", C.c_double * 6), ("equivalent_strain", C.c_double),
+    ("stress", C.c_double * 6), ("equivalent_stress", C.c_double), ("taylor_factor", C.c_double),
+    ("resistance", C.c_double),)
+km_taylor_deform = Function("km_taylor_deform", C.c_int, C.POINTER(km_taylor), C.POINTER(km_load),
+    C.POINTER(km_taylor_point))
+km_taylor_probe = Function("km_taylor_probe", C.c_int, C.POINTER(km_taylor), C.POINTER(C.c_double),
+    C.POINTER(km_taylor_point))
+km_taylor_r_value = Function("km_taylor_r_value", C.c_int, C.POINTER(km_taylor), C.c_double,
+    C.POINTER(C.c_double), C.POINTER(km_taylor_point))
+km_taylor_angles = Function("km_taylor_angles", C.c_int, C.POINTER(km_taylor),
+    C.POINTER(C.c_double))
+km_taylor_resistances = Function("km_taylor_resistances", C.c_int, C.POINTER(km_taylor),
+    C.POINTER(C.c_double))
+km_taylor_add_to_texture = Function("km_taylor_add_to_texture", C.c_int, C.POINTER(km_taylor),
+    C.POINTER(km_texture))
+class km_deform_options(C.Structure):
+    _fields_ = (("size", C.c_size_t), ("path", C.c_char_p), ("reading",
+    C.POINTER(km_orientation_options)), ("count", C.c_int64), ("angles", C.POINTER(C.c_double)),
+    ("weights", C.POINTER(C.c_double)), ("solver", C.POINTER(km_taylor_options)), ("degree",
+    C.c_int), ("texture_every", C.c_int), ("r_value_count", C.c_int), ("locus_count", C.c_int),
+    ("json_path", C.c_char_p), ("curve_path", C.c_char_p), ("texture_path", C.c_char_p), ("on_log",
+    C.CFUNCTYPE(None, C.c_void_p, C.c_char_p)), ("on_warning", C.CFUNCTYPE(None, C.c_void_p,
+    C.c_char_p)), ("user", C.c_void_p),)
+km_deform_options_fill = Function("km_deform_options_fill", None, C.POINTER(km_deform_options),
+    C.c_size_t)
+km_deform_run = Function("km_deform_run", C.c_int, C.POINTER(km_context), C.POINTER(km_material),
+    C.c_int, C.POINTER(km_load), C.POINTER(km_deform_options))
 
 # dft.h
 class km_dft(C.Structure): pass
@@ -328,76 +592,6 @@ km_field_destroy = Function("km_field_destroy", None, C.POINTER(km_field))
 km_field_write = Function("km_field_write", C.c_int, C.POINTER(km_context), C.c_char_p, C.c_int,
     C.POINTER(km_field))
 
-# harmonics.h
-class km_harmonics(C.Structure): pass
-class km_harmonics_method(IntEnum):
-    AUTO=0; DIRECT=1; GRID=2
-class km_harmonics_total(IntEnum):
-    SUM=0; MEAN=1
-class km_harmonics_options(C.Structure):
-    _fields_ = (("size", C.c_size_t), ("precision", C.c_int), ("method", C.c_int), ("tolerance",
-    C.c_double), ("orientations", C.c_int64),)
-km_harmonics_options_fill = Function("km_harmonics_options_fill", None,
-    C.POINTER(km_harmonics_options), C.c_size_t)
-km_harmonics_create = Function("km_harmonics_create", C.c_int, C.POINTER(km_context), C.c_int,
-    C.POINTER(km_harmonics_options), C.POINTER(C.POINTER(km_harmonics)))
-km_harmonics_destroy = Function("km_harmonics_destroy", None, C.POINTER(km_harmonics))
-km_harmonics_chosen_method = Function("km_harmonics_chosen_method", C.c_int,
-    C.POINTER(km_harmonics))
-km_harmonics_bytes = Function("km_harmonics_bytes", C.c_int64, C.POINTER(km_harmonics))
-km_harmonics_get = Function("km_harmonics_get", C.c_int, C.POINTER(km_harmonics),
-    C.POINTER(km_buffer), C.c_int64, C.c_int, C.c_int, C.c_int, C.POINTER(km_complex))
-km_harmonics_set = Function("km_harmonics_set", C.c_int, C.POINTER(km_harmonics),
-    C.POINTER(km_buffer), C.c_int64, C.c_int, C.c_int, C.c_int, km_complex)
-km_harmonics_read = Function("km_harmonics_read", C.c_int, C.POINTER(km_harmonics),
-    C.POINTER(km_buffer), C.c_int64, C.c_int, C.POINTER(C.c_double))
-km_harmonics_write = Function("km_harmonics_write", C.c_int, C.POINTER(km_harmonics),
-    C.POINTER(km_buffer), C.c_int64, C.c_int, C.POINTER(C.c_double))
-km_harmonics_add = Function("km_harmonics_add", C.c_int, C.POINTER(km_harmonics), C.c_int64,
-    C.c_double, C.POINTER(km_buffer), C.POINTER(km_buffer))
-km_harmonics_scale = Function("km_harmonics_scale", C.c_int, C.POINTER(km_harmonics), C.c_int64,
-    C.c_double, C.POINTER(km_buffer))
-km_harmonics_sum = Function("km_harmonics_sum", C.c_int, C.POINTER(km_harmonics), C.c_int64,
-    C.POINTER(km_buffer), C.POINTER(km_buffer), C.c_int, C.POINTER(km_buffer))
-km_harmonics_analyse = Function("km_harmonics_analyse", C.c_int, C.POINTER(km_harmonics), C.c_int64,
-    C.POINTER(km_buffer), C.POINTER(km_buffer), C.c_int, C.POINTER(km_buffer))
-km_harmonics_synthesise = Function("km_harmonics_synthesise", C.c_int, C.POINTER(km_harmonics),
-    C.POINTER(km_buffer), C.c_int64, C.POINTER(km_buffer), C.POINTER(km_buffer))
-km_harmonics_begin = Function("km_harmonics_begin", C.c_int, C.POINTER(km_harmonics))
-km_harmonics_accumulate = Function("km_harmonics_accumulate", C.c_int, C.POINTER(km_harmonics),
-    C.c_int64, C.POINTER(km_buffer), C.POINTER(km_buffer))
-km_harmonics_collect = Function("km_harmonics_collect", C.c_int, C.POINTER(km_harmonics), C.c_int,
-    C.POINTER(km_buffer))
-km_harmonics_load = Function("km_harmonics_load", C.c_int, C.POINTER(km_harmonics),
-    C.POINTER(km_buffer))
-km_harmonics_evaluate = Function("km_harmonics_evaluate", C.c_int, C.POINTER(km_harmonics),
-    C.c_int64, C.POINTER(km_buffer), C.POINTER(km_buffer))
-
-# laue.h
-class km_laue(IntEnum):
-    LAUE_UNKNOWN=0; LAUE_1=1; LAUE_2M=2; LAUE_MMM=3; LAUE_4M=4; LAUE_4MMM=5; LAUE_3=6; LAUE_3M=7;
-    LAUE_6M=8; LAUE_6MMM=9; LAUE_M3=10; LAUE_M3M=11
-class km_laue_setting(IntEnum):
-    SETTING_USUAL=0; SETTING_UNIQUE_A=1; SETTING_UNIQUE_C=2; SETTING_31M=3
-class km_crystal_frame(IntEnum):
-    A=0; A_STAR=1
-class km_laue_crystal(C.Structure):
-    _fields_ = (("laue", C.c_int), ("setting", C.c_int), ("frame", C.c_int), ("cell", C.c_double *
-    6),)
-km_laue_name = Function("km_laue_name", C.c_char_p, C.c_int)
-km_laue_parse = Function("km_laue_parse", C.c_int, C.POINTER(km_context), C.c_char_p,
-    C.POINTER(km_laue_crystal))
-km_laue_check = Function("km_laue_check", C.c_int, C.POINTER(km_context),
-    C.POINTER(km_laue_crystal))
-km_laue_rotations = Function("km_laue_rotations", C.c_int, C.POINTER(km_laue_crystal),
-    C.POINTER(C.c_double))
-class km_miller_kind(IntEnum):
-    PLANE=0; DIRECTION=1
-km_miller_parse = Function("km_miller_parse", C.c_int, C.POINTER(km_context),
-    C.POINTER(km_laue_crystal), C.c_char_p, C.POINTER(C.c_int), C.POINTER(C.c_double))
-km_miller_vector = Function("km_miller_vector", C.c_int, C.POINTER(km_context),
-    C.POINTER(km_laue_crystal), C.c_int, C.POINTER(C.c_double), C.POINTER(C.c_double))
-
 # matrix.h
 class km_matrix(C.Structure):
     _fields_ = (("buffer", C.POINTER(km_buffer)), ("rows", C.c_int64), ("columns", C.c_int64),
@@ -424,65 +618,6 @@ km_matrix_column_dots = Function("km_matrix_column_dots", C.c_int, C.POINTER(km_
     C.POINTER(km_matrix), C.POINTER(km_matrix), C.POINTER(km_buffer))
 km_matrix_hermiticity_error = Function("km_matrix_hermiticity_error", C.c_int,
     C.POINTER(km_matrix_plan), C.POINTER(km_matrix), C.POINTER(C.c_double))
-
-# orientations.h
-class km_orientation_format(IntEnum):
-    DETECT=0; ANG=1; CTF=2; TEX=3; TABLE=4
-km_orientation_format_name = Function("km_orientation_format_name", C.c_char_p, C.c_int)
-class km_angle_unit(IntEnum):
-    OF_FILE=0; DEGREE=1; RADIAN=2
-class km_frame_choice(IntEnum):
-    VENDORS_FRAME=0; X_ALONG_A=1; X_ALONG_A_STAR=2
-class km_orientation_options(C.Structure):
-    _fields_ = (("size", C.c_size_t), ("format", C.c_int), ("unit", C.c_int), ("laue", C.c_char_p),
-    ("frame", C.c_int), ("cell", C.c_double * 6), ("allows_unknown_laue", C.c_bool), ("phase",
-    C.c_char_p), ("angle_columns", C.c_char_p * 3), ("position_columns", C.c_char_p * 2),
-    ("weight_column", C.c_char_p), ("phase_column", C.c_char_p), ("confidence_column", C.c_char_p),
-    ("min_confidence", C.c_double), ("max_deviation", C.c_double), ("drops_errors", C.c_bool),
-    ("skips_positions", C.c_bool), ("on_warning", C.CFUNCTYPE(None, C.c_void_p, C.c_char_p)),
-    ("user", C.c_void_p),)
-km_orientation_options_fill = Function("km_orientation_options_fill", None,
-    C.POINTER(km_orientation_options), C.c_size_t)
-class km_orientation_reader(C.Structure): pass
-km_orientation_reader_create = Function("km_orientation_reader_create", C.c_int,
-    C.POINTER(km_context), C.c_char_p, C.POINTER(km_orientation_options),
-    C.POINTER(C.POINTER(km_orientation_reader)))
-km_orientation_reader_destroy = Function("km_orientation_reader_destroy", None,
-    C.POINTER(km_orientation_reader))
-class km_orientation_chunk(C.Structure):
-    _fields_ = (("count", C.c_int64), ("angles", C.POINTER(C.c_double)), ("weights",
-    C.POINTER(C.c_double)), ("phases", C.POINTER(C.c_int32)), ("positions", C.POINTER(C.c_double)),)
-km_orientation_reader_next = Function("km_orientation_reader_next", C.c_int,
-    C.POINTER(km_orientation_reader), C.POINTER(km_orientation_chunk))
-class km_orientation_phase(C.Structure):
-    _fields_ = (("id", C.c_int32), ("name", C.c_char_p), ("crystal", km_laue_crystal), ("count",
-    C.c_int64), ("weight", C.c_double),)
-km_orientation_reader_phase_count = Function("km_orientation_reader_phase_count", C.c_int,
-    C.POINTER(km_orientation_reader))
-km_orientation_reader_phase = Function("km_orientation_reader_phase",
-    C.POINTER(km_orientation_phase), C.POINTER(km_orientation_reader), C.c_int)
-class km_map_grid(IntEnum):
-    NO_GRID=0; SQUARE=1; HEXAGONAL=2
-class km_orientation_source(C.Structure):
-    _fields_ = (("name", C.c_char_p), ("format", C.c_int), ("unit", C.c_int), ("has_weights",
-    C.c_bool), ("has_positions", C.c_bool), ("grid", C.c_int), ("columns", C.c_int64), ("rows",
-    C.c_int64), ("step", C.c_double * 2), ("expected_rows", C.c_int64),)
-km_orientation_reader_source = Function("km_orientation_reader_source",
-    C.POINTER(km_orientation_source), C.POINTER(km_orientation_reader))
-class km_row_fate(IntEnum):
-    KEPT=0; UNINDEXED=1; OTHER_PHASE=2; LOW_CONFIDENCE=3; HIGH_DEVIATION=4; ERROR_CODE=5; CUT_OFF=6
-km_row_fate_name = Function("km_row_fate_name", C.c_char_p, C.c_int)
-km_orientation_reader_tally = Function("km_orientation_reader_tally", C.c_int64,
-    C.POINTER(km_orientation_reader), C.c_int)
-class km_tex_writer(C.Structure): pass
-km_tex_writer_create = Function("km_tex_writer_create", C.c_int, C.POINTER(km_context), C.c_char_p,
-    C.POINTER(C.POINTER(km_tex_writer)))
-km_tex_writer_destroy = Function("km_tex_writer_destroy", None, C.POINTER(km_tex_writer))
-km_tex_writer_begin = Function("km_tex_writer_begin", C.c_int, C.POINTER(km_tex_writer), C.c_char_p,
-    C.c_int64)
-km_tex_writer_add = Function("km_tex_writer_add", C.c_int, C.POINTER(km_tex_writer), C.c_int64,
-    C.POINTER(C.c_double), C.POINTER(C.c_double))
-km_tex_writer_finish = Function("km_tex_writer_finish", C.c_int, C.POINTER(km_tex_writer))
 
 # propagator.h
 class km_propagator(C.Structure): pass
@@ -631,78 +766,6 @@ km_pscf_options_fill = Function("km_pscf_options_fill", None, C.POINTER(km_pscf_
     C.c_size_t)
 km_pscf_run = Function("km_pscf_run", C.c_int, C.POINTER(km_context), C.c_char_p, C.c_char_p,
     C.POINTER(km_pscf_options))
-
-# texture.h
-class km_sample_symmetry(IntEnum):
-    TRICLINIC=0; DIAD_X=1; DIAD_Y=2; DIAD_Z=3; ORTHORHOMBIC=4; AXIAL=5
-class km_sample_frame(C.Structure):
-    _fields_ = (("turn", C.c_double * 3), ("symmetry", C.c_int),)
-class km_texture_options(C.Structure):
-    _fields_ = (("size", C.c_size_t), ("degree", C.c_int), ("tolerance", C.c_double),
-    ("orientations", C.c_int64), ("sample", km_sample_frame),)
-km_texture_options_fill = Function("km_texture_options_fill", None, C.POINTER(km_texture_options),
-    C.c_size_t)
-class km_texture(C.Structure): pass
-km_texture_create = Function("km_texture_create", C.c_int, C.POINTER(km_context),
-    C.POINTER(km_laue_crystal), C.POINTER(km_texture_options), C.POINTER(C.POINTER(km_texture)))
-km_texture_destroy = Function("km_texture_destroy", None, C.POINTER(km_texture))
-km_texture_add = Function("km_texture_add", C.c_int, C.POINTER(km_texture), C.c_int64,
-    C.POINTER(C.c_double), C.POINTER(C.c_double))
-km_texture_add_buffer = Function("km_texture_add_buffer", C.c_int, C.POINTER(km_texture), C.c_int64,
-    C.POINTER(km_buffer), C.POINTER(km_buffer))
-km_texture_add_coefficients = Function("km_texture_add_coefficients", C.c_int,
-    C.POINTER(km_texture), C.c_int64, C.c_double, C.POINTER(C.c_double))
-km_texture_clear = Function("km_texture_clear", C.c_int, C.POINTER(km_texture))
-km_texture_trim = Function("km_texture_trim", C.c_int, C.POINTER(km_texture))
-km_texture_degree = Function("km_texture_degree", C.c_int, C.POINTER(km_texture))
-km_texture_count = Function("km_texture_count", C.c_int64, C.POINTER(km_texture))
-km_texture_crystal = Function("km_texture_crystal", C.POINTER(km_laue_crystal),
-    C.POINTER(km_texture))
-km_texture_coefficients = Function("km_texture_coefficients", C.c_int, C.POINTER(km_texture),
-    C.c_int, C.POINTER(C.c_double))
-km_texture_power = Function("km_texture_power", C.c_int, C.POINTER(km_texture),
-    C.POINTER(C.c_double))
-km_texture_kearns = Function("km_texture_kearns", C.c_int, C.POINTER(km_texture),
-    C.POINTER(C.c_double))
-class km_elastic_average(C.Structure):
-    _fields_ = (("stiffness", C.c_double * 6 * 6), ("compliance", C.c_double * 6 * 6),)
-km_stiffness_parse = Function("km_stiffness_parse", C.c_int, C.POINTER(km_context),
-    C.POINTER(km_laue_crystal), C.c_char_p, C.POINTER(C.c_double))
-km_texture_elasticity = Function("km_texture_elasticity", C.c_int, C.POINTER(km_texture),
-    C.POINTER(C.c_double), C.c_int, C.POINTER(km_elastic_average))
-km_kernel_degree = Function("km_kernel_degree", C.c_int, C.c_double, C.c_double)
-km_texture_index = Function("km_texture_index", C.c_int, C.POINTER(km_texture), C.c_double,
-    C.POINTER(C.c_double))
-km_texture_densities = Function("km_texture_densities", C.c_int, C.POINTER(km_texture), C.c_double,
-    C.c_int64, C.POINTER(C.c_double), C.POINTER(C.c_double))
-km_texture_peak = Function("km_texture_peak", C.c_int, C.POINTER(km_texture), C.c_double,
-    C.POINTER(C.c_double), C.POINTER(C.c_double))
-km_texture_pole_figure = Function("km_texture_pole_figure", C.c_int, C.POINTER(km_texture),
-    C.c_double, C.POINTER(C.c_double), C.c_int64, C.POINTER(C.c_double), C.POINTER(C.c_double))
-km_texture_inverse_pole_figure = Function("km_texture_inverse_pole_figure", C.c_int,
-    C.POINTER(km_texture), C.c_double, C.POINTER(C.c_double), C.c_int64, C.POINTER(C.c_double),
-    C.POINTER(C.c_double))
-km_texture_sample = Function("km_texture_sample", C.c_int, C.POINTER(km_texture), C.c_double,
-    C.c_int64, C.POINTER(C.c_double), C.POINTER(C.c_double))
-class km_component(C.Structure):
-    _fields_ = (("name", C.c_char * 64), ("is_fibre", C.c_bool), ("is_rolled", C.c_bool), ("frame",
-    C.c_int), ("angles", C.c_double * 3), ("crystal_direction", C.c_double * 3),
-    ("sample_direction", C.c_double * 3), ("radius", C.c_double),)
-km_component_parse = Function("km_component_parse", C.c_int, C.POINTER(km_context),
-    C.POINTER(km_laue_crystal), C.c_char_p, C.POINTER(km_component))
-km_component_name = Function("km_component_name", C.c_char_p, C.c_int, C.c_int)
-class km_census(C.Structure): pass
-km_census_create = Function("km_census_create", C.c_int, C.POINTER(km_context),
-    C.POINTER(km_laue_crystal), C.POINTER(km_sample_frame), C.c_int, C.POINTER(km_component),
-    C.POINTER(C.POINTER(km_census)))
-km_census_destroy = Function("km_census_destroy", None, C.POINTER(km_census))
-km_census_add = Function("km_census_add", C.c_int, C.POINTER(km_census), C.c_int64,
-    C.POINTER(C.c_double), C.POINTER(C.c_double))
-km_census_fractions = Function("km_census_fractions", C.c_int, C.POINTER(km_census),
-    C.POINTER(C.c_double))
-km_orientation_colours = Function("km_orientation_colours", C.c_int, C.POINTER(km_context),
-    C.POINTER(km_laue_crystal), C.POINTER(C.c_double), C.c_int64, C.POINTER(C.c_double),
-    C.POINTER(C.c_double))
 
 # texture_job.h
 class km_texture_job_options(C.Structure):

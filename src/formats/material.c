@@ -147,7 +147,8 @@ static km_status read_value(reader *in, key which, int64_t line) {
   if (which == NAME) {
     read_phrase(text, line, "", material->name);
   } else if (which == SYMMETRY) {
-    status = km_laue_parse(text->context, km_word_show(km_text_name(text)).text, &material->crystal);
+    status =
+        km_laue_parse(text->context, km_word_show(km_text_name(text)).text, &material->crystal);
   } else if (which == SLIP) {
     status = start_family(in);
   } else {

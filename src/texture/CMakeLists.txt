@@ -2,4 +2,3 @@ km_sources(census.c components.c elastic.c kernel.c laue.c map.c miller.c odf.c 
   series.c texture.c)
 km_vector_sources(cpu/census.c)
 add_subdirectory(taylor)
-km_sources(kernel.c laue.c series.c texture.c)

@@ -54,9 +54,10 @@ static km_status find_phase(km_context *context, const km_orientation_reader *re
   const char *kind = source->format == KM_FORMAT_TEX ? "block" : "phase";
   for (int index = 0; index < km_orientation_reader_phase_count(reader); index++) {
     const km_orientation_phase *phase = km_orientation_reader_phase(reader, index);
-    KM_REQUIRE(context, phase->count == 0 || *only == NULL || *only == phase,
-               "%s: %ss %d and %d both have grains, and the model takes one; choose it with --phase",
-               source->name, kind, (*only)->id, phase->id);
+    KM_REQUIRE(
+        context, phase->count == 0 || *only == NULL || *only == phase,
+        "%s: %ss %d and %d both have grains, and the model takes one; choose it with --phase",
+        source->name, kind, (*only)->id, phase->id);
     *only = phase->count > 0 ? phase : *only;
   }
   return KM_OK;
@@ -90,7 +91,8 @@ static km_status read_rows(km_deform_job *job, km_orientation_reader *reader) {
   KM_REQUIRE(context, phase != NULL,
              "%s: no row is indexed and passes the filters; check them with kmatter texture",
              source->name);
-  KM_REQUIRE(context, phase->crystal.laue == KM_LAUE_UNKNOWN || phase->crystal.laue == crystal->laue,
+  KM_REQUIRE(context,
+             phase->crystal.laue == KM_LAUE_UNKNOWN || phase->crystal.laue == crystal->laue,
              "%s: the grains are %s and the material %s is %s; give a material that suits them",
              source->name, km_laue_name(phase->crystal.laue), job->material.name,
              km_laue_name(crystal->laue));

@@ -16,11 +16,10 @@ km_status km_deform_note_texture(km_deform_job *job) {
   const int64_t step = km_max(0, job->point_count - 1);
   const km_taylor_point *point = &job->points[step];
   const int reals = KM_COEFFICIENTS_REALS(kept_degree);
-  json_t *entry =
-      json_pack("{sI sf sf so so}", "step", (json_int_t)step, "time", point->time,
-                "equivalent_strain", point->equivalent_strain, "power",
-                km_json_reals(degree + 1, job->power), "gsh_symmetrised",
-                km_json_reals(reals, coefficients));
+  json_t *entry = json_pack("{sI sf sf so so}", "step", (json_int_t)step, "time", point->time,
+                            "equivalent_strain", point->equivalent_strain, "power",
+                            km_json_reals(degree + 1, job->power), "gsh_symmetrised",
+                            km_json_reals(reals, coefficients));
   if (json_array_append_new(job->textures, entry) != 0) {
     return KM_FAIL(job->context, KM_ERROR_MEMORY, "the textures do not fit in memory; take fewer");
   }
@@ -47,11 +46,11 @@ static json_t *describe_material(const km_deform_job *job) {
   for (int index = 0; index < material->family_count; index++) {
     const km_slip_family *family = &material->families[index];
     json_array_append_new(
-        families, json_pack("{so so sf sf so so}", "plane", km_json_reals(3, family->plane),
-                            "direction", km_json_reals(3, family->direction), "resistance_MPa",
-                            family->resistance, "hardening_MPa", family->hardening,
-                            "saturation_MPa", km_json_real(family->saturation), "exponent",
-                            km_json_real(family->exponent)));
+        families,
+        json_pack("{so so sf sf so so}", "plane", km_json_reals(3, family->plane), "direction",
+                  km_json_reals(3, family->direction), "resistance_MPa", family->resistance,
+                  "hardening_MPa", family->hardening, "saturation_MPa",
+                  km_json_real(family->saturation), "exponent", km_json_real(family->exponent)));
   }
   return json_pack("{so ss so sf sf sf si so}", "name", km_json_text(material->name), "laue",
                    km_laue_name(material->crystal.laue), "cell",

@@ -71,10 +71,11 @@ static void warn_of_trace(const km_deform_job *job, int index) {
   const double *gradient = job->loads[index].gradient;
   const double trace = gradient[0] + gradient[4] + gradient[8];
   if (fabs(trace) > 1e-4 * (fabs(gradient[0]) + fabs(gradient[4]) + fabs(gradient[8]))) {
-    km_deform_warn(job,
-                   "the gradient of load %d has the trace %g, but slip keeps the volume, so a third "
-                   "of that is taken off each diagonal entry; give a traceless one to choose how",
-                   index + 1, trace);
+    km_deform_warn(
+        job,
+        "the gradient of load %d has the trace %g, but slip keeps the volume, so a third "
+        "of that is taken off each diagonal entry; give a traceless one to choose how",
+        index + 1, trace);
   }
 }
 

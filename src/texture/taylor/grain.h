@@ -251,7 +251,8 @@ KM_INLINE void start_grain(const slip_law *law, const km_grain_arrays *grains, b
 KM_INLINE void find_grain_angles(const km_grain_arrays *grains, int64_t grain) {
   double quaternion[4];
   for (int k = 0; k < 4; k++) {
-    quaternion[k] = ((const real *)grains->state)[(KM_GRAIN_QUATERNION + k) * grains->stride + grain];
+    quaternion[k] =
+        ((const real *)grains->state)[(KM_GRAIN_QUATERNION + k) * grains->stride + grain];
   }
   km_quaternion_to_angles(quaternion, grains->angles + 3 * grain);
 }

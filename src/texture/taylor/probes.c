@@ -18,8 +18,11 @@ static km_status pull(km_taylor *model, double angle, double share, km_taylor_po
   const double s = sin(angle);
   const double rate = model->material.reference_rate;
   const double shear = rate * (1 + share) * c * s;
-  const double gradient[9] = {[0] = rate * (c * c - share * s * s), [1] = shear, [3] = shear,
-                              [4] = rate * (s * s - share * c * c), [8] = rate * (share - 1)};
+  const double gradient[9] = {[0] = rate * (c * c - share * s * s),
+                              [1] = shear,
+                              [3] = shear,
+                              [4] = rate * (s * s - share * c * c),
+                              [8] = rate * (share - 1)};
   KM_TRY(km_report_progress(model->context, "r-value at degrees", lround(angle * 180 / M_PI), 0));
   KM_TRY(km_taylor_probe(model, gradient, point));
   const double *stress = point->stress;

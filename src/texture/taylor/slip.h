@@ -171,7 +171,8 @@ PACK_FUNCTION pack_mask solve_slip(const slip_law *law, int count, const pack co
       error += e * e * (u[a] + RATE_TOLERANCE / (IDLE_TOLERANCE * IDLE_TOLERANCE));
       rates[a] = u[a] * (t[a] + e);
     }
-    /* A grain that has converged waits for the rest of its pack, so they do not alter its result. */
+    /* A grain that has converged waits for the rest of its pack, so they do not alter its result.
+     */
     const pack_mask has_converged = error < RATE_TOLERANCE;
     const bool is_last = pack_all(has_converged) || iteration == MOST_ITERATIONS;
     const pack share = pack_inverse(excess);

@@ -90,7 +90,8 @@ static km_status advance(km_context *context, const km_slip_systems *systems,
   const int values = (run.steps + 1) * KM_ROW_SIZE;
   KM_TRY(KM_CUDA(context, cudaMemsetAsync(grains->part_rows, 0,
                                           sizeof(double) * values * grains->parts, stream)));
-  const auto kernel = law.count == CUBIC_SYSTEMS ? advance_kernel<CUBIC_SYSTEMS> : advance_kernel<0>;
+  const auto kernel =
+      law.count == CUBIC_SYSTEMS ? advance_kernel<CUBIC_SYSTEMS> : advance_kernel<0>;
   kernel<<<grains->parts, WARP, 0, stream>>>(law, run, *grains);
   sum_kernel<<<values, THREADS, 0, stream>>>(*grains);
   return KM_LAUNCHED(context);
