@@ -16,7 +16,8 @@ static const char help[] =
     "  --tolerance T              of the coefficients (default 1e-6)\n"
     "  --sample-symmetry NAME     none (default), orthorhombic, axial (about z), diad-x, -y or -z\n"
     "  --rotate TURNS             turn the sample first: x:180, z:90,x:-90, or Euler angles\n"
-    "  --report-frame a|a*|file   the crystal's x in sections, typed angles and stiffnesses (a)\n"
+    "  --report-frame NAME        of sections, typed angles, stiffnesses: edax (default), oxford, "
+    "file\n"
     "\n"
     "These five may be repeated, may start with 'PHASE:', and replace the usual ones; or give "
     "none:\n"
@@ -134,7 +135,7 @@ static bool is_zero(const char *text) {
 static bool take_choice(int code, km_texture_job_options *options) {
   static const char *const symmetries[] = {"none",         "diad-x", "diad-y", "diad-z",
                                            "orthorhombic", "axial",  NULL};
-  static const char *const frames[] = {"file", "a", "a*", NULL};
+  static const char *const frames[] = {"file", "edax", "oxford", NULL};
   static const char *const projections[] = {"equal-area", "stereographic", NULL};
   int index = 0;
   bool is_valid = false;
