@@ -21,10 +21,28 @@ enum {
 static const double threaded_run_nanoseconds = 2.5e5;
 static const double threaded_stage_nanoseconds = 5e3;
 
+/* Checking each load makes a product ten times as slow, so under the sanitizers a block checks the
+ * three spans that it touches, once. */
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#define CHECKED_BY_SPANS __attribute__((no_sanitize("address", "undefined"), optimize("O3")))
+#define CHECK_SPAN(start, count)                                                                   \
+  (__asan_region_is_poisoned((void *)(start), (size_t)(count) * sizeof *(start)) != NULL           \
+       ? __builtin_trap()                                                                          \
+       : (void)0)
+#else
+#define CHECKED_BY_SPANS
+#define CHECK_SPAN(start, count) (void)0
+#endif
+
 /* `vectors` registers of rows of the product, for BLOCK_LINES lines of a packed tile. */
-static inline __attribute__((always_inline)) void
+CHECKED_BY_SPANS static inline __attribute__((always_inline)) void
 multiply_block(int vectors, int inputs, int64_t height, const km_real *matrix,
                const km_real *packed, km_real *product) {
+  CHECK_SPAN(matrix, (inputs - 1) * height + vectors * WIDTH);
+  CHECK_SPAN(packed, (inputs - 1) / KM_TILE * KM_TILE * (KM_TILE - 1) + inputs +
+                         (BLOCK_LINES - 1) * KM_TILE);
+  CHECK_SPAN(product, (BLOCK_LINES - 1) * height + vectors * WIDTH);
   vector sums[BLOCK_LINES][BLOCK_VECTORS] = {0};
   /* Unrolled, this loop would run out of registers. */
 #pragma GCC unroll 1
@@ -45,8 +63,8 @@ multiply_block(int vectors, int inputs, int64_t height, const km_real *matrix,
 }
 
 /* product[line][height], for the first `lines` lines of a packed tile. */
-static void multiply_tile(const km_pass *pass, int lines, const km_real *matrix,
-                          const km_real *packed, km_real *product) {
+CHECKED_BY_SPANS static void multiply_tile(const km_pass *pass, int lines, const km_real *matrix,
+                                           const km_real *packed, km_real *product) {
   const int64_t height = km_pass_height(pass);
   const int inputs = (int)pass->inputs;
   int64_t row = 0;
