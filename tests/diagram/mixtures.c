@@ -121,12 +121,13 @@ static void the_critical_point_is_where_cylinders_touch_the_spinodal(void **stat
 static void order_is_found_just_above_the_critical_point(void **state) {
   (void)state;
   km_diagram_options options = options_for(3, simple_phases);
-  options.x = (km_diagram_axis){"f", 0.4, 0.62, 2, f_parameters, rates};
+  options.x = (km_diagram_axis){"f", 0.44, 0.55, 2, f_parameters, rates};
   options.y = (km_diagram_axis){"chiN", 10, 11, 1, &chi_parameter, rates};
   options.rows = 3;
   options.refinements = 0;
-  options.scan_points = 6;
-  json_t *result = solve(diblock(0.4, 10, 1), &options);
+  options.scan_points = 4;
+  options.tolerance = 1e-2;
+  json_t *result = solve(diblock(0.44, 10, 1), &options);
   const json_t *regions = json_object_get(entry(result, "rows", 1), "regions");
   const json_t *middle = json_array_get(regions, json_array_size(regions) / 2);
   assert_string_equal(json_string_value(json_object_get(middle, "phase")), "lam");

@@ -6,8 +6,7 @@
 #include "crystal/basis.h"
 #include "scft/solver.h"
 
-km_status km_pattern_allocate(km_context *context, int monomers, int64_t count,
-                              km_pattern *pattern) {
+static km_status allocate(km_context *context, int monomers, int64_t count, km_pattern *pattern) {
   km_pattern_release(pattern);
   KM_ALLOCATE(pattern->stars, km_new_object(context, (size_t)count * sizeof *pattern->stars));
   KM_ALLOCATE(pattern->w, km_new_object(context, (size_t)(count * monomers) * sizeof *pattern->w));
@@ -28,7 +27,7 @@ static km_star star_of(const km_basis *basis, int64_t function) {
 
 km_status km_pattern_allocate_for(km_context *context, int monomers, const km_basis *basis,
                                   km_pattern *pattern) {
-  KM_TRY(km_pattern_allocate(context, monomers, km_basis_count(basis), pattern));
+  KM_TRY(allocate(context, monomers, km_basis_count(basis), pattern));
   for (int64_t f = 0; f < pattern->count; f++) {
     const km_star star = star_of(basis, f);
     memcpy(pattern->stars[f].label, star.label, sizeof star.label);

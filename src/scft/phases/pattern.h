@@ -18,12 +18,9 @@ typedef struct km_pattern {
   double *w;              /* [monomers][count] basis coefficients */
 } km_pattern;
 
-/* Gives the pattern room for this many stars, all zero, in place of what it held. */
-km_status km_pattern_allocate(km_context *context, int monomers, int64_t count,
-                              km_pattern *pattern);
 void km_pattern_release(km_pattern *pattern);
 
-/* The same, with the stars of a basis. */
+/* Gives the pattern the stars of a basis, all zero, in place of what it held. */
 km_status km_pattern_allocate_for(km_context *context, int monomers, const km_basis *basis,
                                   km_pattern *pattern);
 
