@@ -24,11 +24,10 @@ static void every_spelling_gives_the_same_rows(void **state) {
       "phi1,Phi,phi2\n10.5,20,30.25\n-40,50.125,300\n",
       "\xEF\xBB\xBFphi1,Phi,phi2\r\n10.5,20,30.25\r\n-40,50.125,300\r\n\x1A",
       "phi1,Phi,phi2\r10.5,20,30.25\r-40,50.125,300\x1A",
-      "PHI1;PHI;PHI2\n10,5;20;30,25\n-40;50,125;300",
-      "sep=;\nScan 3 of 7;;\nphi1 Phi phi2 of bar 2;;\n;;\nphi2;phi1;phi\n;;\n30,25;10,5;20\n\n"
-      "300;-40;50,125\n;;\n,,\n",
-      "\"a, b\",\"phi1\",\"Phi\",\"phi2\"\n\"x \"\"y\"\", "
-      "z\",\"10,5\",20,\"30,25\"\n,-40,\"50,125\",300\n",
+      "Scan 3 of 7;;\nPHI1;PHI;PHI2\n10,5;20;30,25\n-40;50,125;300",
+      "sep=;\nphi1 Phi phi2 of bar 2;;\n;;\nphi2;phi1;phi\n30,25;10,5;20\n300;-40;50,125",
+      "phi1;Phi;phi2\n;;\n10,5;20;30,25\n\n-40;50,125;300\n;;\n,,\n",
+      "n,\"phi1\",Phi,phi2\n\"x \"\"y\"\", z\",\"10,5\",20,\"30,25\"\n,-40,\"50,125\",300\n",
       "Grain ID\tEuler 1\tEuler 2\tEuler 3\t\n\t10.5\t20\t30.25\t\n2\t-40\t50.125\t300",
       "n\tEuler1\t Euler2\t Euler3\n1\t 10.5  20  30.25\n2\t -40  50.125  300\n",
       "  phi1   Phi  phi2\n  ----  ---- ----\n 1.05e1 +20. 3025E-2 # first\n# note\n-40 50.125 "

@@ -142,8 +142,7 @@ static int64_t rows_read(const km_orientation_reader *reader) {
 static km_status finish(km_orientation_reader *reader) {
   static const char *const oddities[KM_ODDITIES] = {
       [KM_RAGGED] = "another number of fields than the first; check that no column is shifted",
-      [KM_STRAY_PHASE] = "a phase number that the header lacks, and count for its one phase; "
-                         "check the header",
+      [KM_STRAY_PHASE] = "a phase that the header lacks, and count for its only one; check it",
       [KM_WILD_ANGLE] = "an angle far beyond a full turn, and count as unindexed; check the unit"};
   reader->has_ended = true;
   for (int oddity = 0; oddity < KM_ODDITIES; oddity++) {
