@@ -11,7 +11,7 @@
 
 #include "core/arithmetic.h"
 #include "core/context.h"
-#include "harness.h"
+#include "kmatter/orientations.h"
 
 enum {
   COLUMNS = 10000,
@@ -43,7 +43,8 @@ static char *put_real(char *text, double value) {
 }
 
 static double uniform(double most) {
-  return most * (bench_random() + 1) / 2;
+  static unsigned short seed[3] = {1, 2, 3};
+  return most * erand48(seed);
 }
 
 /* Two phases and 5 % unindexed. No point is like its neighbour, which is the hardest case for the
@@ -58,7 +59,7 @@ static char *put_row(char *text, int64_t row) {
     return stpcpy(text, "0\t3\t0.0000\t0.0000\t0.0000\t0.0000\t85\t0\r\n");
   }
   text = put_real(stpcpy(text, "8\t0\t"), uniform(360));
-  text = put_real(put_real(text, acos(bench_random()) * 180 / KM_PI), uniform(360));
+  text = put_real(put_real(text, acos(uniform(2) - 1) * 180 / KM_PI), uniform(360));
   return stpcpy(put_real(text, uniform(1)), "124\t207\r\n");
 }
 
@@ -84,16 +85,18 @@ static void read_alone(const char *path, int threads, int64_t rows) {
   km_context_options settings;
   km_context_options_init(&settings);
   settings.threads = threads;
-  bench_check(km_context_create(&settings, &bench_context));
+  km_context *context = NULL;
+  require(km_context_create(&settings, &context) == KM_OK, "making a context");
   km_orientation_options options;
   km_orientation_options_init(&options);
   options.skips_positions = true;
   km_orientation_reader *reader = NULL;
-  bench_check(km_orientation_reader_create(bench_context, path, &options, &reader));
-  km_orientation_chunk chunk;
-  do {
-    bench_check(km_orientation_reader_next(reader, &chunk));
-  } while (chunk.count > 0);
+  km_orientation_chunk chunk = {.count = 1};
+  km_status status = km_orientation_reader_create(context, path, &options, &reader);
+  while (status == KM_OK && chunk.count > 0) {
+    status = km_orientation_reader_next(reader, &chunk);
+  }
+  require(status == KM_OK, km_context_message(context));
   _exit(km_orientation_reader_tally(reader, KM_FATE_KEPT) +
             km_orientation_reader_tally(reader, KM_FATE_UNINDEXED) !=
         rows);
