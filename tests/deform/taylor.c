@@ -205,6 +205,21 @@ static void any_material_and_path_converges(void **state) {
   }
 }
 
+/* Within rounding of an ideal orientation, part of the stress is almost free. */
+static void nearly_ideal_orientations_converge(void **state) {
+  (void)state;
+  const km_material material = plastic_fcc();
+  double goss[40][3];
+  for (int grain = 0; grain < 40; grain++) {
+    const double offset = 1e-16 * pow(1.5, grain);
+    goss[grain][0] = offset;
+    goss[grain][1] = M_PI / 4 + offset;
+    goss[grain][2] = -offset;
+  }
+  assert_near(probe(&material, 40, goss[0], NULL, rolling).taylor_factor * 2 / sqrt(3), sqrt(6),
+              1e-6);
+}
+
 /* A cube sheet thins and narrows alike when pulled along x, and at 45 degrees hardly narrows. */
 static void r_values_follow_the_symmetry(void **state) {
   (void)state;
@@ -273,6 +288,7 @@ TEST_MAIN(cmocka_unit_test(uniform_fcc_has_taylors_factor),
           cmocka_unit_test(a_weight_counts_as_copies),
           cmocka_unit_test(the_limits_of_the_rate_sensitivity_hold),
           cmocka_unit_test(any_material_and_path_converges),
+          cmocka_unit_test(nearly_ideal_orientations_converge),
           cmocka_unit_test(r_values_follow_the_symmetry),
           cmocka_unit_test(the_texture_on_the_device_is_that_of_the_angles),
           cmocka_unit_test(impossible_input_is_refused))

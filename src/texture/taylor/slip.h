@@ -14,15 +14,19 @@ enum {
 
 /* The error allowed in a slip rate; the last Newton step allowed for a system that hardly slips, as
  * a change in the logarithm of its rate; and what is added to the Hessian's diagonal, over its
- * trace, for grains with fewer than five active systems. */
+ * trace, for grains with fewer than five active systems. Such a grain's stress can creep for ever
+ * after a residual of the order of rounding, so once the bold iterations are spent, noise will do.
+ */
 #if KM_REAL_BITS == 32
 #define RATE_TOLERANCE 1e-5F
 #define IDLE_TOLERANCE 0.5F
 #define RIDGE 1e-6F
+#define NOISE_SQUARED 1e-8F
 #else
 #define RATE_TOLERANCE 1e-6
 #define IDLE_TOLERANCE 0.05
 #define RIDGE 1e-12
+#define NOISE_SQUARED 1e-18
 #endif
 
 /* km_slip_systems in the working precision. It fits in a kernel's arguments, which a GPU keeps in
@@ -158,7 +162,8 @@ PACK_FUNCTION pack_mask solve_slip(const slip_law *law, int count, const pack co
     }
     pack step[5];
     const pack residual = newton_step(law, count, compliance, d, t, u, step);
-    const real boldness = iteration <= BOLD_ITERATIONS ? (real)0.1 : (real)1e-4;
+    const bool is_bold = iteration <= BOLD_ITERATIONS;
+    const real boldness = is_bold ? (real)0.1 : (real)1e-4;
     const pack free_ratio = pack_power(boldness * residual, law->m / 2);
     pack error = pack_of(0);
     pack excess = pack_of(1 + law->n_less_one); /* n over the share of the step to take */
@@ -173,7 +178,8 @@ PACK_FUNCTION pack_mask solve_slip(const slip_law *law, int count, const pack co
     }
     /* A grain that has converged waits for the rest of its pack, so they do not alter its result.
      */
-    const pack_mask has_converged = error < RATE_TOLERANCE;
+    const pack_mask has_converged =
+        (error < RATE_TOLERANCE) | (residual < (real)(is_bold ? 0 : NOISE_SQUARED));
     const bool is_last = pack_all(has_converged) || iteration == MOST_ITERATIONS;
     const pack share = pack_inverse(excess);
     const pack length = is_last ? share : pack_choose(has_converged, pack_of(0), share);
@@ -196,7 +202,7 @@ PACK_FUNCTION void harden(const slip_law *law, int count, const pack resistance[
   for (int a = 0; a < count; a++) {
     const int f = law->family[a];
     const pack left = 1 - resistance[a] * law->families[f].inverse_saturation;
-    const pack power = pack_power(pack_abs(left), law->families[f].exponent);
+    const pack power = pack_power(pack_max(left, pack_of(0)), law->families[f].exponent);
     const pack own =
         pack_choose(left > 0, law->families[f].modulus * power * pack_abs(rates[a]), pack_of(0));
     total += own;

@@ -5,12 +5,9 @@
 enum {
   WARP = 32,
   THREADS = 256,
-  CUBIC_SYSTEMS = 12 /* the count that has a kernel of its own */
+  RESIDENT_WARPS = KM_REAL_BITS == 32 ? 16 : 8, /* as many as leave a grain in registers */
+  CUBIC_SYSTEMS = 12                            /* the count that has a kernel of its own */
 };
-
-#ifndef RESIDENT_WARPS
-#define RESIDENT_WARPS (KM_REAL_BITS == 32 ? 16 : 8)
-#endif
 
 /* Each exchange halves the values that a lane carries, so eight sums take nine shuffles. */
 PACK_FUNCTION void add_to_row(double *row, const pack values[KM_ROW_SIZE]) {
