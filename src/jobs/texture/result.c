@@ -84,6 +84,7 @@ static km_status add_peak(km_texture_job *job, const km_texture_phase *phase, js
   double density = 0;
   KM_TRY(km_texture_peak(phase->texture, job->half_width, angles, &density));
   km_texture_phase_reframe(phase, false, phase->reported.frame, 1, angles);
+  angles[2] = fmod(angles[2], 2 * KM_PI / km_crystal_group(&phase->crystal).order);
   return km_texture_put(
       job, object, "odf_peak",
       json_pack("{so so}", "euler_deg", degrees_json(angles), "density", km_json_real(density)));
