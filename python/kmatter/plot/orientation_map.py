@@ -32,6 +32,8 @@ def _show(axes: Axes, scan: Data, image: Array, unit: str) -> None:
     """With y downwards, as on the microscope's screen."""
     left, right, top, bottom = scan["extent"]
     axes.imshow(image, extent=(left, right, bottom, top), origin="upper", interpolation="none")
+    if abs(bottom - top) < 0.08 * abs(right - left):  # a strip, with no room for numbers
+        axes.set_yticks([round(bottom, 3)])
     axes.set(xlabel=f"$x$ ({plain(unit)})", ylabel=f"$y$ ({plain(unit)})")
 
 
@@ -48,10 +50,11 @@ def orientation_map(data: Data, *, phase: int | str | None = None, unit: str = S
         phases = [choose_phase(data, "inverse_pole_figures", phase)]
         ids = np.asarray(scan["phase"])
         image[(ids != phases[0]["id"]) & (ids >= 0)] = 0.85
-    by_group: dict[str, list[Data]] = {}
+    by_group: dict[tuple[str, str], list[Data]] = {}
     for each in phases:
-        if each.get("inverse_pole_figures"):
-            by_group.setdefault(each["laue"], []).append(each)
+        if group := each.get("inverse_pole_figures"):  # a group's settings differ in their corners
+            names = "".join(corner["label"] for corner in group["corners"])
+            by_group.setdefault((each["laue"], names), []).append(each)
 
     width, height = _size(scan)
     rows = max(min(len(by_group), int(height / 1.3)), 1)
@@ -60,14 +63,14 @@ def orientation_map(data: Data, *, phase: int | str | None = None, unit: str = S
     grid = figure.add_gridspec(rows, 1 + columns, width_ratios=[width] + [KEY_WIDTH] * columns)
     axes = figure.add_subplot(grid[:, 0], title=f"crystal direction along {plain(scan['label'])}")
     _show(axes, scan, image, unit)
-    for index, (laue, members) in enumerate(by_group.items()):
+    for index, ((laue, _), members) in enumerate(by_group.items()):
         group = members[0]["inverse_pole_figures"]
         key = figure.add_subplot(grid[index % rows, 1 + index // rows])
         key.pcolormesh(
             group["x"], group["y"], _unpack(group["key"]), shading="gouraud", rasterized=True
         )
         draw_sector(key, group)
-        key.set_title("\n".join(map(phase_name, members)) + f" ({plain(laue)})", size=8)
+        key.set_title("\n".join([*map(phase_name, members), plain(laue)]), size=8)
     return figure
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.contour import ContourSet
 from matplotlib.figure import Figure
@@ -13,7 +14,7 @@ from matplotlib.ticker import MaxNLocator
 from ._field import Array
 from ._style import INK, Data, PlotError, new_panels, plain
 
-COLOURS = "magma_r"  # pale where there is nothing, which suits print
+COLOURS = colormaps["magma_r"]  # pale where there is nothing, which suits print
 DENSITY = "multiples of uniform"
 
 
@@ -51,13 +52,15 @@ def _levels(figures: Sequence[Data], maximum: float | None) -> Array:
     low = min(np.min(figure["density"]) for figure in figures)
     high = maximum or max(1.01, *(np.max(figure["density"]) for figure in figures))
     low = min(low, 0.99) if 0.5 < low < high else 0
-    return np.asarray(MaxNLocator(12, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high))
+    return np.asarray(MaxNLocator(15, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high))
 
 
 def _contours(axes: Axes, x: Array, y: Array, density: Array, levels: Array) -> ContourSet:
     """The ripples of a series that is cut short go below 0, and take the lowest colour."""
     values = np.maximum(density, levels[0] + 1e-9)
-    filled = axes.contourf(x, y, values, levels, cmap=COLOURS, extend="neither")
+    filled = axes.contourf(
+        x, y, values, levels, colors=COLOURS(np.linspace(0, 0.88, len(levels) - 1))
+    )
     if values.max() > levels[-1]:
         axes.contourf(x, y, values, [levels[-1], values.max()], colors="black")
     crossed = levels[(values.min() < levels) & (levels < values.max())]
@@ -72,7 +75,7 @@ def _finish(figure: Figure, filled: ContourSet, data: Data, phase: Data, group: 
     is_cut = max(np.max(panel["density"]) for panel in group["figures"]) > levels[-1]
     height = min(1, 2.2 / figure.get_figheight()) * 0.85
     bar = figure.colorbar(filled, ax=figure.axes, label=DENSITY, shrink=height, aspect=16, pad=0.03)
-    bar.set_ticks(levels[:: 1 + len(levels) // 8])
+    bar.set_ticks(levels[:: 1 + len(levels) // 9])
     notes = [f"{phase_name(phase)} ({plain(phase['laue'])})"]
     if "projection" in group:
         notes.append(f"{plain(group['projection'])} projection")
@@ -85,8 +88,11 @@ def _finish(figure: Figure, filled: ContourSet, data: Data, phase: Data, group: 
 
 
 def _title(axes: Axes, label: str, panel: Data) -> None:
-    axes.set_title(label, loc="left", size=10)
-    axes.set_title(f"max {np.max(panel['density']):.3g}", loc="right", size=8)
+    axes.set_title(label, size=10)
+    most = f"max {np.max(panel['density']):.3g}"
+    axes.annotate(
+        most, (0.5, 0), (0, -3), "axes fraction", "offset points", ha="center", va="top", size=8
+    )
 
 
 def pole_figures(
@@ -96,14 +102,14 @@ def pole_figures(
     chosen = choose_phase(data, "pole_figures", phase)
     group = chosen["pole_figures"]
     levels = _levels(group["figures"], maximum)
-    figure, panels = new_panels(len(group["figures"]), 4, (2.1, 2.3), (0.8, 0.25))
+    figure, panels = new_panels(len(group["figures"]), 4, (2.2, 2.6), (0.8, 0.25))
     for axes, panel in zip(panels, group["figures"], strict=True):
         filled = _contours(axes, group["x"], group["y"], panel["density"], levels)
         axes.add_patch(Circle((0, 0), 1, fill=False, color=INK, linewidth=0.8, zorder=3))
         axes.plot([0.96, 1.04, np.nan, 0, 0], [0, 0, np.nan, 0.96, 1.04], color=INK, linewidth=0.8)
         axes.text(1.07, 0, "$x$", va="center")
         axes.text(0, 1.09, "$y$", ha="center")
-        axes.set(aspect="equal", xlim=(-1.03, 1.2), ylim=(-1.03, 1.05))
+        axes.set(aspect="equal", xlim=(-1.18, 1.18), ylim=(-1.03, 1.22))
         axes.set_axis_off()
         _title(axes, indices_label(panel["label"]), panel)
     return _finish(figure, filled, data, chosen, group)
@@ -115,15 +121,20 @@ def draw_sector(axes: Axes, group: Data) -> None:
     axes.add_patch(Polygon(outline, fill=False, edgecolor=INK, linewidth=0.8, zorder=3))
     low, high = outline.min(axis=0), outline.max(axis=0)
     for corner in group["corners"]:
-        is_below = corner["y"] < low[1] + 0.02 * (high - low)[1]
+        across, up = ((corner["x"], corner["y"]) - low) / (high - low)
+        offset, ha, va = ((0, -4), "center", "top") if up < 0.02 else ((0, 3), "center", "bottom")
+        if 0.02 <= up <= 0.9:
+            offset, ha, va = (
+                ((3, 0), "left", "center") if across > 0.5 else ((-3, 0), "right", "center")
+            )
         axes.annotate(
             indices_label(corner["label"]),
             (corner["x"], corner["y"]),
-            (0, -4 if is_below else 3),
+            offset,
             textcoords="offset points",
             size=8,
-            ha="center",
-            va="top" if is_below else "bottom",
+            ha=ha,
+            va=va,
         )
     margin = 0.13 * (high - low).max()
     axes.set(
@@ -141,7 +152,7 @@ def inverse_pole_figures(
     chosen = choose_phase(data, "inverse_pole_figures", phase)
     group = chosen["inverse_pole_figures"]
     levels = _levels(group["figures"], maximum)
-    figure, panels = new_panels(len(group["figures"]), 4, (2.1, 2.1), (0.8, 0.25))
+    figure, panels = new_panels(len(group["figures"]), 4, (2.1, 2.3), (0.8, 0.25))
     for axes, panel in zip(panels, group["figures"], strict=True):
         filled = _contours(axes, group["x"], group["y"], panel["density"], levels)
         draw_sector(axes, group)
