@@ -6,6 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import matplotlib
+
 from . import _KINDS, _choose, _file_type, draw, kinds, save
 from ._source import load
 from ._style import Data, PlotError
@@ -100,6 +102,12 @@ def _run(source: Path, data: Data, options: dict[str, Any]) -> int:
 
 def main(source: str, flags: dict[str, str]) -> int:
     """Gives the exit status."""
+    if matplotlib.__version_info__ < (3, 7):  # a system's own Python, which pip has not checked
+        print(
+            f"kmatter: matplotlib {matplotlib.__version__} is too old; install 3.7 or later",
+            file=sys.stderr,
+        )
+        return FAILED
     place = ""
     try:
         options = {name: _parse(name, text) for name, text in flags.items()}

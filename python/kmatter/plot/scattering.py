@@ -54,7 +54,7 @@ def peaks(data: Data, *, window: Window | None = None, unit: str = LENGTH_UNIT) 
             )
     axes.set(xlabel=f"$q$ (1 / {plain(unit)})", ylabel="$I(q)$ / $I(q^*)$")
     top = axes.secondary_xaxis(
-        "top", (lambda x: np.divide(x, first), lambda x: np.multiply(x, first))
+        "top", functions=(lambda x: np.divide(x, first), lambda x: np.multiply(x, first))
     )
     top.set_xlabel("$q$ / $q^*$")
     return figure

@@ -83,8 +83,18 @@ def _finish(figure: Figure, filled: ContourSet, data: Data, phase: Data, group: 
         notes.append(f"half width {data['half_width_deg']:g}°")
     if is_cut:
         notes.append(f"black above {levels[-1]:g}")
-    figure.supxlabel(", ".join(notes), size=8, wrap=True)
+    joint = "\n" if len(group["figures"]) == 1 else ", "
+    figure.supxlabel(
+        joint.join([notes[0], ", ".join(notes[1:])]).removesuffix(joint), size=8, wrap=True
+    )
     return figure
+
+
+def _panels(group: Data, width: float, height: float) -> tuple[Figure, list[Axes]]:
+    """A figure by itself is drawn larger."""
+    count = len(group["figures"])
+    more = 1.1 if count == 1 else 0
+    return new_panels(count, 4, (width + more, height + more), (0.8, 0.25))
 
 
 def _title(axes: Axes, label: str, panel: Data) -> None:
@@ -102,7 +112,7 @@ def pole_figures(
     chosen = choose_phase(data, "pole_figures", phase)
     group = chosen["pole_figures"]
     levels = _levels(group["figures"], maximum)
-    figure, panels = new_panels(len(group["figures"]), 4, (2.2, 2.6), (0.8, 0.25))
+    figure, panels = _panels(group, 2.2, 2.6)
     for axes, panel in zip(panels, group["figures"], strict=True):
         filled = _contours(axes, group["x"], group["y"], panel["density"], levels)
         axes.add_patch(Circle((0, 0), 1, fill=False, color=INK, linewidth=0.8, zorder=3))
@@ -152,7 +162,7 @@ def inverse_pole_figures(
     chosen = choose_phase(data, "inverse_pole_figures", phase)
     group = chosen["inverse_pole_figures"]
     levels = _levels(group["figures"], maximum)
-    figure, panels = new_panels(len(group["figures"]), 4, (2.1, 2.3), (0.8, 0.25))
+    figure, panels = _panels(group, 2.1, 2.3)
     for axes, panel in zip(panels, group["figures"], strict=True):
         filled = _contours(axes, group["x"], group["y"], panel["density"], levels)
         draw_sector(axes, group)
