@@ -1,8 +1,9 @@
 """Block polymers, electrons and crystal texture in reciprocal space (docs/python.md)."""
 
-from kmatter import _c
+from kmatter import _c, operators
 from kmatter.context import Context
 from kmatter.crystal import Cell, Field, read_field
+from kmatter.dft import Dft
 from kmatter.diagram import Diagram, diblock_diagram, phase_diagram
 from kmatter.errors import (
     CancelledError,
@@ -28,6 +29,7 @@ __all__ = [
     "Context",
     "ConvergenceError",
     "DeviceError",
+    "Dft",
     "Diagram",
     "Error",
     "Field",
@@ -47,6 +49,7 @@ __all__ = [
     "UnsupportedError",
     "WriteError",
     "diblock_diagram",
+    "operators",
     "phase_diagram",
     "phase_names",
     "read_field",

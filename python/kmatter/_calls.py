@@ -39,9 +39,9 @@ class Handle:
 
     def __init__(self, pointer: Any, destroy: Callable[..., None] | None, *needs: object) -> None:
         self._as_parameter_ = pointer
-        self._needs = needs
+        self.needs = list(needs)
         if destroy is not None:
-            weakref.finalize(self, destroy, pointer, needs).atexit = False  # type: ignore[misc]
+            weakref.finalize(self, destroy, pointer, self.needs).atexit = False  # type: ignore[misc]
 
     def __reduce__(self) -> str:
         raise TypeError("a live object of kmatter cannot be copied or pickled; take its results")
@@ -99,7 +99,7 @@ class Calls:
         """Calls a function that gives a status."""
         with self._lock:
             if self._depth > 0:  # from a callback
-                self.check(context, function(*arguments))
+                self.run_briefly(context, function, *arguments)
                 return
             self._depth = 1
             try:
@@ -123,8 +123,13 @@ class Calls:
         if status:
             raise EXCEPTIONS.get(status, errors.Error)(message)
 
+    def run_briefly(self, context: Handle, function: Function, *arguments: Any) -> None:
+        """The same for a function that calls nothing back."""
+        with self._lock:
+            self.check(context, function(*arguments))
+
     @staticmethod
-    def check(context: Handle | Any, status: _c.km_status) -> None:
+    def check(context: Handle, status: _c.km_status) -> None:
         if status:
             raise EXCEPTIONS.get(status, errors.Error)(decode(_c.km_context_message(context)))
 

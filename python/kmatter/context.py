@@ -68,6 +68,9 @@ class Context:
     def _call(self, function: Function, *arguments: Any) -> None:
         self._calls.run(self._handle, function, *arguments)
 
+    def _call_briefly(self, function: Function, *arguments: Any) -> None:
+        self._calls.run_briefly(self._handle, function, *arguments)
+
     def _get(self, kind: Any, function: Function, *arguments: Any) -> Any:
         """The scalar that a function leaves in its last argument."""
         result = kind()

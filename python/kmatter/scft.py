@@ -65,12 +65,9 @@ class Sweep(Result):
     """The states of a sweep. A key of theirs, or a swept parameter, gives an array over them."""
 
     def __getitem__(self, key: str) -> Any:
-        for swept in self._data["swept"]:
-            if swept["parameter"] == key:
-                return np.array(swept["values"])
         if key in self._data:
             return self._data[key]
-        return np.array([state[key] for state in self._data["states"]])
+        return np.array([(state | state["parameters"])[key] for state in self._data["states"]])
 
     def __len__(self) -> int:
         return len(self._data["states"])
@@ -270,18 +267,16 @@ class Solver:
         if not targets:
             raise InputError('the sweep has no targets; give some, as in {"chi 0 1": 30}')
         states: list[dict[str, Any]] = []
-        swept: list[dict[str, Any]] = [{"parameter": name, "values": []} for name in targets]
 
         def record(_index: int, s: float, converged: bool) -> None:
             if converged:
-                states.append(self._thermodynamics() | {"s": s})
-                for item in swept:
-                    item["values"].append(self[item["parameter"]])
+                parameters = {name: self[name] for name in targets}
+                states.append(self._thermodynamics() | {"s": s, "parameters": parameters})
                 if on_state is not None:
                     on_state(State(states[-1] | self._header(), *self._fields()))
 
         def result() -> Sweep:
-            return Sweep(self._header() | {"states": states, "swept": swept})
+            return Sweep(self._header() | {"states": states})
 
         given = options(
             _c.km_sweep_options,
