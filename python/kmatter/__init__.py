@@ -1,9 +1,15 @@
 """Block polymers, electrons and crystal texture in reciprocal space (docs/python.md)."""
 
+import importlib
+from typing import TYPE_CHECKING
+
 from kmatter import _c, operators
 from kmatter.context import Context
 from kmatter.crystal import Cell, Field, read_field
 from kmatter.dft import Dft
+from kmatter.orientations import Crystal, Orientations, read_orientations
+from kmatter.texture import Odf, Texture, analyse_texture
+from kmatter.plasticity import Deformation, Load, Material, SlipFamily, deform
 from kmatter.diagram import Diagram, diblock_diagram, phase_diagram
 from kmatter.errors import (
     CancelledError,
@@ -23,6 +29,17 @@ from kmatter.runs import run_espresso, run_pscf
 from kmatter.scft import Iteration, Solver, State, Sweep
 
 __all__ = [
+    "Crystal",
+    "Orientations",
+    "read_orientations",
+    "Odf",
+    "Texture",
+    "analyse_texture",
+    "Deformation",
+    "Load",
+    "Material",
+    "SlipFamily",
+    "deform",
     "Block",
     "CancelledError",
     "Cell",
@@ -59,8 +76,14 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> str:
-    """The version is the library's, which is loaded only when it is needed."""
-    if name == "__version__":
-        return str(_c.km_version().decode())
-    raise AttributeError(f"module 'kmatter' has no attribute {name!r}")
+__version__: str
+
+if not TYPE_CHECKING:  # to a type checker it would make every name valid
+
+    def __getattr__(name):
+        """The library and matplotlib are loaded only when they are needed."""
+        if name == "__version__":
+            return _c.km_version().decode()
+        if name == "plot":
+            return importlib.import_module("kmatter.plot")
+        raise AttributeError(f"module 'kmatter' has no attribute {name!r}")

@@ -41,7 +41,7 @@ class Handle:
         self._as_parameter_ = pointer
         self.needs = list(needs)
         if destroy is not None:
-            weakref.finalize(self, destroy, pointer, self.needs).atexit = False  # type: ignore[misc]
+            weakref.finalize(self, destroy, pointer, self.needs).atexit = False
 
     def __reduce__(self) -> str:
         raise TypeError("a live object of kmatter cannot be copied or pickled; take its results")

@@ -78,7 +78,7 @@ def shaped(name: str, values: ArrayLike, *shape: int | None, dtype: Any = np.flo
     if not fits:
         wanted = str(shape).replace("None", "n")
         raise InputError(f"{name} has the shape {array.shape}; give {wanted}")
-    return np.require(array, dtype, "CA")
+    return np.require(array, dtype, ["C", "A"])
 
 
 def pointer(array: NDArray[Any] | None) -> Any:

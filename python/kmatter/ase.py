@@ -38,7 +38,7 @@ class Kmatter(Calculator, GetOutputsMixin):
     """Its result, whose picture is the density of states."""
 
     def reset(self) -> None:
-        super().reset()
+        super().reset()  # type: ignore[no-untyped-call]
         self.dft = self.result = None
 
     def _outputmixin_get_results(self) -> dict[str, Any]:
@@ -84,7 +84,7 @@ class Kmatter(Calculator, GetOutputsMixin):
         properties: Sequence[str] = ("energy",),
         system_changes: Sequence[str] = tuple(all_changes),
     ) -> None:
-        super().calculate(atoms, properties, system_changes)
+        super().calculate(atoms, properties, system_changes)  # type: ignore[no-untyped-call]
         if self.atoms is None or self.atoms.cell.rank < 3:
             raise InputError("the atoms have no cell; give one, as by atoms.center(vacuum=5)")
         dft = self.dft
@@ -118,7 +118,7 @@ class Kmatter(Calculator, GetOutputsMixin):
 
 
 def ground_state(dft: Dft) -> dict[str, Any]:
-    """Like ASE's calculator for pw.x, it gives the free energy as the energy, to match the forces."""
+    """As in ASE's calculator for pw.x, the energy is the free energy, which fits the forces."""
     points, weights = dft.kpoints
     energy = dft.quantity("energy") * RYDBERG_EV
     return {

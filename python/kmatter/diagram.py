@@ -38,7 +38,7 @@ class Diagram(Result):
 
 
 def ends(name: str, given: Range) -> tuple[float, float]:
-    first, last = shaped(name, (given, given) if np.isscalar(given) else given, 2).tolist()
+    first, last = shaped(name, np.repeat(given, 1 if np.ndim(given) else 2), 2).tolist()
     return first, last
 
 

@@ -4,7 +4,7 @@ import ctypes
 import math
 import sys
 from types import SimpleNamespace, TracebackType
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -17,6 +17,7 @@ from kmatter.errors import InputError
 from kmatter.operators._view import Array, View, gpu_of, view_of
 
 LEGACY_STREAM = 1  # what both CUDA and DLPack call the default stream
+Same = TypeVar("Same", bound="Lease")
 
 
 def library_of(array: Array) -> str | None:
@@ -93,7 +94,7 @@ class Lease:
         self._buffers: list[tuple[Any, View]] = []
         self._must_wait = False
 
-    def __enter__(self) -> "Lease":
+    def __enter__(self: Same) -> Same:
         return self
 
     def __exit__(

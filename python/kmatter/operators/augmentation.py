@@ -43,7 +43,7 @@ def augmentation_sum(q: Array, d: Array, weights: Array, out: Array | None = Non
 class Species:
     """One kind of atom: an angular momentum for each radial function, and the radial table.
 
-    `table` is [L, radial pair, point], at |G| = 0, step, 2 step, ...; L runs to twice the largest l.
+    `table` is [L, radial pair, point], at |G| = 0, step, 2 step, ...; L goes to twice the top l.
     """
 
     def __init__(

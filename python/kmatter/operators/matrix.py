@@ -33,7 +33,7 @@ def workshop_of(name: str, array: Array) -> Workshop:
     library, gpu = library_of(array), gpu_of(name, array)
     key = (library, gpu, current_stream(library, gpu)[0])
     known: dict[object, Workshop] = vars(_local).setdefault("workshops", {})
-    known[key] = known.pop(key, None) or Workshop(array)
+    known[key] = known.pop(key) if key in known else Workshop(array)
     if len(known) > MOST_PLACES:
         del known[next(iter(known))]
     return known[key]
@@ -51,7 +51,7 @@ def leading(view: View, by_rows: bool) -> int | None:
 
 
 class Matrices(Lease):
-    """The library stores by columns, so it sees a matrix that is stored by rows as its transpose."""
+    """The library stores by columns, so it sees a matrix stored by rows as its transpose."""
 
     def __init__(self, name: str, first: Array) -> None:
         self.place = workshop_of(name, first)
