@@ -7,9 +7,6 @@ from kmatter import _c, operators
 from kmatter.context import Context
 from kmatter.crystal import Cell, Field, read_field
 from kmatter.dft import Dft
-from kmatter.orientations import Crystal, Orientations, read_orientations
-from kmatter.texture import Odf, Texture, analyse_texture
-from kmatter.plasticity import Deformation, Load, Material, SlipFamily, deform
 from kmatter.diagram import Diagram, diblock_diagram, phase_diagram
 from kmatter.errors import (
     CancelledError,
@@ -23,28 +20,22 @@ from kmatter.errors import (
     WriteError,
 )
 from kmatter.mixture import Block, Mixture, Polymer, Solvent
+from kmatter.orientations import Crystal, Orientations, read_orientations
 from kmatter.phase import Phase, Site, phase_names, solve_phase
+from kmatter.plasticity import Deformation, Load, Material, SlipFamily, deform
 from kmatter.result import Result
 from kmatter.runs import run_espresso, run_pscf
 from kmatter.scft import Iteration, Solver, State, Sweep
+from kmatter.texture import Odf, Texture, analyse_texture
 
 __all__ = [
-    "Crystal",
-    "Orientations",
-    "read_orientations",
-    "Odf",
-    "Texture",
-    "analyse_texture",
-    "Deformation",
-    "Load",
-    "Material",
-    "SlipFamily",
-    "deform",
     "Block",
     "CancelledError",
     "Cell",
     "Context",
     "ConvergenceError",
+    "Crystal",
+    "Deformation",
     "DeviceError",
     "Dft",
     "Diagram",
@@ -53,23 +44,32 @@ __all__ = [
     "InputError",
     "InputWarning",
     "Iteration",
+    "Load",
+    "Material",
     "Mixture",
+    "Odf",
+    "Orientations",
     "OutOfMemoryError",
     "Phase",
     "Polymer",
     "Result",
     "Site",
+    "SlipFamily",
     "Solvent",
     "Solver",
     "State",
     "Sweep",
+    "Texture",
     "UnsupportedError",
     "WriteError",
+    "analyse_texture",
+    "deform",
     "diblock_diagram",
     "operators",
     "phase_diagram",
     "phase_names",
     "read_field",
+    "read_orientations",
     "run_espresso",
     "run_pscf",
     "solve_phase",

@@ -114,7 +114,9 @@ class Orientations:
         return len(self.angles)
 
     def __repr__(self) -> str:
-        return f"<kmatter.Orientations: {len(self)} of {self.name or 'a phase'}, {self.crystal.laue}>"
+        return (
+            f"<kmatter.Orientations: {len(self)} of {self.name or 'a phase'}, {self.crystal.laue}>"
+        )
 
 
 def optional(name: str, values: ArrayLike | None, *shape: int) -> Any:
@@ -123,7 +125,11 @@ def optional(name: str, values: ArrayLike | None, *shape: int) -> Any:
 
 def reading_options(context: Context, given: dict[str, Any]) -> _c.km_orientation_options:
     fields = dict(given)
-    kinds = {"format": _c.km_orientation_format, "unit": _c.km_angle_unit, "frame": _c.km_frame_choice}
+    kinds = {
+        "format": _c.km_orientation_format,
+        "unit": _c.km_angle_unit,
+        "frame": _c.km_frame_choice,
+    }
     for key, value in given.items():
         if value is None:
             continue
@@ -139,7 +145,9 @@ def reading_options(context: Context, given: dict[str, Any]) -> _c.km_orientatio
     return options(_c.km_orientation_options, **fields, on_warning=warner)
 
 
-def read_orientations(path: AnyPath, *, device: Device = "cpu", **reading: Any) -> list[Orientations]:
+def read_orientations(
+    path: AnyPath, *, device: Device = "cpu", **reading: Any
+) -> list[Orientations]:
     """The phases of a .ang, .ctf or .tex file, or of a table.
 
     `reading` are the fields of km_orientation_options in kmatter/orientations.h, as in laue="m-3m",

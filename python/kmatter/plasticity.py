@@ -150,7 +150,13 @@ def deform(
     kind = choose(_c.km_precision, precision)
     solver = options(_c.km_taylor_options, precision=kind, max_step=max_step, seed=seed)
     history = [load._struct() for load in ([loads] if isinstance(loads, Load) else loads)]
-    job = (_c.km_deform_run, context._handle, law._struct(), len(history), listed(_c.km_load, history))
+    job = (
+        _c.km_deform_run,
+        context._handle,
+        law._struct(),
+        len(history),
+        listed(_c.km_load, history),
+    )
     with tempfile.TemporaryDirectory(prefix="kmatter-") as folder:
         tex = Path(folder, "grains.tex") if keep_orientations else None
         given = options(
@@ -179,4 +185,6 @@ def in_frame_of(grains: Orientations, law: Material) -> Material:
             f"the grains are {grains.crystal.laue} and {law.name} is {own.laue}; give a material "
             "of their symmetry"
         )
-    return dataclasses.replace(law, crystal=dataclasses.replace(own, x_along=grains.crystal.x_along))
+    return dataclasses.replace(
+        law, crystal=dataclasses.replace(own, x_along=grains.crystal.x_along)
+    )

@@ -48,7 +48,9 @@ class Odf:
         """The density of a pole, such as "111" or "[0001]", along directions in the sample."""
         return self._map(_c.km_texture_pole_figure, sample_directions, self.crystal.vector(pole))
 
-    def inverse_pole_figure(self, sample_direction: ArrayLike, crystal_directions: ArrayLike) -> Reals:
+    def inverse_pole_figure(
+        self, sample_direction: ArrayLike, crystal_directions: ArrayLike
+    ) -> Reals:
         return self._map(_c.km_texture_inverse_pole_figure, crystal_directions, sample_direction)
 
     def coefficients(self) -> Reals:
@@ -98,7 +100,9 @@ def add_phases(context: Context, job: Handle, phases: Sequence[Orientations]) ->
         if not isinstance(phase, Orientations):
             raise InputError('an array has no symmetry; give Orientations(angles, "m-3m")')
         number = index + 1 if phase.id is None else phase.id
-        context._call(_c.km_texture_job_add_phase, job, number, text(phase.name), phase.crystal._struct())
+        context._call(
+            _c.km_texture_job_add_phase, job, number, text(phase.name), phase.crystal._struct()
+        )
     for index, phase in enumerate(phases):
         count, angles, weights, positions = phase._arrays()
         owners = pointer(np.full(count, index, np.int32) if index > 0 else None)

@@ -1,7 +1,40 @@
-"""The ctypes declarations against the headers and the library."""
+"""The ctypes declarations against the headers, the compiler and the library."""
 
-from kmatter import _library
+import ctypes
+import runpy
+import subprocess
+from pathlib import Path
+
+from conftest import ROOT
+from kmatter import _c, _library
+from kmatter.operators.harmonics import set_length
 
 
-def test_the_library_loads() -> None:
-    assert _library.load().km_lattice_dimension(0) == 1
+def test_the_declarations_are_those_of_the_headers() -> None:
+    fresh = runpy.run_path(str(ROOT / "scripts" / "bind"))["translate"]() + "\n"
+    assert Path(_c.__file__).read_text() == fresh, "run: scripts/bind > python/kmatter/_c.py"
+
+
+def test_the_compiler_lays_out_each_struct_as_ctypes_does() -> None:
+    claims = [f"KM_COEFFICIENTS_REALS({degree}) == {set_length(degree)}" for degree in range(129)]
+    for name, kind in vars(_c).items():
+        if isinstance(kind, type) and issubclass(kind, int) and name.startswith("km_"):
+            claims.append(f"sizeof({name}) == sizeof(int)")
+        for field, _ in getattr(kind, "_fields_", ()):
+            place = getattr(kind, field)
+            claims += [
+                f"sizeof({name}) == {ctypes.sizeof(kind)}",
+                f"offsetof({name}, {field}) == {place.offset}",
+                f"sizeof((({name} *)0)->{field}) == {place.size}",
+            ]
+    assert "offsetof(km_cell, parameters) == 8" in claims
+    lines = ["#include <kmatter/kmatter.h>", *(f'_Static_assert({c}, "{c}");' for c in claims)]
+    Path("layout.c").write_text("\n".join(lines))
+    subprocess.run(["cc", "-fsyntax-only", f"-I{ROOT / 'include'}", "layout.c"], check=True)
+
+
+def test_the_library_exports_the_declared_functions_and_no_others() -> None:
+    declared = {item.name for item in vars(_c).values() if isinstance(item, _library.Function)}
+    command = ["nm", "--dynamic", "--defined-only", _library.load()._name]
+    symbols = subprocess.run(command, check=True, capture_output=True, text=True).stdout.split()
+    assert {name for name in symbols if name.startswith("km_")} == declared

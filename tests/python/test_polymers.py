@@ -1,0 +1,95 @@
+"""Mixtures, solvers, phases, sweeps and diagrams, against closed forms and published numbers."""
+
+import shutil
+
+import kmatter
+import numpy as np
+import pytest
+from conftest import ROOT
+from kmatter import Block, Cell, Mixture, Polymer, Solvent, Solver
+from pytest import approx
+
+
+def test_a_uniform_blend_has_the_free_energy_of_flory_and_huggins(device) -> None:
+    star = Polymer([Block(0, 0.5, (0, 3)), (1, 0.5, (1, 3)), (1, 1.0, (2, 3))], phi=0.6)
+    mixture = Mixture([Solvent(0, 0.1, phi=0.4), star], [[0, 3], [3, 0]], kuhn=[1, 1.2])
+    assert (mixture.monomers, mixture.polymers, mixture.solvents) == (2, 1, 1)
+    solver = Solver(mixture, (4, 4), Cell("hexagonal", 1), device=device)
+    state = solver.state()
+    ideal = 0.6 / 2 * (np.log(0.6) - 1) + 0.4 / 0.1 * (np.log(0.4) - 1)
+    assert state.free_energy == approx(ideal + 3 * 0.55 * 0.45)
+    assert state.phi == approx([0.6, 0.4])
+    assert solver.block_density().mean(axis=(1, 2)) == approx([0.15, 0.15, 0.3, 0.4])
+    assert solver.propagator(0, 2) == approx(np.ones((101, 4, 4)))
+
+
+def test_a_mixture_is_changed_by_name_and_copies_are_apart() -> None:
+    mixture = Mixture.read(ROOT / "examples" / "diagrams" / "blend")
+    copy = mixture.copy()
+    copy["chi 1 0"] = 12
+    assert (mixture["chi 0 1"], copy["chi 0 1"], copy["block 0 1"]) == (11, 12, 0.55)
+
+
+def test_lamellae_and_a_sweep_from_them(device) -> None:
+    """Matsen gives the period as 1.651 segment lengths at chi N = 20."""
+    phase = kmatter.solve_phase(Mixture.diblock(0.5, 20), "lam", device=device)
+    assert (phase.name, phase.cell.parameters[0]) == ("lam", approx(1.651, abs=1e-3))
+    assert phase.peaks[0]["q"] == approx(2 * np.pi / phase.cell.parameters[0])
+    states: list[kmatter.State] = []
+    sweep = phase.solver.sweep({"chi 0 1": 20.2}, 2, on_state=states.append)
+    assert sweep["chi 0 1"] == approx([20, 20.1, 20.2])
+    slope = (sweep["fHelmholtz"][2] - sweep["fHelmholtz"][0]) / 0.2
+    assert slope == approx(states[1].density.values.prod(axis=0).mean(), rel=1e-4)
+    assert phase.w.values == approx(states[0].w.values, abs=1e-4)
+
+
+def test_a_rigid_cell_is_swept_and_its_stress_is_the_slope(device) -> None:
+    solver = kmatter.solve_phase(Mixture.diblock(0.5, 15), "lam", device=device).solver
+    solver["cell_param 0"] = 1.6
+    sweep = solver.sweep({"cell_param 0": 1.602}, 2, kmatter.Iteration(flexible=False))
+    slope = (sweep["fHelmholtz"][2] - sweep["fHelmholtz"][0]) / 0.002
+    assert slope == approx(sweep["stress"][1, 0], rel=1e-3)
+
+
+def test_a_packing_of_ones_own_is_the_named_phase(device) -> None:
+    mixture = Mixture.diblock(0.3, 18)
+    own = kmatter.solve_phase(
+        mixture, sites=[kmatter.Site((0, 0))], group="p_6_m_m", core=0, device=device
+    )
+    named = kmatter.solve_phase(mixture, "hex", contrast=[2, 0], device=device)
+    assert own.above_melt == approx(named.above_melt, abs=2e-5)
+    assert named.peaks[0]["intensity"] == approx(4 * own.peaks[0]["intensity"], rel=1e-3)
+
+
+def test_a_phase_that_melts_is_an_error_with_a_result(device) -> None:
+    with pytest.raises(kmatter.ConvergenceError) as caught:
+        kmatter.solve_phase(Mixture.diblock(0.5, 8), "lam", device=device)
+    assert caught.value.result["converged"] is False
+
+
+def test_the_symmetric_diblock_orders_at_leiblers_point(device) -> None:
+    diagram = kmatter.diblock_diagram(0.5, (10, 11), candidates=["dis", "lam"], device=device)
+    (boundary,) = diagram.boundaries
+    assert (boundary["between"], boundary["chiN"]) == (["dis", "lam"], approx(10.495, abs=2e-3))
+    assert "dis | lam" in str(diagram)
+
+
+def test_a_falling_axis_gives_the_same_boundary(device) -> None:
+    given = {"candidates": ["lam", "hex"], "accuracy": 1e-4, "device": device}
+    mixture = Mixture.diblock(0.5, 15)
+    axis = {"block 0 0": (0.45, 0.35), "block 0 1": (0.55, 0.65)}
+    (own,) = kmatter.phase_diagram(mixture, axis, **given).boundaries
+    (usual,) = kmatter.diblock_diagram((0.35, 0.45), 15, **given).boundaries
+    assert own["block 0 0"] == approx(usual["f"], abs=5e-4)
+    assert mixture["block 0 0"] == 0.5
+
+
+def test_pscf_files_run_with_a_log(device) -> None:
+    shutil.copytree(ROOT / "examples" / "gyroid", ".", dirs_exist_ok=True)
+    log: list[str] = []
+    result = kmatter.run_pscf("param", "command", log=log.append, device=device)
+    assert result["fHelmholtz"] == approx(2.93375, abs=1e-4)
+    assert "ITERATE" in "".join(log)
+    basis, grid = kmatter.read_field("w.bf"), kmatter.read_field("c.rf")
+    assert basis.mesh == grid.mesh == (32, 32, 32)
+    assert grid.values.mean(axis=(1, 2, 3)) == approx([0.36, 0.64])
