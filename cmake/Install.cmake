@@ -16,7 +16,13 @@ get_property(plugins GLOBAL PROPERTY KMATTER_PLUGINS)
 if(plugins)
   install(TARGETS ${plugins} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endif()
-install(TARGETS kmatter EXPORT kmatter INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+if(SKBUILD)
+  # A wheel holds no links, so its one copy of the library goes under the soname.
+  set_property(TARGET kmatter PROPERTY VERSION ${PROJECT_VERSION_MAJOR})
+  set(link_rule LIBRARY NAMELINK_SKIP)
+endif()
+install(TARGETS kmatter EXPORT kmatter ${link_rule}
+  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/kmatter TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 
@@ -34,7 +40,9 @@ install(FILES ${PROJECT_BINARY_DIR}/kmatter-config-version.cmake DESTINATION ${p
 
 km_relative_path(lib_to_include LIBDIR ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 configure_file(cmake/kmatter.pc.in kmatter.pc @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/kmatter.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+if(NOT SKBUILD)
+  install(FILES ${PROJECT_BINARY_DIR}/kmatter.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endif()
 
 # The drop-in names are scripts, in a folder of their own so that they shadow nothing unasked. The
 # build has that folder too, beside the program.

@@ -3,8 +3,11 @@
 import collections
 import contextlib
 import ctypes
+import itertools
 import signal
+import sys
 import threading
+import traceback
 import warnings
 import weakref
 from collections.abc import Callable, Iterator
@@ -29,6 +32,15 @@ EXCEPTIONS = {
 
 def decode(value: bytes) -> str:
     return value.decode(errors="replace")
+
+
+def callers_level() -> int:
+    """For warnings.warn in the function that calls this: the first frame outside the package."""
+    names = [
+        frame.f_globals.get("__package__") or ""
+        for frame, _ in traceback.walk_stack(sys._getframe(1))
+    ]
+    return 1 + sum(1 for _ in itertools.takewhile(lambda name: name.startswith("kmatter"), names))
 
 
 class Handle:
@@ -115,7 +127,7 @@ class Calls:
                     self._bar = None
         self._destroy_dropped()
         for warning in said:
-            warnings.warn(warning, errors.InputWarning, stacklevel=4)
+            warnings.warn(warning, errors.InputWarning, stacklevel=callers_level())
         if raised is not None:
             if isinstance(raised, KeyboardInterrupt) and message:
                 raised.args = (message,)  # it may say where the work was saved

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "core/arithmetic.h"
 #include "core/file.h"
@@ -15,10 +14,13 @@
 #include "formats/vtk.h"
 
 enum {
-  LEAST_SIZE = 32,       /* a guess of a few stars is still smooth on such a mesh */
-  MOST_POINTS = 1 << 27, /* more than a mesh that is not asked for may have */
-  MOST_SPARSENESS = 4096 /* the same, for each of the file's stars and the group's operations */
+  LEAST_SIZE = 32 /* a guess of a few stars is still smooth on such a mesh */
 };
+
+/* A mistyped index must not take all memory: a mesh that was not asked for is either small, or has
+ * no more than so many points for each wave of the file. */
+static const double small_mesh = 1 << 21;
+static const double sparseness = 64;
 
 static const km_field_options default_options = {.size = sizeof default_options};
 
@@ -74,35 +76,46 @@ static km_status read_on_mesh(field_reader *reader, const km_pscf_field_file *op
   return km_pscf_read_field(&reader->file, &reader->domain.pool);
 }
 
-static km_mesh mesh_of_reach(const field_reader *reader, const int64_t reach[3], int extra,
-                             int least) {
-  km_mesh mesh = {.dimension = reader->domain.mesh.dimension};
+/* A mesh of size n has waves up to n / 2 along an axis, though the group may cancel those that lie
+ * on it. Between oblique axes it goes further. Bit a of `odd` makes size a odd. */
+static km_mesh guess_mesh(const km_cell *cell, const int64_t reach[3], const int64_t axis_reach[3],
+                          int odd) {
+  km_mesh mesh = {km_lattice_dimension(cell->lattice), {1, 1, 1}};
   for (int a = 0; a < mesh.dimension; a++) {
-    mesh.size[a] = km_max(2 * reach[a] + extra, least);
+    bool is_upright = true;
+    for (int b = 0; b < mesh.dimension; b++) {
+      is_upright &= a == b || km_lattice_axes_are_orthogonal(cell->lattice, a, b);
+    }
+    mesh.size[a] = km_max(1, 2 * (is_upright ? reach : axis_reach)[a] + (odd >> a & 1));
   }
-  return km_group_fit_mesh(reader->group, &mesh);
+  return mesh;
 }
 
-/* A mesh of size n has waves up to n / 2 on its axes, and in an oblique cell goes further between
- * them. The group may cancel those on the axes. */
 static km_status read_on_own_mesh(field_reader *reader, const km_pscf_field_file *opened) {
   int64_t reach[3] = {0};
   int64_t axis_reach[3] = {0};
   KM_TRY(km_pscf_measure_stars(opened, reader->group, &reader->domain.pool, reach, axis_reach));
-  const km_mesh roomy = mesh_of_reach(reader, reach, 1, LEAST_SIZE);
-  const double points = (double)roomy.size[0] * (double)roomy.size[1] * (double)roomy.size[2];
+  km_mesh roomy = {.dimension = reader->domain.mesh.dimension};
+  double points = 1;
+  for (int a = 0; a < roomy.dimension; a++) {
+    roomy.size[a] = km_max(2 * reach[a] + 1, LEAST_SIZE);
+    points *= (double)roomy.size[a];
+  }
   const double waves = (double)opened->stars * (double)km_group_order(reader->group);
-  KM_REQUIRE_AT(&opened->text, opened->text.line,
-                points <= fmax(fmin(MOST_SPARSENESS * waves, MOST_POINTS), 1 << 18),
+  KM_REQUIRE_AT(&opened->text, opened->text.line, points <= fmax(sparseness * waves, small_mesh),
                 "these stars need a mesh of %.3g points; check their indices, or give a mesh",
                 points);
-  for (int guess = 0; guess < 4; guess++) {
-    const km_mesh mesh = mesh_of_reach(reader, guess < 2 ? axis_reach : reach, guess % 2, 1);
-    KM_TRY(read_on_mesh(reader, opened, &mesh));
-    if (km_basis_count(reader->basis) == opened->stars && reader->file.misfits == 0) {
-      return KM_OK;
+  for (int odd = 0; odd < 1 << roomy.dimension; odd++) {
+    const km_mesh guess = guess_mesh(&opened->field.cell, reach, axis_reach, odd);
+    if (odd == 0 || km_group_fits_mesh(reader->group, &guess)) {
+      const km_mesh mesh = km_group_fit_mesh(reader->group, &guess);
+      KM_TRY(read_on_mesh(reader, opened, &mesh));
+      if (km_basis_count(reader->basis) == opened->stars && reader->file.misfits == 0) {
+        return KM_OK;
+      }
     }
   }
+  roomy = km_group_fit_mesh(reader->group, &roomy);
   return read_on_mesh(reader, opened, &roomy);
 }
 

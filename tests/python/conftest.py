@@ -3,8 +3,9 @@
 import os
 from pathlib import Path
 
-import kmatter
 import pytest
+
+import kmatter
 
 ROOT = Path(__file__).parents[2]
 PSEUDO = Path(os.environ.get("ESPRESSO_PSEUDO", "/usr/share/espresso/pseudo"))

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 from conftest import ROOT
+
 from kmatter import _c, _library
 from kmatter.operators.harmonics import set_length
 

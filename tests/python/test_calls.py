@@ -8,9 +8,10 @@ import threading
 import time
 import weakref
 
-import kmatter
 import numpy as np
 import pytest
+
+import kmatter
 from kmatter import _progress
 
 ENDLESS = 10**6  # steps of a sweep

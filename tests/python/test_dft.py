@@ -1,14 +1,15 @@
 """The DFT solver and the ASE calculator."""
 
-import kmatter
 import numpy as np
 import pytest
 from ase.build import bulk
 from ase.calculators.fd import calculate_numerical_forces
 from conftest import PSEUDO, ROOT
+from pytest import approx
+
+import kmatter
 from kmatter.ase import Kmatter
 from kmatter.dft import BOHR_ANGSTROM, RYDBERG_EV
-from pytest import approx
 
 FILES = {"Si": "Si.pz-vbc.UPF", "H": "H.pz-vbc.UPF"}
 

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-import kmatter
 import numpy as np
 import pytest
 from pytest import approx
+
+import kmatter
 
 HEADER = """format 1 0
 dim 1
@@ -55,6 +56,7 @@ def test_the_first_axis_is_the_fastest_in_a_file() -> None:
         (kmatter.Cell("cubic", 1), "I_a_-3_d", (20, 20, 20)),
         (kmatter.Cell("hexagonal", 1, 1.6), "P_63%m_m_c", (6, 6, 10)),
         (kmatter.Cell("orthorhombic", 1, 2, 3), "P_21_21_21", (4, 6, 8)),
+        (kmatter.Cell("rectangular", 1, 2), "p_1", (5, 8)),
     ],
 )
 def test_each_format_returns_the_field_on_its_own_mesh(cell, group: str, mesh) -> None:

@@ -2,11 +2,12 @@
 
 import dataclasses
 
-import kmatter
 import numpy as np
 import pytest
-from kmatter import Load, Material, Orientations
 from pytest import approx
+
+import kmatter
+from kmatter import Load, Material, Orientations
 
 
 def test_a_single_crystal_is_all_of_its_component(device) -> None:

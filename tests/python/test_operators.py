@@ -5,13 +5,14 @@ import gc
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import kmatter
 import numpy as np
 import pytest
 from conftest import DEVICE
-from kmatter import Cell, operators
 from numpy.testing import assert_allclose
 from pytest import approx
+
+import kmatter
+from kmatter import Cell, operators
 
 
 class Library(NamedTuple):
@@ -30,8 +31,12 @@ class Library(NamedTuple):
 def load(name: str) -> Library:
     module = pytest.importorskip(name)
     if name == "torch":
-        return Library(lambda a: module.from_numpy(a.copy("K")).to(DEVICE), lambda a: a.cpu().numpy())
-    return Library(lambda a: module.array(a, order="K"), np.asarray if name == "numpy" else module.asnumpy)
+        return Library(
+            lambda a: module.from_numpy(a.copy("K")).to(DEVICE), lambda a: a.cpu().numpy()
+        )
+    return Library(
+        lambda a: module.array(a, order="K"), np.asarray if name == "numpy" else module.asnumpy
+    )
 
 
 @pytest.fixture(params=["numpy", "torch"] if DEVICE == "cpu" else ["cupy", "torch"])
@@ -113,7 +118,9 @@ def test_harmonics(library: Library) -> None:
     angles, weights = random(5, 7, 3).real.copy(), random(5, 7).imag ** 2
     given = library.put(angles), library.put(weights)
     mean = plan.analyse(*given, mean=True)
-    assert plan.get(mean, 1, 0, 0) == approx(3 * np.average(np.cos(angles[..., 1]), weights=weights))
+    assert plan.get(mean, 1, 0, 0) == approx(
+        3 * np.average(np.cos(angles[..., 1]), weights=weights)
+    )
     plan.begin()
     for row in range(5):
         plan.accumulate(given[0][row], given[1][row])
@@ -136,11 +143,15 @@ def test_augmentation_of_one_s_projector(library: Library) -> None:
     matrices, potential = library.put(np.array([[[1.0], [3.0]]])), random(1, 11)
     density = plan.add_density(matrices)
     library.check(density, [2 / 125 * (phases[0] + 3 * phases[1])])
-    library.check(plan.add_d_matrices(library.put(potential))[0], 2 * (phases.conj() @ potential.T).real)
+    library.check(
+        plan.add_d_matrices(library.put(potential))[0], 2 * (phases.conj() @ potential.T).real
+    )
     pull = 2 * (2j * np.pi / 5 * phases.conj() * potential @ miller).real * [[1], [3]]
     assert plan.forces(matrices, library.put(potential)) == approx(-pull)
     d = np.stack([potential.real.T, potential.imag.T], axis=1)
-    total = operators.augmentation_sum(plan.tabulate(0, 11), library.put(d), library.put(np.ones(1)))
+    total = operators.augmentation_sum(
+        plan.tabulate(0, 11), library.put(d), library.put(np.ones(1))
+    )
     library.check(total, 2 / 125 * potential[0])
 
 
@@ -183,7 +194,11 @@ def test_work_follows_the_current_stream(name: str, streams: str) -> None:
 
     def new_stream() -> Any:
         is_torch = name == "torch"
-        return module.cuda.stream(module.cuda.Stream()) if is_torch else module.cuda.Stream(non_blocking=True)
+        return (
+            module.cuda.stream(module.cuda.Stream())
+            if is_torch
+            else module.cuda.Stream(non_blocking=True)
+        )
 
     with new_stream() if streams in ("same", "other") else contextlib.nullcontext():
         plan = operators.Harmonics(4, like=library.like)

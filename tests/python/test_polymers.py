@@ -2,12 +2,13 @@
 
 import shutil
 
-import kmatter
 import numpy as np
 import pytest
 from conftest import ROOT
-from kmatter import Block, Cell, Mixture, Polymer, Solvent, Solver
 from pytest import approx
+
+import kmatter
+from kmatter import Block, Cell, Mixture, Polymer, Solvent, Solver
 
 
 def test_a_uniform_blend_has_the_free_energy_of_flory_and_huggins(device) -> None:
@@ -68,7 +69,9 @@ def test_a_phase_that_melts_is_an_error_with_a_result(device) -> None:
 
 
 def test_the_symmetric_diblock_orders_at_leiblers_point(device) -> None:
-    diagram = kmatter.diblock_diagram(0.5, (10, 11), candidates=["dis", "lam"], device=device)
+    diagram = kmatter.diblock_diagram(
+        0.5, (10, 11), tolerance=0.01, candidates=["dis", "lam"], device=device
+    )
     (boundary,) = diagram.boundaries
     assert (boundary["between"], boundary["chiN"]) == (["dis", "lam"], approx(10.495, abs=2e-3))
     assert "dis | lam" in str(diagram)

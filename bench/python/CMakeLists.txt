@@ -1,0 +1,2 @@
+add_executable(bench_python_c solve.c)
+target_link_libraries(bench_python_c PRIVATE kmatter)
