@@ -38,4 +38,6 @@ class Function:
         return ctypes.CFUNCTYPE(self.result, *self.arguments)((self.name, load()))
 
     def __call__(self, *arguments: Any) -> Any:
+        if len(arguments) != len(self.arguments):  # ctypes lets extra ones pass
+            raise TypeError(f"{self.name} takes {len(self.arguments)}, not {len(arguments)} values")
         return self.bound(*arguments)

@@ -37,7 +37,7 @@ class SlipFamily:
         return fill(_c.km_slip_family(), **vars(self) | indices)
 
     @classmethod
-    def _of(cls, family: _c.km_slip_family) -> SlipFamily:
+    def _of(cls, family: _c.km_slip_family) -> "SlipFamily":
         numbers = (getattr(family, field.name) for field in dataclasses.fields(cls)[2:])
         return cls(tuple(family.plane), tuple(family.direction), *numbers)
 
@@ -60,15 +60,15 @@ class Material:
         return [decode(name) for name in found]
 
     @classmethod
-    def named(cls, name: str) -> Material:
+    def named(cls, name: str) -> "Material":
         return cls._through(_c.km_material_named, name)
 
     @classmethod
-    def read(cls, path: AnyPath) -> Material:
+    def read(cls, path: AnyPath) -> "Material":
         return cls._through(_c.km_material_read, path)
 
     @classmethod
-    def _through(cls, function: Any, source: AnyPath) -> Material:
+    def _through(cls, function: Any, source: AnyPath) -> "Material":
         context, found = host(), options(_c.km_material)
         context._call(function, context._handle, text(source), found)
         return cls(
@@ -99,7 +99,7 @@ class Load:
     steps: int = 0
 
     @classmethod
-    def named(cls, name: str, strain: float, rate: float = 1, steps: int = 0) -> Load:
+    def named(cls, name: str, strain: float, rate: float = 1, steps: int = 0) -> "Load":
         """Tension, compression, rolling or shear, perhaps with axes, as in "tension-x"."""
         context, load = host(), _c.km_load()
         context._call(_c.km_load_named, context._handle, text(name), strain, rate, load)
@@ -169,7 +169,7 @@ def deform(
             on_warning=context._warner(_c.km_deform_options),
             **more,
         )
-        data = through_json(lambda path: context._call(*job, fill(given, json_path=path), None))
+        data = through_json(lambda path: context._call(*job, fill(given, json_path=path)))
         if tex is None:
             return Deformation(data, None)
         (final,) = read_orientations(tex, allows_unknown_laue=True, device=context)
@@ -177,7 +177,7 @@ def deform(
     return Deformation(data, Orientations(final.angles, law.crystal, weights=final.weights, **kept))
 
 
-def in_frame_of(grains: Orientations, law: Material) -> Material:
+def in_frame_of(grains: Orientations, law: Material) -> "Material":
     """Slip systems are Miller indices, so they hold in the frame that the angles refer to."""
     own = crystal_of(law.crystal)
     if own._struct().laue != grains.crystal._struct().laue:

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/arithmetic.h"
 #include "core/file.h"
@@ -91,6 +92,15 @@ static km_mesh guess_mesh(const km_cell *cell, const int64_t reach[3], const int
   return mesh;
 }
 
+static bool is_new(const km_mesh *meshes, int last) {
+  for (int earlier = 0; earlier < last; earlier++) {
+    if (memcmp(meshes[earlier].size, meshes[last].size, sizeof meshes->size) == 0) {
+      return false;
+    }
+  }
+  return true;
+}
+
 static km_status read_on_own_mesh(field_reader *reader, const km_pscf_field_file *opened) {
   int64_t reach[3] = {0};
   int64_t axis_reach[3] = {0};
@@ -105,11 +115,12 @@ static km_status read_on_own_mesh(field_reader *reader, const km_pscf_field_file
   KM_REQUIRE_AT(&opened->text, opened->text.line, points <= fmax(sparseness * waves, small_mesh),
                 "these stars need a mesh of %.3g points; check their indices, or give a mesh",
                 points);
+  km_mesh meshes[8];
   for (int odd = 0; odd < 1 << roomy.dimension; odd++) {
     const km_mesh guess = guess_mesh(&opened->field.cell, reach, axis_reach, odd);
-    if (odd == 0 || km_group_fits_mesh(reader->group, &guess)) {
-      const km_mesh mesh = km_group_fit_mesh(reader->group, &guess);
-      KM_TRY(read_on_mesh(reader, opened, &mesh));
+    meshes[odd] = km_group_fit_mesh(reader->group, &guess);
+    if (is_new(meshes, odd)) {
+      KM_TRY(read_on_mesh(reader, opened, &meshes[odd]));
       if (km_basis_count(reader->basis) == opened->stars && reader->file.misfits == 0) {
         return KM_OK;
       }
