@@ -1,8 +1,8 @@
 """Ordered phases by name, with no starting field (docs/phases.md)."""
 
+import ctypes
 import itertools
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike
@@ -20,11 +20,19 @@ from kmatter._convert import (
     options,
     shaped,
 )
-from kmatter.context import Device, context_of
+from kmatter.context import Context, Device, context_of
 from kmatter.errors import InputError
 from kmatter.mixture import Mixture
-from kmatter.result import through_json
 from kmatter.scft import Solver, State
+
+QUANTITIES = {
+    "above_melt": _c.km_phase_quantity.ABOVE_MELT,
+    "accuracy": _c.km_phase_quantity.ACCURACY,
+    "mesh_error": _c.km_phase_quantity.MESH_ERROR,
+    "contour_error": _c.km_phase_quantity.CONTOUR_ERROR,
+    "ds": _c.km_phase_quantity.DS,
+    "solve_seconds": _c.km_phase_quantity.SECONDS,
+}
 
 
 class Site(NamedTuple):
@@ -38,18 +46,57 @@ class Site(NamedTuple):
 class Phase(State):
     """A converged phase. Its `solver` can be swept on, which leaves the phase as it is."""
 
-    def __init__(self, data: dict[str, Any], solver: Solver) -> None:
-        super().__init__(data, *solver._fields())
-        self.solver = solver
-        self.name: str = data["phase"]
-        self.above_melt: float = data["above_melt"]
+    def __init__(self, context: Context, phase: Handle, mixture: Mixture) -> None:
+        self.solver = Solver.__new__(Solver)
+        basis = _c.km_phase_basis(phase)
+        self.solver._take(
+            context,
+            Handle(_c.km_phase_solver(phase), None, phase),
+            Handle(basis, None, phase) if basis else None,
+            mixture,
+            mesh_sizes(_c.km_phase_mesh(phase)),
+            decode(_c.km_group_name(_c.km_phase_group(phase))),
+        )
+        own = {key: _c.km_phase_value(phase, quantity) for key, quantity in QUANTITIES.items()}
+        self.name = decode(_c.km_phase_found(phase))
+        self.above_melt: float = own["above_melt"]
         """The free energy less the uniform melt's, in kT for each chain; so is the accuracy."""
-        self.accuracy: float = data["accuracy"]
-        self.peaks: list[dict[str, Any]] = data["peaks"]
+        self.accuracy: float = own["accuracy"]
+        self.peaks = peaks_of(phase)
+        own |= {"phase": self.name, "peaks": self.peaks, "domains": domains_of(phase)}
+        own["domain_monomer"] = min(own["domains"]["core"], default=None)
+        super().__init__(self.solver, self.solver._thermodynamics() | self.solver._header() | own)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A phase that is pickled leaves its solver behind."""
+        return {key: value for key, value in super().__getstate__().items() if key != "solver"}
+
+
+def peaks_of(phase: Handle) -> list[dict[str, Any]]:
+    return [
+        {
+            "hkl": own.hkl[:],
+            "q": own.q,
+            "multiplicity": own.multiplicity,
+            "intensity": own.intensity,
+        }
+        for own in _c.km_phase_peaks(phase)[: _c.km_phase_peak_count(phase)]
+    ]
+
+
+def domains_of(phase: Handle) -> dict[str, list[int]]:
+    sets = {key: ctypes.c_uint64() for key in ("core", "shell", "partner")}
+    _c.km_phase_domains(phase, *sets.values())
+    return {
+        key: [monomer for monomer in range(bits.value.bit_length()) if bits.value >> monomer & 1]
+        for key, bits in sets.items()
+    }
 
 
 def phase_names() -> list[str]:
-    return [decode(name) for name in itertools.takewhile(bool, map(_c.km_phase_name, range(1000)))]
+    return [
+        decode(name) for name in itertools.takewhile(bool, map(_c.km_phase_name, itertools.count()))
+    ]
 
 
 def monomer_set(monomers: int | Iterable[int]) -> int:
@@ -116,18 +163,4 @@ def solve_phase(
         if values is not None:
             array = kept(shaped(key, values, None))
             fill(given, **{key: array, f"{key}_count": len(array)})
-    solver = Solver.__new__(Solver)
-
-    def solve(json_path: Path) -> None:
-        phase = context._create(
-            _c.km_phase_solve, mixture._handle, fill(given, json_path=json_path)
-        )
-        solver._take(
-            context,
-            Handle(_c.km_phase_solver(phase), None, phase),
-            mixture,
-            mesh_sizes(_c.km_phase_mesh(phase)),
-            decode(_c.km_group_name(_c.km_phase_group(phase))),
-        )
-
-    return Phase(through_json(solve), solver)
+    return Phase(context, context._create(_c.km_phase_solve, mixture._handle, given), mixture)

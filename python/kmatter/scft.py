@@ -1,6 +1,7 @@
 """Self-consistent field theory of a mixture in a periodic cell (docs/conventions.md)."""
 
 import ctypes
+import functools
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -41,17 +42,27 @@ ENERGIES = {
 class State(Result):
     """A solution as it stood when it was taken. Energies are in kT for each monomer volume."""
 
-    def __init__(self, data: dict[str, Any], w: Field, density: Field) -> None:
+    def __init__(self, solver: "Solver", data: dict[str, Any]) -> None:
         super().__init__(data)
-        self.w = w
-        self.density = density
-        self.cell = density.cell
+        self.cell = solver.cell
         self.free_energy: float = data["fHelmholtz"]
         self.pressure: float = data["pressure"]
-        self.phi: Reals = np.array(data["phi"], float)
+        self.phi: Reals = np.array(data["phi"])
         """Of each polymer, then of each solvent; so is mu."""
-        self.mu: Reals = np.array([-np.inf if mu is None else mu for mu in data["mu"]])
-        self.stress: Reals = np.array(data["stress"], float)
+        self.mu: Reals = np.array(data["mu"])
+        self.stress: Reals = np.array(data["stress"])
+        self._makers = solver._snapshot(_c.km_scft_get_w), solver._snapshot(_c.km_scft_get_c)
+
+    @functools.cached_property
+    def w(self) -> Field:
+        return self._makers[0]()
+
+    @functools.cached_property
+    def density(self) -> Field:
+        return self._makers[1]()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "w": self.w, "density": self.density, "_makers": None}
 
     @property
     def data(self) -> dict[str, Any]:
@@ -121,18 +132,19 @@ class Solver:
         handle = context._create(
             _c.km_scft_create, mixture._handle, grid, cell._struct(), basis, given, needs=basis
         )
-        self._take(context, handle, mixture, mesh_sizes(grid), group)
+        self._take(context, handle, basis, mixture, mesh_sizes(grid), group)
 
     def _take(
         self,
         context: Context,
         handle: Handle,
+        basis: Handle | None,
         mixture: Mixture,
         mesh: tuple[int, ...],
         group: str | None,
     ) -> None:
         self.context, self.mesh, self.group = context, mesh, group
-        self._handle = handle
+        self._handle, self._basis = handle, basis
         self._monomers = mixture.monomers
         self._species = mixture.polymers + mixture.solvents
         self._blocks = mixture._count(_c.km_mixture_count.BLOCKS)
@@ -225,14 +237,26 @@ class Solver:
             "group": self.group,
         }
 
-    def _fields(self) -> tuple[Field, Field]:
-        cell = self.cell
-        w = self._field(_c.km_scft_get_w)
-        return Field(w, cell, self.group), Field(self.density(), cell, self.group)
+    def _snapshot(self, function: Any) -> Callable[[], Field]:
+        """Coefficients are quick to take. Putting them on the mesh can wait until it is wanted."""
+        context, basis, mesh = self.context, self._basis, self.mesh
+        place = (self.cell, self.group)
+        if basis is None:
+            return functools.partial(Field, self._field(function), *place)
+        shape = (self._monomers, _c.km_basis_count(basis))
+        columns = self._array(shape, function, _c.km_field_form.BASIS)
+
+        def expand() -> Field:
+            grids = np.empty((len(columns), *mesh))
+            for column, grid in zip(columns, grids, strict=True):
+                context._call(_c.km_basis_to_grid, basis, pointer(column), pointer(grid))
+            return Field(grids, *place)
+
+        return expand
 
     def state(self) -> State:
         """The thermodynamics and the fields as they are now, converged or not."""
-        return State(self._thermodynamics() | self._header(), *self._fields())
+        return State(self, self._thermodynamics() | self._header())
 
     def _iteration(self, given: Iteration | None) -> _c.km_iterate_options:
         given = given or Iteration()
@@ -273,7 +297,7 @@ class Solver:
                 parameters = {name: self[name] for name in targets}
                 states.append(self._thermodynamics() | {"s": s, "parameters": parameters})
                 if on_state is not None:
-                    on_state(State(states[-1] | self._header(), *self._fields()))
+                    on_state(State(self, states[-1] | self._header()))
 
         def result() -> Sweep:
             return Sweep(self._header() | {"states": states})

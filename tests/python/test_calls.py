@@ -130,8 +130,8 @@ def test_an_object_keeps_what_it_needs_and_a_cycle_is_freed() -> None:
 
 
 def test_results_can_be_pickled_and_solvers_cannot(device: kmatter.Context) -> None:
-    solver = lamellae(device)
-    state = solver.iterate()
+    state = kmatter.solve_phase(kmatter.Mixture.diblock(0.5, 15), "lam", device=device)
+    solver = state.solver
     assert (pickle.loads(pickle.dumps(state)).density.values == state.density.values).all()
     with pytest.raises(TypeError, match="pickle"):
         pickle.dumps(solver)

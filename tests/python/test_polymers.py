@@ -1,6 +1,7 @@
 """Mixtures, solvers, phases, sweeps and diagrams, against closed forms and published numbers."""
 
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -62,10 +63,9 @@ def test_a_packing_of_ones_own_is_the_named_phase(device) -> None:
     assert named.peaks[0]["intensity"] == approx(4 * own.peaks[0]["intensity"], rel=1e-3)
 
 
-def test_a_phase_that_melts_is_an_error_with_a_result(device) -> None:
-    with pytest.raises(kmatter.ConvergenceError) as caught:
+def test_a_phase_that_melts_is_an_error(device) -> None:
+    with pytest.raises(kmatter.ConvergenceError, match="melt"):
         kmatter.solve_phase(Mixture.diblock(0.5, 8), "lam", device=device)
-    assert caught.value.result["converged"] is False
 
 
 def test_the_symmetric_diblock_orders_at_leiblers_point(device) -> None:
@@ -96,3 +96,7 @@ def test_pscf_files_run_with_a_log(device) -> None:
     basis, grid = kmatter.read_field("w.bf"), kmatter.read_field("c.rf")
     assert basis.mesh == grid.mesh == (32, 32, 32)
     assert grid.values.mean(axis=(1, 2, 3)) == approx([0.36, 0.64])
+    Path("param").write_text(Path("param").read_text().replace("maxItr      500", "maxItr 1"))
+    with pytest.raises(kmatter.ConvergenceError) as caught:
+        kmatter.run_pscf("param", "command", accelerate=False, device=device)
+    assert caught.value.result["converged"] is False
