@@ -86,12 +86,13 @@ const km_laue_crystal *km_texture_crystal(const km_texture *texture) {
   return &texture->crystal;
 }
 
-/* A fit to the harmonics' speeds on one core (docs/performance.md), with one synthesis. */
+/* A fit to the harmonics' speeds on one core (docs/performance.md), with one synthesis.
+ * More threads gain less than in proportion. */
 static double cpu_seconds(const km_texture *texture, int64_t orientations) {
   const double size = (double)texture->options.degree / KM_MAX_DEGREE;
   const double digits = fmax(1, log10(texture->options.tolerance) / -6);
   const double each = (1.3e-7 + 6e-7 * pow(size, 3)) * pow(digits, 2.7);
-  return (3 * pow(size, 4) + each * (double)orientations) / texture->context->threads;
+  return (3 * pow(size, 4) + each * (double)orientations) / pow(texture->context->threads, 0.75);
 }
 
 km_status km_texture_plan_prepare(km_texture *texture, int64_t orientations, int64_t capacity,

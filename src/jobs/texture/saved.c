@@ -1,4 +1,5 @@
 /* Coefficients in a file of their own: JSON, with every digit (docs/texture.md). */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -79,30 +80,43 @@ static km_status read_reals(km_context *context, const json_t *array, const char
   return KM_OK;
 }
 
+/* A tool that rewrites JSON may give a whole number a decimal point. */
+static km_status read_whole(km_context *context, const json_t *object, const char *key,
+                            double least, double most, int64_t *whole) {
+  const json_t *entry = json_object_get(object, key);
+  const double value = json_number_value(entry);
+  KM_REQUIRE(
+      context, json_is_number(entry) && value >= least && value <= most && value == floor(value),
+      "'%s' is no whole number from %.0f to %.0f; save the coefficients again", key, least, most);
+  *whole = (int64_t)value;
+  return KM_OK;
+}
+
 static km_status load_phase(km_texture_job *job, json_t *object, int saved_degree, double *set) {
   km_context *context = job->context;
-  int id = 0;
-  json_int_t count = 0;
+  int64_t id = 0;
+  int64_t count = 0;
+  KM_TRY(read_whole(context, object, "id", INT32_MIN, INT32_MAX, &id));
+  KM_TRY(read_whole(context, object, "count", 0, 1e15, &count));
   double weight = 0;
   const char *name = "";
   const char *symbol = "";
   const char *frame = "";
   json_error_t error;
   KM_REQUIRE(context,
-             json_unpack_ex(object, &error, 0, "{si ss ss ss sI sF}", "id", &id, "name", &name,
-                            "laue_setting", &symbol, "x_along", &frame, "count", &count, "weight",
-                            &weight) == 0,
+             json_unpack_ex(object, &error, 0, "{ss ss ss sF}", "name", &name, "laue_setting",
+                            &symbol, "x_along", &frame, "weight", &weight) == 0,
              "a phase is incomplete (%s); save the coefficients again", error.text);
   KM_REQUIRE(context, strcmp(frame, "a") == 0 || strcmp(frame, "a*") == 0,
-             "phase %d has an unknown 'x_along'; give a or a*", id);
-  KM_REQUIRE(context, count >= 0 && weight >= 0,
-             "phase %d has a count or a weight below 0; save the coefficients again", id);
+             "phase %d has an unknown 'x_along'; give a or a*", (int)id);
+  KM_REQUIRE(context, weight >= 0, "phase %d has a weight below 0; save the coefficients again",
+             (int)id);
   km_laue_crystal crystal = {.frame =
                                  frame[1] == '*' ? KM_FRAME_X_ALONG_A_STAR : KM_FRAME_X_ALONG_A};
   KM_TRY(km_laue_parse(context, symbol, &crystal));
   const json_t *cell = json_object_get(object, "cell");
   KM_TRY(cell == NULL ? KM_OK : read_reals(context, cell, "cell", 6, 6, crystal.cell));
-  KM_TRY(km_texture_job_add_phase(job, id, name, &crystal));
+  KM_TRY(km_texture_job_add_phase(job, (int32_t)id, name, &crystal));
   km_texture_phase *phase = job->phases[job->phase_count - 1];
   phase->count = count;
   phase->weight = weight;
@@ -121,17 +135,17 @@ static km_status load(km_texture_job *job, json_t *saved, km_pool *pool) {
   const char *own = json_string_value(json_object_get(saved, "content"));
   KM_REQUIRE(context, own != NULL && strcmp(own, content) == 0,
              "this JSON holds no saved coefficients; write them with --save-coefficients");
-  const json_int_t format = json_integer_value(json_object_get(saved, "format"));
+  int64_t format = 0;
+  KM_TRY(read_whole(context, saved, "format", 1, INT32_MAX, &format));
   if (format != SAVED_FORMAT) {
     return KM_FAIL(context, KM_ERROR_UNSUPPORTED,
                    "its format is %lld, and this kmatter reads %d; use the version that wrote it",
                    (long long)format, SAVED_FORMAT);
   }
   const json_t *phases = json_object_get(saved, "phases");
-  const json_t *stated = json_object_get(saved, "degree");
-  const json_int_t degree = json_is_integer(stated) ? json_integer_value(stated) : -1;
-  KM_REQUIRE(context, degree >= 0 && degree <= KM_MAX_DEGREE && json_array_size(phases) > 0,
-             "it lacks its degree or its phases; save the coefficients again");
+  int64_t degree = 0;
+  KM_TRY(read_whole(context, saved, "degree", 0, KM_MAX_DEGREE, &degree));
+  KM_REQUIRE(context, json_array_size(phases) > 0, "it has no phases; save the coefficients again");
   KM_REQUIRE(context, job->options.degree <= degree,
              "its coefficients end at degree %d; ask for no more, or read the orientations again",
              (int)degree);
