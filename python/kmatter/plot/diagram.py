@@ -123,7 +123,7 @@ def _paint(axes: Axes, outlines: Outlines, place: Callable[[Array], Array], fram
         )
         axes.add_artist(patch).set_clip_path(clip)
         named.append((_name(region, outlines.polygons), polygons))
-    for lines, style in ((outlines.lines, "-"), (outlines.guesses, (0, (0.1, 2.5)))):
+    for lines, style in ((outlines.lines, "-"), (outlines.guesses, (0, (1, 2.2)))):
         drawn = LineCollection(
             [place(line) for line in lines],
             colors=INK,
