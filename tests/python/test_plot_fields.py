@@ -97,8 +97,8 @@ def test_a_solved_phase_is_drawn_from_its_json_its_files_and_its_object():
     phase = kmatter.solve_phase(
         kmatter.Mixture.diblock(0.3, 18), "hex", accuracy=1e-3, output_prefix="hex_", device="cpu"
     )
-    data = {key: value for key, value in phase.data.items() if key != "field"}
-    Path("hex.json").write_text(json.dumps(data, default=np.ndarray.tolist))
+    words = "scft --phase hex --f 0.3 --chiN 18 --accuracy 1e-3 --device cpu --json hex.json"
+    subprocess.run([os.environ["KMATTER"], *words.split(), "--quiet"], check=True)
     assert plot.kinds("hex.json") == ["map", "profile", "peaks", "surface"]
     expected = phase.plot("profile").axes[0].lines[0].get_xydata()
     for source in ("hex.json", "hex_c.rf"):
