@@ -124,7 +124,7 @@ int next_flag(int argc, char **argv, const char *letters, const struct option *f
   return FLAG_REFUSED;
 }
 
-bool take_job_flag(int code, char **argv, job_flags *flags) {
+bool take_job_flag(int code, job_flags *flags) {
   static const char *const devices[] = {"cpu", "cuda", "auto", NULL};
   int device = 0;
   switch (code) {
@@ -143,7 +143,6 @@ bool take_job_flag(int code, char **argv, job_flags *flags) {
     flags->is_quiet = true;
     return true;
   default:
-    (void)argv;
     return false;
   }
 }

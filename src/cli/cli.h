@@ -54,7 +54,7 @@ extern const char job_flags_help[];
 int next_flag(int argc, char **argv, const char *letters, const struct option *flags);
 
 /* Takes a code that is not the subcommand's own. */
-bool take_job_flag(int code, char **argv, job_flags *flags);
+bool take_job_flag(int code, job_flags *flags);
 
 /* Whether a typed word is near enough to a name, and nearer than *least, which it then lowers. */
 bool is_nearer(const char *word, const char *name, int *least);

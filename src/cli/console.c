@@ -91,6 +91,7 @@ km_status start_job(const job_flags *flags, km_context **context) {
   progress.last_drawn = progress.start;
   catch_signal(SIGINT);
   catch_signal(SIGTERM);
+  signal(SIGXFSZ, SIG_IGN); /* so that a write past the limit on files fails with a message */
   km_context_options options;
   km_context_options_init(&options);
   options.device = flags->device;

@@ -187,7 +187,7 @@ static bool describe_load(int code, deform_call *call) {
   }
 }
 
-static bool take_result_flag(int code, char **argv, deform_call *call) {
+static bool take_result_flag(int code, deform_call *call) {
   km_deform_options *options = &call->options;
   switch (code) {
   case 'o':
@@ -206,11 +206,11 @@ static bool take_result_flag(int code, char **argv, deform_call *call) {
     return parse_count("--degree", optarg, KM_MAX_DEGREE, &options->degree);
   default:
     call->has_reading_flag |= code >= FLAG_READ_FORMAT;
-    return take_orientation_flag(code, argv, &call->reading, &call->job);
+    return take_orientation_flag(code, &call->reading, &call->job);
   }
 }
 
-static bool take_flag(int code, char **argv, deform_call *call) {
+static bool take_flag(int code, deform_call *call) {
   static const char *const precisions[] = {"double", "single", NULL};
   int precision = 0;
   switch (code) {
@@ -243,7 +243,7 @@ static bool take_flag(int code, char **argv, deform_call *call) {
     call->solver.precision = (km_precision)precision;
     return true;
   default:
-    return take_result_flag(code, argv, call);
+    return take_result_flag(code, call);
   }
 }
 
@@ -345,7 +345,7 @@ int run_deform(int argc, char **argv) {
       print_help();
       return EXIT_DONE;
     }
-    if (!take_flag(code, argv, &call)) {
+    if (!take_flag(code, &call)) {
       return EXIT_REFUSED;
     }
   }

@@ -137,7 +137,7 @@ static bool parse_amount(const char *flag, const char *unit, double *amount) {
   return true;
 }
 
-static bool take_flag(int code, char **argv, dft_call *call) {
+static bool take_flag(int code, dft_call *call) {
   km_espresso_options *options = &call->options;
   switch (code) {
   case OPERAND:
@@ -169,7 +169,7 @@ static bool take_flag(int code, char **argv, dft_call *call) {
   case FLAG_CHECKPOINT:
     return parse_amount("--checkpoint", "seconds", &options->checkpoint_seconds);
   default:
-    return take_job_flag(code, argv, &call->job);
+    return take_job_flag(code, &call->job);
   }
 }
 
@@ -208,7 +208,7 @@ int run_dft(int argc, char **argv) {
     while (code == -1 && is_valid && optind < argc) { /* the words after -- */
       is_valid = take_input(argv[optind++], &call);
     }
-    is_valid = code == -1 ? is_valid : take_flag(code, argv, &call);
+    is_valid = code == -1 ? is_valid : take_flag(code, &call);
   }
   return is_valid ? run(&call) : EXIT_REFUSED;
 }

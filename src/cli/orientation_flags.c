@@ -93,7 +93,7 @@ static bool take_choice(int code, km_orientation_options *options) {
   return is_valid;
 }
 
-bool take_orientation_flag(int code, char **argv, km_orientation_options *options, job_flags *job) {
+bool take_orientation_flag(int code, km_orientation_options *options, job_flags *job) {
   switch (code) {
   case FLAG_READ_FORMAT:
   case FLAG_READ_UNIT:
@@ -128,6 +128,6 @@ bool take_orientation_flag(int code, char **argv, km_orientation_options *option
     options->drops_errors = true;
     return true;
   default:
-    return take_job_flag(code, argv, job);
+    return take_job_flag(code, job);
   }
 }

@@ -44,6 +44,6 @@ extern const char orientation_flags_help[];
 
 /* Takes a code from getopt_long that is not the subcommand's own: one of ORIENTATION_FLAGS, or else
  * what take_job_flag takes. The options then point into argv. */
-bool take_orientation_flag(int code, char **argv, km_orientation_options *options, job_flags *job);
+bool take_orientation_flag(int code, km_orientation_options *options, job_flags *job);
 
 #endif

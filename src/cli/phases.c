@@ -109,7 +109,7 @@ static bool take_candidates(char *text, phases_call *call) {
   return true;
 }
 
-static bool take_plane_flag(int code, char **argv, phases_call *call) {
+static bool take_plane_flag(int code, phases_call *call) {
   plane_flags *plane = &call->plane;
   switch (code) {
   case 'p':
@@ -137,11 +137,11 @@ static bool take_plane_flag(int code, char **argv, phases_call *call) {
   case FLAG_SCAN:
     return parse_count("--scan", optarg, MAX_COUNT, &plane->scan_points);
   default:
-    return take_job_flag(code, argv, &call->job);
+    return take_job_flag(code, &call->job);
   }
 }
 
-static bool take_flag(int code, char **argv, phases_call *call) {
+static bool take_flag(int code, phases_call *call) {
   static const char *const refinements[] = {"0", "1", "2", "3", "4", "5", "6", NULL};
   km_diagram_options *options = &call->options;
   switch (code) {
@@ -164,7 +164,7 @@ static bool take_flag(int code, char **argv, phases_call *call) {
     call->paths[code == FLAG_CSV ? KM_DIAGRAM_CSV : KM_DIAGRAM_POINTS_CSV] = optarg;
     return true;
   default:
-    return take_plane_flag(code, argv, call);
+    return take_plane_flag(code, call);
   }
 }
 
@@ -255,7 +255,7 @@ int run_phases(int argc, char **argv) {
       printf("%s%s%s", help, job_flags_help, examples);
       return EXIT_DONE;
     }
-    if (!take_flag(code, argv, &call)) {
+    if (!take_flag(code, &call)) {
       return EXIT_REFUSED;
     }
   }

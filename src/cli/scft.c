@@ -49,7 +49,7 @@ typedef struct scft_call {
   job_flags job;
 } scft_call;
 
-static bool take_flag(int code, char **argv, scft_call *call) {
+static bool take_flag(int code, scft_call *call) {
   static const char *const precisions[] = {"double", "single", NULL};
   km_pscf_options *options = &call->options;
   int precision = 0;
@@ -87,7 +87,7 @@ static bool take_flag(int code, char **argv, scft_call *call) {
     return true;
   default:
     return code >= FLAG_PHASE ? take_phase_flag(code, &call->phase)
-                              : take_job_flag(code, argv, &call->job);
+                              : take_job_flag(code, &call->job);
   }
 }
 
@@ -134,7 +134,7 @@ int run_scft(int argc, char **argv) {
       printf("%s%s", job_flags_help, examples);
       return EXIT_DONE;
     }
-    if (!take_flag(code, argv, &call)) {
+    if (!take_flag(code, &call)) {
       return EXIT_REFUSED;
     }
   }

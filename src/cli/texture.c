@@ -169,7 +169,7 @@ static bool take_count(int code, texture_call *call) {
   return is_valid;
 }
 
-static bool take_flag(int code, char **argv, texture_call *call) {
+static bool take_flag(int code, texture_call *call) {
   km_texture_job_options *options = &call->options;
   call->shapes_figures |= (code >= FLAG_POLE && code <= FLAG_SECTIONS) ||
                           (code >= FLAG_PROJECTION && code <= FLAG_MAP_DIRECTION);
@@ -214,7 +214,7 @@ static bool take_flag(int code, char **argv, texture_call *call) {
     options->tex_path = optarg;
     return true;
   default:
-    return take_orientation_flag(code, argv, &call->reading, &call->job);
+    return take_orientation_flag(code, &call->reading, &call->job);
   }
 }
 
@@ -269,7 +269,7 @@ int run_texture(int argc, char **argv) {
     while (code == -1 && is_valid && optind < argc) { /* the words after -- */
       is_valid = take_input(argv[optind++], &call);
     }
-    is_valid = code == -1 ? is_valid : take_flag(code, argv, &call);
+    is_valid = code == -1 ? is_valid : take_flag(code, &call);
   }
   return is_valid && complete(&call) ? run(&call) : EXIT_REFUSED;
 }
