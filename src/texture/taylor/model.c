@@ -234,7 +234,7 @@ km_status km_taylor_deform(km_taylor *model, const km_load *load, km_taylor_poin
   const int64_t substeps = count_substeps(model, &moving, load->time / steps);
   const int64_t total = substeps * steps;
   for (int64_t done = 0; done < total;) {
-    KM_TRY(km_report_progress(model->context, "steps", done / substeps, steps));
+    KM_TRY(km_report_progress(model->context, "deformation", done / substeps, steps));
     const int length = (int)km_min(total - done, steps_per_run(model));
     double rows[KM_MOST_RUN_STEPS + 1][KM_ROW_SIZE];
     KM_TRY(run_steps(model, &moving, load->time / (double)total, length, rows));

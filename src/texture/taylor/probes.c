@@ -23,7 +23,7 @@ static km_status pull(km_taylor *model, double angle, double share, km_taylor_po
                               [3] = shear,
                               [4] = rate * (s * s - share * c * c),
                               [8] = rate * (share - 1)};
-  KM_TRY(km_report_progress(model->context, "r-value at degrees", lround(angle * 180 / M_PI), 0));
+  KM_TRY(km_report_progress(model->context, "r-value", lround(angle * 180 / M_PI), 0));
   KM_TRY(km_taylor_probe(model, gradient, point));
   const double *stress = point->stress;
   *width_stress = (s * s * stress[0] + c * c * stress[1] - 2 * c * s * stress[5] - stress[2]) /
