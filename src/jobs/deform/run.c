@@ -18,7 +18,7 @@ static const km_deform_options default_options = {.size = sizeof default_options
 
 /* Rough costs, for the choice of device: one core's time for a step of one slip system, and how
  * many steps a probe and an r-value are worth. */
-static const double system_step_seconds = 9e-8;
+static const double system_step_seconds = 5e-8;
 static const double probe_steps = 4;
 static const double r_value_steps = 32;
 
