@@ -13,6 +13,7 @@
 #include "kmatter/diagram.h"
 #include "kmatter/espresso.h"
 #include "kmatter/field.h"
+#include "kmatter/fts.h"
 #include "kmatter/harmonics.h"
 #include "kmatter/laue.h"
 #include "kmatter/matrix.h"

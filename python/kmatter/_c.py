@@ -592,33 +592,6 @@ km_field_destroy = Function("km_field_destroy", None, C.POINTER(km_field))
 km_field_write = Function("km_field_write", C.c_int, C.POINTER(km_context), C.c_char_p, C.c_int,
     C.POINTER(km_field))
 
-# matrix.h
-class km_matrix(C.Structure):
-    _fields_ = (("buffer", C.POINTER(km_buffer)), ("rows", C.c_int64), ("columns", C.c_int64),
-    ("leading", C.c_int64), ("offset", C.c_int64),)
-class km_slice(C.Structure):
-    _fields_ = (("start", C.c_int64), ("step", C.c_int64), ("count", C.c_int64),)
-km_matrix_get = Function("km_matrix_get", C.c_int, C.POINTER(km_context), C.POINTER(km_matrix),
-    km_slice, km_slice, C.POINTER(km_matrix))
-km_matrix_set = Function("km_matrix_set", C.c_int, C.POINTER(km_context), C.POINTER(km_matrix),
-    km_slice, km_slice, C.POINTER(km_matrix))
-km_matrix_add = Function("km_matrix_add", C.c_int, C.POINTER(km_context), C.POINTER(km_matrix),
-    km_slice, km_slice, C.POINTER(km_matrix))
-class km_diagonal_kind(IntEnum):
-    REAL=0; COMPLEX=1
-km_matrix_scale_columns = Function("km_matrix_scale_columns", C.c_int, C.POINTER(km_context),
-    C.POINTER(km_matrix), C.c_int, C.POINTER(km_buffer), C.POINTER(km_matrix))
-km_matrix_scale_rows = Function("km_matrix_scale_rows", C.c_int, C.POINTER(km_context),
-    C.POINTER(km_matrix), C.c_int, C.POINTER(km_buffer), C.POINTER(km_matrix))
-class km_matrix_plan(C.Structure): pass
-km_matrix_plan_create = Function("km_matrix_plan_create", C.c_int, C.POINTER(km_context),
-    C.POINTER(C.POINTER(km_matrix_plan)))
-km_matrix_plan_destroy = Function("km_matrix_plan_destroy", None, C.POINTER(km_matrix_plan))
-km_matrix_column_dots = Function("km_matrix_column_dots", C.c_int, C.POINTER(km_matrix_plan),
-    C.POINTER(km_matrix), C.POINTER(km_matrix), C.POINTER(km_buffer))
-km_matrix_hermiticity_error = Function("km_matrix_hermiticity_error", C.c_int,
-    C.POINTER(km_matrix_plan), C.POINTER(km_matrix), C.POINTER(C.c_double))
-
 # propagator.h
 class km_propagator(C.Structure): pass
 class km_diffusion(IntEnum):
@@ -717,6 +690,87 @@ class km_scft_statistic(IntEnum):
     PEAK_BYTES=7
 km_scft_statistic_value = Function("km_scft_statistic_value", C.c_double, C.POINTER(km_scft),
     C.c_int)
+
+# fts.h
+class km_fts(C.Structure): pass
+class km_fts_options(C.Structure):
+    _fields_ = (("size", C.c_size_t), ("ds", C.c_double), ("monomer_volume", C.c_double), ("seed",
+    C.c_uint64), ("diffusion", C.c_int), ("epsilon", C.c_double), ("norm", C.c_int),
+    ("max_iterations", C.c_int), ("max_history", C.c_int), ("max_retries", C.c_int),)
+km_fts_options_fill = Function("km_fts_options_fill", None, C.POINTER(km_fts_options), C.c_size_t)
+km_fts_create = Function("km_fts_create", C.c_int, C.POINTER(km_context), C.POINTER(km_mixture),
+    C.POINTER(km_mesh), C.POINTER(km_cell), C.POINTER(km_fts_options), C.POINTER(C.POINTER(km_fts)))
+km_fts_destroy = Function("km_fts_destroy", None, C.POINTER(km_fts))
+km_fts_set_w = Function("km_fts_set_w", C.c_int, C.POINTER(km_fts), C.POINTER(C.c_double))
+km_fts_get_w = Function("km_fts_get_w", C.c_int, C.POINTER(km_fts), C.POINTER(C.c_double))
+km_fts_get_c = Function("km_fts_get_c", C.c_int, C.POINTER(km_fts), C.POINTER(C.c_double))
+km_fts_cell = Function("km_fts_cell", km_cell, C.POINTER(km_fts))
+km_fts_set_cell = Function("km_fts_set_cell", C.c_int, C.POINTER(km_fts), C.POINTER(km_cell))
+km_fts_get = Function("km_fts_get", C.c_int, C.POINTER(km_fts), km_parameter, C.POINTER(C.c_double))
+km_fts_set = Function("km_fts_set", C.c_int, C.POINTER(km_fts), km_parameter, C.c_double)
+class km_fts_setting(IntEnum):
+    MONOMER_VOLUME=0; LAMBDA=1
+km_fts_get_setting = Function("km_fts_get_setting", C.c_int, C.POINTER(km_fts), C.c_int,
+    C.POINTER(C.c_double))
+km_fts_set_setting = Function("km_fts_set_setting", C.c_int, C.POINTER(km_fts), C.c_int, C.c_double)
+km_fts_set_einstein_crystal = Function("km_fts_set_einstein_crystal", C.c_int, C.POINTER(km_fts),
+    C.POINTER(C.c_double), C.POINTER(C.c_double), C.c_double)
+km_fts_compress = Function("km_fts_compress", C.c_int, C.POINTER(km_fts))
+class km_fts_move_kind(IntEnum):
+    EXPLICIT=0; PREDICTOR_CORRECTOR=1; LEIMKUHLER_MATTHEWS=2; REAL_MOVE=3; FORCE_BIAS_MOVE=4
+class km_fts_move(C.Structure):
+    _fields_ = (("kind", C.c_int), ("step", C.c_double), ("probability", C.c_double),)
+class km_fts_outcome(C.Structure):
+    _fields_ = (("move", C.c_int), ("accepted", C.c_bool), ("failures", C.c_int),)
+km_fts_step = Function("km_fts_step", C.c_int, C.POINTER(km_fts), C.c_int, C.POINTER(km_fts_move),
+    C.POINTER(km_fts_outcome))
+class km_fts_quantity(IntEnum):
+    HAMILTONIAN=0; IDEAL=1; FIELD=2; PERTURBATION=3; LAMBDA_DERIVATIVE=4; CHI_DERIVATIVE=5;
+    CONCENTRATION_DERIVATIVE=6; MAX_ORDER=7; FOURTH_ORDER=8
+km_fts_get_quantity = Function("km_fts_get_quantity", C.c_int, C.POINTER(km_fts), C.c_int,
+    C.POINTER(C.c_double))
+km_fts_get_strongest_wave = Function("km_fts_get_strongest_wave", C.c_int, C.POINTER(km_fts),
+    C.POINTER(C.c_int))
+km_fts_get_forces = Function("km_fts_get_forces", C.c_int, C.POINTER(km_fts), C.POINTER(C.c_double))
+km_fts_get_exchange_basis = Function("km_fts_get_exchange_basis", None, C.POINTER(km_fts),
+    C.POINTER(C.c_double), C.POINTER(C.c_double))
+km_fts_sample_structure = Function("km_fts_sample_structure", C.c_int, C.POINTER(km_fts))
+km_fts_clear_structure = Function("km_fts_clear_structure", C.c_int, C.POINTER(km_fts))
+km_fts_get_structure = Function("km_fts_get_structure", C.c_int, C.POINTER(km_fts),
+    C.POINTER(C.c_int64), C.POINTER(C.c_double), C.POINTER(C.c_double))
+class km_fts_statistic(IntEnum):
+    STEPS=0; ACCEPTED=1; FAILURES=2; COMPRESSIONS=3; SOLVES=4; SECONDS=5; ITERATIONS=6; ERROR=7
+km_fts_statistic_value = Function("km_fts_statistic_value", C.c_double, C.POINTER(km_fts), C.c_int)
+km_fts_state_bytes = Function("km_fts_state_bytes", C.c_int64, C.POINTER(km_fts))
+km_fts_export = Function("km_fts_export", C.c_int, C.POINTER(km_fts), C.c_void_p)
+km_fts_import = Function("km_fts_import", C.c_int, C.POINTER(km_fts), C.c_void_p, C.c_int64)
+
+# matrix.h
+class km_matrix(C.Structure):
+    _fields_ = (("buffer", C.POINTER(km_buffer)), ("rows", C.c_int64), ("columns", C.c_int64),
+    ("leading", C.c_int64), ("offset", C.c_int64),)
+class km_slice(C.Structure):
+    _fields_ = (("start", C.c_int64), ("step", C.c_int64), ("count", C.c_int64),)
+km_matrix_get = Function("km_matrix_get", C.c_int, C.POINTER(km_context), C.POINTER(km_matrix),
+    km_slice, km_slice, C.POINTER(km_matrix))
+km_matrix_set = Function("km_matrix_set", C.c_int, C.POINTER(km_context), C.POINTER(km_matrix),
+    km_slice, km_slice, C.POINTER(km_matrix))
+km_matrix_add = Function("km_matrix_add", C.c_int, C.POINTER(km_context), C.POINTER(km_matrix),
+    km_slice, km_slice, C.POINTER(km_matrix))
+class km_diagonal_kind(IntEnum):
+    REAL=0; COMPLEX=1
+km_matrix_scale_columns = Function("km_matrix_scale_columns", C.c_int, C.POINTER(km_context),
+    C.POINTER(km_matrix), C.c_int, C.POINTER(km_buffer), C.POINTER(km_matrix))
+km_matrix_scale_rows = Function("km_matrix_scale_rows", C.c_int, C.POINTER(km_context),
+    C.POINTER(km_matrix), C.c_int, C.POINTER(km_buffer), C.POINTER(km_matrix))
+class km_matrix_plan(C.Structure): pass
+km_matrix_plan_create = Function("km_matrix_plan_create", C.c_int, C.POINTER(km_context),
+    C.POINTER(C.POINTER(km_matrix_plan)))
+km_matrix_plan_destroy = Function("km_matrix_plan_destroy", None, C.POINTER(km_matrix_plan))
+km_matrix_column_dots = Function("km_matrix_column_dots", C.c_int, C.POINTER(km_matrix_plan),
+    C.POINTER(km_matrix), C.POINTER(km_matrix), C.POINTER(km_buffer))
+km_matrix_hermiticity_error = Function("km_matrix_hermiticity_error", C.c_int,
+    C.POINTER(km_matrix_plan), C.POINTER(km_matrix), C.POINTER(C.c_double))
 
 # phase.h
 km_phase_name = Function("km_phase_name", C.c_char_p, C.c_int)
