@@ -72,13 +72,15 @@ class Calls:
         self._dropped: collections.deque[tuple[Function, Any, object]] = collections.deque()
 
     def on_progress(self, _user: object, task: bytes, done: int, total: int) -> bool:
+        if self._progress is False:
+            return self._raised is None
         return self.shield(self._report, decode(task), done, total) == _c.km_status.OK
 
     def _report(self, task: str, done: int, total: int) -> None:
         if callable(self._progress):
             if self._progress(task, done, total) is False:
                 raise errors.CancelledError(f"{task} was cancelled")
-        elif self._progress:
+        else:
             self._bar = self._bar or Bar()
             self._bar(task, done, total)
 

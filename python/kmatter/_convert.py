@@ -1,6 +1,7 @@
 """Python's values as the library takes them."""
 
 import ctypes
+import functools
 import os
 from collections.abc import Sequence
 from enum import IntEnum
@@ -23,10 +24,15 @@ def word(member: IntEnum) -> str:
     return member.name.lower().replace("_", "-")
 
 
+@functools.cache
+def words(kind: type[IntEnum]) -> dict[str, Any]:
+    return {word(member): member for member in kind}
+
+
 def choose(kind: type[Choice], name: str) -> Choice:
     """The member of a C enum that a word such as "fermi-dirac" names."""
-    members = {word(member): member for member in kind}
-    found = members.get(str(name).lower().replace("_", "-"))
+    members = words(kind)
+    found: Choice | None = members.get(str(name).lower().replace("_", "-"))
     if found is None:
         what = kind.__name__.removeprefix("km_").replace("_", " ")
         raise InputError(f"{name!r} is no {what}; give one of {', '.join(members)}")
@@ -81,11 +87,16 @@ def shaped(name: str, values: ArrayLike, *shape: int | None, dtype: Any = np.flo
     return np.require(array, dtype, ["C", "A"])
 
 
+@functools.cache
+def pointer_type(dtype: np.dtype[Any]) -> Any:
+    return ctypes.POINTER(np.ctypeslib.as_ctypes_type(dtype))
+
+
 def pointer(array: NDArray[Any] | None) -> Any:
     """For the length of one call. A struct would not keep the array alive, and needs `kept`."""
     if array is None:
         return None
-    return array.ctypes.data_as(ctypes.POINTER(np.ctypeslib.as_ctypes_type(array.dtype)))
+    return array.ctypes.data_as(pointer_type(array.dtype))
 
 
 def kept(array: NDArray[Any]) -> Any:

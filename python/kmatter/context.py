@@ -33,7 +33,7 @@ class Context:
         progress: Progress | bool | None = None,
         mpi: bool = False,
     ) -> None:
-        self._calls = Calls(is_watched() if progress is None else progress)
+        self._calls = Calls(is_watched() if progress is None else progress or False)
         given = options(
             _c.km_context_options,
             device=choose(_c.km_device, device),
@@ -72,9 +72,9 @@ class Context:
         self._calls.run_briefly(self._handle, function, *arguments)
 
     def _get(self, kind: Any, function: Function, *arguments: Any) -> Any:
-        """The scalar that a function leaves in its last argument."""
+        """The scalar that a function that calls nothing back leaves in its last argument."""
         result = kind()
-        self._call(function, *arguments, result)
+        self._call_briefly(function, *arguments, result)
         return result.value
 
     def _adopt(self, pointer: Any, *needs: object) -> Handle:

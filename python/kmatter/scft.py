@@ -44,14 +44,16 @@ class State(Result):
 
     def __init__(self, solver: "Solver", data: dict[str, Any]) -> None:
         super().__init__(data)
-        self.cell = solver.cell
+        self.cell = Cell(data["lattice"], *data["cell"])
         self.free_energy: float = data["fHelmholtz"]
         self.pressure: float = data["pressure"]
         self.phi: Reals = np.array(data["phi"])
         """Of each polymer, then of each solvent; so is mu."""
         self.mu: Reals = np.array(data["mu"])
         self.stress: Reals = np.array(data["stress"])
-        self._makers = solver._snapshot(_c.km_scft_get_w), solver._snapshot(_c.km_scft_get_c)
+        self._makers = [
+            solver._snapshot(own, self.cell) for own in (_c.km_scft_get_w, _c.km_scft_get_c)
+        ]
 
     @functools.cached_property
     def w(self) -> Field:
@@ -145,12 +147,13 @@ class Solver:
     ) -> None:
         self.context, self.mesh, self.group = context, mesh, group
         self._handle, self._basis = handle, basis
+        self._lattice, self._parameters = self.cell.lattice, len(self.cell.parameters)
         self._monomers = mixture.monomers
         self._species = mixture.polymers + mixture.solvents
         self._blocks = mixture._count(_c.km_mixture_count.BLOCKS)
 
     def _call(self, function: Any, *arguments: Any) -> None:
-        self.context._call(function, self._handle, *arguments)
+        self.context._call_briefly(function, self._handle, *arguments)
 
     def _array(self, shape: tuple[int, ...], function: Any, *arguments: Any) -> Reals:
         values = np.empty(shape)
@@ -212,14 +215,14 @@ class Solver:
         return float(_c.km_scft_statistic_value(self._handle, statistic))
 
     def _thermodynamics(self) -> dict[str, Any]:
-        cell = self.cell.parameters
+        cell = _c.km_scft_cell(self._handle).parameters[: self._parameters]
         phi = np.empty(self._species)
         mu = self._array(phi.shape, _c.km_scft_get_species, pointer(phi))
         return {
             key: self.context._get(ctypes.c_double, _c.km_scft_get_quantity, self._handle, quantity)
             for key, quantity in ENERGIES.items()
         } | {
-            "cell": list(cell),
+            "cell": cell,
             "phi": phi.tolist(),
             "mu": mu.tolist(),
             "stress": self._array((len(cell),), _c.km_scft_get_stress).tolist(),
@@ -232,15 +235,15 @@ class Solver:
             "job": "scft",
             "device": self.context.device,
             "solve_seconds": self._statistic(_c.km_scft_statistic.SECONDS),
-            "lattice": self.cell.lattice,
+            "lattice": self._lattice,
             "mesh": list(self.mesh),
             "group": self.group,
         }
 
-    def _snapshot(self, function: Any) -> Callable[[], Field]:
+    def _snapshot(self, function: Any, cell: Cell) -> Callable[[], Field]:
         """Coefficients are quick to take. Putting them on the mesh can wait until it is wanted."""
         context, basis, mesh = self.context, self._basis, self.mesh
-        place = (self.cell, self.group)
+        place = (cell, self.group)
         if basis is None:
             return functools.partial(Field, self._field(function), *place)
         shape = (self._monomers, _c.km_basis_count(basis))
@@ -260,20 +263,24 @@ class Solver:
 
     def _iteration(self, given: Iteration | None) -> _c.km_iterate_options:
         given = given or Iteration()
-        count = len(self.cell.parameters)
-        flexible = np.full(count, given.flexible) if np.isscalar(given.flexible) else given.flexible
+        count = self._parameters
+        flexible = (
+            (given.flexible,) * count if isinstance(given.flexible, int) else tuple(given.flexible)
+        )
+        if len(flexible) != count:
+            raise InputError(f"flexible has {len(flexible)} entries; give {count}, as the cell has")
         observer = self.context._observer(_c.km_iterate_options, "on_iteration", given.on_iteration)
         converted = {
             "norm": choose(_c.km_error_norm, given.norm),
             "norm_form": choose(_c.km_field_form, given.norm_form),
-            "flexible": tuple(shaped("flexible", flexible, count, dtype=np.int64).tolist()),
+            "flexible": flexible,
             "on_iteration": observer,
         }
         return options(_c.km_iterate_options, **vars(given) | converted)
 
     def iterate(self, iteration: Iteration | None = None) -> State:
         """Converges the field and the cell. After a failure the solver holds its best state."""
-        self._call(_c.km_scft_iterate, self._iteration(iteration))
+        self.context._call(_c.km_scft_iterate, self._handle, self._iteration(iteration))
         return self.state()
 
     def sweep(
@@ -311,5 +318,5 @@ class Solver:
             on_result=self.context._observer(_c.km_sweep_options, "on_result", record),
         )
         with leaving(result):
-            self._call(_c.km_scft_sweep, given, self._iteration(iteration))
+            self.context._call(_c.km_scft_sweep, self._handle, given, self._iteration(iteration))
         return result()

@@ -11,3 +11,4 @@ endforeach()
 set(gyroid ${PROJECT_SOURCE_DIR}/examples/gyroid)
 add_test(NAME example_gyroid.cpu COMMAND kmatter_program scft --device cpu --quiet
   -p ${gyroid}/param -c ${gyroid}/command -i ${gyroid}/ -o gyroid_)
+km_test(pscf_field HOST field.c folder.c)
