@@ -5,3 +5,4 @@ km_sources(cube.c json.c vtk.c
 add_subdirectory(espresso)
 add_subdirectory(ebsd)
 km_sources(material.c)
+km_sources(pscf/simulator.c pscf/simulator_labels.c pscf/trajectory.c)

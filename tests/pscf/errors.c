@@ -71,7 +71,6 @@ static void mistakes_in_parameters(void **state) {
       {"AmIteratorBasis{\n    epsilon 1e-11\n    maxItr 1000\n  }", "",
        "command:2: ITERATE needs an iterator"},
       {"AmIteratorBasis", "FilmEnvironment", "param:21: FilmEnvironment asks for a thin film"},
-      {"AmIteratorBasis", "BdSimulator", "param:21: BdSimulator asks for a field-theoretic"},
       {"mesh 32", "mode planar", "param:17: mode asks for the finite differences of pscf_1d"},
       {"maxItr 1000", "hasAmTest 1", "param:23: hasAmTest asks for"},
   };

@@ -39,6 +39,10 @@ typedef struct km_pscf_field_file {
 km_status km_pscf_open_field(const km_pscf_param *param, const char *path, km_pscf_format format,
                              km_pscf_field_file *file);
 
+/* The same from the open text of a trajectory's header, and of one of its frames. */
+km_status km_pscf_read_trajectory_header(const km_pscf_param *param, km_pscf_field_file *file);
+km_status km_pscf_read_frame_header(const km_pscf_param *param, km_pscf_field_file *file);
+
 /* For a field file that comes with no parameters: finds its format, which is taken to be a basis or
  * an r-grid, and gives `domain` the file's text, lattice, group and, for a grid, mesh. Release
  * `domain` even after a failure. */
@@ -66,6 +70,10 @@ km_status km_pscf_write_field(km_context *context, FILE *stream, const km_pscf_f
 void km_pscf_write_propagator_header(FILE *stream, const km_pscf_field *field, int64_t slices);
 km_status km_pscf_write_slice(km_context *context, FILE *stream, const km_pscf_field *field,
                               int64_t slice);
+
+void km_pscf_write_trajectory_header(FILE *stream, const km_pscf_field *field);
+km_status km_pscf_write_frame(km_context *context, FILE *stream, const km_pscf_field *field,
+                              int64_t step);
 
 /* These use the field's cell, group and basis. */
 void km_pscf_write_stars(FILE *stream, const km_pscf_field *field);

@@ -153,6 +153,21 @@ km_status km_pscf_write_slice(km_context *context, FILE *stream, const km_pscf_f
   return write_points(context, stream, field);
 }
 
+void km_pscf_write_trajectory_header(FILE *stream, const km_pscf_field *field) {
+  write_cell(stream, field);
+  write_count(stream, "N_monomer", 10, field->columns);
+  fputc('\n', stream);
+}
+
+km_status km_pscf_write_frame(km_context *context, FILE *stream, const km_pscf_field *field,
+                              int64_t step) {
+  km_print(stream, "i = %" PRId64 "\n", step);
+  write_mesh(stream, "mesh ", 11, &field->mesh);
+  KM_TRY(write_points(context, stream, field));
+  fputc('\n', stream);
+  return KM_OK;
+}
+
 void km_pscf_write_stars(FILE *stream, const km_pscf_field *field) {
   write_cell(stream, field);
   write_count(stream, "N_basis", 17, km_basis_count(field->basis));

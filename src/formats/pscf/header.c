@@ -141,15 +141,15 @@ static km_status check_size(const km_pscf_field_file *file) {
   return KM_OK;
 }
 
-km_status km_pscf_open_field(const km_pscf_param *param, const char *path, km_pscf_format format,
+/* Reads up to the size of the field or, in a trajectory's header, to the end of the text. */
+static km_status read_header(const km_pscf_param *param, km_pscf_format format, bool has_size,
                              km_pscf_field_file *file) {
   static const header_label required[] = {DIMENSION, LATTICE, PARAMETERS, COLUMNS};
-  *file = (km_pscf_field_file){
-      .field = {.format = format, .cell = {.lattice = param->lattice}, .mesh = param->mesh}};
+  file->field =
+      (km_pscf_field){.format = format, .cell = {.lattice = param->lattice}, .mesh = param->mesh};
   km_text *text = &file->text;
-  KM_TRY(km_text_open(param->text.context, path, text));
   int64_t lines[LABEL_COUNT] = {0};
-  for (header_label label = FORMAT; label < STARS;) {
+  for (header_label label = FORMAT; label < STARS && (has_size || km_text_peek(text).length > 0);) {
     int64_t line = 0;
     KM_TRY(read_label(text, &label, &line));
     KM_REQUIRE_AT(text, line, lines[label] == 0,
@@ -164,7 +164,27 @@ km_status km_pscf_open_field(const km_pscf_param *param, const char *path, km_ps
   }
   file->cell_line = lines[PARAMETERS];
   file->columns_line = lines[COLUMNS];
+  return KM_OK;
+}
+
+km_status km_pscf_open_field(const km_pscf_param *param, const char *path, km_pscf_format format,
+                             km_pscf_field_file *file) {
+  *file = (km_pscf_field_file){0};
+  KM_TRY(km_text_open(param->text.context, path, &file->text));
+  KM_TRY(read_header(param, format, true, file));
   return check_size(file);
+}
+
+km_status km_pscf_read_trajectory_header(const km_pscf_param *param, km_pscf_field_file *file) {
+  return read_header(param, KM_PSCF_RGRID, false, file);
+}
+
+km_status km_pscf_read_frame_header(const km_pscf_param *param, km_pscf_field_file *file) {
+  const km_word word = km_text_word(&file->text);
+  KM_REQUIRE_AT(&file->text, word.line,
+                km_word_is(word, labels[MESH]) || km_word_is(word, labels[OLD_MESH]),
+                "the frame has no mesh; add it, or end the analysis before this frame");
+  return read_value(param, MESH, file);
 }
 
 /* Takes what the Domain block would say, and passes over the numbers after other labels. */

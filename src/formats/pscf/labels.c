@@ -3,14 +3,13 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "formats/pscf/label_rows.h"
+#include "formats/pscf/simulator.h"
 #include "formats/suggestion.h"
 
-#define REQUIRED(text, kind) .name = (text), .type = KM_LABEL_##kind, .is_required = true
-#define OPTIONAL(text, kind) .name = (text), .type = KM_LABEL_##kind
 #define UNSUPPORTED(text, what) .name = (text), .type = KM_LABEL_UNSUPPORTED, .feature = (what)
 
 static const char film[] = "a thin film";
-static const char simulation[] = "a field-theoretic simulation";
 static const char finite_differences[] = "the finite differences of pscf_1d";
 
 static const km_pscf_label polymer_labels[] = {
@@ -91,7 +90,8 @@ static const km_pscf_label system_labels[] = {
      .synonyms = {"AmIterator", "AmIteratorBasis", "AmIteratorGrid"}},
     {OPTIONAL("Sweep", BLOCK), .contents = sweep_labels, .synonyms = {"LinearSweep"}},
     {UNSUPPORTED("Environment", film), .synonyms = {"FilmEnvironment"}},
-    {UNSUPPORTED("Simulator", simulation), .synonyms = {"BdSimulator", "McSimulator"}},
+    {OPTIONAL("Simulator", BLOCK), .contents = km_pscf_simulator_labels,
+     .synonyms = {"BdSimulator", "McSimulator"}},
     {UNSUPPORTED("NrIterator", finite_differences), .synonyms = {"BinaryRelaxIterator"}},
     {0},
 };

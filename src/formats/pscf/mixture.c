@@ -160,10 +160,10 @@ km_status km_pscf_read_mixture(km_pscf_param *param) {
   KM_TRY(read_monomers(param, mixture));
   KM_TRY(read_contour_step(param, mixture));
   KM_TRY(read_species(param, mixture));
-  /* These two change no result, but WRITE_PARAM repeats them. */
-  double volume = 1;
-  bool is_batched = true;
-  KM_TRY(km_pscf_get_positive(text, mixture, "vMonomer", &volume));
+  double *volume = &param->simulator.settings[KM_FTS_MONOMER_VOLUME];
+  *volume = 1;
+  bool is_batched = true; /* changes no result, but WRITE_PARAM repeats it */
+  KM_TRY(km_pscf_get_positive(text, mixture, "vMonomer", volume));
   KM_TRY(km_pscf_get_flag(text, mixture, "useBatchedFFT", &is_batched));
   return read_chi(param);
 }

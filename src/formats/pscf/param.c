@@ -89,6 +89,17 @@ static km_status read_mixing(const km_text *text, const km_pscf_entry *block,
   return KM_OK;
 }
 
+km_status km_pscf_read_convergence(const km_text *text, const km_pscf_entry *block,
+                                   km_iterate_options *options, int *verbose) {
+  int norm = (int)options->norm;
+  KM_TRY(km_pscf_get_positive(text, block, "epsilon", &options->epsilon));
+  KM_TRY(km_pscf_get_integer(text, block, "maxItr", 0, INT_MAX, &options->max_iterations));
+  KM_TRY(km_pscf_get_integer(text, block, "verbose", 0, INT_MAX, verbose));
+  KM_TRY(km_pscf_get_choice(text, block, "errorType", norm_names, &norm));
+  options->norm = (km_error_norm)(norm % NORMS);
+  return read_mixing(text, block, options);
+}
+
 static km_status read_iterator(km_pscf_param *param) {
   const km_text *text = &param->text;
   const km_pscf_entry *block = km_pscf_find(param->system, "Iterator");
@@ -100,13 +111,7 @@ static km_status read_iterator(km_pscf_param *param) {
   km_iterate_options *options = &iterator->options;
   km_iterate_options_init(options);
   options->norm_form = strcmp(block->name, "AmIteratorGrid") == 0 ? KM_FORM_GRID : KM_FORM_BASIS;
-  int norm = KM_NORM_RELATIVE;
-  KM_TRY(km_pscf_get_positive(text, block, "epsilon", &options->epsilon));
-  KM_TRY(km_pscf_get_integer(text, block, "maxItr", 0, INT_MAX, &options->max_iterations));
-  KM_TRY(km_pscf_get_integer(text, block, "verbose", 0, INT_MAX, &iterator->verbose));
-  KM_TRY(km_pscf_get_choice(text, block, "errorType", norm_names, &norm));
-  options->norm = (km_error_norm)(norm % NORMS);
-  KM_TRY(read_mixing(text, block, options));
+  KM_TRY(km_pscf_read_convergence(text, block, options, &iterator->verbose));
   return read_flexibility(param);
 }
 
@@ -126,6 +131,7 @@ km_status km_pscf_read_param(km_context *context, const char *path, km_pscf_para
                 "before the block");
   KM_TRY(read_domain(param));
   KM_TRY(read_iterator(param));
+  KM_TRY(km_pscf_read_simulator(param));
   return km_pscf_read_sweep(param);
 }
 

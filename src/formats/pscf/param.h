@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "formats/pscf/labels.h"
+#include "formats/pscf/simulator.h"
 #include "kmatter/scft.h"
 
 /* A solvent has one block, whose length is its size. */
@@ -48,6 +49,7 @@ typedef struct km_pscf_param {
   const char *group; /* NULL if there is none */
   km_pscf_iterator iterator;
   km_pscf_sweep sweep;
+  km_pscf_simulator simulator;
 } km_pscf_param;
 
 /* Reads and checks all but the group's name. Release `param` even after a failure. */

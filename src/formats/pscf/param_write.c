@@ -134,7 +134,12 @@ static void put_mixture(writer *out) {
   for (int index = 0; index < param->polymers + param->solvents; index++) {
     (index < param->polymers ? put_polymer : put_solvent)(out, param->species + index);
   }
-  put_given(out, block, "vMonomer");
+  const double volume = param->simulator.settings[KM_FTS_MONOMER_VOLUME];
+  if (param->simulator.ramp_count > 0 && (volume != 1 || km_pscf_find(block, "vMonomer") != NULL)) {
+    put_real(out, "vMonomer", volume);
+  } else {
+    put_given(out, block, "vMonomer");
+  }
   if (param->model == KM_CHAIN_THREAD) {
     put_given(out, block, "ds");
   }
@@ -182,17 +187,24 @@ static void put_flexible_list(const writer *out) {
   close_list(out, ']');
 }
 
+/* A row of a sweep or a ramp. `parameter` is NULL for a quantity with no indices. */
+static void put_change(const writer *out, const char *name, const km_parameter *parameter,
+                       double change) {
+  put_label(out, "");
+  km_print(out->stream, "%20s ", name);
+  for (int index = 0; parameter != NULL && index < km_pscf_index_count(parameter->kind); index++) {
+    km_print(out->stream, " %d", parameter->index[index]);
+  }
+  km_print(out->stream, " %.12e\n", change);
+}
+
 static void put_sweep_list(const writer *out) {
   const km_pscf_sweep *sweep = &out->param->sweep;
   open_list(out, "parameters", '[');
   for (int row = 0; row < sweep->options.count; row++) {
     const km_parameter parameter = sweep->options.parameters[row];
-    put_label(out, "");
-    km_print(out->stream, "%20s ", km_pscf_parameter_name(parameter.kind));
-    for (int index = 0; index < km_pscf_index_count(parameter.kind); index++) {
-      km_print(out->stream, " %d", parameter.index[index]);
-    }
-    km_print(out->stream, " %.12e\n", sweep->options.changes[row]);
+    put_change(out, km_pscf_parameter_name(parameter.kind), &parameter,
+               sweep->options.changes[row]);
   }
   close_list(out, ']');
 }
@@ -214,6 +226,67 @@ static void put_method(writer *out, const km_pscf_entry *block, void (*put_list)
   close_block(out);
 }
 
+static void put_ramp_list(const writer *out) {
+  const km_pscf_simulator *simulator = &out->param->simulator;
+  open_list(out, "parameters", '[');
+  for (int row = 0; row < simulator->ramp_count; row++) {
+    const km_pscf_ramp_row *given = simulator->ramp + row;
+    put_change(out, given->name, given->is_setting ? NULL : &given->parameter, given->change);
+  }
+  close_list(out, ']');
+}
+
+static void put_crystal_list(const writer *out) {
+  open_list(out, "epsilon", '[');
+  for (int index = 0; index < out->param->monomers - 1; index++) {
+    put_real(out, "", out->param->simulator.crystal.epsilon[index]);
+  }
+  close_list(out, ']');
+}
+
+/* A label of a block within the simulator. */
+static void put_simulator_value(const writer *out, const km_pscf_entry *block,
+                                const km_pscf_label *label) {
+  const km_pscf_simulator *simulator = &out->param->simulator;
+  const bool is_given = km_pscf_find(block, label->name) != NULL;
+  const bool is_crystal = block == simulator->crystal.entry;
+  const bool is_moot =
+      strcmp(block->name, "LrCompressor") == 0 && strcmp(label->name, "maxHist") == 0;
+  const bool is_mixing =
+      strcmp(block->name, "AmCompressor") == 0 && strcasestr(label->name, "lambda") != NULL;
+  if (is_given && label->type == KM_LABEL_LIST) {
+    (is_crystal ? put_crystal_list : put_ramp_list)(out);
+  } else if (is_crystal && strcmp(label->name, "lambda") == 0) {
+    put_real(out, label->name, simulator->settings[KM_FTS_LAMBDA]);
+  } else if (is_given || is_mixing || !(label->is_rare || is_moot)) {
+    put_given(out, block, label->name);
+  }
+}
+
+/* The simulator or a block within it. A manager's blocks keep their order, between blank lines. */
+static void put_simulator(writer *out, const km_pscf_entry *block) {
+  const char *other_moves = out->param->simulator.is_monte_carlo ? "BdStep" : "McMoveManager";
+  open_block(out, block->name);
+  for (const km_pscf_label *label = block->label->contents; label->name != NULL; label++) {
+    const km_pscf_entry *entry = km_pscf_find(block, label->name);
+    if (label->type != KM_LABEL_BLOCK) {
+      put_simulator_value(out, block, label);
+    } else if (!label->repeats && entry != NULL) {
+      put_simulator(out, entry);
+    } else if (!label->repeats && strcmp(label->name, other_moves) != 0) {
+      put_absent_block(out, label->name);
+    }
+  }
+  for (const km_pscf_entry *entry = block->first; entry != NULL; entry = entry->next) {
+    if (entry->label->repeats) {
+      fputc('\n', out->stream);
+      put_simulator(out, entry);
+    }
+  }
+  fputs(block->label->contents->repeats ? "\n" : "", out->stream);
+  close_block(out);
+}
+
 static void put_system(writer *out, const char *name) {
   const km_pscf_param *param = out->param;
   open_block(out, name);
@@ -229,9 +302,13 @@ static void put_system(writer *out, const char *name) {
   }
   if (out->is_echo && param->sweep.entry != NULL) {
     put_method(out, param->sweep.entry, put_sweep_list);
-    put_absent_block(out, "Simulator");
-  } else {
+  } else if (param->iterator.entry != NULL || param->simulator.entry == NULL) {
     put_absent_block(out, "Sweep");
+  }
+  if (param->simulator.entry != NULL) {
+    put_simulator(out, param->simulator.entry);
+  } else if (param->sweep.entry != NULL) {
+    put_absent_block(out, "Simulator");
   }
   close_block(out);
 }

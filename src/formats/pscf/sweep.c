@@ -111,7 +111,28 @@ static km_status read_indices(const km_pscf_param *param, const km_word *words,
   }
 }
 
-/* Fails unless parameter `row` is one that was given, and is new to the list. */
+km_status km_pscf_read_change(const km_pscf_param *param, const km_word **words, const km_word *end,
+                              km_parameter *parameter, double *change) {
+  const km_text *text = &param->text;
+  const km_word *row = *words;
+  KM_TRY(read_type(text, row[0], &parameter->kind));
+  const int indices = km_pscf_index_count(parameter->kind);
+  KM_REQUIRE_AT(text, row->line, end - row >= indices + 2,
+                "%s lacks a value; give %s, then the total change", km_word_show(*row).text,
+                indices == 1 ? "one index" : "two indices");
+  KM_TRY(read_indices(param, row + 1, parameter));
+  KM_TRY(km_word_real(text, row[indices + 1], "the change", change));
+  if (is_phi(parameter->kind) || is_mu(parameter->kind)) {
+    const bool has_phi = species_of(param, *parameter)->ensemble == KM_FIXED_PHI;
+    KM_REQUIRE_AT(text, row->line, has_phi == is_phi(parameter->kind),
+                  "%s cannot be swept, as that species is given a %s; sweep that instead",
+                  km_word_show(*row).text, has_phi ? "phi" : "mu");
+  }
+  *words += indices + 2;
+  return KM_OK;
+}
+
+/* Fails unless parameter `row` is new to the list. */
 static km_status check_row(const km_pscf_param *param, int row) {
   const km_text *text = &param->text;
   const km_sweep_options *options = &param->sweep.options;
@@ -125,12 +146,6 @@ static km_status check_row(const km_pscf_param *param, int row) {
                       (start == NULL && other.index[0] != parameter.index[0]),
                   "the sweep lists this %s twice; give it once, with its total change",
                   km_word_show(type).text);
-  }
-  if (is_phi(parameter.kind) || is_mu(parameter.kind)) {
-    const bool has_phi = species_of(param, parameter)->ensemble == KM_FIXED_PHI;
-    KM_REQUIRE_AT(text, type.line, has_phi == is_phi(parameter.kind),
-                  "%s cannot be swept, as that species is given a %s; sweep that instead",
-                  km_word_show(type).text, has_phi ? "phi" : "mu");
   }
   return KM_OK;
 }
@@ -150,15 +165,8 @@ static km_status read_rows(km_pscf_param *param, const km_pscf_entry *list) {
   int row = 0;
   for (; row < options->count && words < end; row++) {
     param->sweep.rows[row] = words;
-    KM_TRY(read_type(text, words[0], &parameters[row].kind));
-    const int indices = km_pscf_index_count(parameters[row].kind);
-    KM_REQUIRE_AT(text, words->line, end - words >= indices + 2,
-                  "%s lacks a value; give %s, then the total change", km_word_show(*words).text,
-                  indices == 1 ? "one index" : "two indices");
-    KM_TRY(read_indices(param, words + 1, parameters + row));
-    KM_TRY(km_word_real(text, words[indices + 1], "the change", changes + row));
+    KM_TRY(km_pscf_read_change(param, &words, end, parameters + row, changes + row));
     KM_TRY(check_row(param, row));
-    words += indices + 2;
   }
   KM_REQUIRE_AT(text, list->line, row == options->count && words == end,
                 "nParameter is %d, but the list holds %s; make the two agree", options->count,

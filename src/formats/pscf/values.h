@@ -23,8 +23,16 @@ km_status km_pscf_word_positive(const km_text *text, km_word word, const char *w
 km_status km_pscf_word_index(const km_text *text, km_word word, const char *what, int count,
                              int *index);
 
+/* The labels that iterators and compressors share: when to stop, and how to mix. */
+km_status km_pscf_read_convergence(const km_text *text, const km_pscf_entry *block,
+                                   km_iterate_options *options, int *verbose);
+/* Reads a row of a sweep or a ramp at *words, and moves past it. */
+km_status km_pscf_read_change(const km_pscf_param *param, const km_word **words, const km_word *end,
+                              km_parameter *parameter, double *change);
+
 /* The parts of the file, each of which needs those before it. */
 km_status km_pscf_read_mixture(km_pscf_param *param);
 km_status km_pscf_read_sweep(km_pscf_param *param);
+km_status km_pscf_read_simulator(km_pscf_param *param);
 
 #endif

@@ -1,0 +1,69 @@
+/* The simulator block of a parameter file (docs/simulations.md). */
+#ifndef KM_FORMATS_PSCF_SIMULATOR_H
+#define KM_FORMATS_PSCF_SIMULATOR_H
+
+#include "formats/pscf/labels.h"
+#include "kmatter/fts.h"
+
+/* Up to here a seed passes through JSON and WRITE_PARAM unchanged. */
+#define KM_PSCF_MAX_SEED ((INT64_C(1) << 53) - 1)
+
+/* In the order of their labels. Those up to KM_ANALYZER_PERTURBATION_DERIVATIVE keep averages. */
+typedef enum km_pscf_analyzer_kind {
+  KM_ANALYZER_HAMILTONIAN,
+  KM_ANALYZER_MAX_ORDER,
+  KM_ANALYZER_FOURTH_ORDER,
+  KM_ANALYZER_CHI_DERIVATIVE,
+  KM_ANALYZER_CONCENTRATION_DERIVATIVE,
+  KM_ANALYZER_PERTURBATION_DERIVATIVE,
+  KM_ANALYZER_STRUCTURE,
+  KM_ANALYZER_TRAJECTORY,
+  KM_ANALYZER_CONCENTRATION,
+  KM_ANALYZER_STEP_LOGGER
+} km_pscf_analyzer_kind;
+
+typedef struct km_pscf_analyzer {
+  const km_pscf_entry *entry;
+  km_pscf_analyzer_kind kind;
+  int interval;
+  int samples_per_row; /* 0 for no rows */
+  const char *file;    /* NULL for the step logger */
+} km_pscf_analyzer;
+
+/* What a ramp moves: a parameter of the mixture or the cell, or else a setting. */
+typedef struct km_pscf_ramp_row {
+  const char *name;
+  int64_t line;
+  bool is_setting;
+  km_fts_setting setting;
+  km_parameter parameter;
+  double change;
+} km_pscf_ramp_row;
+
+typedef struct km_pscf_crystal {
+  const km_pscf_entry *entry; /* NULL if there is no perturbation */
+  double *epsilon;            /* NULL for the default */
+  const char *file;
+} km_pscf_crystal;
+
+typedef struct km_pscf_simulator {
+  const km_pscf_entry *entry; /* NULL if the file has no simulator */
+  const km_pscf_entry *compressor;
+  bool is_monte_carlo;
+  int64_t seed; /* 0 leaves it to chance */
+  km_iterate_options compression;
+  int verbose;
+  double settings[KM_FTS_LAMBDA + 1]; /* as ramps have left them */
+  int move_count, ramp_count, analyzer_count;
+  km_fts_move *moves;
+  km_pscf_ramp_row *ramp;
+  km_pscf_analyzer *analyzers;
+  km_pscf_crystal crystal;
+} km_pscf_simulator;
+
+extern const km_pscf_label km_pscf_simulator_labels[], km_pscf_analyzer_labels[];
+
+/* The name of a move's block. */
+const char *km_pscf_move_name(km_fts_move_kind kind);
+
+#endif
