@@ -44,7 +44,9 @@ typedef struct km_laue_crystal {
   double cell[6];
 } km_laue_crystal;
 
-#define KM_MAX_ROTATIONS 24
+enum {
+  KM_MAX_LAUE_ROTATIONS = 24
+};
 
 /* The group's symbol, such as "m-3m"; "unknown" for any other value. */
 KM_API const char *km_laue_name(km_laue laue);
@@ -59,7 +61,7 @@ KM_API km_status km_laue_check(km_context *context, const km_laue_crystal *cryst
 /* The group's proper rotations in the crystal's Cartesian frame, the identity first. Gives their
  * number, which is 0 for an unknown group. */
 KM_API int km_laue_rotations(const km_laue_crystal *crystal,
-                             double rotations[KM_MAX_ROTATIONS][3][3]);
+                             double rotations[KM_MAX_LAUE_ROTATIONS][3][3]);
 
 typedef enum km_miller_kind {
   KM_MILLER_PLANE = 0,    /* the normal of (hkl) */

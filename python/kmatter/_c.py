@@ -7,7 +7,6 @@ from kmatter._library import Function
 
 KM_ALL_DEGREES = -1
 KM_MAX_DEGREE = 128
-KM_MAX_ROTATIONS = 24
 KM_MAX_SLIP_FAMILIES = 8
 KM_MAX_SLIP_SYSTEMS = 48
 KM_MAX_TEXTURE_SAMPLES = 1000000
@@ -155,6 +154,7 @@ class km_crystal_frame(IntEnum):
 class km_laue_crystal(C.Structure):
     _fields_ = (("laue", C.c_int), ("setting", C.c_int), ("frame", C.c_int), ("cell", C.c_double *
     6),)
+KM_MAX_LAUE_ROTATIONS = 24
 km_laue_name = Function("km_laue_name", C.c_char_p, C.c_int)
 km_laue_parse = Function("km_laue_parse", C.c_int, C.POINTER(km_context), C.c_char_p,
     C.POINTER(km_laue_crystal))

@@ -61,7 +61,7 @@ km_status km_ranks_gather(km_pool *pool, const void *own, int64_t own_bytes, voi
   KM_TRY(km_ranks_agree(context, next == NULL ? KM_ERROR_MEMORY : KM_OK));
   for (int root = 0; root < context->ranks.count; root++) {
     int64_t bytes = own_bytes;
-    if (root == context->ranks.own && bytes > 0) {
+    if (root == context->ranks.own && next != NULL && bytes > 0) {
       memcpy(next, own, (size_t)bytes);
     }
     KM_TRY(km_ranks_broadcast(context, root, &bytes, sizeof bytes));

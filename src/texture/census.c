@@ -27,7 +27,7 @@ struct km_census {
 typedef struct builder {
   km_census_plan *plan;
   const km_laue_crystal *crystal;
-  double rotations[KM_MAX_ROTATIONS][3][3];
+  double rotations[KM_MAX_LAUE_ROTATIONS][3][3];
   double back[3][3]; /* Q^T */
   km_sample_symmetry symmetry;
 } builder;
@@ -119,7 +119,7 @@ static void add_component(const builder *build, int index, const km_component *c
     add_fibre(build, index, component->is_fibre ? direction : ideal[2], z, tilt, component->radius);
     return;
   }
-  double variants[KM_MAX_ROTATIONS][3][3];
+  double variants[KM_MAX_LAUE_ROTATIONS][3][3];
   const int count = km_group_rotations(
       km_sample_group(component->is_rolled ? KM_SAMPLE_ORTHORHOMBIC : build->symmetry), variants);
   for (int v = 0; v < count; v++) {

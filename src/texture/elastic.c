@@ -110,7 +110,7 @@ static tensor average(const double *set, const tensor *crystal) {
 /* A stiffness in the wrong frame or order shows here. Published constants are rounded. */
 static km_status check_symmetry(km_context *context, const km_laue_crystal *symmetry,
                                 const tensor *crystal) {
-  double rotations[KM_MAX_ROTATIONS][3][3];
+  double rotations[KM_MAX_LAUE_ROTATIONS][3][3];
   const int count = km_laue_rotations(symmetry, rotations);
   tensor mean = {0};
   for (int i = 0; i < count; i++) {

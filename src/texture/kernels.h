@@ -14,12 +14,12 @@ typedef struct km_region {
   double axis[3];
   double least, most;
   int target_count;
-  double targets[KM_MAX_ROTATIONS][4];
+  double targets[KM_MAX_LAUE_ROTATIONS][4];
 } km_region;
 
 typedef struct km_census_plan {
   int symmetry_count;
-  double symmetries[KM_MAX_ROTATIONS][4];
+  double symmetries[KM_MAX_LAUE_ROTATIONS][4];
   int region_count;
   km_region *regions;
 } km_census_plan;

@@ -172,7 +172,7 @@ static int extend(double rotations[][3][3], int count, const double axis[3], int
   return count * order;
 }
 
-int km_group_rotations(km_point_group group, double rotations[KM_MAX_ROTATIONS][3][3]) {
+int km_group_rotations(km_point_group group, double rotations[KM_MAX_LAUE_ROTATIONS][3][3]) {
   static const double axes[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
   static const double diagonal[3] = {1, 1, 1};
   memcpy(rotations[0], axes, sizeof axes);
@@ -181,6 +181,7 @@ int km_group_rotations(km_point_group group, double rotations[KM_MAX_ROTATIONS][
   return extend(rotations, count, diagonal, group.is_cubic ? 3 : 1);
 }
 
-int km_laue_rotations(const km_laue_crystal *crystal, double rotations[KM_MAX_ROTATIONS][3][3]) {
+int km_laue_rotations(const km_laue_crystal *crystal,
+                      double rotations[KM_MAX_LAUE_ROTATIONS][3][3]) {
   return km_group_rotations(km_crystal_group(crystal), rotations);
 }

@@ -53,12 +53,12 @@ void km_sector_colour(double out, double along, double colour[3]) {
 typedef struct folding {
   const km_sector *sector;
   int count;
-  double turns[KM_MAX_ROTATIONS][3][3];
+  double turns[KM_MAX_LAUE_ROTATIONS][3][3];
   double middle[3]; /* on the far edge */
 } folding;
 
 static void prepare(const km_laue_crystal *crystal, folding *fold) {
-  double rotations[KM_MAX_ROTATIONS][3][3];
+  double rotations[KM_MAX_LAUE_ROTATIONS][3][3];
   double change[3][3];
   double back[3][3];
   fold->sector = km_sector_of(crystal);

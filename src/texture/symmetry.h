@@ -24,7 +24,7 @@ km_point_group km_crystal_group(const km_laue_crystal *crystal);
 km_point_group km_sample_group(km_sample_symmetry symmetry);
 
 /* The group may not be axial. */
-int km_group_rotations(km_point_group group, double rotations[KM_MAX_ROTATIONS][3][3]);
+int km_group_rotations(km_point_group group, double rotations[KM_MAX_LAUE_ROTATIONS][3][3]);
 
 bool km_has_hexagonal_axes(km_laue laue);
 

@@ -49,7 +49,7 @@ static km_status first_system(km_context *context, const km_laue_crystal *crysta
   KM_TRY(km_miller_vector(context, crystal, KM_MILLER_DIRECTION, family->direction,
                           system->direction));
   /* Families are quoted as {111}<110>, so take any equivalent direction that lies in the plane. */
-  double rotations[KM_MAX_ROTATIONS][3][3];
+  double rotations[KM_MAX_LAUE_ROTATIONS][3][3];
   const int count = km_laue_rotations(crystal, rotations);
   for (int index = 0; index < count; index++) {
     double turned[3];
@@ -111,7 +111,7 @@ static km_status insert_system(km_context *context, const slip_system *system, s
 
 static km_status list_systems(km_context *context, const km_material *material, slip_system *list,
                               int *count) {
-  double rotations[KM_MAX_ROTATIONS][3][3];
+  double rotations[KM_MAX_LAUE_ROTATIONS][3][3];
   const int rotation_count = km_laue_rotations(&material->crystal, rotations);
   for (int family = 0; family < material->family_count; family++) {
     slip_system first;
