@@ -22,6 +22,7 @@
 #include "kmatter/phase.h"
 #include "kmatter/propagator.h"
 #include "kmatter/pscf.h"
+#include "kmatter/radial.h"
 #include "kmatter/scft.h"
 #include "kmatter/texture.h"
 #include "kmatter/texture_job.h"

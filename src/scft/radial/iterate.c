@@ -1,0 +1,246 @@
+/* Three attempts, each from the caller's field: preconditioned mixing, which nearly always serves,
+ * and then the two methods that PSCF offers, Newton's and plain mixing. */
+#include <string.h>
+
+#include "core/arithmetic.h"
+#include "scft/iteration/equations.h"
+#include "scft/radial/iteration.h"
+
+enum {
+  MOST_NEWTON_LENGTH = 4096, /* its matrix then takes 128 MiB */
+  MOST_HALVINGS = 12,
+  PATIENCE = 80,   /* steps without a better error that end the first attempt */
+  MOST_POLISH = 12 /* steps after the error is below epsilon */
+};
+
+/* The free energy's error is of first order in the residual, and the last steps are the fastest, so
+ * the first attempt goes on to this part of epsilon if it can. */
+static const double polish = 0.01;
+static const double longest_move = 0.2; /* as a part of the field's own scale */
+static const double most_growth = 100;  /* of the step, from one point to the next */
+
+static km_status allocate(km_radial_iteration *iteration) {
+  const km_radial *radial = iteration->radial;
+  km_pool *pool = &iteration->pool;
+  const int64_t monomers = radial->mixture->monomers;
+  const int capacity = (int)km_min(iteration->options.max_history, KM_MAX_HISTORY);
+  KM_TRY(km_anderson_create(pool, capacity, 0, radial->length, &iteration->mixer));
+  KM_HOST_ARRAY(pool, iteration->report, KM_MAX_ANDERSON_REPORT);
+  KM_HOST_ARRAY(pool, iteration->matrices, 3 * monomers * monomers);
+  KM_HOST_ARRAY(pool, iteration->start, radial->length);
+  KM_HOST_ARRAY(pool, iteration->point, radial->length);
+  KM_HOST_ARRAY(pool, iteration->residual, radial->length);
+  KM_HOST_ARRAY(pool, iteration->best, radial->length);
+  KM_HOST_ARRAY(pool, iteration->excess, radial->points);
+  KM_HOST_ARRAY(pool, iteration->smoothed, radial->points);
+  KM_HOST_ARRAY(pool, iteration->stiffness, radial->points);
+  KM_HOST_ARRAY(pool, iteration->sizes, radial->points);
+  return KM_OK;
+}
+
+km_status km_radial_iteration_open(km_radial *radial, const km_iterate_options *options,
+                                   km_radial_iteration *iteration) {
+  km_context *context = radial->pool.context;
+  km_iterate_options *own = &iteration->options;
+  iteration->radial = radial;
+  iteration->host =
+      (km_context){.memory = &km_host_memory, .isa = context->isa, .threads = 1, .sharers = 1};
+  iteration->pool.context = &iteration->host;
+  km_iterate_options_init(own);
+  KM_TRY(km_options_read(context, options, own, sizeof *own));
+  KM_TRY(km_check_positive(context, "epsilon", own->epsilon));
+  KM_TRY(km_check_positive(context, "lambda", own->lambda));
+  KM_REQUIRE(context, own->max_iterations >= 0 && own->max_history >= 0,
+             "the limits on iterations and history are %d and %d; give 0 or more",
+             own->max_iterations, own->max_history);
+  KM_REQUIRE(context, (unsigned)own->norm <= KM_NORM_MAX,
+             "norm %d is unknown; give a km_error_norm", (int)own->norm);
+  const km_status status = allocate(iteration);
+  return status == KM_OK ? KM_OK : KM_FAIL(context, status, "%s", iteration->host.message);
+}
+
+void km_radial_iteration_close(km_radial_iteration *iteration) {
+  km_pool_release(&iteration->pool);
+}
+
+void km_radial_visit(km_radial_iteration *iteration, const double *point) {
+  km_radial *radial = iteration->radial;
+  const double shift = iteration->is_canonical ? point[radial->length - 1] : 0;
+  for (int64_t at = 0; at < radial->length; at++) {
+    radial->w[at] = point[at] - shift;
+  }
+  km_radial_propagate(radial);
+  iteration->error = km_radial_measure_error(iteration);
+}
+
+km_status km_radial_count_step(km_radial_iteration *iteration) {
+  const km_radial *radial = iteration->radial;
+  const km_iterate_options *options = &iteration->options;
+  if (iteration->count == 0 || iteration->error < iteration->least_error) {
+    iteration->least_error = iteration->error;
+    memcpy(iteration->best, radial->w, (size_t)radial->length * sizeof *radial->w);
+  }
+  if (options->on_iteration != NULL) {
+    options->on_iteration(options->user, iteration->count, iteration->error);
+  }
+  return km_report_progress(radial->pool.context, "the iteration", iteration->count++, 0);
+}
+
+/* Puts the step from the solver's present state in the mixer, and returns its length. */
+static double find_step(const km_radial_iteration *iteration, bool is_plain) {
+  double *step = km_anderson_step(&iteration->mixer);
+  (is_plain ? km_radial_mixing_residual : km_radial_precondition)(iteration, step);
+  return isfinite(iteration->error) ? km_radial_norm(iteration->radial->length, step) : INFINITY;
+}
+
+/* The part of the aimed move that keeps it short beside the field. */
+static km_status limit_move(km_radial_iteration *iteration, double *fraction) {
+  const int64_t length = iteration->radial->length;
+  double *move = iteration->residual;
+  KM_TRY(km_anderson_move(&iteration->mixer, 1, NULL, move));
+  for (int64_t at = 0; at < length; at++) {
+    move[at] -= iteration->point[at];
+  }
+  const double scale = km_mixture_segregation(iteration->radial->mixture) * sqrt((double)length);
+  *fraction = fmin(1, longest_move * scale / km_radial_norm(length, move));
+  return KM_OK;
+}
+
+/* Accepts the present point and moves on; `*reach` is the length of the step from each. */
+static km_status mix_once(km_radial_iteration *iteration, bool is_plain, double *reach) {
+  km_anderson *mixer = &iteration->mixer;
+  const km_iterate_options *options = &iteration->options;
+  KM_TRY(km_anderson_try(mixer, iteration->point, iteration->report));
+  km_anderson_accept(mixer, iteration->report, NULL, NULL);
+  const bool is_ramping = mixer->count < mixer->capacity;
+  const double ramp = is_ramping ? 1 - pow(options->ramp, mixer->count + 1) : 1;
+  km_anderson_aim(mixer, is_plain ? options->lambda * ramp : 1, NULL);
+  double fraction = 1;
+  KM_TRY(is_plain ? KM_OK : limit_move(iteration, &fraction));
+  const double most = is_plain ? INFINITY : most_growth * *reach;
+  *reach = INFINITY;
+  for (int halvings = 0; halvings <= MOST_HALVINGS && !(*reach < most); halvings++) {
+    KM_TRY(km_anderson_move(mixer, ldexp(fraction, -halvings), NULL, iteration->point));
+    km_radial_visit(iteration, iteration->point);
+    *reach = find_step(iteration, is_plain);
+  }
+  return KM_OK;
+}
+
+/* Starts at `point`, where the solver has been solved. */
+static km_status mix(km_radial_iteration *iteration, bool is_plain) {
+  const km_iterate_options *options = &iteration->options;
+  const double target = options->epsilon * (is_plain ? 1 : polish);
+  double reach = find_step(iteration, is_plain);
+  int idle = 0;
+  int polished = 0;
+  for (int step = 0; step < options->max_iterations && isfinite(reach); step++) {
+    KM_TRY(mix_once(iteration, is_plain, &reach));
+    idle = is_plain || iteration->error < iteration->least_error ? 0 : idle + 1;
+    KM_TRY(km_radial_count_step(iteration));
+    polished += iteration->least_error < options->epsilon;
+    if (iteration->error < target || idle > PATIENCE || polished > MOST_POLISH) {
+      break;
+    }
+  }
+  return KM_OK;
+}
+
+static void restart(km_radial_iteration *iteration) {
+  memcpy(iteration->point, iteration->start,
+         (size_t)iteration->radial->length * sizeof *iteration->point);
+  km_anderson_forget(&iteration->mixer, 0);
+  km_anderson_break(&iteration->mixer);
+  km_radial_visit(iteration, iteration->point);
+}
+
+static km_status attempt_all(km_radial_iteration *iteration) {
+  const km_iterate_options *options = &iteration->options;
+  KM_TRY(mix(iteration, !options->accelerate));
+  if (!options->accelerate || iteration->least_error < options->epsilon) {
+    return KM_OK;
+  }
+  if (iteration->radial->length <= MOST_NEWTON_LENGTH) {
+    restart(iteration);
+    KM_TRY(km_radial_newton(iteration));
+  }
+  if (iteration->least_error >= options->epsilon) {
+    restart(iteration);
+    KM_TRY(mix(iteration, true));
+    km_anderson_forget(&iteration->mixer, 0);
+  }
+  return KM_OK;
+}
+
+static km_status prepare(km_radial_iteration *iteration) {
+  const km_mixture *mixture = iteration->radial->mixture;
+  KM_TRY(km_mixture_check_amounts(mixture));
+  iteration->is_canonical = km_mixture_is_canonical(mixture);
+  /* Fractions that were rounded in the input can fill no more than their sum. */
+  iteration->filling = iteration->is_canonical ? 0 : 1;
+  for (int s = 0; iteration->is_canonical && s < km_species_count(mixture); s++) {
+    iteration->filling += mixture->species[s].amount;
+  }
+  iteration->chain_size = km_mixture_chain_size(mixture);
+  iteration->constant = km_equations_fill(mixture, iteration->matrices);
+  iteration->count = 0;
+  return km_radial_plan_chains(iteration->radial);
+}
+
+/* As in PSCF, mixing judges the start as it is, and leaves it so if it will do. A shift of w would
+ * change the error of the contour steps, and with it the solution. */
+static void visit_start(km_radial_iteration *iteration) {
+  km_radial *radial = iteration->radial;
+  const size_t bytes = (size_t)radial->length * sizeof *radial->w;
+  memcpy(iteration->start, radial->w, bytes);
+  if (radial->options.error == KM_RADIAL_ERROR_MIXING && radial->w[radial->length - 1] != 0 &&
+      iteration->is_canonical) {
+    km_radial_propagate(radial);
+    iteration->error = km_radial_measure_error(iteration);
+    if (iteration->error < iteration->options.epsilon) {
+      return;
+    }
+  }
+  km_radial_visit(iteration, iteration->start);
+  memcpy(iteration->start, radial->w, bytes);
+  memcpy(iteration->point, radial->w, bytes);
+}
+
+km_status km_radial_converge(km_radial_iteration *iteration, bool reuses_history) {
+  km_radial *radial = iteration->radial;
+  const double epsilon = iteration->options.epsilon;
+  const double start = km_seconds();
+  KM_TRY(prepare(iteration));
+  km_anderson_forget(&iteration->mixer, reuses_history ? KM_MAX_HISTORY : 0);
+  km_anderson_break(&iteration->mixer);
+  visit_start(iteration);
+  km_status status = km_radial_count_step(iteration);
+  if (status == KM_OK && iteration->error >= epsilon) {
+    status = attempt_all(iteration);
+  }
+  const size_t bytes = (size_t)radial->length * sizeof *radial->w;
+  if (memcmp(radial->w, iteration->best, bytes) != 0) {
+    memcpy(radial->w, iteration->best, bytes);
+    km_radial_propagate(radial);
+  }
+  radial->statistics[KM_SCFT_ITERATIONS] = iteration->count - 1;
+  radial->statistics[KM_SCFT_ERROR] = iteration->least_error;
+  radial->statistics[KM_SCFT_SECONDS] += km_seconds() - start;
+  if (status == KM_OK && iteration->least_error >= epsilon) {
+    return KM_FAIL(radial->pool.context, KM_ERROR_CONVERGENCE,
+                   "the error is %.3g after %d iterations, and epsilon is %g; allow more, or start "
+                   "from a closer field",
+                   iteration->least_error, iteration->count - 1, epsilon);
+  }
+  return status;
+}
+
+km_status km_radial_iterate(km_radial *radial, const km_iterate_options *options) {
+  km_radial_iteration iteration = {0};
+  km_status status = km_radial_iteration_open(radial, options, &iteration);
+  if (status == KM_OK) {
+    status = km_radial_converge(&iteration, false);
+  }
+  km_radial_iteration_close(&iteration);
+  return status;
+}

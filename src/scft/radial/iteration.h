@@ -1,0 +1,56 @@
+/* Converging a finite-difference solver (docs/radial.md). */
+#ifndef KM_SCFT_RADIAL_ITERATION_H
+#define KM_SCFT_RADIAL_ITERATION_H
+
+#include "numeric/anderson.h"
+#include "scft/radial/solver.h"
+
+/* What lasts from one state of a sweep to the next. Vectors have the length of w. */
+typedef struct km_radial_iteration {
+  km_radial *radial;
+  km_iterate_options options;
+  km_context host; /* keeps the mixer on the CPU */
+  km_pool pool;
+  km_anderson mixer;
+  double *report;
+
+  bool is_canonical;
+  double filling;   /* what the densities must add up to */
+  double chain_size;
+  double *matrices; /* of km_equations_fill */
+  double constant;
+
+  double *start, *point, *residual, *best;
+  double *excess, *smoothed, *stiffness, *sizes; /* [points] each */
+  double error, least_error;
+  int count; /* of steps, over all attempts */
+} km_radial_iteration;
+
+/* iterate.c. Close a zeroed iteration even after a failure to open it. */
+km_status km_radial_iteration_open(km_radial *radial, const km_iterate_options *options,
+                                   km_radial_iteration *iteration);
+void km_radial_iteration_close(km_radial_iteration *iteration);
+km_status km_radial_converge(km_radial_iteration *iteration, bool reuses_history);
+/* Solves at `point`, shifted to PSCF's gauge, and sets `error`; infinite if the field overflows. */
+void km_radial_visit(km_radial_iteration *iteration, const double *point);
+/* Counts the last visit as a step, keeps its field if it is the best, and tells the caller. */
+km_status km_radial_count_step(km_radial_iteration *iteration);
+
+/* residuals.c: each of the solver's present state. */
+void km_radial_mixing_residual(const km_radial_iteration *iteration, double *residual);
+void km_radial_newton_residual(const km_radial_iteration *iteration, double *residual);
+double km_radial_measure_error(const km_radial_iteration *iteration);
+void km_radial_precondition(const km_radial_iteration *iteration, double *step);
+
+/* newton.c: steps from `point` until the error is below epsilon, or falls no further. */
+km_status km_radial_newton(km_radial_iteration *iteration);
+
+static inline double km_radial_norm(int64_t length, const double *values) {
+  double sum = 0;
+  for (int64_t i = 0; i < length; i++) {
+    sum += values[i] * values[i];
+  }
+  return sqrt(sum);
+}
+
+#endif

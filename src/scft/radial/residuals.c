@@ -1,0 +1,157 @@
+/* How far a field is from self-consistency, and the step that should take it there. */
+#include "scft/radial/iteration.h"
+
+static double total_density(const km_radial *radial, int64_t point) {
+  double total = 0;
+  for (int i = 0; i < radial->mixture->monomers; i++) {
+    total += radial->c[i * radial->points + point];
+  }
+  return total;
+}
+
+/* d_i = scale x sum_j chi_ij c_j - w_i, which is the same for all monomers at a solution. */
+static double mismatch(const km_radial *radial, int monomer, int64_t point, double scale) {
+  double sum = 0;
+  for (int j = 0; j < radial->mixture->monomers; j++) {
+    sum += radial->mixture->chi[monomer][j] * radial->c[j * radial->points + point];
+  }
+  return scale * sum - radial->w[monomer * radial->points + point];
+}
+
+void km_radial_mixing_residual(const km_radial_iteration *iteration, double *residual) {
+  const km_radial *radial = iteration->radial;
+  const int n = radial->mixture->monomers;
+  const int64_t points = radial->points;
+  for (int64_t at = 0; at < radial->length; at++) {
+    residual[at] = -iteration->constant * iteration->filling;
+  }
+  for (int i = 0; i < n; i++) {
+    for (int j = 0; j < n; j++) {
+      const double on_c = iteration->matrices[i * n + j];
+      const double on_w = iteration->matrices[(n + i) * n + j];
+      for (int64_t point = 0; point < points; point++) {
+        residual[i * points + point] +=
+            on_c * radial->c[j * points + point] - on_w * radial->w[j * points + point];
+      }
+    }
+  }
+}
+
+/* The excess density, then d_i - d_0 for the other monomers. */
+void km_radial_newton_residual(const km_radial_iteration *iteration, double *residual) {
+  const km_radial *radial = iteration->radial;
+  for (int64_t point = 0; point < radial->points; point++) {
+    residual[point] = total_density(radial, point) - iteration->filling;
+    for (int i = 1; i < radial->mixture->monomers; i++) {
+      residual[i * radial->points + point] =
+          mismatch(radial, i, point, 1) - mismatch(radial, 0, point, 1);
+    }
+  }
+}
+
+static double largest_value(int64_t length, const double *values) {
+  double largest = 0;
+  for (int64_t i = 0; i < length; i++) {
+    largest = fmax(largest, fabs(values[i]));
+  }
+  return largest;
+}
+
+double km_radial_measure_error(const km_radial_iteration *iteration) {
+  const km_radial *radial = iteration->radial;
+  const int64_t points = radial->points;
+  double *residual = iteration->residual;
+  const km_radial_error kind = radial->options.error;
+  (kind == KM_RADIAL_ERROR_MIXING ? km_radial_mixing_residual
+                                  : km_radial_newton_residual)(iteration, residual);
+  const double norm = km_radial_norm(radial->length, residual);
+  if (!radial->is_solved || !isfinite(norm)) {
+    return INFINITY;
+  }
+  if (kind == KM_RADIAL_ERROR_RELAXATION) {
+    const double chi = radial->mixture->chi[0][1];
+    const double exchange = km_radial_norm(points, residual + points) / (chi == 0 ? 1 : 2 * chi);
+    return hypot(km_radial_norm(points, residual), exchange) / sqrt((double)points);
+  }
+  switch (kind == KM_RADIAL_ERROR_NEWTON ? KM_NORM_MAX : iteration->options.norm) {
+  case KM_NORM_MAX:
+    return largest_value(radial->length, residual);
+  case KM_NORM_RMS:
+    return norm / sqrt((double)radial->length);
+  case KM_NORM_EUCLIDEAN:
+    return norm;
+  default:
+    /* A field that is zero has no relative error, so the divisor stops at 1. */
+    return norm / fmax(1, km_radial_norm(radial->length, radial->w));
+  }
+}
+
+/* The chains at a point answer a pressure xi as a liquid of their local mix would:
+ *
+ *   -dc = phi inverse(A) xi + sigma xi,    A = 1 / N - (b^2 / 12) Laplacian,
+ *
+ * where phi is the polymers' share and sigma the sum of size x share over the solvents. This sets
+ * up phi + sigma A, with `sizes` the local N and `stiffness` the local b^2 / 12. */
+static void model_response(const km_radial_iteration *iteration, int64_t point, double total) {
+  const km_radial *radial = iteration->radial;
+  const km_mixture *mixture = radial->mixture;
+  const double least_share = 1e-12; /* gives a place with no polymer some N and b */
+  double phi = least_share;
+  double sigma = 0;
+  double size = least_share * iteration->chain_size;
+  double softness = least_share * 12 / (mixture->kuhn[0] * mixture->kuhn[0]);
+  for (int index = 0; index < radial->chains.segment_count; index++) {
+    const km_segment *segment = &radial->chains.segments[index];
+    const double kuhn = mixture->kuhn[segment->monomer];
+    const double share =
+        segment->copies * fabs(radial->densities[index * radial->points + point]) / total;
+    if (segment->strands[0] < 0) {
+      sigma += share * segment->length;
+    } else {
+      phi += share;
+      size += share * km_species_size(mixture, segment->species);
+      softness += share * 12 / (kuhn * kuhn);
+    }
+  }
+  const double stiffness = iteration->stiffness[point] = phi / softness;
+  iteration->sizes[point] = size / phi;
+  const km_tridiagonal_row row = radial->laplacian[point];
+  radial->matrix[point] = (km_tridiagonal_row){
+      -sigma * stiffness * row.lower, phi + sigma * (phi / size - stiffness * row.diagonal),
+      -sigma * stiffness * row.upper};
+}
+
+/* The exchange fields move to chi c, with c divided by its sum, in a way that leaves the local mean
+ * of w alone. The pressure moves so as to remove the excess density. */
+void km_radial_precondition(const km_radial_iteration *iteration, double *step) {
+  const km_radial *radial = iteration->radial;
+  const int64_t points = radial->points;
+  const int monomers = radial->mixture->monomers;
+  for (int64_t point = 0; point < points; point++) {
+    const double total = total_density(radial, point) / iteration->filling;
+    iteration->excess[point] = total > 1 ? log(total) : total - 1;
+    model_response(iteration, point, fabs(total));
+  }
+  km_tridiagonal_factor(points, radial->matrix);
+  km_tridiagonal_solve(points, radial->matrix, iteration->excess, iteration->smoothed);
+  const double *y = iteration->smoothed;
+  double mean = 0;
+  for (int64_t point = 0; point < points; point++) {
+    const km_tridiagonal_row row = radial->laplacian[point];
+    const double curvature = (point > 0 ? row.lower * (y[point - 1] - y[point]) : 0) +
+                             (point < points - 1 ? row.upper * (y[point + 1] - y[point]) : 0);
+    const double total = total_density(radial, point);
+    double pressure = y[point] / iteration->sizes[point] - iteration->stiffness[point] * curvature;
+    for (int i = 0; i < monomers; i++) {
+      step[i * points + point] = mismatch(radial, i, point, iteration->filling / total);
+      pressure -= step[i * points + point] * radial->c[i * points + point] / total;
+    }
+    for (int i = 0; i < monomers; i++) {
+      step[i * points + point] += pressure;
+      mean += step[i * points + point] / (double)radial->length;
+    }
+  }
+  for (int64_t at = 0; iteration->is_canonical && at < radial->length; at++) {
+    step[at] -= mean;
+  }
+}

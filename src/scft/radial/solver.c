@@ -1,0 +1,192 @@
+/* Making a finite-difference solver, and reading its state. */
+#include "scft/radial/solver.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "scft/free_energy.h"
+
+static const km_radial_options default_options = {.size = sizeof default_options, .ds = 0.01};
+
+void km_radial_options_fill(km_radial_options *options, size_t size) {
+  km_options_fill(options, size, &default_options, sizeof default_options);
+}
+
+static km_status plan(km_radial *radial, const km_mixture *mixture,
+                      const km_radial_options *options) {
+  km_pool *pool = &radial->pool;
+  km_context *context = pool->context;
+  KM_TRY(km_options_read(context, options, &radial->options, sizeof radial->options));
+  KM_TRY(km_radial_check_domain(context, &radial->domain));
+  KM_REQUIRE(context, mixture->model == KM_CHAIN_THREAD,
+             "finite differences have no bead model; give a mixture of threads");
+  const km_radial_error error = radial->options.error;
+  KM_REQUIRE(context, (unsigned)error <= KM_RADIAL_ERROR_RELAXATION,
+             "error %d is unknown; give a km_radial_error", (int)error);
+  KM_REQUIRE(context, error != KM_RADIAL_ERROR_RELAXATION || mixture->monomers == 2,
+             "the error of relaxation is defined for 2 monomers, not %d; choose another",
+             mixture->monomers);
+  KM_TRY(km_mixture_copy(context, mixture, &radial->mixture));
+  radial->points = radial->domain.points;
+  radial->length = mixture->monomers * radial->points;
+  KM_HOST_ARRAY(pool, radial->weights, radial->points);
+  KM_HOST_ARRAY(pool, radial->laplacian, radial->points);
+  KM_HOST_ARRAY(pool, radial->matrix, radial->points);
+  KM_HOST_ARRAY(pool, radial->w, radial->length);
+  KM_HOST_ARRAY(pool, radial->c, radial->length);
+  KM_HOST_ARRAY(pool, radial->log_q, km_species_count(mixture));
+  km_radial_discretize(radial);
+  return km_radial_plan_chains(radial);
+}
+
+km_status km_radial_create(km_context *context, const km_mixture *mixture,
+                           const km_radial_domain *domain, const km_radial_options *options,
+                           km_radial **radial) {
+  KM_ALLOCATE(*radial, km_new_object(context, sizeof **radial));
+  **radial = (km_radial){.pool = {.context = context},
+                         .chain_pool = {.context = context},
+                         .domain = *domain,
+                         .options = default_options};
+  const km_status status = plan(*radial, mixture, options);
+  if (status != KM_OK) {
+    km_radial_destroy(*radial);
+    *radial = NULL;
+  }
+  return status;
+}
+
+void km_radial_destroy(km_radial *radial) {
+  if (radial != NULL) {
+    km_mixture_destroy(radial->mixture);
+    km_pool_release(&radial->chain_pool);
+    km_pool_release(&radial->pool);
+    free(radial);
+  }
+}
+
+km_status km_radial_get(const km_radial *radial, km_parameter parameter, double *value) {
+  return km_mixture_get(radial->mixture, parameter, value);
+}
+
+km_status km_radial_set(km_radial *radial, km_parameter parameter, double value) {
+  KM_TRY(km_mixture_set(radial->mixture, parameter, value));
+  radial->is_solved = false;
+  radial->has_chains &=
+      parameter.kind != KM_PARAMETER_BLOCK_LENGTH && parameter.kind != KM_PARAMETER_SOLVENT_SIZE;
+  return KM_OK;
+}
+
+km_status km_radial_set_w(km_radial *radial, const double *w) {
+  for (int64_t i = 0; i < radial->length; i++) {
+    KM_REQUIRE(radial->pool.context, isfinite(w[i]), "w holds %g; give finite values", w[i]);
+  }
+  memcpy(radial->w, w, (size_t)radial->length * sizeof *w);
+  radial->is_solved = false;
+  return KM_OK;
+}
+
+km_status km_radial_get_w(km_radial *radial, double *w) {
+  memcpy(w, radial->w, (size_t)radial->length * sizeof *w);
+  return KM_OK;
+}
+
+static km_status solve(km_radial *radial) {
+  return radial->is_solved ? KM_OK : km_radial_compute(radial);
+}
+
+km_status km_radial_compute(km_radial *radial) {
+  const double start = km_seconds();
+  KM_TRY(km_mixture_check_amounts(radial->mixture));
+  KM_TRY(km_radial_plan_chains(radial));
+  km_radial_propagate(radial);
+  radial->statistics[KM_SCFT_SECONDS] += km_seconds() - start;
+  KM_REQUIRE(radial->pool.context, radial->is_solved,
+             "the propagators have no positive finite sum in this field; use a weaker field or a "
+             "smaller ds");
+  return KM_OK;
+}
+
+km_status km_radial_get_c(km_radial *radial, double *c) {
+  KM_TRY(solve(radial));
+  memcpy(c, radial->c, (size_t)radial->length * sizeof *c);
+  return KM_OK;
+}
+
+km_status km_radial_get_block_c(km_radial *radial, double *c) {
+  KM_TRY(solve(radial));
+  const int64_t points = radial->points;
+  for (int block = 0; block < radial->mixture->block_count; block++) {
+    memcpy(c + block * points, radial->densities + radial->chains.segment_of[block] * points,
+           (size_t)points * sizeof *c);
+  }
+  return KM_OK;
+}
+
+km_status km_radial_get_species(km_radial *radial, double *phi, double *mu) {
+  KM_TRY(solve(radial));
+  for (int s = 0; s < km_species_count(radial->mixture); s++) {
+    km_species_state(&radial->mixture->species[s], radial->log_q[s], &phi[s], &mu[s]);
+  }
+  return KM_OK;
+}
+
+km_status km_radial_get_quantity(km_radial *radial, km_scft_quantity quantity, double *value) {
+  const km_mixture *mixture = radial->mixture;
+  KM_REQUIRE(radial->pool.context, (unsigned)quantity <= KM_SCFT_INTERACTION,
+             "quantity %d is not a finite-difference solver's; give another km_scft_quantity",
+             (int)quantity);
+  KM_TRY(solve(radial));
+  km_species_sums sums = {0};
+  for (int s = 0; s < km_species_count(mixture); s++) {
+    double phi = 0;
+    double mu = 0;
+    km_species_state(&mixture->species[s], radial->log_q[s], &phi, &mu);
+    km_species_sums_add(&sums, mixture, s, phi, mu);
+  }
+  double field_energy = 0;
+  double interaction = 0;
+  for (int i = 0; i < mixture->monomers; i++) {
+    const double *c = radial->c + i * radial->points;
+    field_energy += km_radial_overlap(radial, c, radial->w + i * radial->points);
+    for (int j = 0; j < mixture->monomers; j++) {
+      interaction +=
+          mixture->chi[i][j] * km_radial_overlap(radial, c, radial->c + j * radial->points) / 2;
+    }
+  }
+  const double ideal = km_ideal_energy(sums, field_energy);
+  const double values[] = {[KM_SCFT_HELMHOLTZ] = ideal + interaction,
+                           [KM_SCFT_PRESSURE] = sums.potential - ideal - interaction,
+                           [KM_SCFT_IDEAL] = ideal,
+                           [KM_SCFT_INTERACTION] = interaction};
+  *value = values[quantity];
+  return KM_OK;
+}
+
+km_status km_radial_get_slice_count(const km_radial *radial, int polymer, int block,
+                                    int64_t *count) {
+  double length = 0;
+  KM_TRY(
+      km_radial_get(radial, (km_parameter){KM_PARAMETER_BLOCK_LENGTH, {polymer, block}}, &length));
+  *count = (int64_t)fmin(km_radial_steps(length, radial->options.ds), INT32_MAX) + 1;
+  return KM_OK;
+}
+
+km_status km_radial_get_propagator(km_radial *radial, int polymer, int block, int direction,
+                                   int64_t first, int64_t count, double *slices) {
+  km_context *context = radial->pool.context;
+  int64_t all = 0;
+  KM_TRY(km_radial_get_slice_count(radial, polymer, block, &all));
+  KM_REQUIRE(context, direction == 0 || direction == 1, "the direction is %d; give 0 or 1",
+             direction);
+  KM_REQUIRE(context, first >= 0 && count >= 0 && count <= all - first,
+             "block %d has slices 0 to %lld; ask for some of those", block, (long long)all - 1);
+  KM_TRY(solve(radial));
+  const int index = radial->mixture->species[polymer].first_block + block;
+  memcpy(slices, km_radial_slice(radial, radial->chains.strand_of[index][direction], first),
+         (size_t)(count * radial->points) * sizeof *slices);
+  return KM_OK;
+}
+
+double km_radial_statistic_value(const km_radial *radial, km_scft_statistic statistic) {
+  return (unsigned)statistic <= KM_SCFT_PEAK_BYTES ? radial->statistics[statistic] : 0;
+}
