@@ -62,6 +62,6 @@ function(km_drop_in template subcommand)
   endforeach()
 endfunction()
 
-km_drop_in(drop-in.sh.in scft pscf_pc pscf_rpc)
+km_drop_in(drop-in.sh.in scft pscf_pc pscf_rpc pscf_1d pscf_r1d)
 km_drop_in(drop-in-gpu.sh.in scft pscf_pg pscf_rpg)
 km_drop_in(drop-in.sh.in dft pw.x)

@@ -25,6 +25,10 @@ typedef struct km_pscf_options {
 KM_API void km_pscf_options_fill(km_pscf_options *options, size_t size);
 #define km_pscf_options_init(options) km_pscf_options_fill(options, sizeof *(options))
 
+/* Whether the path is a regular file that holds an input of pscf_1d. km_pscf_run solves those on
+ * the CPU whatever the context's device, so a caller need not start a GPU for one. */
+KM_API bool km_pscf_is_radial(const char *param_path);
+
 /* Checks both files whole, then runs the commands up to the first that fails. Once the check has
  * passed, the JSON result is written whatever follows. After KM_ERROR_CONVERGENCE or KM_CANCELLED
  * the message names the file that holds the best field so far. */

@@ -818,8 +818,56 @@ class km_pscf_options(C.Structure):
     C.c_char_p)), ("user", C.c_void_p),)
 km_pscf_options_fill = Function("km_pscf_options_fill", None, C.POINTER(km_pscf_options),
     C.c_size_t)
+km_pscf_is_radial = Function("km_pscf_is_radial", C.c_bool, C.c_char_p)
 km_pscf_run = Function("km_pscf_run", C.c_int, C.POINTER(km_context), C.c_char_p, C.c_char_p,
     C.POINTER(km_pscf_options))
+
+# radial.h
+class km_radial(C.Structure): pass
+class km_geometry(IntEnum):
+    PLANAR=0; CYLINDRICAL=1; SPHERICAL=2
+KM_MAX_RADIAL_POINTS = 1000000
+class km_radial_domain(C.Structure):
+    _fields_ = (("geometry", C.c_int), ("inner", C.c_double), ("outer", C.c_double), ("points",
+    C.c_int64),)
+km_radial_volume = Function("km_radial_volume", C.c_double, C.POINTER(km_radial_domain))
+class km_radial_error(IntEnum):
+    MIXING=0; NEWTON=1; RELAXATION=2
+class km_radial_options(C.Structure):
+    _fields_ = (("size", C.c_size_t), ("ds", C.c_double), ("error", C.c_int),)
+km_radial_options_fill = Function("km_radial_options_fill", None, C.POINTER(km_radial_options),
+    C.c_size_t)
+km_radial_create = Function("km_radial_create", C.c_int, C.POINTER(km_context),
+    C.POINTER(km_mixture), C.POINTER(km_radial_domain), C.POINTER(km_radial_options),
+    C.POINTER(C.POINTER(km_radial)))
+km_radial_destroy = Function("km_radial_destroy", None, C.POINTER(km_radial))
+km_radial_get = Function("km_radial_get", C.c_int, C.POINTER(km_radial), km_parameter,
+    C.POINTER(C.c_double))
+km_radial_set = Function("km_radial_set", C.c_int, C.POINTER(km_radial), km_parameter, C.c_double)
+km_radial_set_w = Function("km_radial_set_w", C.c_int, C.POINTER(km_radial), C.POINTER(C.c_double))
+km_radial_get_w = Function("km_radial_get_w", C.c_int, C.POINTER(km_radial), C.POINTER(C.c_double))
+km_radial_compute = Function("km_radial_compute", C.c_int, C.POINTER(km_radial))
+km_radial_get_c = Function("km_radial_get_c", C.c_int, C.POINTER(km_radial), C.POINTER(C.c_double))
+km_radial_get_block_c = Function("km_radial_get_block_c", C.c_int, C.POINTER(km_radial),
+    C.POINTER(C.c_double))
+km_radial_get_quantity = Function("km_radial_get_quantity", C.c_int, C.POINTER(km_radial), C.c_int,
+    C.POINTER(C.c_double))
+km_radial_get_species = Function("km_radial_get_species", C.c_int, C.POINTER(km_radial),
+    C.POINTER(C.c_double), C.POINTER(C.c_double))
+km_radial_get_slice_count = Function("km_radial_get_slice_count", C.c_int, C.POINTER(km_radial),
+    C.c_int, C.c_int, C.POINTER(C.c_int64))
+km_radial_get_propagator = Function("km_radial_get_propagator", C.c_int, C.POINTER(km_radial),
+    C.c_int, C.c_int, C.c_int, C.c_int64, C.c_int64, C.POINTER(C.c_double))
+km_radial_statistic_value = Function("km_radial_statistic_value", C.c_double, C.POINTER(km_radial),
+    C.c_int)
+km_radial_iterate = Function("km_radial_iterate", C.c_int, C.POINTER(km_radial),
+    C.POINTER(km_iterate_options))
+km_radial_sweep = Function("km_radial_sweep", C.c_int, C.POINTER(km_radial),
+    C.POINTER(km_sweep_options), C.POINTER(km_iterate_options))
+class km_uniform_match(IntEnum):
+    PHI=0; MU_OUTER=1; MU_INNER=2
+km_radial_get_uniform = Function("km_radial_get_uniform", C.c_int, C.POINTER(km_radial), C.c_int,
+    C.POINTER(C.c_double), C.POINTER(C.c_double), C.POINTER(C.c_double), C.POINTER(C.c_double))
 
 # texture_job.h
 class km_texture_job_options(C.Structure):

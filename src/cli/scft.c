@@ -95,6 +95,10 @@ static int run(scft_call *call) {
   call->options.json_path = call->job.json_path;
   call->options.on_log = call->job.is_quiet ? NULL : print_log;
   call->options.on_warning = print_warning;
+  if (call->job.device == KM_DEVICE_CUDA && km_pscf_is_radial(call->param_path)) {
+    complain("%s is an input of pscf_1d, so it runs on the CPU", call->param_path);
+    call->job.device = KM_DEVICE_CPU;
+  }
   km_context *context = NULL;
   km_status status = start_job(&call->job, &context);
   if (status == KM_OK) {

@@ -71,7 +71,7 @@ static void mistakes_in_parameters(void **state) {
       {"AmIteratorBasis{\n    epsilon 1e-11\n    maxItr 1000\n  }", "",
        "command:2: ITERATE needs an iterator"},
       {"AmIteratorBasis", "FilmEnvironment", "param:21: FilmEnvironment asks for a thin film"},
-      {"mesh 32", "mode planar", "param:17: mode asks for the finite differences of pscf_1d"},
+      {"mesh 32", "mode planar", "param:17: 'mode' belongs to inputs of pscf_1d"},
       {"maxItr 1000", "hasAmTest 1", "param:23: hasAmTest asks for"},
   };
   CHECK_MISTAKES("param", mistakes, prepare_iteration);

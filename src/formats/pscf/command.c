@@ -22,9 +22,6 @@ static const struct {
     {"a field-theoretic simulation", {"COMPRESS", "SIMULATE", "ANALYZE", "ANALYZE_TRAJECTORY"}},
     {"external fields", {"READ_H_BASIS", "READ_H_RGRID", "WRITE_H_BASIS", "WRITE_H_RGRID"}},
     {"a mask", {"READ_MASK_BASIS", "READ_MASK_RGRID", "WRITE_MASK_BASIS", "WRITE_MASK_RGRID"}},
-    {"the finite differences of pscf_1d",
-     {"READ_W", "WRITE_W", "WRITE_C", "WRITE_BLOCK_C", "WRITE_Q_VERTEX", "REMESH_W", "EXTEND_W",
-      "COMPARE_HOMOGENEOUS"}},
 };
 
 /* KM_COMMAND_COUNT if the word is no command. */
@@ -122,6 +119,18 @@ static km_status read_argument(const km_pscf_param *param, km_pscf_script *scrip
                                km_pscf_command *command) {
   km_text *text = &script->text;
   switch (letter) {
+  case 'V':
+    KM_TRY(km_pscf_word_index(text, km_text_word(text), "the polymer", param->polymers,
+                              &command->propagator.polymer));
+    return km_text_integer(text, "the vertex", 0, param->species[command->propagator.polymer].count,
+                           &command->whole);
+  case 'P':
+    return km_text_integer(text, "the number of points", 3, KM_MAX_RADIAL_POINTS, &command->whole);
+  case 'E':
+    return km_text_integer(text, "the number of added points", 0, KM_MAX_RADIAL_POINTS,
+                           &command->whole);
+  case 'H':
+    return km_text_integer(text, "the mode", 0, KM_MATCH_MU_INNER, &command->whole);
   case 'q':
     return read_propagator(param, text, &command->propagator);
   case 's':

@@ -7,7 +7,17 @@
 /* Each command with its arguments, a letter each: i a file to read, o a file to write, a the start
  * of the names of files to write, q a polymer, block and direction, s a slice, x a factor, e a
  * tolerance, c a cell, d a dimension with the sizes of the new axes, n a count for each axis. */
+/* pscf_1d's own come first: V is a polymer and a vertex, P a number of points, E a number of added
+ * points, and H a mode of comparison. */
 #define KM_PSCF_COMMANDS(X)                                                                        \
+  X(READ_W, "i")                                                                                   \
+  X(WRITE_W, "o")                                                                                  \
+  X(WRITE_C, "o")                                                                                  \
+  X(WRITE_BLOCK_C, "o")                                                                            \
+  X(WRITE_Q_VERTEX, "Vo")                                                                          \
+  X(REMESH_W, "Po")                                                                                \
+  X(EXTEND_W, "Eo")                                                                                \
+  X(COMPARE_HOMOGENEOUS, "Ho")                                                                     \
   X(FINISH, "")                                                                                    \
   X(READ_W_BASIS, "i")                                                                             \
   X(READ_W_RGRID, "i")                                                                             \
@@ -68,6 +78,7 @@ typedef struct km_pscf_command {
   const char *output;
   km_pscf_propagator propagator;
   int64_t slice;
+  int64_t whole; /* for V the vertex; for P, E and H the number */
   double number;
   km_cell cell;
   km_mesh counts; /* for d, the sizes of the new axes at their places; for n, the counts */

@@ -41,8 +41,7 @@ static km_status read_label(km_text *text, header_label *label, int64_t *line) {
   }
   if (km_word_is(nearest.word, "nx")) {
     return KM_FAIL_AT(text->context, text->path, *line, KM_ERROR_UNSUPPORTED,
-                      "this is a field of pscf_1d, which kmatter does not support; give a periodic "
-                      "one");
+                      "this is a field of pscf_1d, which has no cell; give a periodic one");
   }
   return KM_FAIL_AT(text->context, text->path, *line, KM_ERROR_INPUT,
                     "'%s' is no label of a field file's header; the nearest is '%s'",

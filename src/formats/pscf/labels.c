@@ -10,7 +10,6 @@
 #define UNSUPPORTED(text, what) .name = (text), .type = KM_LABEL_UNSUPPORTED, .feature = (what)
 
 static const char film[] = "a thin film";
-static const char finite_differences[] = "the finite differences of pscf_1d";
 
 static const km_pscf_label polymer_labels[] = {
     {OPTIONAL("type", NAME)}, {REQUIRED("nBlock", INTEGER)}, {REQUIRED("blocks", LIST)},
@@ -44,11 +43,6 @@ static const km_pscf_label domain_labels[] = {
     {REQUIRED("mesh", LIST)},
     {REQUIRED("lattice", NAME)},
     {OPTIONAL("groupName", NAME)},
-    {UNSUPPORTED("mode", finite_differences)},
-    {UNSUPPORTED("isShell", finite_differences)},
-    {UNSUPPORTED("xMin", finite_differences)},
-    {UNSUPPORTED("xMax", finite_differences)},
-    {UNSUPPORTED("nx", finite_differences)},
     {0},
 };
 
@@ -92,12 +86,84 @@ static const km_pscf_label system_labels[] = {
     {UNSUPPORTED("Environment", film), .synonyms = {"FilmEnvironment"}},
     {OPTIONAL("Simulator", BLOCK), .contents = km_pscf_simulator_labels,
      .synonyms = {"BdSimulator", "McSimulator"}},
-    {UNSUPPORTED("NrIterator", finite_differences), .synonyms = {"BinaryRelaxIterator"}},
     {0},
 };
 
 static const km_pscf_label system_label = {REQUIRED("System", BLOCK), .contents = system_labels,
                                            .synonyms = {"SystemTmpl"}};
+
+static const km_pscf_label radial_domain_labels[] = {
+    {REQUIRED("mode", NAME)},
+    {OPTIONAL("xMin", REAL)},
+    {REQUIRED("xMax", REAL)},
+    {REQUIRED("nx", INTEGER)},
+    {0},
+};
+
+static const km_pscf_label radial_mixing_labels[] = {
+    {REQUIRED("epsilon", REAL)},
+    {OPTIONAL("maxItr", INTEGER)},
+    {OPTIONAL("maxHist", INTEGER)},
+    {OPTIONAL("verbose", INTEGER)},
+    {OPTIONAL("hasAmTest", FLAG), .is_rare = true},
+    {OPTIONAL("errorType", NAME)},
+    {OPTIONAL("lambda", REAL)},
+    {OPTIONAL("useLambdaRamp", FLAG)},
+    {OPTIONAL("r", REAL)},
+    {0},
+};
+
+static const km_pscf_label newton_labels[] = {
+    {REQUIRED("epsilon", REAL)}, {OPTIONAL("maxItr", INTEGER)}, {0}};
+
+static const km_pscf_label relaxation_labels[] = {
+    {REQUIRED("epsilon", REAL)},
+    {REQUIRED("maxIter", INTEGER)},
+    {REQUIRED("lambdaPlus", REAL)},
+    {REQUIRED("lambdaMinus", REAL)},
+    {0},
+};
+
+static const km_pscf_label radial_sweep_labels[] = {
+    {REQUIRED("ns", INTEGER)},
+    {OPTIONAL("baseFileName", NAME)},
+    {OPTIONAL("historyCapacity", INTEGER)},
+    {OPTIONAL("reuseState", FLAG)},
+    {OPTIONAL("homogeneousMode", INTEGER)},
+    {REQUIRED("nParameter", INTEGER)},
+    {REQUIRED("parameters", LIST), .holds_names = true},
+    {0},
+};
+
+static const km_pscf_label radial_system_labels[] = {
+    {OPTIONAL("polymerModel", NAME)},
+    {REQUIRED("Mixture", BLOCK), .contents = mixture_labels},
+    {REQUIRED("Interaction", BLOCK), .contents = interaction_labels},
+    {REQUIRED("Domain", BLOCK), .contents = radial_domain_labels},
+    {OPTIONAL("Iterator", BLOCK), .contents = radial_mixing_labels, .synonyms = {"AmIterator"}},
+    {OPTIONAL("NrIterator", BLOCK), .contents = newton_labels},
+    {OPTIONAL("BinaryRelaxIterator", BLOCK), .contents = relaxation_labels},
+    {OPTIONAL("Sweep", BLOCK), .contents = radial_sweep_labels, .synonyms = {"LinearSweep"}},
+    {0},
+};
+
+static const km_pscf_label radial_system_label = {REQUIRED("System", BLOCK),
+                                                  .contents = radial_system_labels};
+
+bool km_pscf_has_radial_domain(const km_text *text) {
+  km_text ahead = *text;
+  ahead.next = ahead.data;
+  km_word word = km_text_word(&ahead);
+  while (word.length > 0 && !km_word_is(word, "Domain")) {
+    word = km_text_word(&ahead);
+  }
+  for (; word.length > 0 && !km_word_is(word, "}"); word = km_text_word(&ahead)) {
+    if (km_word_is(word, "nx") || km_word_is(word, "xMax")) {
+      return true;
+    }
+  }
+  return false;
+}
 
 enum {
   NAMES = 1 + sizeof system_label.synonyms / sizeof *system_label.synonyms
@@ -161,7 +227,13 @@ static km_status refuse_label(const km_text *text, const km_pscf_entry *block, k
                 "'%s' stands where a label of the %s block should; remove it, or put its label "
                 "before it",
                 km_word_show(word).text, block->name);
-  const km_pscf_label *home = find_home(&system_label, word);
+  const bool is_radial = km_pscf_has_radial_domain(text);
+  const km_pscf_label *home = find_home(is_radial ? &radial_system_label : &system_label, word);
+  KM_REQUIRE_AT(text, word.line,
+                home != NULL || !find_home(is_radial ? &system_label : &radial_system_label, word),
+                "'%s' belongs to %s, and the Domain block makes this %s; remove it",
+                km_word_show(word).text, is_radial ? "periodic inputs" : "inputs of pscf_1d",
+                is_radial ? "an input of pscf_1d" : "a periodic input");
   KM_REQUIRE_AT(text, word.line, home == NULL,
                 "'%s' is no label of the %s block; move it to the %s block, or check the braces",
                 km_word_show(word).text, block->name, home->name);
@@ -276,6 +348,8 @@ km_status km_pscf_read_entries(km_text *text, km_pool *pool, km_pscf_entry **sys
                 "the file starts with '%s'; a parameter file starts with System{",
                 km_word_show(word).text);
   KM_HOST_ARRAY(pool, *system, 1);
-  **system = (km_pscf_entry){.label = &system_label, .name = "System", .line = word.line};
+  const km_pscf_label *root =
+      km_pscf_has_radial_domain(text) ? &radial_system_label : &system_label;
+  **system = (km_pscf_entry){.label = root, .name = "System", .line = word.line};
   return read_block(text, pool, *system);
 }

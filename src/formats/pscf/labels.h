@@ -42,6 +42,9 @@ typedef struct km_pscf_entry {
  * entries lie in the pool and point into the text. */
 km_status km_pscf_read_entries(km_text *text, km_pool *pool, km_pscf_entry **system);
 
+/* Whether the file is one of pscf_1d, which has other labels: its Domain block has nx or xMax. */
+bool km_pscf_has_radial_domain(const km_text *text);
+
 /* The first entry of a block with this label, or the next after `entry` with its label; or NULL. */
 const km_pscf_entry *km_pscf_find(const km_pscf_entry *block, const char *name);
 const km_pscf_entry *km_pscf_find_next(const km_pscf_entry *entry);

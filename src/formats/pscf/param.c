@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "crystal/cell.h"
+#include "formats/pscf/radial.h"
 #include "formats/pscf/values.h"
 
 enum {
@@ -129,6 +130,12 @@ km_status km_pscf_read_param(km_context *context, const char *path, km_pscf_para
                 km_pscf_find(mixture, "ds") != NULL || param->model == KM_CHAIN_BEAD,
                 "the Mixture block has no ds; add the contour step, or put 'polymerModel bead' "
                 "before the block");
+  param->is_radial = km_pscf_has_radial_domain(&param->text);
+  if (param->is_radial) {
+    KM_TRY(read_iterator(param));
+    KM_TRY(km_pscf_read_radial(param));
+    return km_pscf_read_sweep(param);
+  }
   KM_TRY(read_domain(param));
   KM_TRY(read_iterator(param));
   KM_TRY(km_pscf_read_simulator(param));

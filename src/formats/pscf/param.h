@@ -6,6 +6,7 @@
 
 #include "formats/pscf/labels.h"
 #include "formats/pscf/simulator.h"
+#include "kmatter/radial.h"
 #include "kmatter/scft.h"
 
 /* A solvent has one block, whose length is its size. */
@@ -33,6 +34,13 @@ typedef struct km_pscf_sweep {
   const km_word **rows; /* the words of each parameter: its type, indices and change */
 } km_pscf_sweep;
 
+typedef struct km_pscf_radial {
+  km_radial_domain domain;
+  km_radial_error error;
+  double monomer_volume;
+  int sweep_match; /* the km_uniform_match of each state of a sweep, or -1 */
+} km_pscf_radial;
+
 typedef struct km_pscf_param {
   km_text text;
   km_pool pool;
@@ -44,6 +52,8 @@ typedef struct km_pscf_param {
   int polymers, solvents;
   km_pscf_species *species; /* polymers, then solvents */
   double ds;
+  bool is_radial; /* an input of pscf_1d, which has `radial` in place of a mesh and a cell */
+  km_pscf_radial radial;
   km_mesh mesh;
   km_lattice lattice;
   const char *group; /* NULL if there is none */

@@ -4,6 +4,7 @@
 
 #include "core/number.h"
 #include "formats/pscf/param.h"
+#include "formats/pscf/radial.h"
 
 typedef struct writer {
   FILE *stream;
@@ -287,8 +288,33 @@ static void put_simulator(writer *out, const km_pscf_entry *block) {
   close_block(out);
 }
 
+/* pscf_1d keeps the sweep in all that it writes. */
+static void put_radial_system(writer *out) {
+  const km_pscf_param *param = out->param;
+  open_block(out, "System");
+  put_mixture(out);
+  put_interaction(out);
+  open_block(out, "Domain");
+  put_name(out, "mode", km_pscf_geometry_name(param->radial.domain.geometry));
+  for (const char *const *name = (const char *[]){"xMin", "xMax", "nx", NULL}; *name; name++) {
+    put_given(out, km_pscf_find(param->system, "Domain"), *name);
+  }
+  close_block(out);
+  if (param->iterator.entry != NULL) {
+    put_method(out, param->iterator.entry, put_flexible_list);
+  }
+  if (param->sweep.entry != NULL) {
+    put_method(out, param->sweep.entry, put_sweep_list);
+  }
+  close_block(out);
+}
+
 static void put_system(writer *out, const char *name) {
   const km_pscf_param *param = out->param;
+  if (param->is_radial) {
+    put_radial_system(out);
+    return;
+  }
   open_block(out, name);
   put_choice(out, param->system, "polymerModel", param->model == KM_CHAIN_BEAD ? "bead" : "thread");
   put_mixture(out);

@@ -44,7 +44,9 @@ void km_pscf_write_thermo(FILE *stream, const km_pscf_param *param, const km_psc
   write_species(stream, "polymers", param->polymers, thermo->phi, thermo->mu);
   write_species(stream, "solvents", param->solvents, thermo->phi + param->polymers,
                 thermo->mu + param->polymers);
-  write_cell_values(stream, "cellParams", thermo->cell.lattice, thermo->cell.parameters);
+  if (!param->is_radial) {
+    write_cell_values(stream, "cellParams", thermo->cell.lattice, thermo->cell.parameters);
+  }
 }
 
 void km_pscf_write_stress(FILE *stream, const km_pscf_thermo *thermo) {

@@ -92,6 +92,8 @@ static km_status read_indices(const km_pscf_param *param, const km_word *words,
   int *index = parameter->index;
   switch (parameter->kind) {
   case KM_PARAMETER_CELL:
+    KM_REQUIRE_AT(text, words->line, !param->is_radial,
+                  "an input of pscf_1d has no cell to sweep; run each size of domain by itself");
     return km_pscf_word_index(text, words[0], "the cell parameter",
                               km_lattice_parameter_count(param->lattice), index);
   case KM_PARAMETER_KUHN:

@@ -7,7 +7,9 @@
 
 #include "crystal/group.h"
 #include "jobs/pscf/job.h"
+#include "jobs/radial/radial.h"
 #include "scft/mixture.h"
+#include "scft/radial/solver.h"
 
 enum {
   SOLVES_TO_CONVERGE = 40
@@ -34,15 +36,17 @@ static km_status check_needs(const outlook *ahead, const km_pscf_command *comman
   KM_REQUIRE(context, !(needs & KM_NEEDS_CELL) || ahead->has_cell,
              "%s needs a unit cell; put READ_W_BASIS or SET_UNIT_CELL before it", command->name);
   KM_REQUIRE(context, !(needs & KM_NEEDS_FIELD) || ahead->has_field,
-             "%s needs a field; put READ_W_BASIS or READ_W_RGRID before it", command->name);
+             "%s needs a field; put %s before it", command->name,
+             param->is_radial ? "READ_W" : "READ_W_BASIS or READ_W_RGRID");
   KM_REQUIRE(context, !(needs & KM_NEEDS_SYMMETRY) || fits_basis,
              "%s needs a field with symmetry, and one from READ_W_RGRID has none; write an r-grid, "
              "and convert it with RGRID_TO_BASIS",
              command->name);
   if (needs & KM_NEEDS_ITERATOR) {
     KM_REQUIRE(context, param->iterator.entry != NULL,
-               "%s needs an iterator; add a block such as AmIteratorBasis{ epsilon 1.0e-8 } to %s",
-               command->name, param->text.path);
+               "%s needs an iterator; add a block such as %s{ epsilon 1.0e-8 } to %s",
+               command->name, param->is_radial ? "AmIterator" : "AmIteratorBasis",
+               param->text.path);
     KM_REQUIRE(context,
                fits_basis || param->group == NULL ||
                    param->iterator.options.norm_form == KM_FORM_GRID,
@@ -64,11 +68,12 @@ static km_status check_needs(const outlook *ahead, const km_pscf_command *comman
 static bool is_written_by_sweep(const outlook *ahead, const char *path) {
   const km_job *job = ahead->job;
   const km_pscf_sweep *sweep = &job->param.sweep;
-  const char *ending = strrchr(path, '_');
-  if (ending == NULL || !((strcmp(ending, "_w.bf") == 0 && ahead->has_swept_basis) ||
-                          (strcmp(ending, "_w.rf") == 0 && ahead->has_swept_grid) ||
-                          (strcmp(ending, "_c.bf") == 0 && sweep->write_c_basis) ||
-                          (strcmp(ending, "_c.rf") == 0 && sweep->write_c_grid))) {
+  const char *ending = strrchr(path, job->param.is_radial ? '.' : '_');
+  if (ending == NULL ||
+      !(strcmp(ending, ".w") == 0 || (strcmp(ending, "_w.bf") == 0 && ahead->has_swept_basis) ||
+        (strcmp(ending, "_w.rf") == 0 && ahead->has_swept_grid) ||
+        (strcmp(ending, "_c.bf") == 0 && sweep->write_c_basis) ||
+        (strcmp(ending, "_c.rf") == 0 && sweep->write_c_grid))) {
     return false;
   }
   for (const char *number = ending; number > path && number[-1] >= '0' && number[-1] <= '9';) {
@@ -113,6 +118,12 @@ static km_status check_input(const outlook *ahead, const km_pscf_command *comman
   if (!ahead->has_solved || !S_ISREG(facts.st_mode)) {
     return KM_OK;
   }
+  if (ahead->job->param.is_radial) {
+    const km_pscf_param *param = &ahead->job->param;
+    double *values = NULL;
+    KM_HOST_ARRAY(&ahead->job->scratch, values, param->monomers * param->radial.domain.points);
+    return km_pscf_read_profile(param, path, values);
+  }
   km_pscf_field_file file;
   const km_status status = km_job_open_input(ahead->job, command, index, &file);
   km_text_close(&file.text);
@@ -139,8 +150,8 @@ static km_status check_slice(const outlook *ahead, const km_pscf_command *comman
   const km_parameter block = {KM_PARAMETER_BLOCK_LENGTH, {which.polymer, which.block}};
   double length = 0;
   KM_TRY(km_mixture_get(ahead->mixture, block, &length));
-  const double last =
-      param->model == KM_CHAIN_BEAD ? length + 1 : km_thread_steps(length, param->ds);
+  const double last = param->is_radial ? km_radial_steps(length, param->ds)
+                                       : km_block_steps(param->model, length, param->ds);
   KM_REQUIRE(ahead->job->context, (double)command->slice <= last,
              "block %d has no slice %" PRId64 "; give one from 0 to %.0f", which.block,
              command->slice, last);
@@ -205,7 +216,8 @@ static void look_past(outlook *ahead, const km_pscf_command *command) {
   const km_job *job = ahead->job;
   const km_pscf_command_kind kind = command->kind;
   ahead->has_cell = ahead->has_cell || kind == KM_COMMAND_SET_UNIT_CELL || command->inputs[0];
-  if (kind == KM_COMMAND_READ_W_BASIS || kind == KM_COMMAND_READ_W_RGRID) {
+  if (kind == KM_COMMAND_READ_W_BASIS || kind == KM_COMMAND_READ_W_RGRID ||
+      kind == KM_COMMAND_READ_W) {
     ahead->has_field = true;
     ahead->is_symmetric = kind == KM_COMMAND_READ_W_BASIS;
   }
@@ -216,8 +228,10 @@ static void look_past(outlook *ahead, const km_pscf_command *command) {
                             : 0;
   if (solves > 0) {
     const int64_t order = ahead->is_symmetric ? km_group_order(job->group) : 1;
-    ahead->seconds +=
-        solves * km_scft_estimate_seconds(ahead->mixture, &job->param.mesh, order, job->param.ds);
+    ahead->seconds += job->param.is_radial
+                          ? 0
+                          : solves * km_scft_estimate_seconds(ahead->mixture, &job->param.mesh,
+                                                              order, job->param.ds);
     ahead->has_solved = true;
   }
   if (kind == KM_COMMAND_SWEEP) {
@@ -233,6 +247,7 @@ static km_status check_commands(outlook *ahead) {
   KM_TRY(check_amounts(ahead));
   for (const km_pscf_command *command = job->script.first; command != NULL;
        command = command->next) {
+    KM_TRY(km_locate(job->context, path, command->line, km_job_check_domain(job, command)));
     KM_TRY(km_locate(job->context, path, command->line, check_needs(ahead, command)));
     KM_TRY(km_locate(job->context, path, command->line, check_arguments(ahead, command)));
     KM_TRY(check_input(ahead, command, 0));

@@ -31,6 +31,7 @@ typedef struct km_job {
   km_pool w_pool;
   bool is_symmetric;
   km_scft *solver;
+  km_radial *radial; /* takes the place of all those if the input is one of pscf_1d */
 
   km_pscf_thermo thermo;
   km_pscf_timers retired; /* the work of earlier solvers, and all iterations */
@@ -74,6 +75,7 @@ km_status km_job_need_solver(km_job *job);
 bool km_job_has_full_basis(const km_job *job);
 /* Takes the solver's thermodynamics, cell and swept parameters into the job. */
 km_status km_job_take_state(km_job *job);
+double km_job_statistic(const km_job *job, km_scft_statistic statistic);
 km_pscf_timers km_job_totals(const km_job *job);
 /* A field with the present cell and symmetry, and room for its values in the scratch pool. */
 km_status km_job_new_field(km_job *job, km_pscf_format format, int columns, km_pscf_field *field);
@@ -90,6 +92,10 @@ km_status km_job_format_path(const km_job *job, char path[PATH_MAX], const char 
     __attribute__((format(printf, 3, 4)));
 
 /* solve.c */
+km_iterate_options km_job_iterate_options(km_job *job);
+/* The folder where the converged field would have gone or, failing that, the output prefix. */
+km_status km_job_find_output_folder(const km_job *job, const km_pscf_command *command,
+                                    char start[PATH_MAX]);
 km_job_command km_job_compute, km_job_iterate, km_job_sweep;
 
 /* output.c */

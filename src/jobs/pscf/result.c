@@ -18,9 +18,10 @@ km_status km_job_record(km_job *job, const char *key, json_t *value) {
 static json_t *describe_state(const km_job *job, bool was_iterated) {
   const km_pscf_thermo *thermo = &job->thermo;
   const int species = job->param.polymers + job->param.solvents;
-  const int parameters = km_lattice_parameter_count(thermo->cell.lattice);
-  const double iterations = km_scft_statistic_value(job->solver, KM_SCFT_ITERATIONS);
-  const double error = km_scft_statistic_value(job->solver, KM_SCFT_ERROR);
+  const int parameters =
+      job->param.is_radial ? 0 : km_lattice_parameter_count(thermo->cell.lattice);
+  const double iterations = km_job_statistic(job, KM_SCFT_ITERATIONS);
+  const double error = km_job_statistic(job, KM_SCFT_ERROR);
   return json_pack("{so so so so so so so so sI so}", "fHelmholtz", km_json_real(thermo->helmholtz),
                    "pressure", km_json_real(thermo->pressure), "fIdeal",
                    km_json_real(thermo->ideal), "fInter", km_json_real(thermo->interaction), "cell",
@@ -38,7 +39,8 @@ static km_status record_parameters(km_job *job, json_t *state) {
   KM_TRY(checked(job, json_object_set_new(state, "parameters", values)));
   for (int index = 0; index < sweep->count; index++) {
     double value;
-    KM_TRY(km_scft_get(job->solver, sweep->parameters[index], &value));
+    KM_TRY(job->radial != NULL ? km_radial_get(job->radial, sweep->parameters[index], &value)
+                               : km_scft_get(job->solver, sweep->parameters[index], &value));
     const km_parameter_text name = km_parameter_show(sweep->parameters[index]);
     KM_TRY(checked(job, json_object_set_new(values, name.text, km_json_real(value))));
   }
@@ -49,7 +51,9 @@ static km_status record_sweep_state(km_job *job, json_t *state, double s, int64_
   if (json_object_get(job->result, "states") == NULL) {
     KM_TRY(km_job_record(job, "states", json_array()));
   }
-  KM_TRY(km_job_record(job, "lattice", json_string(km_lattice_name(job->thermo.cell.lattice))));
+  if (!job->param.is_radial) {
+    KM_TRY(km_job_record(job, "lattice", json_string(km_lattice_name(job->thermo.cell.lattice))));
+  }
   KM_TRY(record_parameters(job, state));
   KM_TRY(checked(job, json_object_set_new(state, "s", json_real(s))));
   KM_TRY(checked(job, json_object_set_new(state, "mde_solves", json_integer(solves))));

@@ -2,11 +2,13 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "core/number.h"
 #include "crystal/group.h"
 #include "formats/pscf/group.h"
 #include "jobs/pscf/job.h"
+#include "jobs/radial/radial.h"
 
 static const km_pscf_options default_options = {.size = sizeof default_options, .accelerate = true};
 
@@ -18,6 +20,13 @@ enum {
 };
 
 const km_job_action km_job_actions[KM_COMMAND_COUNT] = {
+    [KM_COMMAND_WRITE_W] = {.needs = FIELD},
+    [KM_COMMAND_WRITE_C] = {.needs = FIELD},
+    [KM_COMMAND_WRITE_BLOCK_C] = {.needs = FIELD},
+    [KM_COMMAND_WRITE_Q_VERTEX] = {.needs = FIELD},
+    [KM_COMMAND_REMESH_W] = {.needs = FIELD},
+    [KM_COMMAND_EXTEND_W] = {.needs = FIELD},
+    [KM_COMMAND_COMPARE_HOMOGENEOUS] = {.needs = FIELD},
     [KM_COMMAND_READ_W_BASIS] = {km_job_read_w, GROUP | MONOMERS, .reads = KM_PSCF_BASIS},
     [KM_COMMAND_READ_W_RGRID] = {km_job_read_w, MONOMERS, .reads = KM_PSCF_RGRID},
     [KM_COMMAND_SET_UNIT_CELL] = {.run = km_job_set_cell},
@@ -115,7 +124,11 @@ static km_status start(km_job *job) {
   if (job->log == NULL || job->result == NULL) {
     return KM_FAIL(job->context, KM_ERROR_MEMORY, "there is no memory for the log; free some");
   }
-  km_print(job->log, "dimension   %d\n", param->mesh.dimension);
+  if (param->is_radial) {
+    KM_TRY(km_radial_job_start(job));
+  } else {
+    km_print(job->log, "dimension   %d\n", param->mesh.dimension);
+  }
   if (job->options.echo) {
     km_pscf_echo_param(job->log, param);
   }
@@ -123,7 +136,7 @@ static km_status start(km_job *job) {
 }
 
 static km_status run_command(km_job *job, const km_pscf_command *command, int64_t done) {
-  km_job_command *run = km_job_actions[command->kind].run;
+  km_job_command *run = km_job_runner(job, command->kind);
   if (run != NULL) {
     KM_TRY(km_report_progress(job->context, command->name, done, job->script.count));
   }
@@ -157,6 +170,7 @@ static km_status run_job(km_job *job, const char *param_path, const char *comman
 static void release(km_job *job) {
   json_decref(job->result);
   km_scft_destroy(job->solver);
+  km_radial_destroy(job->radial);
   km_basis_destroy(job->basis);
   km_group_destroy(job->group);
   km_pool_release(&job->w_pool);
@@ -167,6 +181,17 @@ static void release(km_job *job) {
   free(job->log_text);
   km_pscf_release_script(&job->script);
   km_pscf_release_param(&job->param);
+}
+
+bool km_pscf_is_radial(const char *param_path) {
+  km_context silent = {0};
+  km_text text = {0};
+  struct stat facts;
+  const bool is_radial = stat(param_path, &facts) == 0 && S_ISREG(facts.st_mode) &&
+                         km_text_open(&silent, param_path, &text) == KM_OK &&
+                         km_pscf_has_radial_domain(&text);
+  km_text_close(&text);
+  return is_radial;
 }
 
 km_status km_pscf_run(km_context *context, const char *param_path, const char *command_path,

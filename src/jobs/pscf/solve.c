@@ -24,7 +24,7 @@ static void log_iteration(void *user, int iteration, double error) {
   km_job_flush(job);
 }
 
-static km_iterate_options iterate_options(km_job *job) {
+km_iterate_options km_job_iterate_options(km_job *job) {
   km_iterate_options options = job->param.iterator.options;
   options.accelerate = job->options.accelerate;
   options.on_iteration = job->param.iterator.verbose > 0 ? log_iteration : NULL;
@@ -81,12 +81,13 @@ static km_status keep_best(km_job *job, const char *start, km_status status) {
                  cause, path, job->is_symmetric ? "BASIS" : "RGRID");
 }
 
-/* The folder where the converged field would have gone or, failing that, the output prefix. */
-static km_status find_output_folder(const km_job *job, const km_pscf_command *command,
+km_status km_job_find_output_folder(const km_job *job, const km_pscf_command *command,
                                     char start[PATH_MAX]) {
   for (; command != NULL; command = command->next) {
     const char *path = command->output;
-    if (km_job_actions[command->kind].run == km_job_write_w && strncmp(path, "/dev/", 5) != 0) {
+    if ((km_job_actions[command->kind].run == km_job_write_w ||
+         command->kind == KM_COMMAND_WRITE_W) &&
+        strncmp(path, "/dev/", 5) != 0) {
       return km_job_format_path(job, start, "%.*s", km_folder_length(path), path);
     }
   }
@@ -95,9 +96,9 @@ static km_status find_output_folder(const km_job *job, const km_pscf_command *co
 
 km_status km_job_iterate(km_job *job, const km_pscf_command *command) {
   char start[PATH_MAX];
-  KM_TRY(find_output_folder(job, command, start));
+  KM_TRY(km_job_find_output_folder(job, command, start));
   KM_TRY(km_job_need_solver(job));
-  const km_iterate_options options = iterate_options(job);
+  const km_iterate_options options = km_job_iterate_options(job);
   fputs("\n\n", job->log);
   const km_status status = km_scft_iterate(job->solver, &options);
   KM_TRY(finish_iteration(job, status == KM_OK));
@@ -192,7 +193,7 @@ km_status km_job_sweep(km_job *job, const km_pscf_command *command) {
   sweep_run sweep = {.job = job, .solves_before = km_job_totals(job).solves};
   KM_TRY(km_job_format_path(job, sweep.base, "%s%s", job->script.output_prefix,
                             job->param.sweep.base_name));
-  const km_iterate_options iterate = iterate_options(job);
+  const km_iterate_options iterate = km_job_iterate_options(job);
   km_sweep_options options = job->param.sweep.options;
   options.on_attempt = log_attempt;
   options.on_result = take_result;

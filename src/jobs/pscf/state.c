@@ -57,15 +57,19 @@ km_status km_job_need_solver(km_job *job) {
   return KM_OK;
 }
 
+double km_job_statistic(const km_job *job, km_scft_statistic statistic) {
+  return job->radial != NULL ? km_radial_statistic_value(job->radial, statistic)
+                             : km_scft_statistic_value(job->solver, statistic);
+}
+
 km_pscf_timers km_job_totals(const km_job *job) {
   km_pscf_timers totals = job->retired;
-  const km_scft *solver = job->solver;
-  if (solver != NULL) {
-    totals.seconds += km_scft_statistic_value(solver, KM_SCFT_SECONDS);
-    totals.solve_seconds += km_scft_statistic_value(solver, KM_SCFT_SOLVE_SECONDS);
-    totals.coarse_seconds += km_scft_statistic_value(solver, KM_SCFT_COARSE_SECONDS);
-    totals.solves += (int64_t)km_scft_statistic_value(solver, KM_SCFT_SOLVES);
-    totals.coarse_solves += (int64_t)km_scft_statistic_value(solver, KM_SCFT_COARSE_SOLVES);
+  if (job->solver != NULL || job->radial != NULL) {
+    totals.seconds += km_job_statistic(job, KM_SCFT_SECONDS);
+    totals.solve_seconds += km_job_statistic(job, KM_SCFT_SOLVE_SECONDS);
+    totals.coarse_seconds += km_job_statistic(job, KM_SCFT_COARSE_SECONDS);
+    totals.solves += (int64_t)km_job_statistic(job, KM_SCFT_SOLVES);
+    totals.coarse_solves += (int64_t)km_job_statistic(job, KM_SCFT_COARSE_SOLVES);
   }
   return totals;
 }

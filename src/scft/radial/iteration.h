@@ -15,7 +15,7 @@ typedef struct km_radial_iteration {
   double *report;
 
   bool is_canonical;
-  double filling;   /* what the densities must add up to */
+  double filling; /* what the densities must add up to */
   double chain_size;
   double *matrices; /* of km_equations_fill */
   double constant;

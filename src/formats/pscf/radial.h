@@ -1,0 +1,41 @@
+/* What the files of pscf_1d have that the periodic ones lack (docs/radial.md). */
+#ifndef KM_FORMATS_PSCF_RADIAL_H
+#define KM_FORMATS_PSCF_RADIAL_H
+
+#include "formats/pscf/report.h"
+
+/* The Domain block, and the iterator if it is one of pscf_1d's own. */
+km_status km_pscf_read_radial(km_pscf_param *param);
+
+const char *km_pscf_geometry_name(km_geometry geometry);
+
+/* Reads [monomers][points] values, checking the header against the parameters. */
+km_status km_pscf_read_profile(const km_pscf_param *param, const char *path, double *values);
+
+/* Values as [columns][points]. */
+typedef struct km_pscf_profile {
+  int64_t points, columns;
+  const double *values;
+} km_pscf_profile;
+
+typedef enum km_pscf_profile_layout {
+  KM_PROFILE_MONOMERS, /* w or c */
+  KM_PROFILE_BLOCKS,
+  KM_PROFILE_VERTEX,
+  KM_PROFILE_SLICE,
+  KM_PROFILE_SLICES
+} km_pscf_profile_layout;
+
+void km_pscf_write_profile(FILE *stream, const km_pscf_param *param, km_pscf_profile_layout layout,
+                           km_pscf_profile profile);
+
+/* The report of COMPARE_HOMOGENEOUS. */
+void km_pscf_write_comparison(FILE *stream, const km_pscf_param *param, km_uniform_match match,
+                              const km_pscf_thermo *state, const km_pscf_thermo *uniform);
+
+/* The domain's volume, in monomer volumes. */
+static inline double km_pscf_radial_monomers(const km_pscf_param *param) {
+  return km_radial_volume(&param->radial.domain) / param->radial.monomer_volume;
+}
+
+#endif

@@ -1,0 +1,1 @@
+km_sources(commands.c output.c solve.c)
