@@ -15,8 +15,7 @@
 /* Far less than lies between two phases, and more than epsilon leaves open. */
 static const double helmholtz_tolerance = 1e-7;
 
-/* The wall seconds of a process, whose output goes to `log`. */
-static double time_process(const char *const *arguments, const char *log) {
+double bench_time_process(const char *const *arguments, const char *log) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log, O_WRONLY | O_CREAT | O_TRUNC,
@@ -46,7 +45,7 @@ static void check_phase(const char *program, const bench_case *system, double he
 bench_run bench_run_kmatter(const char *program, const char *device, const bench_case *system) {
   const char *const arguments[] = {program,    "scft", "-p",     "param",       "-c", "command",
                                    "--device", device, "--json", "result.json", NULL};
-  bench_run run = {.process_seconds = time_process(arguments, "kmatter.log")};
+  bench_run run = {.process_seconds = bench_time_process(arguments, "kmatter.log")};
   double helmholtz = NAN;
   json_t *result = json_load_file("result.json", 0, NULL);
   json_unpack(result, "{s:i, s:i, s:F, s:F}", "iterations", &run.iterations, "coarse_solves",
@@ -56,8 +55,7 @@ bench_run bench_run_kmatter(const char *program, const char *device, const bench
   return run;
 }
 
-/* The number after the last `label` in a log, or NaN. */
-static double last_value(const char *path, const char *label) {
+double bench_last_value(const char *path, const char *label) {
   FILE *log = fopen(path, "r");
   bench_require(log != NULL, path);
   double value = NAN;
@@ -73,8 +71,8 @@ static double last_value(const char *path, const char *label) {
 bench_run bench_run_pscf(const char *program, const bench_case *system) {
   const char dimension[] = {(char)('0' + system->mesh.dimension), 0};
   const char *const arguments[] = {program, "-d", dimension, "-p", "param", "-c", "command", NULL};
-  const double seconds = time_process(arguments, "pscf.log");
-  check_phase(program, system, last_value("pscf.log", "fHelmholtz"));
-  return (bench_run){.iterations = (int)last_value("pscf.log", "Iteration "),
+  const double seconds = bench_time_process(arguments, "pscf.log");
+  check_phase(program, system, bench_last_value("pscf.log", "fHelmholtz"));
+  return (bench_run){.iterations = (int)bench_last_value("pscf.log", "Iteration "),
                      .process_seconds = seconds};
 }

@@ -10,6 +10,12 @@ typedef struct bench_run {
   double solve_seconds, process_seconds;
 } bench_run;
 
+/* The wall seconds of a process, whose output goes to `log`. */
+double bench_time_process(const char *const *arguments, const char *log);
+
+/* The number after the last `label` in a log, or NaN. */
+double bench_last_value(const char *path, const char *label);
+
 bench_run bench_run_kmatter(const char *program, const char *device, const bench_case *system);
 
 /* Gives the iterations and the process's seconds. */

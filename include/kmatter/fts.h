@@ -136,7 +136,7 @@ typedef enum km_fts_statistic {
   KM_FTS_ACCEPTED,
   KM_FTS_FAILURES, /* of the compressor within steps */
   KM_FTS_COMPRESSIONS,
-  KM_FTS_SOLVES,  /* of the propagators */
+  KM_FTS_SOLVES,  /* of the propagators, by the compressor */
   KM_FTS_SECONDS, /* inside compress and step */
   /* Of the last compression: */
   KM_FTS_ITERATIONS,

@@ -42,6 +42,7 @@ typedef struct km_cuda_plugin {
   const struct km_augmentation_kernels *augmentation;
   const struct km_harmonics_kernels *harmonics;
   const struct km_scft_kernels *scft;
+  const struct km_fts_kernels *fts;
   const struct km_bands_kernels *bands;
   const struct km_mesh_fft_kernels *mesh_fft;
   const struct km_grid_kernels *grid;

@@ -56,10 +56,18 @@ km_status km_anderson_create(km_pool *pool, int capacity, int64_t head_length, i
   KM_HOST_ARRAY(pool, anderson->overlaps, slots);
   KM_HOST_ARRAY(pool, anderson->factor, slots * slots);
   KM_HOST_ARRAY(pool, anderson->weights, 2L * row_count(anderson));
-  for (int slot = 0; slot < slots; slot++) {
+  km_anderson_restart(anderson);
+  return KM_OK;
+}
+
+void km_anderson_restart(km_anderson *anderson) {
+  anderson->last = 0;
+  anderson->has_last = false;
+  anderson->count = 0;
+  anderson->used_slots = 0;
+  for (int slot = 0; slot <= anderson->capacity; slot++) {
     anderson->slots[slot] = slot;
   }
-  return KM_OK;
 }
 
 double *km_anderson_step(const km_anderson *anderson) {

@@ -60,6 +60,9 @@ void km_anderson_aim(km_anderson *anderson, double beta, double *head_move);
 /* The point at this fraction of that move. */
 km_status km_anderson_move(km_anderson *anderson, double fraction, double *head, double *body);
 
+/* Forgets everything, so that what follows has the bits of a new mixer. */
+void km_anderson_restart(km_anderson *anderson);
+
 /* Keeps the newest `count` pairs at most. */
 void km_anderson_forget(km_anderson *anderson, int count);
 

@@ -11,6 +11,7 @@
 #include "operators/augmentation/kernels.h"
 #include "operators/harmonics/kernels.h"
 #include "operators/matrix/kernels.h"
+#include "scft/fluctuation/kernels.h"
 #include "scft/kernels.h"
 #include "texture/taylor/kernels.h"
 
@@ -217,6 +218,7 @@ static km_cuda_plugin make_plugin() {
   plugin.harmonics = &km_harmonics_kernels_cuda;
   plugin.mixer = &km_mixer_kernels_cuda;
   plugin.scft = &km_scft_kernels_cuda;
+  plugin.fts = &km_fts_kernels_cuda;
   plugin.mesh_fft = &km_mesh_fft_kernels_cuda;
   plugin.bands = &km_bands_kernels_cuda;
   plugin.grid = &km_grid_kernels_cuda;

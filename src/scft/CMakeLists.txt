@@ -11,3 +11,4 @@ km_sources(
 km_vector_sources(cpu/double.c cpu/kernels.c cpu/single.c)
 km_cuda_sources(kmatter-cuda cuda/double.cu cuda/kernels.cu cuda/single.cu)
 add_subdirectory(radial)
+add_subdirectory(fluctuation)

@@ -1,0 +1,103 @@
+/* The Hamiltonian of a cell of n = V / v monomers, with <> a mean over the mesh:
+ *
+ *   ideal        = n (sum over species of phi (mu - 1) / N - <pressure field>)
+ *   field        = n (sum over exchange fields of stiffness <(W - rest)^2> / 2 + mean chi / 2)
+ *   perturbation = (1 - lambda) (crystal - ideal - field) */
+#include "scft/fluctuation/simulator.h"
+
+static double molecular_energy(const km_fts *fts, const double *totals) {
+  const km_mixture *mixture = fts->mixture;
+  double energy = 0;
+  for (int s = 0; s < km_species_count(mixture); s++) {
+    const double amount = mixture->species[s].amount;
+    const double log_q = km_molecules_log_q(fts->exact.molecules, fts->record.offsets, totals, s);
+    if (mixture->species[s].ensemble == KM_FIXED_MU) {
+      const double phi = exp(amount + log_q);
+      energy += phi * (amount - 1) / km_species_size(mixture, s);
+    } else if (amount > 0) {
+      energy += amount * (log(amount) - log_q - 1) / km_species_size(mixture, s);
+    }
+  }
+  return energy;
+}
+
+km_status km_fts_find_energy(km_fts *fts, km_fts_sample *sample) {
+  if (sample->has_energy) {
+    return KM_OK;
+  }
+  km_fts_work work = km_fts_work_on(fts, KM_LOOP_ENERGY, sample);
+  km_fts_sums sums;
+  KM_TRY(km_fts_reduce(fts, &work, &sums));
+  const double points = (double)fts->points;
+  const double monomers = km_fts_volume(fts) / fts->record.monomer_volume;
+  sample->mean_pressure = sums.third / points;
+  sample->ideal = monomers * (molecular_energy(fts, sample->totals) - sample->mean_pressure);
+  sample->field = monomers * (sums.first / points + fts->mean_chi / 2);
+  sample->crystal = monomers * sums.second / points;
+  sample->has_energy = true;
+  return KM_OK;
+}
+
+static double perturbation(const km_fts *fts, const km_fts_sample *sample) {
+  return fts->has_crystal
+             ? (1 - fts->record.lambda) * (sample->crystal - sample->ideal - sample->field)
+             : 0;
+}
+
+double km_fts_hamiltonian(const km_fts *fts, const km_fts_sample *sample) {
+  return sample->ideal + sample->field + perturbation(fts, sample);
+}
+
+/* The terms in the number of points come from the normalisation of the integral over W. */
+static double energy_quantity(const km_fts *fts, km_fts_quantity quantity) {
+  const km_fts_sample *sample = &fts->present;
+  const double volume = fts->record.monomer_volume;
+  const double monomers = km_fts_volume(fts) / volume;
+  const double half_points = (double)fts->points / 2;
+  switch (quantity) {
+  case KM_FTS_IDEAL:
+    return sample->ideal;
+  case KM_FTS_FIELD:
+    return sample->field;
+  case KM_FTS_PERTURBATION:
+    return perturbation(fts, sample);
+  case KM_FTS_LAMBDA_DERIVATIVE:
+    return sample->ideal + sample->field - sample->crystal;
+  case KM_FTS_CHI_DERIVATIVE:
+    return (half_points - sample->field + monomers * fts->mean_chi / 2) / fts->mixture->chi[0][1] +
+           monomers / 4;
+  case KM_FTS_CONCENTRATION_DERIVATIVE:
+    return (km_fts_hamiltonian(fts, sample) - half_points) * volume;
+  default:
+    return km_fts_hamiltonian(fts, sample);
+  }
+}
+
+km_status km_fts_get_quantity(km_fts *fts, km_fts_quantity quantity, double *value) {
+  km_context *context = fts->pool.context;
+  KM_REQUIRE(context, (unsigned)quantity <= KM_FTS_FOURTH_ORDER,
+             "quantity %d is unknown; give a km_fts_quantity", (int)quantity);
+  KM_REQUIRE(context, quantity != KM_FTS_LAMBDA_DERIVATIVE || fts->has_crystal,
+             "there is no perturbation to differentiate; set an Einstein crystal");
+  KM_TRY(quantity == KM_FTS_CHI_DERIVATIVE ? km_fts_check_binary(fts, "the derivative by chi")
+                                           : KM_OK);
+  if (quantity >= KM_FTS_MAX_ORDER) {
+    km_fts_sums sums;
+    KM_TRY(km_fts_measure_order(fts, &sums));
+    *value = quantity == KM_FTS_MAX_ORDER ? sums.largest : sqrt(sqrt(sums.first));
+    return KM_OK;
+  }
+  KM_TRY(km_fts_solve(fts));
+  KM_TRY(km_fts_find_energy(fts, &fts->present));
+  *value = energy_quantity(fts, quantity);
+  return KM_OK;
+}
+
+km_status km_fts_get_forces(km_fts *fts, double *forces) {
+  KM_TRY(km_fts_solve(fts));
+  km_fts_work work = km_fts_work_on(fts, KM_LOOP_FORCES, &fts->present);
+  work.target = fts->trial.state.w;
+  KM_TRY(km_fts_run(fts, &work));
+  return km_download(fts->pool.context, forces, work.target,
+                     (fts->mixture->monomers - 1) * fts->points * (int64_t)sizeof(double));
+}
