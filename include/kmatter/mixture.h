@@ -41,7 +41,10 @@ typedef enum km_parameter_kind {
   KM_PARAMETER_PHI_SOLVENT,      /* solvent */
   KM_PARAMETER_MU_SOLVENT,       /* solvent */
   KM_PARAMETER_SOLVENT_SIZE,     /* solvent */
-  KM_PARAMETER_CELL              /* cell parameter; a solver has these, a mixture does not */
+  /* A solver has the rest, and a mixture does not. */
+  KM_PARAMETER_CELL,       /* cell parameter */
+  KM_PARAMETER_CHI_BOTTOM, /* monomer; of a film */
+  KM_PARAMETER_CHI_TOP     /* monomer; of a film */
 } km_parameter_kind;
 
 typedef struct km_parameter {

@@ -50,6 +50,35 @@ typedef enum km_field_form {
 KM_API km_status km_scft_set_w(km_scft *scft, km_field_form form, const double *w);
 KM_API km_status km_scft_get_w(km_scft *scft, km_field_form form, double *w);
 
+/* Confinement (docs/films.md). The mask is one field: the total density to reach, in place of 1.
+ * External fields, one for each monomer, add to the energy. Both stretch with the cell, and a
+ * solver with a basis projects them on it. NULL removes them, after which they read as 1 and 0. */
+KM_API km_status km_scft_set_mask(km_scft *scft, km_field_form form, const double *mask);
+KM_API km_status km_scft_get_mask(km_scft *scft, km_field_form form, double *mask);
+KM_API km_status km_scft_set_external(km_scft *scft, km_field_form form, const double *h);
+KM_API km_status km_scft_get_external(km_scft *scft, km_field_form form, double *h);
+
+/* Two flat walls, which meet at the cell's origin and keep their shape when the cell changes. */
+typedef struct km_film_options {
+  size_t size;
+  int normal;                 /* the edge of the cell that is normal to the walls; default 0 */
+  double interface_thickness; /* default 0.2 */
+  double excluded_thickness;  /* of both walls together; default 0.4 */
+  /* Each monomer's chi with the wall above the origin, and with the one below. NULL for zeros. */
+  const double *chi_bottom;
+  const double *chi_top;
+  /* False (default) holds the thickness, whatever km_iterate_options says. True lets it go to the
+   * least excess free energy per area, over a bulk phase with this free energy. */
+  bool relaxes;
+  double bulk_free_energy;
+} km_film_options;
+
+KM_API void km_film_options_fill(km_film_options *options, size_t size);
+#define km_film_options_init(options) km_film_options_fill(options, sizeof *(options))
+
+/* The walls replace any mask and external fields. NULL removes all three. */
+KM_API km_status km_scft_set_film(km_scft *scft, const km_film_options *film);
+
 /* Solves the propagators once in the present field. The functions from here to
  * km_scft_get_propagator do so themselves if anything has changed since the last solve. */
 KM_API km_status km_scft_compute(km_scft *scft);
@@ -64,7 +93,8 @@ typedef enum km_scft_quantity {
   KM_SCFT_HELMHOLTZ = 0,
   KM_SCFT_PRESSURE,
   KM_SCFT_IDEAL,
-  KM_SCFT_INTERACTION
+  KM_SCFT_INTERACTION,
+  KM_SCFT_EXTERNAL
 } km_scft_quantity;
 
 KM_API km_status km_scft_get_quantity(km_scft *scft, km_scft_quantity quantity, double *value);
@@ -74,6 +104,10 @@ KM_API km_status km_scft_get_species(km_scft *scft, double *phi, double *mu);
 
 /* The derivative of the free energy by each cell parameter. */
 KM_API km_status km_scft_get_stress(km_scft *scft, double *stress);
+
+/* What an iteration of a film brings to zero: the stress but, for the thickness L, the derivative
+ * of (L - excluded thickness) (f - bulk free energy) as the walls move. */
+KM_API km_status km_scft_get_film_stress(km_scft *scft, double *stress);
 
 /* The number of slices in either propagator of a block: its contour steps plus one, or its beads
  * plus two. */

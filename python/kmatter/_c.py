@@ -500,7 +500,7 @@ class km_block(C.Structure):
     _fields_ = (("monomer", C.c_int), ("length", C.c_double), ("vertices", C.c_int * 2),)
 class km_parameter_kind(IntEnum):
     BLOCK_LENGTH=0; CHI=1; KUHN=2; PHI_POLYMER=3; MU_POLYMER=4; PHI_SOLVENT=5; MU_SOLVENT=6;
-    SOLVENT_SIZE=7; CELL=8
+    SOLVENT_SIZE=7; CELL=8; CHI_BOTTOM=9; CHI_TOP=10
 class km_parameter(C.Structure):
     _fields_ = (("kind", C.c_int), ("index", C.c_int * 2),)
 km_mixture_create = Function("km_mixture_create", C.c_int, C.POINTER(km_context), C.c_int, C.c_int,
@@ -647,18 +647,36 @@ km_scft_set_w = Function("km_scft_set_w", C.c_int, C.POINTER(km_scft), C.c_int,
     C.POINTER(C.c_double))
 km_scft_get_w = Function("km_scft_get_w", C.c_int, C.POINTER(km_scft), C.c_int,
     C.POINTER(C.c_double))
+km_scft_set_mask = Function("km_scft_set_mask", C.c_int, C.POINTER(km_scft), C.c_int,
+    C.POINTER(C.c_double))
+km_scft_get_mask = Function("km_scft_get_mask", C.c_int, C.POINTER(km_scft), C.c_int,
+    C.POINTER(C.c_double))
+km_scft_set_external = Function("km_scft_set_external", C.c_int, C.POINTER(km_scft), C.c_int,
+    C.POINTER(C.c_double))
+km_scft_get_external = Function("km_scft_get_external", C.c_int, C.POINTER(km_scft), C.c_int,
+    C.POINTER(C.c_double))
+class km_film_options(C.Structure):
+    _fields_ = (("size", C.c_size_t), ("normal", C.c_int), ("interface_thickness", C.c_double),
+    ("excluded_thickness", C.c_double), ("chi_bottom", C.POINTER(C.c_double)), ("chi_top",
+    C.POINTER(C.c_double)), ("relaxes", C.c_bool), ("bulk_free_energy", C.c_double),)
+km_film_options_fill = Function("km_film_options_fill", None, C.POINTER(km_film_options),
+    C.c_size_t)
+km_scft_set_film = Function("km_scft_set_film", C.c_int, C.POINTER(km_scft),
+    C.POINTER(km_film_options))
 km_scft_compute = Function("km_scft_compute", C.c_int, C.POINTER(km_scft))
 km_scft_get_c = Function("km_scft_get_c", C.c_int, C.POINTER(km_scft), C.c_int,
     C.POINTER(C.c_double))
 km_scft_get_block_c = Function("km_scft_get_block_c", C.c_int, C.POINTER(km_scft),
     C.POINTER(C.c_double))
 class km_scft_quantity(IntEnum):
-    HELMHOLTZ=0; PRESSURE=1; IDEAL=2; INTERACTION=3
+    HELMHOLTZ=0; PRESSURE=1; IDEAL=2; INTERACTION=3; EXTERNAL=4
 km_scft_get_quantity = Function("km_scft_get_quantity", C.c_int, C.POINTER(km_scft), C.c_int,
     C.POINTER(C.c_double))
 km_scft_get_species = Function("km_scft_get_species", C.c_int, C.POINTER(km_scft),
     C.POINTER(C.c_double), C.POINTER(C.c_double))
 km_scft_get_stress = Function("km_scft_get_stress", C.c_int, C.POINTER(km_scft),
+    C.POINTER(C.c_double))
+km_scft_get_film_stress = Function("km_scft_get_film_stress", C.c_int, C.POINTER(km_scft),
     C.POINTER(C.c_double))
 km_scft_get_slice_count = Function("km_scft_get_slice_count", C.c_int, C.POINTER(km_scft), C.c_int,
     C.c_int, C.POINTER(C.c_int64))

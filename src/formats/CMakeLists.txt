@@ -1,5 +1,5 @@
 km_sources(cube.c json.c vtk.c
-  pscf/command.c pscf/field_read.c pscf/field_write.c pscf/group.c pscf/header.c pscf/labels.c
+  pscf/command.c pscf/film.c pscf/field_read.c pscf/field_write.c pscf/group.c pscf/header.c pscf/labels.c
   pscf/mixture.c pscf/param.c pscf/param_write.c pscf/report.c pscf/restart.c pscf/sweep.c
   pscf/values.c pscf/field_convert.c)
 km_sources(pscf/radial.c)

@@ -3,7 +3,7 @@ add_subdirectory(diagram)
 add_subdirectory(phase)
 add_subdirectory(radial)
 km_sources(pscf/check.c pscf/convert.c pscf/files.c pscf/output.c pscf/reshape.c pscf/result.c
-  pscf/run.c pscf/solve.c pscf/state.c)
+  pscf/confinement.c pscf/run.c pscf/solve.c pscf/state.c)
 add_subdirectory(espresso)
 km_sources(field.c)
 add_subdirectory(texture)

@@ -1,6 +1,7 @@
 km_sources(
   chains.c exchange.c level.c mixture.c modes.c molecules.c molecules_plan.c propagator.c
   schedule.c solver.c thermodynamics.c
+  confinement/fields.c confinement/film.c
   iteration/coarse.c iteration/descent.c iteration/equations.c iteration/iterate.c
   iteration/measure.c iteration/preconditioner.c iteration/response.c
   iteration/snapshot.c iteration/sweep.c

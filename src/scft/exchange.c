@@ -11,7 +11,7 @@
   km_pool_release(pool);                                                                           \
   return status
 
-static km_status check_form(const km_scft *scft, km_field_form form) {
+km_status km_solver_check_form(const km_scft *scft, km_field_form form) {
   KM_REQUIRE(scft->pool.context,
              form == KM_FORM_GRID || (form == KM_FORM_BASIS && scft->own_basis == NULL),
              "this solver's fields have no such form; use KM_FORM_GRID, or make the solver with a "
@@ -19,29 +19,35 @@ static km_status check_form(const km_scft *scft, km_field_form form) {
   return KM_OK;
 }
 
-static km_status set_w(km_scft *scft, km_pool *pool, km_field_form form, const double *w) {
-  KM_TRY(check_form(scft, form));
-  const int64_t monomers = scft->mixture->monomers;
+km_status km_solver_gather(const km_scft *scft, km_pool *pool, const char *name, km_field_form form,
+                           int count, const double *fields, int64_t width, double *vector) {
+  KM_TRY(km_solver_check_form(scft, form));
   const int64_t functions = scft->modes.count;
-  const int64_t count = form == KM_FORM_GRID ? scft->space->orbits.points : functions;
-  for (int64_t i = 0; i < monomers * count; i++) {
-    KM_REQUIRE(pool->context, isfinite(w[i]), "w of monomer %d holds %g; give finite numbers",
-               (int)(i / count), w[i]);
+  const int64_t length = form == KM_FORM_GRID ? scft->space->orbits.points : functions;
+  for (int64_t i = 0; i < count * length; i++) {
+    KM_REQUIRE(pool->context, isfinite(fields[i]), "%s %d holds %g; give finite numbers", name,
+               (int)(i / length), fields[i]);
   }
-  double *vector = NULL;
   double *projected = NULL;
-  KM_HOST_ARRAY(pool, vector, scft->length);
   KM_HOST_ARRAY(pool, projected, form == KM_FORM_GRID ? functions : 0);
-  for (int64_t m = 0; m < monomers; m++) {
-    const double *coefficients = w + m * count;
+  for (int64_t m = 0; m < count; m++) {
+    const double *coefficients = fields + m * length;
     if (form == KM_FORM_GRID) {
       KM_TRY(km_basis_from_grid(scft->basis, coefficients, projected));
       coefficients = projected;
     }
     for (int64_t f = 0; f < functions; f++) {
-      vector[f * monomers + m] = coefficients[f];
+      vector[f * width + m] = coefficients[f];
     }
   }
+  return KM_OK;
+}
+
+static km_status set_w(km_scft *scft, km_pool *pool, km_field_form form, const double *w) {
+  const int monomers = scft->mixture->monomers;
+  double *vector = NULL;
+  KM_HOST_ARRAY(pool, vector, scft->length);
+  KM_TRY(km_solver_gather(scft, pool, "w of monomer", form, monomers, w, monomers, vector));
   km_solver_forget_solution(scft);
   memcpy(scft->means, vector, (size_t)monomers * sizeof(double));
   return km_upload(pool->context, scft->w, vector, km_solver_vector_bytes(scft));
@@ -54,7 +60,7 @@ km_status km_scft_set_w(km_scft *scft, km_field_form form, const double *w) {
 /* `means`, if given, stand in for function 0. */
 static km_status get_vector(const km_scft *scft, km_pool *pool, const double *device, int64_t width,
                             const double *means, km_field_form form, double *fields) {
-  KM_TRY(check_form(scft, form));
+  KM_TRY(km_solver_check_form(scft, form));
   const int64_t monomers = scft->mixture->monomers;
   const int64_t functions = scft->modes.count;
   double *vector = NULL;

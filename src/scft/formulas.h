@@ -100,23 +100,28 @@ KM_INLINE km_real km_join_at(int count, const km_power *powers, int64_t at) {
 /* The densities as they would be if the pressure had already made them fill the space, with the
  * excess added evenly: c_i / s + ln(s) / monomers, s = sum c. They equal c at a solution. Away from
  * one, they keep the pressure's error out of the exchange equations, where in an ordered phase it
- * would make long waves unstable to any step taken wave by wave. */
-KM_INLINE void km_fill_densities(km_real *c, int monomers, int64_t pitch) {
+ * would make long waves unstable to any step taken wave by wave.
+ *
+ * Under a mask s is sum c / mask, so that the pressure moves as fast inside a wall as outside.
+ * `slack` is added to both, as the deepest parts of a wall hold only rounding and ringing. */
+KM_INLINE void km_fill_densities(km_real *c, int monomers, int64_t pitch, double mask,
+                                 double slack) {
   double sum = 0;
   for (int m = 0; m < monomers; m++) {
     sum += c[m * pitch];
   }
   const double least = 1e-2; /* below this the logarithm goes on as its tangent */
-  const double safe = fmax(sum, least);
-  const double excess = log(safe) + (sum - safe) / least;
+  const double ratio = slack == 0 ? sum : 1 + (sum - mask) / (fmax(mask, 0.0) + slack);
+  const double safe = fmax(ratio, least);
+  const double excess = log(safe) + (ratio - safe) / least;
   for (int m = 0; m < monomers; m++) {
     c[(monomers + m) * pitch] =
-        (km_real)(c[m * pitch] / safe + (excess + 1 - sum / safe) / monomers);
+        (km_real)(c[m * pitch] / safe + (excess + mask - sum / safe) / monomers);
   }
 }
 
-KM_INLINE void km_mix_at(int count, const km_share *shares, const double *totals, int monomers,
-                         int64_t pitch, km_real *c, int64_t orbit) {
+KM_INLINE void km_mix_at(int count, const km_share *shares, const double *totals, km_mask mask,
+                         int monomers, int64_t pitch, km_real *c, int64_t orbit) {
   for (int m = 0; m < monomers; m++) {
     c[m * pitch + orbit] = 0;
   }
@@ -125,7 +130,12 @@ KM_INLINE void km_mix_at(int count, const km_share *shares, const double *totals
     c[shares[s].monomer * pitch + orbit] +=
         (km_real)(scale * ((const km_real *)shares[s].density)[orbit]);
   }
-  km_fill_densities(c + orbit, monomers, pitch);
+  if (mask.values == NULL) {
+    km_fill_densities(c + orbit, monomers, pitch, 1, 0);
+  } else {
+    km_fill_densities(c + orbit, monomers, pitch,
+                      mask.values[mask.place_of == NULL ? orbit : mask.place_of[orbit]], 1e-3);
+  }
 }
 
 KM_INLINE void km_exponentiate_at(const km_exponential *item, int64_t orbit) {

@@ -90,6 +90,13 @@ typedef struct km_share {
   bool is_normalised;
 } km_share;
 
+/* The total density that is wanted on each orbit. */
+typedef struct km_mask {
+  const double *values;    /* NULL for 1 everywhere */
+  const int32_t *place_of; /* [orbits]: where in `values`; NULL for the orbit's own number */
+  double excluded;         /* 1 less the mean */
+} km_mask;
+
 /* A spectrum's entry is factor (v[function] + i turn v[function + 1]); function -1 gives zero. */
 typedef struct km_amplitude {
   km_complex factor;
@@ -134,7 +141,7 @@ typedef struct km_field_kernels {
                      int count, const km_share *shares, km_parts parts, double *totals);
   /* c by monomer and then the filled c (formulas.h), `pitch` apart, from the shares. */
   km_status (*mix)(km_context *context, int64_t orbits, int count, const km_share *shares,
-                   const double *totals, int monomers, int64_t pitch, void *c);
+                   const double *totals, km_mask mask, int monomers, int64_t pitch, void *c);
   /* From a vector to spectra, and back. */
   km_status (*synthesise)(km_context *context, km_spectra spectra, int64_t entries,
                           const km_amplitude *terms, const double *vector);
@@ -155,8 +162,20 @@ enum {
   KM_NORM_STATE_SQUARED,
   KM_NORM_STEP_SQUARED,
   KM_NORM_LARGEST, /* the others are sums */
+  /* Only between walls that move; see km_add_wall_terms. */
+  KM_NORM_ENERGY,
+  KM_NORM_WALL_FORCE,
   KM_NORM_SUMS
 };
+
+/* The coefficients of imposed fields. A row holds h for each monomer and then the mask; a film's
+ * rows go on with the derivatives of these by its thickness. */
+typedef struct km_imposed {
+  const double *rows;    /* NULL if nothing is imposed */
+  const int32_t *row_of; /* [functions]; NULL for the function's own number */
+  int width;
+  const double *chi; /* [monomers][monomers]; NULL unless the walls move */
+} km_imposed;
 
 /* The work on functions first .. end - 1 after a solve. */
 typedef struct km_residual_work {
@@ -166,6 +185,8 @@ typedef struct km_residual_work {
   const double *c, *w; /* each function has its c and then its filled c */
   /* [3][monomers][monomers]: the residual's on c and on w, and chi less its columns' means. */
   const double *matrices;
+  double constant; /* of the residual, which the mask multiplies */
+  km_imposed imposed;
   km_pressure_gains gains;
   double *step;  /* from function `first` on */
   double *norms; /* [parts][KM_NORM_SUMS] */

@@ -88,33 +88,66 @@ KM_INLINE double km_pressure_gain(const km_pressure_gains *gains, const int32_t 
   return gains->values[(int)fminf(fmaxf(bin, 0), (float)(gains->bins - 1))];
 }
 
+KM_INLINE const double *km_imposed_row(const km_imposed *imposed, int64_t function) {
+  if (imposed->rows == NULL) {
+    return NULL;
+  }
+  return imposed->rows +
+         (imposed->row_of == NULL ? function : imposed->row_of[function]) * imposed->width;
+}
+
+/* The part of w that is not imposed. Here and below, `row` is a function's in km_imposed, or NULL.
+ */
+KM_INLINE double km_own_field(const double *w, const double *row, int monomer) {
+  return row == NULL ? w[monomer] : w[monomer] - row[monomer];
+}
+
+/* A function's part of two means that give the force on a film's walls, with ' a derivative by the
+ * thickness and xi the pressure field:
+ *
+ *   energy = <c (h - w + chi c / 2)>,    force = <c h' - xi mask'>,    xi = w - h - chi c. */
+KM_INLINE void km_add_wall_terms(const double *chi, int monomers, const double *row,
+                                 const double *c, const double *w, double *sums) {
+  const double *slopes = row + monomers + 1;
+  for (int i = 0; i < monomers; i++) {
+    double contact = 0;
+    for (int j = 0; j < monomers; j++) {
+      contact += chi[i * monomers + j] * c[j];
+    }
+    const double own = km_own_field(w, row, i);
+    sums[KM_NORM_ENERGY] += c[i] * (contact / 2 - own);
+    sums[KM_NORM_WALL_FORCE] += c[i] * slopes[i] - (own - contact) * slopes[monomers] / monomers;
+  }
+}
+
 /* Row i of the residual, less its constant. */
 KM_INLINE double km_residual(const double *matrices, int monomers, int i, const double *c,
-                             const double *w) {
+                             const double *w, const double *row) {
   const double *on_c = matrices + (int64_t)i * monomers;
   const double *on_w = on_c + (int64_t)monomers * monomers;
   double sum = 0;
   for (int j = 0; j < monomers; j++) {
-    sum += on_c[j] * c[j] - on_w[j] * w[j];
+    sum += on_c[j] * c[j] - on_w[j] * km_own_field(w, row, j);
   }
   return sum;
 }
 
 /* The preconditioned step of one function. The exchange fields go to chi c, with c the filled
  * densities less their excess; the pressure field moves so as to remove the excess, as it would in
- * a uniform liquid. `full` is 1 for function 0 and else 0. */
+ * a uniform liquid. `full` is the function's part of the mask, which without one is 1 for function
+ * 0 and else 0. */
 KM_INLINE void km_preconditioned_step(const double *matrices, int monomers, double gain,
                                       double full, const double *filled, const double *w,
-                                      double *step) {
+                                      const double *row, double *step) {
   double excess = -full;
   double mean_w = 0;
   for (int j = 0; j < monomers; j++) {
     excess += filled[j];
-    mean_w += w[j] / monomers;
+    mean_w += km_own_field(w, row, j) / monomers;
   }
   for (int i = 0; i < monomers; i++) {
     const double *chi = matrices + (2L * monomers + i) * monomers;
-    double sum = gain * excess - (w[i] - mean_w);
+    double sum = gain * excess - (km_own_field(w, row, i) - mean_w);
     for (int j = 0; j < monomers; j++) {
       sum += chi[j] * (filled[j] - excess / monomers);
     }
@@ -129,15 +162,20 @@ KM_INLINE void km_residual_of_function(const km_residual_work *work, int64_t fun
   const double *c = work->c + 2 * function * monomers;
   const double *w = work->w + function * monomers;
   double *step = work->step + (function - work->first) * monomers;
+  const double *row = km_imposed_row(&work->imposed, function);
+  const double mask = row == NULL ? 0 : row[monomers];
+  if (row != NULL && work->imposed.chi != NULL) {
+    km_add_wall_terms(work->imposed.chi, monomers, row, c, w, norms);
+  }
   for (int i = 0; i < monomers; i++) {
-    step[i] = km_residual(work->matrices, monomers, i, c, w);
+    step[i] = km_residual(work->matrices, monomers, i, c, w, row) - work->constant * mask;
     norms[KM_NORM_RESIDUAL_SQUARED] += step[i] * step[i];
     norms[KM_NORM_STATE_SQUARED] += w[i] * w[i];
     norms[KM_NORM_LARGEST] = fmax(norms[KM_NORM_LARGEST], fabs(step[i]));
   }
   if (work->gains.values != NULL) {
     const double gain = km_pressure_gain(&work->gains, work->modes[function].label);
-    km_preconditioned_step(work->matrices, monomers, gain, 0, c + monomers, w, step);
+    km_preconditioned_step(work->matrices, monomers, gain, mask, c + monomers, w, row, step);
   }
   for (int i = 0; i < monomers; i++) {
     norms[KM_NORM_STEP_SQUARED] += step[i] * step[i];

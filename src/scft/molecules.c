@@ -32,6 +32,7 @@ static km_status update_shares(km_molecules *molecules, const double *means) {
         segment->copies * segment->length / km_species_size(mixture, segment->species);
     km_share share = {km_molecules_density(molecules, s), fraction * species->amount,
                       segment->monomer, species->ensemble == KM_FIXED_PHI};
+    share.amount *= 1 - molecules->mask.excluded;
     if (!share.is_normalised) {
       const double activity = exp(species->amount - mean_energy(mixture, means, segment->species));
       share.amount = fraction * activity / contour_of(segment);
@@ -126,7 +127,7 @@ km_status km_molecules_solve(km_molecules *molecules, const double *means, km_st
   KM_TRY(propagate(molecules, form));
   KM_TRY(kernels->total(context, orbits, space->members, space->orbits.points, segments,
                         molecules->shares, molecules->parts, totals));
-  return kernels->mix(context, orbits, segments, molecules->shares, totals,
+  return kernels->mix(context, orbits, segments, molecules->shares, totals, molecules->mask,
                       molecules->mixture->monomers, molecules->pitch, km_molecules_c(molecules, 0));
 }
 
@@ -136,7 +137,7 @@ double km_molecules_log_q(const km_molecules *molecules, const double *means, co
   const km_mixture *mixture = molecules->mixture;
   const int64_t segment = molecules->chains.segment_of[mixture->species[species].first_block];
   return log(totals[segment * KM_TOTALS + KM_TOTAL_DENSITY] /
-             contour_of(&molecules->chains.segments[segment])) -
+             contour_of(&molecules->chains.segments[segment]) / (1 - molecules->mask.excluded)) -
          mean_energy(mixture, means, species);
 }
 
@@ -162,6 +163,8 @@ void km_molecules_stress(const km_molecules *molecules, const double *totals, km
   for (int s = 0; s < molecules->chains.segment_count; s++) {
     const double kuhn = molecules->mixture->kuhn[molecules->chains.segments[s].monomer];
     km_space_add_stress(molecules->space, totals + (int64_t)s * KM_TOTALS, form,
-                        km_molecules_scale(molecules, totals, s) * kuhn * kuhn / 6, stress);
+                        km_molecules_scale(molecules, totals, s) * kuhn * kuhn / 6 /
+                            (1 - molecules->mask.excluded),
+                        stress);
   }
 }

@@ -21,6 +21,7 @@ typedef struct km_molecules {
   km_chains chains;
   km_schedule_options scheduling;
   int64_t bytes; /* on the device, once allocated */
+  km_mask mask;  /* the owner may set it before a solve; none by default */
 
   /* The slices: w, c and filled c by monomer, Boltzmann weights, densities by segment, slots. */
   km_schedule schedule;

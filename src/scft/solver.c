@@ -21,8 +21,8 @@ void km_scft_options_fill(km_scft_options *options, size_t size) {
 
 int64_t km_solver_spare_bytes(km_scft *scft, int64_t held) {
   const km_molecules *molecules = scft->level.molecules;
-  held += scft->pool.device_bytes + km_space_bytes(scft->space) +
-          (molecules == NULL ? 0 : molecules->pool.device_bytes);
+  held += scft->pool.device_bytes + scft->confinement.pool.device_bytes +
+          km_space_bytes(scft->space) + (molecules == NULL ? 0 : molecules->pool.device_bytes);
   double *peak = &scft->statistics.values[KM_SCFT_PEAK_BYTES];
   *peak = fmax(*peak, (double)held);
   return scft->options.memory - held;
@@ -58,6 +58,7 @@ km_status km_solver_open_level(km_scft *scft, km_schedule_options pins) {
 }
 
 km_status km_solver_prepare(km_scft *scft) {
+  KM_TRY(km_film_refresh(scft));
   const km_molecules *molecules = scft->level.molecules;
   return molecules != NULL ? KM_OK : km_solver_open_level(scft, (km_schedule_options){0});
 }
@@ -160,6 +161,7 @@ km_status km_scft_create(km_context *context, const km_mixture *mixture, const k
 void km_scft_destroy(km_scft *scft) {
   if (scft != NULL) {
     km_level_close(&scft->level);
+    km_pool_release(&scft->confinement.pool);
     km_space_destroy(scft->space);
     km_basis_destroy(scft->own_basis);
     km_pool_release(&scft->pool);
@@ -190,6 +192,7 @@ km_cell km_scft_cell(const km_scft *scft) {
 
 km_status km_scft_set_cell(km_scft *scft, const km_cell *cell) {
   const int64_t version = scft->space->cell_version;
+  KM_TRY(km_film_check_cell(scft->pool.context, &scft->confinement.film, cell));
   KM_TRY(km_space_set_cell(scft->space, cell));
   if (scft->space->cell_version != version) {
     km_solver_forget_solution(scft);
@@ -198,6 +201,9 @@ km_status km_scft_set_cell(km_scft *scft, const km_cell *cell) {
 }
 
 km_status km_scft_get(const km_scft *scft, km_parameter parameter, double *value) {
+  if (km_parameter_is_of_wall(parameter)) {
+    return km_film_get(scft, parameter, value);
+  }
   if (parameter.kind != KM_PARAMETER_CELL) {
     return km_mixture_get(scft->mixture, parameter, value);
   }
@@ -221,7 +227,9 @@ km_status km_scft_set(km_scft *scft, km_parameter parameter, double value) {
     cell.parameters[parameter.index[0]] = value;
     return km_scft_set_cell(scft, &cell);
   }
-  KM_TRY(km_mixture_set(scft->mixture, parameter, value));
+  KM_TRY(km_parameter_is_of_wall(parameter) ? km_film_set(scft, parameter, value)
+                                            : km_mixture_set(scft->mixture, parameter, value));
+  scft->confinement.film.is_current = false;
   km_solver_forget_solution(scft);
   if (parameter.kind == KM_PARAMETER_BLOCK_LENGTH || parameter.kind == KM_PARAMETER_KUHN ||
       parameter.kind == KM_PARAMETER_SOLVENT_SIZE) {
@@ -234,6 +242,7 @@ km_status km_solver_launch(km_scft *scft, km_stress_form form) {
   KM_TRY(km_solver_prepare(scft));
   km_solver_forget_solution(scft);
   scft->stress_form = form;
+  scft->level.molecules->mask = scft->confinement.mask;
   scft->statistics.values[KM_SCFT_SOLVES]++;
   return km_level_evaluate(&scft->level, scft->w, scft->means, form, scft->c, scft->device_totals);
 }

@@ -4,6 +4,7 @@
 
 #include "kmatter/scft.h"
 #include "numeric/anderson.h"
+#include "scft/confinement/confinement.h"
 #include "scft/level.h"
 
 enum {
@@ -29,6 +30,7 @@ struct km_scft {
   int64_t length; /* of a vector: functions x monomers */
   double *w;      /* device; function 0 is in `means` instead */
   double means[KM_MAX_MONOMERS];
+  km_confinement confinement;
 
   /* What the last solve gave, if nothing has changed since. */
   bool is_solved;
@@ -37,7 +39,8 @@ struct km_scft {
   double *totals;             /* host: [segments][KM_TOTALS] */
   double *device_totals;
   bool has_overlaps;
-  double field_energy, interaction_energy;
+  double field_energy, interaction_energy, external_energy;
+  double wall_sums[KM_NORM_SUMS]; /* of a film; see km_add_wall_terms */
 
   km_statistics statistics;
 };
@@ -45,7 +48,7 @@ struct km_scft {
 /* Plans the level anew, with these slices pinned. */
 km_status km_solver_open_level(km_scft *scft, km_schedule_options pins);
 
-/* Opens the level if it is closed. */
+/* Opens the level if it is closed, and brings a film's walls up to date. */
 km_status km_solver_prepare(km_scft *scft);
 
 /* Solves unless that is done already. */
@@ -59,6 +62,17 @@ static inline int64_t km_solver_vector_bytes(const km_scft *scft) {
 }
 
 void km_solver_forget_solution(km_scft *scft);
+
+/* Puts the derivative of a film's excess free energy in the place of its thickness's stress, given
+ * the sums of km_add_wall_terms over all functions. */
+void km_solver_add_wall_stress(const km_scft *scft, const double *sums, double *stress);
+
+/* Fails unless the solver has fields of this form. */
+km_status km_solver_check_form(const km_scft *scft, km_field_form form);
+
+/* From the caller's `count` fields to the first columns of a host vector, [functions][width]. */
+km_status km_solver_gather(const km_scft *scft, km_pool *pool, const char *name, km_field_form form,
+                           int count, const double *fields, int64_t width, double *vector);
 
 /* The bytes that the cap leaves beside `held` more than the solver itself holds. Notes the peak. */
 int64_t km_solver_spare_bytes(km_scft *scft, int64_t held);

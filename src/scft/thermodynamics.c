@@ -2,9 +2,14 @@
  *
  *   ideal       = sum over species of phi (mu - 1) / N - sum_i <w_i c_i>
  *   interaction = sum_ij chi_ij <c_i c_j> / 2
- *   pressure    = sum over species of phi mu / N - ideal - interaction
+ *   external    = sum_i <h_i c_i>
+ *   pressure    = sum over species of phi mu / N - ideal - interaction - external
  *
+ * Under a mask each <> is divided by the mask's mean.
  * The basis is orthonormal, so a mean of a product is a sum over coefficients. */
+#include <string.h>
+
+#include "scft/modal.h"
 #include "scft/solver.h"
 
 /* As in PSCF, a species this rare is left out, since phi ln phi has no value at 0. */
@@ -42,10 +47,20 @@ static km_status find_overlaps(km_scft *scft, km_pool *pool) {
   KM_TRY(km_download(pool->context, c, scft->c, 2 * km_solver_vector_bytes(scft)));
   scft->field_energy = 0;
   scft->interaction_energy = 0;
+  scft->external_energy = 0;
+  memset(scft->wall_sums, 0, sizeof scft->wall_sums);
+  memcpy(w, scft->means, (size_t)mixture->monomers * sizeof *w);
+  const km_confinement *confinement = &scft->confinement;
   /* From the shortest waves, so that small terms are not lost. */
   for (int64_t at = scft->length - mixture->monomers; at >= 0; at -= mixture->monomers) {
+    const double *row = km_imposed_row(&confinement->imposed, at / mixture->monomers);
+    if (row != NULL && confinement->film.is_present) {
+      km_add_wall_terms(confinement->film.chi, mixture->monomers, row, c + 2 * at, w + at,
+                        scft->wall_sums);
+    }
     for (int i = 0; i < mixture->monomers; i++) {
-      scft->field_energy += (at == 0 ? scft->means[i] : w[at + i]) * c[2 * at + i];
+      scft->field_energy += w[at + i] * c[2 * at + i];
+      scft->external_energy += row == NULL ? 0 : row[i] * c[2 * at + i];
       for (int j = 0; j < mixture->monomers; j++) {
         scft->interaction_energy += mixture->chi[i][j] * c[2 * at + i] * c[2 * at + j] / 2;
       }
@@ -55,32 +70,75 @@ static km_status find_overlaps(km_scft *scft, km_pool *pool) {
   return KM_OK;
 }
 
-km_status km_scft_get_quantity(km_scft *scft, km_scft_quantity quantity, double *value) {
-  KM_REQUIRE(scft->pool.context, (unsigned)quantity <= KM_SCFT_INTERACTION,
-             "quantity %d is unknown; give a km_scft_quantity", (int)quantity);
-  KM_TRY(km_solver_solve(scft, KM_STRESS_NONE));
-  if (!scft->has_overlaps) {
-    km_pool pool = {.context = scft->pool.context};
-    const km_status status = find_overlaps(scft, &pool);
-    km_pool_release(&pool);
-    KM_TRY(status);
-  }
-  double molecules = 0;
-  double potential = 0;
+static km_status need_overlaps(km_scft *scft, km_stress_form form) {
+  KM_TRY(km_solver_solve(scft, form));
+  km_pool pool = {.context = scft->pool.context};
+  const km_status status = scft->has_overlaps ? KM_OK : find_overlaps(scft, &pool);
+  km_pool_release(&pool);
+  return status;
+}
+
+/* The sums over species of phi / N and of phi mu / N. */
+typedef struct species_sums {
+  double molecules, potential;
+} species_sums;
+
+static species_sums sum_species(const km_scft *scft) {
+  species_sums sums = {0};
   for (int s = 0; s < km_species_count(scft->mixture); s++) {
     double phi = 0;
     double mu = 0;
     species_state(scft, s, &phi, &mu);
     if (phi > least_phi) {
-      molecules += phi / km_species_size(scft->mixture, s);
-      potential += phi * mu / km_species_size(scft->mixture, s);
+      sums.molecules += phi / km_species_size(scft->mixture, s);
+      sums.potential += phi * mu / km_species_size(scft->mixture, s);
     }
   }
-  const double ideal = potential - molecules - scft->field_energy;
-  const double values[] = {[KM_SCFT_HELMHOLTZ] = ideal + scft->interaction_energy,
-                           [KM_SCFT_PRESSURE] = potential - ideal - scft->interaction_energy,
+  return sums;
+}
+
+km_status km_scft_get_quantity(km_scft *scft, km_scft_quantity quantity, double *value) {
+  KM_REQUIRE(scft->pool.context, (unsigned)quantity <= KM_SCFT_EXTERNAL,
+             "quantity %d is unknown; give a km_scft_quantity", (int)quantity);
+  KM_TRY(need_overlaps(scft, KM_STRESS_NONE));
+  const species_sums sums = sum_species(scft);
+  const double filled = 1 - scft->confinement.mask.excluded;
+  const double ideal = sums.potential - sums.molecules - scft->field_energy / filled;
+  const double interaction = scft->interaction_energy / filled;
+  const double external = scft->external_energy / filled;
+  const double values[] = {[KM_SCFT_HELMHOLTZ] = ideal + interaction + external,
+                           [KM_SCFT_PRESSURE] = sums.potential - ideal - interaction - external,
                            [KM_SCFT_IDEAL] = ideal,
-                           [KM_SCFT_INTERACTION] = scft->interaction_energy};
+                           [KM_SCFT_INTERACTION] = interaction,
+                           [KM_SCFT_EXTERNAL] = external};
   *value = values[quantity];
+  return KM_OK;
+}
+
+/* With m the mean mask, df/dL = stress + (force + pressure dm/dL) / m. PSCF takes dm/dL from a wall
+ * with a sharp edge, T / L^2. */
+void km_solver_add_wall_stress(const km_scft *scft, const double *sums, double *stress) {
+  const km_film *film = &scft->confinement.film;
+  const species_sums species = sum_species(scft);
+  const double filled = 1 - scft->confinement.mask.excluded;
+  const double helmholtz = species.potential - species.molecules + sums[KM_NORM_ENERGY] / filled;
+  const double wall = film->options.excluded_thickness;
+  const km_imposed *imposed = &scft->confinement.imposed;
+  const double opening = scft->options.relaxes_as_pscf
+                             ? wall / (film->thickness * film->thickness)
+                             : km_imposed_row(imposed, 0)[imposed->width - 1];
+  const double slope =
+      stress[film->parameter] +
+      (sums[KM_NORM_WALL_FORCE] + (species.potential - helmholtz) * opening) / filled;
+  stress[film->parameter] =
+      (film->thickness - wall) * slope + helmholtz - film->options.bulk_free_energy;
+}
+
+km_status km_scft_get_film_stress(km_scft *scft, double *stress) {
+  KM_TRY(km_film_require(scft));
+  const km_stress_form form = scft->options.relaxes_as_pscf ? KM_STRESS_PSCF : KM_STRESS_EXACT;
+  KM_TRY(need_overlaps(scft, form));
+  km_molecules_stress(scft->level.molecules, scft->totals, form, stress);
+  km_solver_add_wall_stress(scft, scft->wall_sums, stress);
   return KM_OK;
 }

@@ -70,7 +70,6 @@ static void mistakes_in_parameters(void **state) {
       {"groupName P_-1", "", "command:1: READ_W_BASIS needs a space group"},
       {"AmIteratorBasis{\n    epsilon 1e-11\n    maxItr 1000\n  }", "",
        "command:2: ITERATE needs an iterator"},
-      {"AmIteratorBasis", "FilmEnvironment", "param:21: FilmEnvironment asks for a thin film"},
       {"mesh 32", "mode planar", "param:17: 'mode' belongs to inputs of pscf_1d"},
       {"maxItr 1000", "hasAmTest 1", "param:23: hasAmTest asks for"},
   };
@@ -89,7 +88,7 @@ static void mistakes_in_sweeps(void **state) {
       {"chi 0 1 2", "khun 0 2",
        "param:27: 'khun' is no type of sweep parameter; the nearest is 'kuhn'"},
       {"chi 0 1 2", "chi 0 2", "param:27: chi lacks a value"},
-      {"chi 0 1 2", "chi_top 0 2", "param:27: chi_top belongs to a thin film"},
+      {"chi 0 1 2", "chi_top 0 2", "param:27: chi_top belongs to a film's wall"},
       {"chi 0 1 2", "block 0 2 0.1", "param:27: the block is '2'"},
       {"chi 0 1 2", "block 0 0 -0.5",
        "param:27: at the end of the sweep, a block's length is -0.1"},
@@ -127,8 +126,8 @@ static void mistakes_in_commands(void **state) {
       {"FINISH", "SET_UNIT_CELL lamellar -2", "command:4: "},
       {"FINISH", "EXPAND_RGRID_DIMENSION a out/b 3 100000 100000", "command:4: "},
       {"FINISH", "SIMULATE 10", "command:4: SIMULATE is a command for a field-theoretic"},
-      {"FINISH", "READ_MASK_BASIS w.bf", "command:4: READ_MASK_BASIS is a command for a mask"},
-      {"FINISH", "READ_H_RGRID w.bf", "command:4: READ_H_RGRID is a command for external fields"},
+      
+      
       {"READ_W_BASIS w.bf", "", "command:2: ITERATE needs a field"},
       {"READ_W_BASIS w.bf", "WRITE_STARS out/s", "command:1: WRITE_STARS needs a unit cell"},
       {"READ_W_BASIS", "READ_W_RGRID", "command:2: AmIteratorBasis keeps the symmetry P_-1"},

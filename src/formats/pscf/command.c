@@ -20,8 +20,6 @@ static const struct {
   const char *names[16];
 } unsupported[] = {
     {"a field-theoretic simulation", {"COMPRESS", "SIMULATE", "ANALYZE", "ANALYZE_TRAJECTORY"}},
-    {"external fields", {"READ_H_BASIS", "READ_H_RGRID", "WRITE_H_BASIS", "WRITE_H_RGRID"}},
-    {"a mask", {"READ_MASK_BASIS", "READ_MASK_RGRID", "WRITE_MASK_BASIS", "WRITE_MASK_RGRID"}},
 };
 
 /* KM_COMMAND_COUNT if the word is no command. */

@@ -21,6 +21,14 @@
   X(FINISH, "")                                                                                    \
   X(READ_W_BASIS, "i")                                                                             \
   X(READ_W_RGRID, "i")                                                                             \
+  X(READ_H_BASIS, "i")                                                                             \
+  X(READ_H_RGRID, "i")                                                                             \
+  X(READ_MASK_BASIS, "i")                                                                          \
+  X(READ_MASK_RGRID, "i")                                                                          \
+  X(WRITE_H_BASIS, "o")                                                                            \
+  X(WRITE_H_RGRID, "o")                                                                            \
+  X(WRITE_MASK_BASIS, "o")                                                                         \
+  X(WRITE_MASK_RGRID, "o")                                                                         \
   X(SET_UNIT_CELL, "c")                                                                            \
   X(COMPUTE, "")                                                                                   \
   X(ITERATE, "")                                                                                   \

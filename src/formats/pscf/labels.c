@@ -9,7 +9,6 @@
 
 #define UNSUPPORTED(text, what) .name = (text), .type = KM_LABEL_UNSUPPORTED, .feature = (what)
 
-static const char film[] = "a thin film";
 
 static const km_pscf_label polymer_labels[] = {
     {OPTIONAL("type", NAME)}, {REQUIRED("nBlock", INTEGER)}, {REQUIRED("blocks", LIST)},
@@ -43,6 +42,16 @@ static const km_pscf_label domain_labels[] = {
     {REQUIRED("mesh", LIST)},
     {REQUIRED("lattice", NAME)},
     {OPTIONAL("groupName", NAME)},
+    {0},
+};
+
+static const km_pscf_label film_labels[] = {
+    {REQUIRED("normalVecId", INTEGER)},
+    {REQUIRED("interfaceThickness", REAL)},
+    {REQUIRED("excludedThickness", REAL)},
+    {OPTIONAL("fBulk", REAL)},
+    {REQUIRED("chiBottom", LIST)},
+    {REQUIRED("chiTop", LIST)},
     {0},
 };
 
@@ -80,10 +89,10 @@ static const km_pscf_label system_labels[] = {
     {REQUIRED("Mixture", BLOCK), .contents = mixture_labels},
     {REQUIRED("Interaction", BLOCK), .contents = interaction_labels},
     {OPTIONAL("Domain", BLOCK), .contents = domain_labels},
+    {OPTIONAL("Environment", BLOCK), .contents = film_labels, .synonyms = {"FilmEnvironment"}},
     {OPTIONAL("Iterator", BLOCK), .contents = iterator_labels,
      .synonyms = {"AmIterator", "AmIteratorBasis", "AmIteratorGrid"}},
     {OPTIONAL("Sweep", BLOCK), .contents = sweep_labels, .synonyms = {"LinearSweep"}},
-    {UNSUPPORTED("Environment", film), .synonyms = {"FilmEnvironment"}},
     {OPTIONAL("Simulator", BLOCK), .contents = km_pscf_simulator_labels,
      .synonyms = {"BdSimulator", "McSimulator"}},
     {0},

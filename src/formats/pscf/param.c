@@ -137,6 +137,7 @@ km_status km_pscf_read_param(km_context *context, const char *path, km_pscf_para
     return km_pscf_read_sweep(param);
   }
   KM_TRY(read_domain(param));
+  KM_TRY(km_pscf_read_film(param));
   KM_TRY(read_iterator(param));
   KM_TRY(km_pscf_read_simulator(param));
   return km_pscf_read_sweep(param);

@@ -26,6 +26,12 @@ typedef struct km_pscf_iterator {
   int verbose;
 } km_pscf_iterator;
 
+typedef struct km_pscf_film {
+  const km_pscf_entry *entry; /* NULL if the file has no film */
+  km_film_options options;
+  double *walls[2]; /* the options' chi_bottom and chi_top */
+} km_pscf_film;
+
 typedef struct km_pscf_sweep {
   const km_pscf_entry *entry; /* NULL if the file has no sweep */
   km_sweep_options options;
@@ -57,6 +63,7 @@ typedef struct km_pscf_param {
   km_mesh mesh;
   km_lattice lattice;
   const char *group; /* NULL if there is none */
+  km_pscf_film film;
   km_pscf_iterator iterator;
   km_pscf_sweep sweep;
   km_pscf_simulator simulator;

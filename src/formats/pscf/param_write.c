@@ -179,6 +179,29 @@ static void put_domain(writer *out) {
   close_block(out);
 }
 
+static void put_film(writer *out) {
+  const km_pscf_film *film = &out->param->film;
+  if (film->entry == NULL) {
+    put_absent_block(out, "Environment");
+    return;
+  }
+  open_block(out, "FilmEnvironment");
+  int wall = 0;
+  for (const km_pscf_label *label = film->entry->label->contents; label->name != NULL; label++) {
+    if (label->type != KM_LABEL_LIST) {
+      put_given(out, film->entry, label->name);
+      continue;
+    }
+    open_list(out, label->name, '[');
+    for (int monomer = 0; monomer < out->param->monomers; monomer++) {
+      put_real(out, "", film->walls[wall][monomer]);
+    }
+    close_list(out, ']');
+    wall++;
+  }
+  close_block(out);
+}
+
 static void put_flexible_list(const writer *out) {
   open_list(out, "flexibleParams", '[');
   for (int index = 0; index < km_lattice_parameter_count(out->param->lattice); index++) {
@@ -320,7 +343,7 @@ static void put_system(writer *out, const char *name) {
   put_mixture(out);
   put_interaction(out);
   put_domain(out);
-  put_absent_block(out, "Environment");
+  put_film(out);
   if (param->iterator.entry != NULL) {
     put_method(out, param->iterator.entry, put_flexible_list);
   } else {

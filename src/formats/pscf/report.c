@@ -11,6 +11,7 @@ km_status km_pscf_take_thermo(km_scft *solver, km_pscf_thermo *thermo) {
   KM_TRY(km_scft_get_quantity(solver, KM_SCFT_PRESSURE, &thermo->pressure));
   KM_TRY(km_scft_get_quantity(solver, KM_SCFT_IDEAL, &thermo->ideal));
   KM_TRY(km_scft_get_quantity(solver, KM_SCFT_INTERACTION, &thermo->interaction));
+  KM_TRY(km_scft_get_quantity(solver, KM_SCFT_EXTERNAL, &thermo->external));
   KM_TRY(km_scft_get_species(solver, thermo->phi, thermo->mu));
   return km_scft_get_stress(solver, thermo->stress);
 }
@@ -39,8 +40,12 @@ static void write_cell_values(FILE *stream, const char *title, km_lattice lattic
 void km_pscf_write_thermo(FILE *stream, const km_pscf_param *param, const km_pscf_thermo *thermo) {
   km_print(stream, "\nfHelmholtz    %18.11e\npressure      %18.11e\n", thermo->helmholtz,
            thermo->pressure);
-  km_print(stream, "\nfIdeal        %18.11e\nfInter        %18.11e\n\n", thermo->ideal,
+  km_print(stream, "\nfIdeal        %18.11e\nfInter        %18.11e\n", thermo->ideal,
            thermo->interaction);
+  if (thermo->has_external) {
+    km_print(stream, "fExt          %18.11e\n", thermo->external);
+  }
+  fputc('\n', stream);
   write_species(stream, "polymers", param->polymers, thermo->phi, thermo->mu);
   write_species(stream, "solvents", param->solvents, thermo->phi + param->polymers,
                 thermo->mu + param->polymers);
@@ -51,6 +56,15 @@ void km_pscf_write_thermo(FILE *stream, const km_pscf_param *param, const km_psc
 
 void km_pscf_write_stress(FILE *stream, const km_pscf_thermo *thermo) {
   write_cell_values(stream, "stress", thermo->cell.lattice, thermo->stress);
+  bool has_title = false;
+  for (int index = 0; index < KM_MAX_CELL_PARAMETERS; index++) {
+    if (thermo->relaxes[index]) {
+      km_print(stream, "%s%5d  %18.11e\n", has_title ? "" : "environment-modified stress:\n", index,
+               thermo->film_stress[index]);
+      has_title = true;
+    }
+  }
+  fputs(has_title ? "\n" : "", stream);
 }
 
 /* The rows are PSCF's, for the scripts that read them; docs/input.md says what each holds. */

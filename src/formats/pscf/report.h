@@ -6,9 +6,14 @@
 
 typedef struct km_pscf_thermo {
   double helmholtz, pressure, ideal, interaction;
+  bool has_external; /* whether to show the next */
+  double external;
   double *phi, *mu; /* polymers, then solvents */
   km_cell cell;
   double stress[KM_MAX_CELL_PARAMETERS];
+  /* In a film: the parameters that relax, and what the iteration brings to zero for them. */
+  bool relaxes[KM_MAX_CELL_PARAMETERS];
+  double film_stress[KM_MAX_CELL_PARAMETERS];
 } km_pscf_thermo;
 
 typedef struct km_pscf_timers {

@@ -21,6 +21,8 @@ static const struct {
     {"mu_solvent", KM_PARAMETER_MU_SOLVENT},
     {"solvent_size", KM_PARAMETER_SOLVENT_SIZE},
     {"cell_param", KM_PARAMETER_CELL},
+    {"chi_bottom", KM_PARAMETER_CHI_BOTTOM},
+    {"chi_top", KM_PARAMETER_CHI_TOP},
     {"block_length", KM_PARAMETER_BLOCK_LENGTH},
     {"solvent", KM_PARAMETER_SOLVENT_SIZE},
 };
@@ -55,6 +57,9 @@ double *km_pscf_param_value(const km_pscf_param *param, km_parameter parameter) 
     return NULL;
   case KM_PARAMETER_KUHN:
     return &param->kuhn[first];
+  case KM_PARAMETER_CHI_BOTTOM:
+  case KM_PARAMETER_CHI_TOP:
+    return &param->film.walls[parameter.kind == KM_PARAMETER_CHI_TOP][first];
   case KM_PARAMETER_CHI:
     return &param->chi[first > second ? first * param->monomers + second
                                       : second * param->monomers + first];
@@ -67,12 +72,6 @@ double *km_pscf_param_value(const km_pscf_param *param, km_parameter parameter) 
 }
 
 static km_status read_type(const km_text *text, km_word word, km_parameter_kind *kind) {
-  if (km_word_is(word, "chi_top") || km_word_is(word, "chi_bottom")) {
-    return KM_FAIL_AT(text->context, text->path, word.line, KM_ERROR_UNSUPPORTED,
-                      "%s belongs to a thin film, which kmatter does not support; run this input "
-                      "with PSCF",
-                      km_word_show(word).text);
-  }
   km_suggestion nearest = {.word = word};
   for (size_t index = 0; index < sizeof types / sizeof *types; index++) {
     if (km_word_is(word, types[index].name)) {
@@ -96,6 +95,12 @@ static km_status read_indices(const km_pscf_param *param, const km_word *words,
                   "an input of pscf_1d has no cell to sweep; run each size of domain by itself");
     return km_pscf_word_index(text, words[0], "the cell parameter",
                               km_lattice_parameter_count(param->lattice), index);
+  case KM_PARAMETER_CHI_BOTTOM:
+  case KM_PARAMETER_CHI_TOP:
+    KM_REQUIRE_AT(text, words->line, param->film.entry != NULL,
+                  "%s belongs to a film's wall; add a FilmEnvironment block",
+                  km_pscf_parameter_name(parameter->kind));
+    return km_pscf_word_index(text, words[0], "the monomer", param->monomers, index);
   case KM_PARAMETER_KUHN:
     return km_pscf_word_index(text, words[0], "the monomer", param->monomers, index);
   case KM_PARAMETER_CHI:

@@ -32,6 +32,7 @@ km_status km_pscf_read_change(const km_pscf_param *param, const km_word **words,
 
 /* The parts of the file, each of which needs those before it. */
 km_status km_pscf_read_mixture(km_pscf_param *param);
+km_status km_pscf_read_film(km_pscf_param *param);
 km_status km_pscf_read_sweep(km_pscf_param *param);
 km_status km_pscf_read_simulator(km_pscf_param *param);
 

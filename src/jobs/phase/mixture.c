@@ -28,6 +28,13 @@ km_status km_mixture_read(km_context *context, const char *path, km_mixture **mi
   KM_REQUIRE(context, path != NULL, "the path is NULL; give a parameter file");
   km_pscf_param param;
   km_status status = km_pscf_read_chemistry(context, path, &param);
+  const km_pscf_entry *film = status == KM_OK ? km_pscf_find(param.system, "Environment") : NULL;
+  if (film != NULL) {
+    status = KM_FAIL_AT(context, path, film->line, KM_ERROR_UNSUPPORTED,
+                        "%s asks for a thin film, and phases are compared in the bulk; remove the "
+                        "block, or use kmatter scft",
+                        film->name);
+  }
   if (status == KM_OK) {
     status = km_pscf_make_mixture(&param, mixture);
   }

@@ -173,7 +173,7 @@ static km_status check_sweep(const outlook *ahead) {
   const km_pscf_sweep *sweep = &job->param.sweep;
   for (int row = 0; row < sweep->options.count; row++) {
     const km_parameter parameter = sweep->options.parameters[row];
-    if (parameter.kind != KM_PARAMETER_CELL) {
+    if (parameter.kind < KM_PARAMETER_CELL) {
       double start = 0;
       KM_TRY(km_mixture_get(ahead->mixture, parameter, &start));
       KM_TRY(at_end_of_sweep(
@@ -245,11 +245,13 @@ static km_status check_commands(outlook *ahead) {
   const km_job *job = ahead->job;
   const char *path = job->script.text.path;
   KM_TRY(check_amounts(ahead));
+  KM_TRY(km_job_check_film(job));
   for (const km_pscf_command *command = job->script.first; command != NULL;
        command = command->next) {
     KM_TRY(km_locate(job->context, path, command->line, km_job_check_domain(job, command)));
     KM_TRY(km_locate(job->context, path, command->line, check_needs(ahead, command)));
     KM_TRY(km_locate(job->context, path, command->line, check_arguments(ahead, command)));
+    KM_TRY(km_locate(job->context, path, command->line, km_job_check_confinement(job, command)));
     KM_TRY(check_input(ahead, command, 0));
     KM_TRY(check_input(ahead, command, 1));
     KM_TRY(km_locate(job->context, path, command->line, check_output(job, command)));

@@ -17,8 +17,7 @@ km_status km_job_change_format(km_job *job, km_pscf_format format, km_pscf_field
   return km_pscf_change_format(&job->scratch, format, field);
 }
 
-/* The largest amplitude of any wave in what the basis cannot hold of an r-grid. */
-static km_status find_asymmetry(km_job *job, const km_pscf_field *grid, double *largest) {
+km_status km_job_find_asymmetry(km_job *job, const km_pscf_field *grid, double *largest) {
   *largest = 0;
   if (km_job_has_full_basis(job)) {
     return KM_OK;
@@ -43,7 +42,7 @@ km_status km_job_convert(km_job *job, const km_pscf_command *command) {
   KM_TRY(km_job_change_format(job, KM_PSCF_RGRID, &field));
   double asymmetry = 0;
   if (format == KM_PSCF_BASIS) {
-    KM_TRY(find_asymmetry(job, &field, &asymmetry));
+    KM_TRY(km_job_find_asymmetry(job, &field, &asymmetry));
   }
   if (asymmetry > symmetry_tolerance) {
     km_job_warn(job, job->script.text.path, command->line,
@@ -59,7 +58,7 @@ km_status km_job_check_symmetry(km_job *job, const km_pscf_command *command) {
   km_pscf_field field;
   double asymmetry = 0;
   KM_TRY(km_job_read_input(job, command, 0, &job->scratch, &field));
-  KM_TRY(find_asymmetry(job, &field, &asymmetry));
+  KM_TRY(km_job_find_asymmetry(job, &field, &asymmetry));
   if (asymmetry <= command->number) {
     fputs("\nSymmetry of r-grid file matches this space group\n\n", job->log);
   } else {

@@ -9,6 +9,14 @@
 #include "formats/pscf/report.h"
 #include "kmatter/pscf.h"
 
+/* External fields or a mask, from a file. They outlast the solvers. */
+typedef struct km_job_imposed {
+  km_pscf_field field; /* with no values until one is read */
+  km_pool pool;
+  const char *path;
+  bool is_in_solver;
+} km_job_imposed;
+
 typedef struct km_job {
   km_context *context;
   km_pscf_options options;
@@ -32,6 +40,7 @@ typedef struct km_job {
   bool is_symmetric;
   km_scft *solver;
   km_radial *radial; /* takes the place of all those if the input is one of pscf_1d */
+  km_job_imposed external, mask;
 
   km_pscf_thermo thermo;
   km_pscf_timers retired; /* the work of earlier solvers, and all iterations */
@@ -81,6 +90,18 @@ km_pscf_timers km_job_totals(const km_job *job);
 km_status km_job_new_field(km_job *job, km_pscf_format format, int columns, km_pscf_field *field);
 km_job_command km_job_read_w, km_job_set_cell;
 
+/* confinement.c */
+/* The dry run's part: the film against the group, and a command against those before it. */
+km_status km_job_check_film(const km_job *job);
+km_status km_job_check_confinement(const km_job *job, const km_pscf_command *command);
+/* Gives the solver the film, mask and external fields that it lacks. */
+km_status km_job_confine(km_job *job, bool is_new);
+/* Fills in the part of job->thermo that comes from confinement. */
+km_status km_job_take_confinement(km_job *job);
+/* Whether an iteration moves the cell, once a film has had its say. */
+bool km_job_is_flexible(const km_job *job);
+km_job_command km_job_read_imposed, km_job_write_imposed;
+
 /* files.c */
 /* Opens input `index` of a command and checks its header. Close the text even after a failure. */
 km_status km_job_open_input(const km_job *job, const km_pscf_command *command, int index,
@@ -106,6 +127,8 @@ km_job_command km_job_write_w, km_job_write_c, km_job_write_block_c, km_job_writ
     km_job_write_timers, km_job_clear_timers, km_job_write_basis, km_job_write_group;
 
 /* convert.c */
+/* The largest amplitude of any wave in what the basis cannot hold of an r-grid. */
+km_status km_job_find_asymmetry(km_job *job, const km_pscf_field *grid, double *largest);
 /* Puts the field in another format, with its values in the scratch pool. */
 km_status km_job_change_format(km_job *job, km_pscf_format format, km_pscf_field *field);
 km_job_command km_job_convert, km_job_check_symmetry, km_job_compare, km_job_scale,

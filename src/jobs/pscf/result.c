@@ -62,7 +62,11 @@ static km_status record_sweep_state(km_job *job, json_t *state, double s, int64_
 
 km_status km_job_record_state(km_job *job, bool was_iterated, const double *s, int64_t solves) {
   json_t *state = describe_state(job, was_iterated);
-  km_status status = checked(job, json_object_update(job->result, state));
+  const km_pscf_thermo *thermo = &job->thermo;
+  const bool is_confined = job->param.film.entry != NULL || job->external.field.values != NULL;
+  const int code =
+      is_confined ? json_object_set_new(state, "fExt", km_json_real(thermo->external)) : 0;
+  km_status status = checked(job, code != 0 ? code : json_object_update(job->result, state));
   if (status == KM_OK && s != NULL) {
     status = record_sweep_state(job, state, *s, solves);
   }

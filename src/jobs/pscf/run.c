@@ -29,6 +29,16 @@ const km_job_action km_job_actions[KM_COMMAND_COUNT] = {
     [KM_COMMAND_COMPARE_HOMOGENEOUS] = {.needs = FIELD},
     [KM_COMMAND_READ_W_BASIS] = {km_job_read_w, GROUP | MONOMERS, .reads = KM_PSCF_BASIS},
     [KM_COMMAND_READ_W_RGRID] = {km_job_read_w, MONOMERS, .reads = KM_PSCF_RGRID},
+    [KM_COMMAND_READ_H_BASIS] = {km_job_read_imposed, GROUP | MONOMERS, .reads = KM_PSCF_BASIS},
+    [KM_COMMAND_READ_H_RGRID] = {km_job_read_imposed, MONOMERS, .reads = KM_PSCF_RGRID},
+    [KM_COMMAND_READ_MASK_BASIS] = {km_job_read_imposed, GROUP, .reads = KM_PSCF_BASIS},
+    [KM_COMMAND_READ_MASK_RGRID] = {km_job_read_imposed, .reads = KM_PSCF_RGRID},
+    [KM_COMMAND_WRITE_H_BASIS] = {km_job_write_imposed, GROUP | KM_NEEDS_CELL,
+                                  .writes = KM_PSCF_BASIS},
+    [KM_COMMAND_WRITE_H_RGRID] = {km_job_write_imposed, KM_NEEDS_CELL, .writes = KM_PSCF_RGRID},
+    [KM_COMMAND_WRITE_MASK_BASIS] = {km_job_write_imposed, GROUP | KM_NEEDS_CELL,
+                                     .writes = KM_PSCF_BASIS},
+    [KM_COMMAND_WRITE_MASK_RGRID] = {km_job_write_imposed, KM_NEEDS_CELL, .writes = KM_PSCF_RGRID},
     [KM_COMMAND_SET_UNIT_CELL] = {.run = km_job_set_cell},
     [KM_COMMAND_COMPUTE] = {km_job_compute, .needs = FIELD},
     [KM_COMMAND_ITERATE] = {km_job_iterate, .needs = FIELD | KM_NEEDS_ITERATOR},
@@ -174,6 +184,8 @@ static void release(km_job *job) {
   km_basis_destroy(job->basis);
   km_group_destroy(job->group);
   km_pool_release(&job->w_pool);
+  km_pool_release(&job->external.pool);
+  km_pool_release(&job->mask.pool);
   km_pool_release(&job->scratch);
   if (job->log != NULL) {
     fclose(job->log);

@@ -42,7 +42,7 @@ static km_status finish_iteration(km_job *job, bool converged) {
   KM_TRY(km_job_take_state(job));
   fputs(iterator->verbose > 0 ? " Converged\n" : "", job->log);
   km_pscf_write_thermo(job->log, &job->param, &job->thermo);
-  if (!iterator->is_flexible) {
+  if (!km_job_is_flexible(job)) {
     km_pscf_write_stress(job->log, &job->thermo);
   }
   return KM_OK;

@@ -45,9 +45,11 @@ static km_status make_solver(km_job *job) {
 }
 
 km_status km_job_need_solver(km_job *job) {
-  if (job->solver == NULL) {
+  const bool is_new = job->solver == NULL;
+  if (is_new) {
     KM_TRY(make_solver(job));
   }
+  KM_TRY(km_job_confine(job, is_new));
   if (job->w.values != NULL) {
     KM_TRY(km_scft_set_w(job->solver, job->is_symmetric ? KM_FORM_BASIS : KM_FORM_GRID,
                          job->w.values));
@@ -84,7 +86,8 @@ km_status km_job_take_state(km_job *job) {
     }
   }
   job->cell = km_scft_cell(solver);
-  return km_pscf_take_thermo(solver, &job->thermo);
+  KM_TRY(km_pscf_take_thermo(solver, &job->thermo));
+  return km_job_take_confinement(job);
 }
 
 km_status km_job_new_field(km_job *job, km_pscf_format format, int columns, km_pscf_field *field) {

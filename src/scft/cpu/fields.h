@@ -149,10 +149,10 @@ static km_status total(km_context *context, int64_t orbits, const int32_t *membe
 }
 
 static km_status mix(km_context *context, int64_t orbits, int count, const km_share *shares,
-                     const double *totals, int monomers, int64_t pitch, void *c) {
+                     const double *totals, km_mask mask, int monomers, int64_t pitch, void *c) {
   PARALLEL_FOR(context, 20 * orbits)
   for (int64_t orbit = 0; orbit < orbits; orbit++) {
-    km_mix_at(count, shares, totals, monomers, pitch, (km_real *)c, orbit);
+    km_mix_at(count, shares, totals, mask, monomers, pitch, (km_real *)c, orbit);
   }
   return KM_OK;
 }

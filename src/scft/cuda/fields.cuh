@@ -211,16 +211,17 @@ static km_status total(km_context *context, int64_t orbits, const int32_t *membe
 }
 
 static __global__ void mix_kernel(int64_t orbits, int count, const km_share *shares,
-                                  const double *totals, int monomers, int64_t pitch, km_real *c) {
+                                  const double *totals, km_mask mask, int monomers, int64_t pitch,
+                                  km_real *c) {
   if (entry_index() < orbits) {
-    km_mix_at(count, shares, totals, monomers, pitch, c, entry_index());
+    km_mix_at(count, shares, totals, mask, monomers, pitch, c, entry_index());
   }
 }
 
 static km_status mix(km_context *context, int64_t orbits, int count, const km_share *shares,
-                     const double *totals, int monomers, int64_t pitch, void *c) {
-  return LAUNCH(context, mix_kernel, orbits, 1, 1, orbits, count, shares, totals, monomers, pitch,
-                (km_real *)c);
+                     const double *totals, km_mask mask, int monomers, int64_t pitch, void *c) {
+  return LAUNCH(context, mix_kernel, orbits, 1, 1, orbits, count, shares, totals, mask, monomers,
+                pitch, (km_real *)c);
 }
 
 static __global__ void synthesise_kernel(km_spectra spectra, int64_t entries,

@@ -75,7 +75,8 @@ static km_status open_space(km_scft *scft, double chi, int64_t spare, km_coarse 
 km_status km_coarse_open(km_scft *scft, int64_t spare, km_coarse *coarse) {
   *coarse = (km_coarse){.pool = {.context = scft->pool.context}};
   const double fine_cost = solve_nanoseconds(scft->level.molecules);
-  if (fine_cost < least_nanoseconds) {
+  /* Walls are sharper than any coarse mesh or contour. */
+  if (fine_cost < least_nanoseconds || scft->confinement.imposed.rows != NULL) {
     return KM_OK;
   }
   const double chi = km_mixture_segregation(scft->mixture);

@@ -92,6 +92,9 @@ static km_status write_head(km_descent *descent) {
   KM_TRY(km_scft_set_cell(scft, &cell));
   if (!km_mixture_is_canonical(scft->mixture)) {
     memcpy(scft->means, w, (size_t)scft->mixture->monomers * sizeof(double));
+  } else if (scft->confinement.film.options.relaxes) {
+    KM_TRY(km_film_refresh(scft));
+    km_equations_fix_gauge(scft);
   }
   return km_upload(scft->pool.context, scft->w, w, head_field_bytes(descent));
 }

@@ -1,7 +1,8 @@
 #include "scft/iteration/equations.h"
 
 #include <lapack.h>
-#include <string.h>
+
+#include "scft/modal.h"
 
 /* Past this condition number, PSCF's residual would be mostly rounding. */
 static const double most_condition = 1e10;
@@ -51,11 +52,17 @@ double km_equations_fill(const km_mixture *mixture, double *matrices) {
   return is_regular ? 1 / sum : 1;
 }
 
-void km_equations_fix_gauge(const km_mixture *mixture, double *means) {
-  memset(means, 0, (size_t)mixture->monomers * sizeof *means);
+void km_equations_fix_gauge(km_scft *scft) {
+  const km_mixture *mixture = scft->mixture;
+  const double *row = km_imposed_row(&scft->confinement.imposed, 0);
+  const double filled = 1 - scft->confinement.mask.excluded;
+  double *means = scft->means;
+  for (int i = 0; i < mixture->monomers; i++) {
+    means[i] = row == NULL ? 0 : row[i];
+  }
   for (int s = 0; s < km_species_count(mixture); s++) {
     const km_species *species = &mixture->species[s];
-    const double density = species->amount / km_species_size(mixture, s);
+    const double density = filled * species->amount / km_species_size(mixture, s);
     for (int b = species->first_block; b < species->first_block + species->block_count; b++) {
       const km_block *block = &mixture->blocks[b];
       for (int i = 0; i < mixture->monomers; i++) {

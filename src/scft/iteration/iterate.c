@@ -66,6 +66,8 @@ km_status km_iteration_open(km_scft *scft, const km_iterate_options *options,
       .pool = {.context = scft->pool.context}, .scft = scft, .options = default_options};
   KM_TRY(
       km_options_read(scft->pool.context, options, &iteration->options, sizeof iteration->options));
+  const km_cell cell = km_scft_cell(scft);
+  km_film_hold_cell(&scft->confinement.film, &cell, iteration->options.flexible);
   KM_TRY(check_options(scft, &iteration->options));
   KM_DEVICE_ARRAY(&iteration->pool, iteration->start.w, scft->length);
   return KM_OK;
@@ -214,7 +216,7 @@ km_status km_iteration_converge(km_iteration *iteration, bool reuses) {
   }
   if (km_mixture_is_canonical(scft->mixture)) {
     /* The means enter the solution only through the free energy. */
-    km_equations_fix_gauge(scft->mixture, scft->means);
+    km_equations_fix_gauge(scft);
     scft->has_overlaps = false;
     KM_TRY(km_snapshot_take(scft, descent->error, &descent->best));
   }

@@ -12,18 +12,24 @@ static void measure_means(km_descent *descent, const double *c, double *residual
   const int monomers = scft->mixture->monomers;
   const bool has_gauge = km_mixture_is_canonical(scft->mixture);
   double *step = descent->head_step + preconditioner->cell_count;
+  const km_imposed *imposed = &scft->confinement.imposed;
+  const double *row = km_imposed_row(imposed, 0);
+  const double mask = row == NULL ? 1 : row[monomers];
+  if (row != NULL && imposed->chi != NULL) {
+    km_add_wall_terms(imposed->chi, monomers, row, c, scft->means, norms);
+  }
   for (int i = 0; i < monomers; i++) {
-    residuals[i] =
-        has_gauge ? 0
-                  : km_residual(descent->matrices, monomers, i, c, scft->means) - descent->constant;
+    residuals[i] = has_gauge ? 0
+                             : km_residual(descent->matrices, monomers, i, c, scft->means, row) -
+                                   descent->constant * mask;
     step[i] = residuals[i];
     norms[KM_NORM_RESIDUAL_SQUARED] += residuals[i] * residuals[i];
     norms[KM_NORM_STATE_SQUARED] += scft->means[i] * scft->means[i];
     norms[KM_NORM_LARGEST] = fmax(norms[KM_NORM_LARGEST], fabs(residuals[i]));
   }
   if (!has_gauge && !preconditioner->is_plain) {
-    km_preconditioned_step(descent->matrices, monomers, preconditioner->mean_gain, 1, c + monomers,
-                           scft->means, step);
+    km_preconditioned_step(descent->matrices, monomers, preconditioner->mean_gain, mask,
+                           c + monomers, scft->means, row, step);
   }
 }
 
@@ -47,8 +53,10 @@ static km_status largest_on_grid(const km_descent *descent, km_pool *pool, const
   for (int i = 0; i < monomers; i++) {
     residual[0] = means[i];
     for (int64_t f = 1; f < scft->modes.count; f++) {
+      const double *row = km_imposed_row(&scft->confinement.imposed, f);
       residual[f] =
-          km_residual(descent->matrices, monomers, i, c + 2 * f * monomers, w + f * monomers);
+          km_residual(descent->matrices, monomers, i, c + 2 * f * monomers, w + f * monomers, row) -
+          (row == NULL ? 0 : descent->constant * row[monomers]);
     }
     KM_TRY(km_basis_to_grid(scft->basis, residual, grid));
     for (int64_t at = 0; at < points; at++) {
@@ -92,10 +100,14 @@ static double error_of(const km_descent *descent, const double *norms, const dou
   }
 }
 
-static void measure_cell(km_descent *descent, const km_molecules *molecules, double *stress) {
+static void measure_cell(km_descent *descent, const km_molecules *molecules, const double *sums,
+                         double *stress) {
   const km_preconditioner *preconditioner = &descent->preconditioner;
   km_molecules_stress(molecules, descent->scft->totals,
                       descent->coarse != NULL ? KM_STRESS_EXACT : descent->form, stress);
+  if (descent->scft->confinement.imposed.chi != NULL) {
+    km_solver_add_wall_stress(descent->scft, sums, stress);
+  }
   for (int i = 0; i < preconditioner->cell_count; i++) {
     const int p = preconditioner->parameters[i];
     stress[p] += descent->coarse != NULL ? descent->coarse->stress_correction[p] : 0;
@@ -117,6 +129,8 @@ static km_status measure_head(km_descent *descent, const double *c, double *norm
                                  .c = c,
                                  .w = descent->head + cells,
                                  .matrices = descent->matrices,
+                                 .constant = descent->constant,
+                                 .imposed = scft->confinement.imposed,
                                  .gains = descent->preconditioner.gains,
                                  .step = descent->head_step + cells + monomers};
   for (int64_t function = 1; function < descent->head_functions; function++) {
@@ -126,7 +140,7 @@ static km_status measure_head(km_descent *descent, const double *c, double *norm
   double mean_residuals[KM_MAX_MONOMERS] = {0};
   double stress[KM_MAX_CELL_PARAMETERS];
   measure_means(descent, c, mean_residuals, norms);
-  measure_cell(descent, molecules, stress);
+  measure_cell(descent, molecules, norms, stress);
   for (int i = 0; i < cells + monomers; i++) {
     norms[KM_NORM_STEP_SQUARED] += descent->head_step[i] * descent->head_step[i];
   }
@@ -171,6 +185,8 @@ km_status km_descent_measure(km_descent *descent) {
                                  .c = scft->c,
                                  .w = scft->w,
                                  .matrices = descent->device_matrices,
+                                 .constant = descent->constant,
+                                 .imposed = scft->confinement.device_imposed,
                                  .gains = descent->preconditioner.device_gains,
                                  .step = km_anderson_step(&descent->anderson),
                                  .norms = norms};

@@ -28,6 +28,11 @@ static void scale_cell(const km_scft *scft, const km_iterate_options *options,
           is_plain ? options->scale_stress : cell_weight / (unit * size);
       preconditioner->cell_gains[i] =
           is_plain ? options->scale_stress : cell_weight * unit / stiffness;
+      const km_film *film = &scft->confinement.film;
+      if (!is_plain && film->is_present && p == film->parameter) {
+        /* Its stress is per area, not per volume. */
+        preconditioner->cell_gains[i] /= unit - film->options.excluded_thickness;
+      }
     }
   }
 }

@@ -1,0 +1,62 @@
+/* What is imposed on a solver from outside: a mask and external fields, which are either the
+ * caller's (fields.c) or those of a film's walls (film.c). */
+#ifndef KM_SCFT_CONFINEMENT_CONFINEMENT_H
+#define KM_SCFT_CONFINEMENT_CONFINEMENT_H
+
+#include "core/memory.h"
+#include "kmatter/scft.h"
+#include "scft/kernels.h"
+
+/* A film's fields vary along one axis alone, so they have a value for each layer of the mesh and a
+ * row for each basis function along that axis. Moving a wall sends only those to the device. */
+typedef struct km_film {
+  bool is_present;
+  km_film_options options;          /* less its pointers */
+  double walls[2][KM_MAX_MONOMERS]; /* chi with the bottom and with the top */
+  int parameter;                    /* of the cell: the thickness */
+
+  bool is_current; /* whether the rest, and the confinement's fields, follow from the above */
+  double thickness;
+  int64_t layers, rows;
+  km_complex *turns; /* [layers]: exp(-2 pi i j / layers) */
+  double *profiles;  /* [a row's width][layers] */
+  double *chi, *device_chi;
+} km_film;
+
+typedef struct km_confinement {
+  km_pool pool;
+  km_imposed imposed, device_imposed;
+  km_mask mask; /* on the device */
+  /* The arrays behind those three. */
+  double *rows, *device_rows, *device_mask;
+  km_film film;
+} km_confinement;
+
+/* Leaves the solver with nothing imposed. */
+void km_confinement_clear(km_scft *scft);
+
+static inline bool km_parameter_is_of_wall(km_parameter parameter) {
+  return parameter.kind == KM_PARAMETER_CHI_BOTTOM || parameter.kind == KM_PARAMETER_CHI_TOP;
+}
+
+/* Fails unless the solver has a film. */
+km_status km_film_require(const km_scft *scft);
+km_status km_film_get(const km_scft *scft, km_parameter parameter, double *value);
+km_status km_film_set(km_scft *scft, km_parameter parameter, double value);
+
+/* Checks the options, and gives a film with no fields yet. */
+km_status km_film_describe(km_context *context, const km_film_options *options, int monomers,
+                           km_lattice lattice, int dimension, km_film *film);
+
+/* The rest do nothing for a film that is not present. */
+
+/* Fails unless each operation of the group leaves the walls as they are. */
+km_status km_film_check_group(km_context *context, const km_film *film, const km_group *group);
+/* Fails unless the cell has an edge normal to the others and longer than the walls are thick. */
+km_status km_film_check_cell(km_context *context, const km_film *film, const km_cell *cell);
+/* Clears the flags of the cell parameters that may not relax. */
+void km_film_hold_cell(const km_film *film, const km_cell *cell, bool *flexible);
+/* Makes the fields anew if the thickness or a chi has changed. */
+km_status km_film_refresh(km_scft *scft);
+
+#endif

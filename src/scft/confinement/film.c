@@ -1,0 +1,290 @@
+/* A film's walls. At height z in a cell of thickness L, with T the excluded thickness and t that of
+ * the interface,
+ *
+ *   wall = (1 + tanh(4 ((T - L) / 2 + |z - L / 2|) / t)) / 2,   mask = 1 - wall,   h = chi wall. */
+#include <string.h>
+
+#include "crystal/basis.h"
+#include "crystal/cell.h"
+#include "scft/solver.h"
+
+/* Walls whose chi differ by less are alike, and edges with a smaller cosine are at right angles. */
+static const double tolerance = 1e-7;
+
+static const km_film_options default_options = {
+    .size = sizeof default_options, .interface_thickness = 0.2, .excluded_thickness = 0.4};
+
+void km_film_options_fill(km_film_options *options, size_t size) {
+  km_options_fill(options, size, &default_options, sizeof default_options);
+}
+
+km_status km_film_require(const km_scft *scft) {
+  KM_REQUIRE(scft->pool.context, scft->confinement.film.is_present,
+             "this solver has no walls; give it a film first");
+  return KM_OK;
+}
+
+km_status km_film_get(const km_scft *scft, km_parameter parameter, double *value) {
+  KM_TRY(km_film_require(scft));
+  const int monomer = parameter.index[0];
+  KM_REQUIRE(scft->pool.context, monomer >= 0 && monomer < scft->mixture->monomers,
+             "there is no monomer %d; give 0 to %d", monomer, scft->mixture->monomers - 1);
+  *value = scft->confinement.film.walls[parameter.kind == KM_PARAMETER_CHI_TOP][monomer];
+  return KM_OK;
+}
+
+static km_status set_wall(km_context *context, double value, double *chi) {
+  KM_REQUIRE(context, isfinite(value), "a wall's chi is %g; give a finite number", value);
+  *chi = value;
+  return KM_OK;
+}
+
+km_status km_film_set(km_scft *scft, km_parameter parameter, double value) {
+  double *wall = scft->confinement.film.walls[parameter.kind == KM_PARAMETER_CHI_TOP];
+  return set_wall(scft->pool.context, value, &wall[parameter.index[0]]);
+}
+
+/* The parameter that is an edge's length. Lengths come first, and equal edges share one. */
+static int length_parameter(km_lattice lattice, int dimension, int axis) {
+  int lengths = 0;
+  for (int p = 0; p < km_lattice_parameter_count(lattice); p++) {
+    lengths += !km_lattice_parameter_is_angle(lattice, p);
+  }
+  return (int)km_max(0, axis - (dimension - lengths));
+}
+
+km_status km_film_describe(km_context *context, const km_film_options *options, int monomers,
+                           km_lattice lattice, int dimension, km_film *film) {
+  *film = (km_film){.is_present = true, .options = default_options};
+  km_film_options *own = &film->options;
+  KM_TRY(km_options_read(context, options, own, sizeof *own));
+  KM_REQUIRE(context, own->normal >= 0 && own->normal < dimension,
+             "the walls are normal to edge %d, which the cell lacks; give 0 to %d", own->normal,
+             dimension - 1);
+  KM_TRY(km_check_positive(context, "the interface thickness", own->interface_thickness));
+  KM_REQUIRE(
+      context, own->excluded_thickness > own->interface_thickness,
+      "walls %g thick cannot hold an interface of %g; make the excluded thickness the larger",
+      own->excluded_thickness, own->interface_thickness);
+  KM_REQUIRE(context, isfinite(own->bulk_free_energy),
+             "the bulk free energy is %g; give a finite number", own->bulk_free_energy);
+  for (int m = 0; m < monomers; m++) {
+    KM_TRY(set_wall(context, own->chi_bottom == NULL ? 0 : own->chi_bottom[m], &film->walls[0][m]));
+    KM_TRY(set_wall(context, own->chi_top == NULL ? 0 : own->chi_top[m], &film->walls[1][m]));
+  }
+  own->chi_bottom = NULL;
+  own->chi_top = NULL;
+  film->parameter = length_parameter(lattice, dimension, own->normal);
+  return KM_OK;
+}
+
+km_status km_film_check_group(km_context *context, const km_film *film, const km_group *group) {
+  const int normal = film->options.normal;
+  bool are_alike = true;
+  for (int m = 0; m < KM_MAX_MONOMERS; m++) {
+    are_alike &= fabs(film->walls[0][m] - film->walls[1][m]) <= tolerance;
+  }
+  for (int64_t i = 0; film->is_present && i < km_group_order(group); i++) {
+    const km_symmetry *operation = km_group_operations(group) + i;
+    const int *row = operation->rotation[normal];
+    KM_REQUIRE(context,
+               row[(normal + 1) % 3] == 0 && row[(normal + 2) % 3] == 0 &&
+                   operation->translation[normal] % operation->denominator == 0,
+               "group %s turns or shifts walls that are normal to edge %d; use its subgroup that "
+               "leaves them in place",
+               km_group_name(group), normal);
+    KM_REQUIRE(context, are_alike || row[normal] == 1,
+               "group %s exchanges the two walls, but their chi differ; make them equal, or use a "
+               "group that does not reverse edge %d",
+               km_group_name(group), normal);
+  }
+  return KM_OK;
+}
+
+/* Whether `part`, the metric or a derivative of it, joins the normal to another axis. */
+static bool tilts(const km_metric *part, const km_metric *metric, int normal) {
+  bool is_tilted = false;
+  for (int a = 0; a < 3; a++) {
+    const double scale = sqrt(metric->g[a][a] * metric->g[normal][normal]);
+    is_tilted |= a != normal && fabs(part->g[normal][a]) > tolerance * scale;
+  }
+  return is_tilted;
+}
+
+km_status km_film_check_cell(km_context *context, const km_film *film, const km_cell *cell) {
+  if (!film->is_present) {
+    return KM_OK;
+  }
+  KM_TRY(km_cell_check(context, cell));
+  const km_metric metric = km_cell_metric(cell);
+  KM_REQUIRE(
+      context, !tilts(&metric, &metric, film->options.normal),
+      "edge %d of this %s cell is not at right angles to the others, as a film's normal must "
+      "be; choose another edge or another cell",
+      film->options.normal, km_lattice_name(cell->lattice));
+  KM_REQUIRE(context, cell->parameters[film->parameter] > film->options.excluded_thickness,
+             "the walls take %g of a cell that is %g thick; give a thicker cell",
+             film->options.excluded_thickness, cell->parameters[film->parameter]);
+  return KM_OK;
+}
+
+void km_film_hold_cell(const km_film *film, const km_cell *cell, bool *flexible) {
+  const km_metric metric = km_cell_metric(cell);
+  for (int p = 0; film->is_present && p < km_lattice_parameter_count(cell->lattice); p++) {
+    const km_metric slope = km_cell_metric_derivative(cell, p);
+    flexible[p] &= km_lattice_parameter_is_angle(cell->lattice, p)
+                       ? !tilts(&slope, &metric, film->options.normal)
+                       : p != film->parameter || film->options.relaxes;
+  }
+}
+
+static km_wave_term axial_term(const km_scft *scft, int64_t index) {
+  int32_t wave[3] = {0};
+  wave[scft->confinement.film.options.normal] = (int32_t)index;
+  return km_basis_term(scft->basis, wave);
+}
+
+static bool has_partner(const km_wave_term *term) {
+  return term->second.re != 0 || term->second.im != 0;
+}
+
+static void fill_profiles(km_film *film, int monomers) {
+  const int64_t layers = film->layers;
+  const double sharpness = 8 / film->options.interface_thickness;
+  for (int64_t layer = 0; layer < layers; layer++) {
+    const double height = 0.5 - fabs((double)layer / (double)layers - 0.5); /* over L */
+    const double depth = film->options.excluded_thickness / 2 - height * film->thickness;
+    const double mask = 1 / (1 + exp(sharpness * depth));
+    const double slope = sharpness * height * mask * (1 - mask);
+    const double *chi = film->walls[layer >= layers / 2];
+    double *values = film->profiles + layer;
+    double *slopes = values + (monomers + 1) * layers;
+    for (int m = 0; m <= monomers; m++) {
+      values[m * layers] = m < monomers ? chi[m] * (1 - mask) : mask;
+      slopes[m * layers] = m < monomers ? -chi[m] * slope : slope;
+    }
+  }
+}
+
+/* The basis is orthonormal, so each wave adds Re(conj(its factor) amplitude) to a coefficient. */
+static void project_profiles(const km_scft *scft) {
+  const km_confinement *own = &scft->confinement;
+  const km_film *film = &own->film;
+  const int64_t layers = film->layers;
+  const int64_t width = own->imposed.width;
+  memset(own->rows, 0, (size_t)(film->rows * width) * sizeof *own->rows);
+  for (int64_t index = 0; index < layers; index++) {
+    const km_wave_term term = axial_term(scft, index);
+    for (int64_t column = 0; column < width; column++) {
+      km_complex sum = {0, 0};
+      for (int64_t layer = 0, turn = 0; layer < layers; layer++) {
+        sum.re += film->profiles[column * layers + layer] * film->turns[turn].re;
+        sum.im += film->profiles[column * layers + layer] * film->turns[turn].im;
+        turn += turn + index < layers ? index : index - layers;
+      }
+      for (int part = 0; part <= has_partner(&term); part++) {
+        const km_complex factor = part == 0 ? term.first : term.second;
+        own->rows[own->imposed.row_of[term.function + part] * width + column] +=
+            (factor.re * sum.re + factor.im * sum.im) / (double)layers;
+      }
+    }
+  }
+}
+
+km_status km_film_refresh(km_scft *scft) {
+  km_context *context = scft->pool.context;
+  km_confinement *own = &scft->confinement;
+  km_film *film = &own->film;
+  const double thickness = km_scft_cell(scft).parameters[film->parameter];
+  if (!film->is_present || (film->is_current && film->thickness == thickness)) {
+    return KM_OK;
+  }
+  KM_TRY(km_film_check_group(context, film, km_basis_group(scft->basis)));
+  const int monomers = scft->mixture->monomers;
+  const int64_t bytes = sizeof(double);
+  film->thickness = thickness;
+  fill_profiles(film, monomers);
+  project_profiles(scft);
+  for (int i = 0; i < monomers * monomers; i++) {
+    film->chi[i] = scft->mixture->chi[i / monomers][i % monomers];
+  }
+  own->mask.excluded = 1 - own->rows[own->imposed.row_of[0] * own->imposed.width + monomers];
+  KM_TRY(km_upload(context, film->device_chi, film->chi, bytes * monomers * monomers));
+  KM_TRY(km_upload(context, own->device_rows, own->rows, bytes * film->rows * own->imposed.width));
+  KM_TRY(km_upload(context, own->device_mask, film->profiles + monomers * film->layers,
+                   bytes * film->layers));
+  film->is_current = true;
+  return KM_OK;
+}
+
+/* Row 0 stays zero, for all functions that vary in the plane of the film. */
+static km_status allocate_rows(km_scft *scft) {
+  km_confinement *own = &scft->confinement;
+  km_film *film = &own->film;
+  const int64_t monomers = scft->mixture->monomers;
+  const int width = 2 * ((int)monomers + 1);
+  int32_t *row_of = NULL;
+  KM_HOST_ARRAY(&own->pool, row_of, scft->modes.count);
+  KM_HOST_ARRAY(&own->pool, film->turns, film->layers);
+  film->rows = 1;
+  for (int64_t index = 0; index < film->layers; index++) {
+    const km_wave_term term = axial_term(scft, index);
+    for (int64_t f = term.function; f <= term.function + has_partner(&term); f++) {
+      row_of[f] = row_of[f] > 0 ? row_of[f] : (int32_t)film->rows++;
+    }
+    const double angle = 2 * KM_PI * (double)index / (double)film->layers;
+    film->turns[index] = (km_complex){cos(angle), -sin(angle)};
+  }
+  KM_HOST_ARRAY(&own->pool, film->profiles, width * film->layers);
+  KM_HOST_ARRAY(&own->pool, film->chi, monomers * monomers);
+  KM_DEVICE_ARRAY(&own->pool, film->device_chi, monomers * monomers);
+  KM_HOST_ARRAY(&own->pool, own->rows, film->rows * width);
+  KM_DEVICE_ARRAY(&own->pool, own->device_rows, film->rows * width);
+  const bool moves = film->options.relaxes;
+  own->imposed = (km_imposed){own->rows, row_of, width, moves ? film->chi : NULL};
+  own->device_imposed =
+      (km_imposed){own->device_rows, NULL, width, moves ? film->device_chi : NULL};
+  KM_UPLOADED_ARRAY(&own->pool, own->device_imposed.row_of, row_of, scft->modes.count);
+  return KM_OK;
+}
+
+static km_status allocate_mask(km_scft *scft, km_pool *temporary) {
+  km_confinement *own = &scft->confinement;
+  const km_orbits *orbits = &scft->space->orbits;
+  int32_t *layer_of = NULL;
+  KM_HOST_ARRAY(temporary, layer_of, orbits->count);
+  for (int32_t orbit = 0; orbit < orbits->count; orbit++) {
+    int32_t index[3];
+    km_unravel(orbits->size, orbits->first == NULL ? orbit : orbits->first[orbit], index);
+    layer_of[orbit] = index[own->film.options.normal];
+  }
+  KM_DEVICE_ARRAY(&own->pool, own->device_mask, own->film.layers);
+  KM_UPLOADED_ARRAY(&own->pool, own->mask.place_of, layer_of, orbits->count);
+  own->mask.values = own->device_mask;
+  return KM_OK;
+}
+
+km_status km_scft_set_film(km_scft *scft, const km_film_options *film) {
+  km_context *context = scft->pool.context;
+  const km_space_options *space = &scft->space->options;
+  if (film == NULL) {
+    km_confinement_clear(scft);
+    return KM_OK;
+  }
+  km_film own;
+  KM_TRY(km_film_describe(context, film, scft->mixture->monomers, space->cell.lattice,
+                          space->mesh.dimension, &own));
+  KM_TRY(km_film_check_cell(context, &own, &space->cell));
+  KM_TRY(km_film_check_group(context, &own, km_basis_group(scft->basis)));
+  own.layers = space->mesh.size[own.options.normal];
+  km_confinement_clear(scft);
+  scft->confinement.film = own;
+  km_pool temporary = {.context = context};
+  km_status status = allocate_rows(scft);
+  status = status == KM_OK ? allocate_mask(scft, &temporary) : status;
+  km_pool_release(&temporary);
+  if (status != KM_OK) {
+    km_confinement_clear(scft);
+  }
+  return status;
+}
