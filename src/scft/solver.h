@@ -63,6 +63,9 @@ static inline int64_t km_solver_vector_bytes(const km_scft *scft) {
 
 void km_solver_forget_solution(km_scft *scft);
 
+/* The stress as an iteration sums it, which is PSCF's way if the options say so. */
+km_status km_solver_get_relaxing_stress(km_scft *scft, double *stress);
+
 /* Puts the derivative of a film's excess free energy in the place of its thickness's stress, given
  * the sums of km_add_wall_terms over all functions. */
 void km_solver_add_wall_stress(const km_scft *scft, const double *sums, double *stress);

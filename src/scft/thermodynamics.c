@@ -37,6 +37,13 @@ km_status km_scft_get_stress(km_scft *scft, double *stress) {
   return KM_OK;
 }
 
+km_status km_solver_get_relaxing_stress(km_scft *scft, double *stress) {
+  const km_stress_form form = scft->options.relaxes_as_pscf ? KM_STRESS_PSCF : KM_STRESS_EXACT;
+  KM_TRY(km_solver_solve(scft, form));
+  km_molecules_stress(scft->level.molecules, scft->totals, form, stress);
+  return KM_OK;
+}
+
 static km_status find_overlaps(km_scft *scft, km_pool *pool) {
   const km_mixture *mixture = scft->mixture;
   double *w = NULL;
@@ -70,8 +77,8 @@ static km_status find_overlaps(km_scft *scft, km_pool *pool) {
   return KM_OK;
 }
 
-static km_status need_overlaps(km_scft *scft, km_stress_form form) {
-  KM_TRY(km_solver_solve(scft, form));
+static km_status need_overlaps(km_scft *scft) {
+  KM_TRY(km_solver_solve(scft, KM_STRESS_NONE));
   km_pool pool = {.context = scft->pool.context};
   const km_status status = scft->has_overlaps ? KM_OK : find_overlaps(scft, &pool);
   km_pool_release(&pool);
@@ -100,7 +107,7 @@ static species_sums sum_species(const km_scft *scft) {
 km_status km_scft_get_quantity(km_scft *scft, km_scft_quantity quantity, double *value) {
   KM_REQUIRE(scft->pool.context, (unsigned)quantity <= KM_SCFT_EXTERNAL,
              "quantity %d is unknown; give a km_scft_quantity", (int)quantity);
-  KM_TRY(need_overlaps(scft, KM_STRESS_NONE));
+  KM_TRY(need_overlaps(scft));
   const species_sums sums = sum_species(scft);
   const double filled = 1 - scft->confinement.mask.excluded;
   const double ideal = sums.potential - sums.molecules - scft->field_energy / filled;
@@ -136,9 +143,8 @@ void km_solver_add_wall_stress(const km_scft *scft, const double *sums, double *
 
 km_status km_scft_get_film_stress(km_scft *scft, double *stress) {
   KM_TRY(km_film_require(scft));
-  const km_stress_form form = scft->options.relaxes_as_pscf ? KM_STRESS_PSCF : KM_STRESS_EXACT;
-  KM_TRY(need_overlaps(scft, form));
-  km_molecules_stress(scft->level.molecules, scft->totals, form, stress);
+  KM_TRY(km_solver_get_relaxing_stress(scft, stress));
+  KM_TRY(need_overlaps(scft));
   km_solver_add_wall_stress(scft, scft->wall_sums, stress);
   return KM_OK;
 }

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "jobs/pscf/job.h"
-#include "scft/confinement/confinement.h"
+#include "scft/solver.h"
 
 /* More than the rounding of a file's values. */
 static const double most_asymmetry = 1e-6;
@@ -119,6 +119,10 @@ km_status km_job_take_confinement(km_job *job) {
   thermo->has_external = job->external.field.values != NULL;
   km_film film;
   KM_TRY(describe_film(job, &film));
+  /* Walls reach the shortest waves of any mesh, so the way that stress is summed shows. */
+  if (film.is_present || job->mask.field.values != NULL) {
+    KM_TRY(km_solver_get_relaxing_stress(job->solver, thermo->stress));
+  }
   if (!film.is_present) {
     return KM_OK;
   }

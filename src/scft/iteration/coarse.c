@@ -11,8 +11,7 @@ static const double least_nanoseconds = 5e5;
 /* Up to about this much CPU work in a step, a GPU takes no less time on a smaller mesh. */
 static const double gpu_idle_nanoseconds = 1.5e6;
 
-/* The mean of b^2 along the chains. */
-static double mean_square_kuhn(const km_mixture *mixture) {
+double km_mean_square_kuhn(const km_mixture *mixture) {
   double sum = 0;
   double length = 0;
   for (int b = 0; b < mixture->block_count - mixture->solvents; b++) {
@@ -54,7 +53,7 @@ static km_status open_space(km_scft *scft, double chi, int64_t spare, km_coarse 
   km_space_options options = fine->options;
   const km_metric metric = km_cell_metric(&options.cell);
   const int64_t needed = km_min(KM_LONG_WAVES, scft->modes.count);
-  const double square = fmax(reach * chi * 6 / mean_square_kuhn(scft->mixture),
+  const double square = fmax(reach * chi * 6 / km_mean_square_kuhn(scft->mixture),
                              1.001 * km_function_square(scft->basis, &metric, needed - 1));
   options.has_edge = false;
   options.mesh = mesh_for(scft, square);

@@ -19,6 +19,9 @@ typedef struct km_coarse {
   double stress_correction[KM_MAX_CELL_PARAMETERS];
 } km_coarse;
 
+/* The mean of b^2 along the chains. */
+double km_mean_square_kuhn(const km_mixture *mixture);
+
 /* For the solver's present state, within `spare` bytes. Close it whatever the status. */
 km_status km_coarse_open(km_scft *scft, int64_t spare, km_coarse *coarse);
 void km_coarse_close(km_coarse *coarse);

@@ -4,6 +4,7 @@
 
 #include "crystal/group.h"
 #include "scft/iteration/equations.h"
+#include "scft/iteration/walls.h"
 
 /* The coarse level cuts the step to this part, which is about as far as it can be trusted. */
 static const double coarse_reduction = 1e-3;
@@ -138,6 +139,15 @@ static km_status run_coarse(km_iteration *iteration, km_coarse *coarse) {
 static km_status run_preconditioned(km_iteration *iteration) {
   km_scft *scft = iteration->scft;
   km_descent *descent = &iteration->descent;
+  /* Later states of a sweep start from earlier ones, which have their walls. */
+  if (scft->confinement.mask.values != NULL && iteration->fresh_count == 0 &&
+      iteration->options.max_iterations > 0) {
+    KM_TRY(km_raise_walls(scft));
+    if (km_mixture_is_canonical(scft->mixture)) {
+      km_equations_fix_gauge(scft);
+    }
+    KM_TRY(km_descent_begin(descent, NULL));
+  }
   if (!iteration->is_reusable && descent->error * coarse_reduction > iteration->options.epsilon) {
     const double start = km_seconds();
     km_coarse coarse;
