@@ -7,9 +7,6 @@
 #include "formats/pscf/simulator.h"
 #include "formats/suggestion.h"
 
-#define UNSUPPORTED(text, what) .name = (text), .type = KM_LABEL_UNSUPPORTED, .feature = (what)
-
-
 static const km_pscf_label polymer_labels[] = {
     {OPTIONAL("type", NAME)}, {REQUIRED("nBlock", INTEGER)}, {REQUIRED("blocks", LIST)},
     {OPTIONAL("phi", REAL)},  {OPTIONAL("mu", REAL)},        {0},

@@ -8,6 +8,8 @@
 
 /* The coarse level cuts the step to this part, which is about as far as it can be trusted. */
 static const double coarse_reduction = 1e-3;
+/* A film's thickness moves once the error of the start has fallen to this part. */
+static const double wall_reduction = 1e-4;
 /* A field whose amplitude has fallen to this part of the start's has melted. */
 static const double melted_part = 0.01;
 /* A stall below this error comes from rounding or from the mesh, not from the start. */
@@ -136,17 +138,35 @@ static km_status run_coarse(km_iteration *iteration, km_coarse *coarse) {
   return km_descent_run(descent, goal);
 }
 
+/* The force on a film's walls comes from the pressure inside them, and means nothing until that has
+ * settled. So a free thickness waits. */
+static km_status settle_walls(km_iteration *iteration) {
+  km_scft *scft = iteration->scft;
+  km_descent *descent = &iteration->descent;
+  const km_film *film = &scft->confinement.film;
+  const km_goal goal = {descent->error * wall_reduction, iteration->options.max_iterations,
+                        FINE_PATIENCE, &iteration->count};
+  KM_TRY(km_raise_walls(scft));
+  if (km_mixture_is_canonical(scft->mixture)) {
+    km_equations_fix_gauge(scft);
+  }
+  if (film->is_present && iteration->options.flexible[film->parameter]) {
+    descent->holds_walls = true;
+    KM_TRY(km_descent_begin(descent, NULL));
+    KM_TRY(km_descent_run(descent, goal));
+    descent->holds_walls = false;
+    km_anderson_forget(&descent->anderson, 0);
+  }
+  return km_descent_begin(descent, NULL);
+}
+
 static km_status run_preconditioned(km_iteration *iteration) {
   km_scft *scft = iteration->scft;
   km_descent *descent = &iteration->descent;
   /* Later states of a sweep start from earlier ones, which have their walls. */
   if (scft->confinement.mask.values != NULL && iteration->fresh_count == 0 &&
       iteration->options.max_iterations > 0) {
-    KM_TRY(km_raise_walls(scft));
-    if (km_mixture_is_canonical(scft->mixture)) {
-      km_equations_fix_gauge(scft);
-    }
-    KM_TRY(km_descent_begin(descent, NULL));
+    KM_TRY(settle_walls(iteration));
   }
   if (!iteration->is_reusable && descent->error * coarse_reduction > iteration->options.epsilon) {
     const double start = km_seconds();

@@ -107,6 +107,7 @@ static void measure_cell(km_descent *descent, const km_molecules *molecules, con
                       descent->coarse != NULL ? KM_STRESS_EXACT : descent->form, stress);
   if (descent->scft->confinement.imposed.chi != NULL) {
     km_solver_add_wall_stress(descent->scft, sums, stress);
+    stress[descent->scft->confinement.film.parameter] *= !descent->holds_walls;
   }
   for (int i = 0; i < preconditioner->cell_count; i++) {
     const int p = preconditioner->parameters[i];
