@@ -110,7 +110,7 @@ static void phases_follow_sine_and_cosine(void **state) {
   uint64_t seed = 4;
   for (int trial = -8; trial < 20000; trial++) {
     const double turns = trial <= 8 ? trial / 8.0 : 100 * test_random(&seed);
-    const km_complex phase = km_phase(turns);
+    const km_complex phase = km_phase_factor(turns);
     assert_near(phase.re, (double)cosl(2 * PI_LONG * turns), 2e-15);
     assert_near(phase.im, (double)sinl(2 * PI_LONG * turns), 2e-15);
   }

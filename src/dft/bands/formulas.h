@@ -147,7 +147,7 @@ KM_INLINE km_complex km_atom_phase(const km_waves *waves, const km_family *famil
                                    int64_t wave) {
   double fractions[3];
   km_wave_fractions(waves, wave, fractions);
-  return km_phase(-km_dot3(fractions, family->positions + 3 * atom));
+  return km_phase_factor(-km_dot3(fractions, family->positions + 3 * atom));
 }
 
 /* (-i)^l */

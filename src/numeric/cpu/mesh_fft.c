@@ -113,8 +113,8 @@ static km_status execute(km_context *context, const km_axis axes[3], bool forwar
                          void *output) {
   const int64_t half = axes[2].size / 2 + 1;
   const int64_t rows = (int64_t)axes[0].size * axes[1].size;
-  const int64_t points = rows * axes[2].size;
-#pragma omp parallel num_threads(points < THREADED_POINTS ? 1 : context->threads)
+
+#pragma omp parallel num_threads(rows *axes[2].size < THREADED_POINTS ? 1 : context->threads)
   {
     _Alignas(64) km_point tile[KM_CPU_TILE_BYTES / sizeof(km_point)];
     if (!forward) {

@@ -187,12 +187,12 @@ KM_SPECIALISED void km_expand_wave(const km_expansion *expansion, const km_term 
  * (even - i odd) exp(-i G.t). `turns` is G.t / 2 pi. */
 KM_INLINE km_complex km_atom_density(double even, double odd, double turns) {
   const km_complex sums = {even, odd};
-  return km_conjugate(km_complex_product(sums, km_phase(turns)));
+  return km_conjugate(km_complex_product(sums, km_phase_factor(turns)));
 }
 
 /* The adjoint: what multiplies the even channels (re) and the odd ones (im) in an atom's sums. */
 KM_INLINE km_complex km_atom_potential(km_complex potential, double turns) {
-  return km_conjugate(km_complex_product(potential, km_phase(turns)));
+  return km_conjugate(km_complex_product(potential, km_phase_factor(turns)));
 }
 
 /* Adds the batch's part of Q_p to *re and re[leading]; the first batch sets them. */

@@ -14,7 +14,7 @@ KM_INLINE double km_load_turns(const void *angles, int64_t point, int axis, bool
 
 /* exp(2 pi i turns), from Taylor's series within an eighth of a turn of the nearest quarter. Unlike
  * sincos it has no branch, so compilers make vector code of it. */
-KM_INLINE km_complex km_phase(double turns) {
+KM_INLINE km_complex km_phase_factor(double turns) {
   const double quarters = 4 * turns;
   const double whole = rint(quarters);
   const double x = (KM_PI / 2) * (quarters - whole);

@@ -34,7 +34,7 @@ static void fit_step(km_window *window, int point, long double beta) {
   long double nodes[KM_MAX_WINDOW_TERMS] = {0};
   long double values[KM_MAX_WINDOW_TERMS] = {0};
   for (int i = 0; i < terms; i++) {
-    nodes[i] = km_phase((i + 0.5) / (2 * terms)).re;
+    nodes[i] = km_phase_factor((i + 0.5) / (2 * terms)).re;
     const long double z = (2 * point + 1 - width - nodes[i]) / width;
     values[i] = bessel_i0_of_root(beta * beta * (1 - z * z)) / peak;
   }
@@ -72,12 +72,12 @@ static double measure(km_window *window, double values[SAMPLES + 1][KM_WINDOW_ST
                       int frequency) {
   const km_euler_grid *grid = &window->grid;
   const double turns = (double)frequency / grid->size;
-  const km_complex step = km_phase(turns);
+  const km_complex step = km_phase_factor(turns);
   km_complex gains[SAMPLES + 1];
   double least = INFINITY;
   double most = 0;
   for (int sample = 0; sample <= SAMPLES; sample++) {
-    km_complex phase = km_phase(turns * (1 - grid->width / 2.0 - (double)sample / SAMPLES));
+    km_complex phase = km_phase_factor(turns * (1 - grid->width / 2.0 - (double)sample / SAMPLES));
     gains[sample] = (km_complex){0, 0};
     for (int point = 0; point < grid->width; point++) {
       gains[sample].re += values[sample][point] * phase.re;
@@ -161,7 +161,7 @@ void km_window_waves(const km_window *window, int degree, double *waves) {
     for (int row = 0; row < grid->rows; row++) {
       /* Whole turns are taken out exactly, in half steps. */
       const int64_t halves = km_wrap(frequency * (2 * row + 2 - grid->width), 2L * grid->size);
-      const km_complex phase = km_phase((double)halves / (2 * grid->size));
+      const km_complex phase = km_phase_factor((double)halves / (2 * grid->size));
       waves[2 * frequency * grid->rows + row] = phase.re / window->gains[frequency];
       waves[(2 * frequency + 1) * grid->rows + row] = phase.im / window->gains[frequency];
     }

@@ -24,9 +24,9 @@ static void to_quaternions(int count, const double *angles, block *q) {
   }
 #pragma omp simd
   for (int i = 0; i < BLOCK; i++) {
-    const km_complex sum = km_phase(turns[0][i]);
-    const km_complex tilt = km_phase(turns[1][i]);
-    const km_complex difference = km_phase(turns[2][i]);
+    const km_complex sum = km_phase_factor(turns[0][i]);
+    const km_complex tilt = km_phase_factor(turns[1][i]);
+    const km_complex difference = km_phase_factor(turns[2][i]);
     q->parts[0][i] = tilt.re * sum.re;
     q->parts[1][i] = tilt.im * difference.re;
     q->parts[2][i] = tilt.im * difference.im;

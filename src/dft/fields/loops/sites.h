@@ -44,8 +44,8 @@ KM_INLINE km_complex km_structure_factor(const km_site_form *form, int64_t wave)
   for (int64_t atom = 0; atom < atoms; atom++) {
     const double turns =
         first * sites[atom] + second * sites[atoms + atom] + third * sites[2 * atoms + atom];
-    re += sites[3 * atoms + atom] * km_phase(turns).re;
-    im -= sites[3 * atoms + atom] * km_phase(turns).im;
+    re += sites[3 * atoms + atom] * km_phase_factor(turns).re;
+    im -= sites[3 * atoms + atom] * km_phase_factor(turns).im;
   }
   const km_complex factor = {re, im};
   return factor;
@@ -121,7 +121,7 @@ KM_INLINE void km_site_pull_at(const km_site_pull_loop *loop, int64_t index) {
   for (int64_t wave = start; wave < end; wave++) {
     const double turns = miller[3 * wave] * x + miller[3 * wave + 1] * y + miller[3 * wave + 2] * z;
     const double pull =
-        product[wave].re * km_phase(turns).im + product[wave].im * km_phase(turns).re;
+        product[wave].re * km_phase_factor(turns).im + product[wave].im * km_phase_factor(turns).re;
     first += pull * miller[3 * wave];
     second += pull * miller[3 * wave + 1];
     third += pull * miller[3 * wave + 2];

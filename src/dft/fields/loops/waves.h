@@ -148,7 +148,8 @@ KM_INLINE void km_symmetrize_at(const km_symmetrize_loop *loop, int64_t wave) {
     if (operation->translates) {
       const double *shift = operation->translation;
       value = km_complex_product(
-          value, km_phase(-(miller[0] * shift[0] + miller[1] * shift[1] + miller[2] * shift[2])));
+          value,
+          km_phase_factor(-(miller[0] * shift[0] + miller[1] * shift[1] + miller[2] * shift[2])));
     }
     sum = km_field_plus(sum, 1, value);
   }

@@ -27,7 +27,7 @@ static void tabulate_axis(int extent, int count, const double *turns, const doub
   double steps[2][KM_DIRECT_BLOCK];
   double latest[2][KM_DIRECT_BLOCK];
   for (int i = 0; i < count; i++) {
-    const km_complex step = km_phase(turns[i]);
+    const km_complex step = km_phase_factor(turns[i]);
     steps[0][i] = step.re;
     steps[1][i] = step.im;
     latest[0][i] = weights == NULL ? 1 : weights[i];

@@ -14,7 +14,7 @@ enum {
 template <typename Real>
 static __device__ inline void tile_waves(double turns, int frequency, double weight,
                                          km_pair<Real> waves[TILE]) {
-  const km_complex step = km_phase(turns);
+  const km_complex step = km_phase_factor(turns);
   km_complex wave = {weight, 0};
   km_complex square = step;
 #pragma unroll 1
