@@ -20,6 +20,10 @@ typedef struct km_pscf_options {
   /* Gets each warning, as "file:line: what is odd; what to do" with no line end. May be NULL. */
   void (*on_warning)(void *user, const char *message);
   void *user;
+  /* Where SIMULATE keeps its checkpoint; NULL (default) for the output prefix, the parameter file's
+   * name and ".checkpoint". A run resumes from it if it is there, and deletes it when done. */
+  const char *checkpoint_path;
+  double checkpoint_seconds; /* between checkpoints; default 600 */
 } km_pscf_options;
 
 KM_API void km_pscf_options_fill(km_pscf_options *options, size_t size);
@@ -31,7 +35,7 @@ KM_API bool km_pscf_is_radial(const char *param_path);
 
 /* Checks both files whole, then runs the commands up to the first that fails. Once the check has
  * passed, the JSON result is written whatever follows. After KM_ERROR_CONVERGENCE or KM_CANCELLED
- * the message names the file that holds the best field so far. */
+ * the message names the file that holds the best field so far, or the checkpoint. */
 KM_API km_status km_pscf_run(km_context *context, const char *param_path, const char *command_path,
                              const km_pscf_options *options);
 

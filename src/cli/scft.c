@@ -18,7 +18,9 @@ static const char help[] =
     "  --precision single|double  of the propagators (default double)\n"
     "  --memory SIZE              the most for the solver to hold, such as 16GB\n"
     "  --plain-mixing             iterate by plain Anderson mixing, as PSCF does\n"
-    "  --exact-stress             relax cells by the exact stress, not by PSCF's sum\n";
+    "  --exact-stress             relax cells by the exact stress, not by PSCF's sum\n"
+    "  --checkpoint FILE          where SIMULATE saves and resumes (default: PARAM.checkpoint)\n"
+    "  --checkpoint-every S       the seconds between checkpoints (default 600)\n";
 
 static const char examples[] =
     "\nExamples:\n"
@@ -29,7 +31,9 @@ enum {
   FLAG_PRECISION = FLAG_OWN,
   FLAG_MEMORY,
   FLAG_PLAIN_MIXING,
-  FLAG_EXACT_STRESS
+  FLAG_EXACT_STRESS,
+  FLAG_CHECKPOINT,
+  FLAG_CHECKPOINT_EVERY
 };
 
 static const struct option long_flags[] = {
@@ -39,11 +43,14 @@ static const struct option long_flags[] = {
     {"memory", required_argument, NULL, FLAG_MEMORY},
     {"plain-mixing", no_argument, NULL, FLAG_PLAIN_MIXING},
     {"exact-stress", no_argument, NULL, FLAG_EXACT_STRESS},
+    {"checkpoint", required_argument, NULL, FLAG_CHECKPOINT},
+    {"checkpoint-every", required_argument, NULL, FLAG_CHECKPOINT_EVERY},
     {0},
 };
 
 typedef struct scft_call {
   const char *param_path, *command_path;
+  const char *checkpoint_flag; /* the last that was given, or NULL */
   km_pscf_options options;
   phase_call phase;
   job_flags job;
@@ -82,6 +89,13 @@ static bool take_flag(int code, scft_call *call) {
   case FLAG_EXACT_STRESS:
     options->exact_stress = true;
     return true;
+  case FLAG_CHECKPOINT:
+    call->checkpoint_flag = "--checkpoint";
+    options->checkpoint_path = optarg;
+    return true;
+  case FLAG_CHECKPOINT_EVERY:
+    call->checkpoint_flag = "--checkpoint-every";
+    return parse_positive(call->checkpoint_flag, optarg, &options->checkpoint_seconds);
   case FLAG_PLAIN_MIXING:
     options->accelerate = false;
     return true;
@@ -114,7 +128,7 @@ static int run_without_commands(scft_call *call) {
                        : options->echo                 ? "-e"
                        : options->input_prefix != NULL ? "-i"
                        : !options->accelerate          ? "--plain-mixing"
-                                                       : NULL;
+                                                       : call->checkpoint_flag;
   if (misfit != NULL) {
     complain("%s goes with a command file, and flags such as --phase with none; leave out one or "
              "the other",

@@ -7,3 +7,6 @@ km_sources(pscf/check.c pscf/convert.c pscf/files.c pscf/output.c pscf/reshape.c
 add_subdirectory(espresso)
 km_sources(field.c)
 add_subdirectory(texture)
+km_sources(pscf/simulate.c pscf/simulation_check.c pscf/simulation_checkpoint.c
+  pscf/simulation_report.c pscf/simulation_state.c pscf/analyzers/analyzers.c
+  pscf/analyzers/growing.c pscf/analyzers/summary.c)

@@ -125,7 +125,7 @@ static void mistakes_in_commands(void **state) {
       {"FINISH", "SET_UNIT_CELL cubic 2", "command:4: the lattice is 'cubic', but lamellar"},
       {"FINISH", "SET_UNIT_CELL lamellar -2", "command:4: "},
       {"FINISH", "EXPAND_RGRID_DIMENSION a out/b 3 100000 100000", "command:4: "},
-      {"FINISH", "SIMULATE 10", "command:4: SIMULATE is a command for a field-theoretic"},
+      {"FINISH", "SIMULATE 10", "command:4: SIMULATE needs a simulator"},
       {"READ_W_BASIS w.bf", "", "command:2: ITERATE needs a field"},
       {"READ_W_BASIS w.bf", "WRITE_STARS out/s", "command:1: WRITE_STARS needs a unit cell"},
       {"READ_W_BASIS", "READ_W_RGRID", "command:2: AmIteratorBasis keeps the symmetry P_-1"},

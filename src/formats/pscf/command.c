@@ -15,13 +15,6 @@ static const struct {
   const char *name, *arguments;
 } syntax[KM_COMMAND_COUNT] = {KM_PSCF_COMMANDS(SYNTAX)};
 
-static const struct {
-  const char *feature;
-  const char *names[16];
-} unsupported[] = {
-    {"a field-theoretic simulation", {"COMPRESS", "SIMULATE", "ANALYZE", "ANALYZE_TRAJECTORY"}},
-};
-
 /* KM_COMMAND_COUNT if the word is no command. */
 static km_pscf_command_kind find_command(km_word word) {
   km_pscf_command_kind kind = 0;
@@ -39,16 +32,6 @@ static km_status refuse_command(const km_text *text, km_word word, const km_pscf
   km_suggestion nearest = {.word = word};
   for (int kind = 0; kind < KM_COMMAND_COUNT; kind++) {
     km_suggest(&nearest, syntax[kind].name);
-  }
-  for (size_t row = 0; row < sizeof unsupported / sizeof *unsupported; row++) {
-    for (const char *const *name = unsupported[row].names; *name != NULL; name++) {
-      if (km_word_is(word, *name)) {
-        return KM_FAIL_AT(text->context, text->path, word.line, KM_ERROR_UNSUPPORTED,
-                          "%s is a command for %s, which kmatter does not support; run this input "
-                          "with PSCF",
-                          *name, unsupported[row].feature);
-      }
-    }
   }
   return KM_FAIL_AT(text->context, text->path, word.line, KM_ERROR_INPUT,
                     "'%s' is no command; the nearest is %s", km_word_show(word).text, nearest.name);
@@ -113,6 +96,28 @@ static km_status read_new_axes(const km_pscf_param *param, km_text *text, km_mes
   return read_counts(text, old, "the size of a new axis", counts);
 }
 
+static km_status read_frames(km_pscf_script *script, km_pscf_command *command) {
+  km_text *text = &script->text;
+  KM_TRY(km_text_integer(text, "the first frame", 0, INT_MAX, &command->first_frame));
+  KM_TRY(
+      km_text_integer(text, "the last frame", command->first_frame, INT_MAX, &command->last_frame));
+  const km_word reader = km_text_word(text);
+  command->reader =
+      km_word_is(reader, "TrajectoryReader") ? "TrajectoryReader" : "RGridTrajectoryReader";
+  KM_REQUIRE_AT(text, reader.line, km_word_is(reader, command->reader),
+                "'%s' is no reader; put RGridTrajectoryReader before the trajectory's name",
+                km_word_show(reader).text);
+  const km_word name = km_text_name(text);
+  KM_REQUIRE_AT(text, reader.line,
+                name.length > 0 &&
+                    (name.line == reader.line || find_command(name) == KM_COMMAND_COUNT),
+                "%s lacks the name of a trajectory; give it after the reader", command->name);
+  char *path = NULL;
+  KM_HOST_ARRAY(&script->pool, path, name.length + 1L);
+  command->trajectory = memcpy(path, name.start, (size_t)name.length);
+  return KM_OK;
+}
+
 static km_status read_argument(const km_pscf_param *param, km_pscf_script *script, char letter,
                                km_pscf_command *command) {
   km_text *text = &script->text;
@@ -133,6 +138,10 @@ static km_status read_argument(const km_pscf_param *param, km_pscf_script *scrip
     return read_propagator(param, text, &command->propagator);
   case 's':
     return km_text_integer(text, "the slice", 0, KM_MAX_CONTOUR_STEPS + 1, &command->slice);
+  case 't':
+    return km_text_integer(text, "the number of steps", 0, INT64_MAX, &command->steps);
+  case 'f':
+    return read_frames(script, command);
   case 'x':
     return km_text_real(text, "the factor", &command->number);
   case 'e':
@@ -196,6 +205,11 @@ static void echo_argument(FILE *stream, int dimension, char letter,
     km_print(stream, "%21s%" PRId64 "\n", "segment ID  ", command->slice);
   } else if (letter == 'x' || letter == 'e') {
     km_print(stream, " %20.7e\n", command->number);
+  } else if (letter == 't') {
+    km_print(stream, "   %" PRId64 "\n", command->steps);
+  } else if (letter == 'f') {
+    km_print(stream, "   %" PRId64 "   %" PRId64 "\n %20s\n %20s\n", command->first_frame,
+             command->last_frame, command->reader, command->trajectory);
   } else if (letter == 'c') {
     km_print(stream, "   %s", km_lattice_name(command->cell.lattice));
     for (int index = 0; index < km_lattice_parameter_count(command->cell.lattice); index++) {

@@ -6,7 +6,8 @@
 
 /* Each command with its arguments, a letter each: i a file to read, o a file to write, a the start
  * of the names of files to write, q a polymer, block and direction, s a slice, x a factor, e a
- * tolerance, c a cell, d a dimension with the sizes of the new axes, n a count for each axis. */
+ * tolerance, c a cell, d a dimension with the sizes of the new axes, n a count for each axis, t a
+ * number of steps, f a range of frames with a reader and a trajectory. */
 /* pscf_1d's own come first: V is a polymer and a vertex, P a number of points, E a number of added
  * points, and H a mode of comparison. */
 #define KM_PSCF_COMMANDS(X)                                                                        \
@@ -33,6 +34,10 @@
   X(COMPUTE, "")                                                                                   \
   X(ITERATE, "")                                                                                   \
   X(SWEEP, "")                                                                                     \
+  X(COMPRESS, "")                                                                                  \
+  X(SIMULATE, "t")                                                                                 \
+  X(ANALYZE, "f")                                                                                  \
+  X(ANALYZE_TRAJECTORY, "f")                                                                       \
   X(WRITE_PARAM, "o")                                                                              \
   X(WRITE_THERMO, "o")                                                                             \
   X(WRITE_STRESS, "o")                                                                             \
@@ -90,6 +95,9 @@ typedef struct km_pscf_command {
   double number;
   km_cell cell;
   km_mesh counts; /* for d, the sizes of the new axes at their places; for n, the counts */
+  int64_t steps;
+  int64_t first_frame, last_frame;
+  const char *reader, *trajectory; /* as in PSCF, that path takes no prefix */
   struct km_pscf_command *next;
 } km_pscf_command;
 

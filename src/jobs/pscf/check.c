@@ -1,6 +1,7 @@
 /* A dry run of the command file, so that no mistake waits behind an hour of work. */
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,7 +13,9 @@
 #include "scft/radial/solver.h"
 
 enum {
-  SOLVES_TO_CONVERGE = 40
+  SOLVES_TO_CONVERGE = 40,
+  SOLVES_TO_STEP = 4,
+  FRAMES_OF_A_TRAJECTORY = 100
 };
 
 /* What the commands so far will have left behind. */
@@ -212,6 +215,12 @@ static km_status check_arguments(const outlook *ahead, const km_pscf_command *co
   return KM_OK;
 }
 
+static double count_simulation_solves(const km_pscf_command *command) {
+  const double frames = (double)(command->last_frame - command->first_frame + 1);
+  return command->trajectory != NULL ? fmin(frames, FRAMES_OF_A_TRAJECTORY)
+                                     : SOLVES_TO_CONVERGE + SOLVES_TO_STEP * (double)command->steps;
+}
+
 static void look_past(outlook *ahead, const km_pscf_command *command) {
   const km_job *job = ahead->job;
   const km_pscf_command_kind kind = command->kind;
@@ -221,7 +230,14 @@ static void look_past(outlook *ahead, const km_pscf_command *command) {
     ahead->has_field = true;
     ahead->is_symmetric = kind == KM_COMMAND_READ_W_BASIS;
   }
-  const double solves = kind == KM_COMMAND_COMPUTE   ? 1
+  const bool simulates = km_job_actions[kind].needs & KM_NEEDS_SIMULATOR;
+  if (simulates) {
+    ahead->has_cell = true;
+    ahead->has_field = true;
+    ahead->is_symmetric = false;
+  }
+  const double solves = simulates                    ? count_simulation_solves(command)
+                        : kind == KM_COMMAND_COMPUTE ? 1
                         : kind == KM_COMMAND_ITERATE ? SOLVES_TO_CONVERGE
                         : kind == KM_COMMAND_SWEEP
                             ? SOLVES_TO_CONVERGE * (job->param.sweep.options.steps + 1.0)
@@ -257,6 +273,9 @@ static km_status check_commands(outlook *ahead) {
     KM_TRY(km_locate(job->context, path, command->line, check_output(job, command)));
     if (command->kind == KM_COMMAND_SWEEP) {
       KM_TRY(check_sweep(ahead));
+    }
+    if (km_job_actions[command->kind].needs & KM_NEEDS_SIMULATOR) {
+      KM_TRY(km_job_check_simulation(ahead->job, command, ahead->mixture));
     }
     look_past(ahead, command);
   }

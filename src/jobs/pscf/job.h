@@ -17,6 +17,17 @@ typedef struct km_job_imposed {
   bool is_in_solver;
 } km_job_imposed;
 
+typedef struct km_job_checkpoint {
+  char path[PATH_MAX]; /* empty if the run has no SIMULATE */
+  uint64_t identity;   /* of the job */
+  bool exists;
+  double time; /* of the last one, or of the run's start */
+  /* Of a checkpoint that the run resumes from: */
+  const km_pscf_command *command;
+  FILE *stream;
+  int64_t bytes; /* before the checksum */
+} km_job_checkpoint;
+
 typedef struct km_job {
   km_context *context;
   km_pscf_options options;
@@ -42,6 +53,10 @@ typedef struct km_job {
   km_radial *radial; /* takes the place of all those if the input is one of pscf_1d */
   km_job_imposed external, mask;
 
+  km_fts *simulator; /* has the field only within a command */
+  bool has_crystal;
+  km_job_checkpoint checkpoint;
+
   km_pscf_thermo thermo;
   km_pscf_timers retired; /* the work of earlier solvers, and all iterations */
   km_pscf_timers cleared; /* the totals at CLEAR_TIMERS */
@@ -58,6 +73,7 @@ enum {
   KM_NEEDS_SYMMETRY = 8,
   KM_NEEDS_ITERATOR = 16,
   KM_NEEDS_SWEEP = 32,
+  KM_NEEDS_SIMULATOR = 1024,
   KM_NEEDS_MONOMERS = 64 /* a column for each monomer in the file that it reads */
 };
 
@@ -80,6 +96,8 @@ km_status km_job_check(km_job *job, double *seconds);
 km_status km_job_note_cell(km_job *job, const km_cell *cell);
 km_status km_job_need_basis(km_job *job);
 km_status km_job_need_solver(km_job *job);
+/* Destroys the solver, and keeps the count of its work. */
+void km_job_retire_solver(km_job *job);
 /* Whether the basis can hold every field, the group being the identity alone. */
 bool km_job_has_full_basis(const km_job *job);
 /* Takes the solver's thermodynamics, cell and swept parameters into the job. */
@@ -117,7 +135,17 @@ km_iterate_options km_job_iterate_options(km_job *job);
 /* The folder where the converged field would have gone or, failing that, the output prefix. */
 km_status km_job_find_output_folder(const km_job *job, const km_pscf_command *command,
                                     char start[PATH_MAX]);
+/* Writes w under a name that starts with `start` and that no file has yet. */
+km_status km_job_save_unconverged(km_job *job, const char *start, char path[PATH_MAX]);
 km_job_command km_job_compute, km_job_iterate, km_job_sweep;
+
+/* simulate.c, simulation_check.c and simulation_checkpoint.c */
+km_job_command km_job_compress, km_job_simulate, km_job_analyze;
+km_status km_job_check_simulation(km_job *job, const km_pscf_command *command, km_mixture *mixture);
+/* After the check: refuses a checkpoint that is not this job's, and notes where to resume. */
+km_status km_job_find_checkpoint(km_job *job);
+/* Deletes the checkpoint of a run that ended with KM_OK, and returns the run's status. */
+km_status km_job_end_checkpoint(km_job *job, km_status status);
 
 /* output.c */
 km_status km_job_save_w(km_job *job, const char *path, km_pscf_format format);

@@ -10,7 +10,8 @@
 #include "jobs/pscf/job.h"
 #include "jobs/radial/radial.h"
 
-static const km_pscf_options default_options = {.size = sizeof default_options, .accelerate = true};
+static const km_pscf_options default_options = {
+    .size = sizeof default_options, .accelerate = true, .checkpoint_seconds = 600};
 
 enum {
   GROUP = KM_NEEDS_GROUP,
@@ -43,6 +44,10 @@ const km_job_action km_job_actions[KM_COMMAND_COUNT] = {
     [KM_COMMAND_COMPUTE] = {km_job_compute, .needs = FIELD},
     [KM_COMMAND_ITERATE] = {km_job_iterate, .needs = FIELD | KM_NEEDS_ITERATOR},
     [KM_COMMAND_SWEEP] = {km_job_sweep, .needs = FIELD | KM_NEEDS_ITERATOR | KM_NEEDS_SWEEP},
+    [KM_COMMAND_COMPRESS] = {km_job_compress, .needs = FIELD | KM_NEEDS_SIMULATOR},
+    [KM_COMMAND_SIMULATE] = {km_job_simulate, .needs = FIELD | KM_NEEDS_SIMULATOR},
+    [KM_COMMAND_ANALYZE] = {km_job_analyze, .needs = KM_NEEDS_SIMULATOR},
+    [KM_COMMAND_ANALYZE_TRAJECTORY] = {km_job_analyze, .needs = KM_NEEDS_SIMULATOR},
     [KM_COMMAND_WRITE_PARAM] = {.run = km_job_write_param},
     [KM_COMMAND_WRITE_THERMO] = {km_job_write_state, .needs = FIELD},
     [KM_COMMAND_WRITE_STRESS] = {km_job_write_state, .needs = FIELD},
@@ -158,8 +163,11 @@ static km_status run_command(km_job *job, const km_pscf_command *command, int64_
 static km_status run_commands(km_job *job) {
   km_status status = KM_OK;
   int64_t done = 0;
-  for (const km_pscf_command *command = job->script.first; command != NULL && status == KM_OK;
-       command = command->next) {
+  const km_pscf_command *command = job->script.first;
+  for (; job->checkpoint.command != NULL && command != job->checkpoint.command; done++) {
+    command = command->next;
+  }
+  for (; command != NULL && status == KM_OK; command = command->next) {
     status = run_command(job, command, done++);
     km_pool_release(&job->scratch);
   }
@@ -172,6 +180,7 @@ static km_status run_job(km_job *job, const char *param_path, const char *comman
   double seconds = 0;
   KM_TRY(read_files(job, param_path, command_path));
   KM_TRY(km_job_check(job, &seconds));
+  KM_TRY(km_job_find_checkpoint(job));
   km_context_choose_device(job->context, seconds / job->context->threads);
   KM_TRY(start(job));
   return km_job_write_result(job, run_commands(job));
@@ -179,6 +188,7 @@ static km_status run_job(km_job *job, const char *param_path, const char *comman
 
 static void release(km_job *job) {
   json_decref(job->result);
+  km_fts_destroy(job->simulator);
   km_scft_destroy(job->solver);
   km_radial_destroy(job->radial);
   km_basis_destroy(job->basis);
@@ -215,7 +225,7 @@ km_status km_pscf_run(km_context *context, const char *param_path, const char *c
   KM_TRY(km_options_read(context, options, &job.options, sizeof job.options));
   KM_REQUIRE(context, param_path != NULL && command_path != NULL,
              "a path is NULL; give both a parameter file and a command file");
-  const km_status status = run_job(&job, param_path, command_path);
+  const km_status status = km_job_end_checkpoint(&job, run_job(&job, param_path, command_path));
   release(&job);
   return status;
 }

@@ -48,14 +48,12 @@ static km_status finish_iteration(km_job *job, bool converged) {
   return KM_OK;
 }
 
-/* Writes w under a name that starts with `start` and that no file has yet. */
-static km_status save_unconverged(km_job *job, const char *start, char path[PATH_MAX]) {
+km_status km_job_save_unconverged(km_job *job, const char *start, char path[PATH_MAX]) {
   const char *ending = job->is_symmetric ? "bf" : "rf";
   KM_TRY(km_job_format_path(job, path, "%sunconverged_w.%s", start, ending));
   for (int number = 2; access(path, F_OK) == 0; number++) {
     KM_TRY(km_job_format_path(job, path, "%sunconverged_%d_w.%s", start, number, ending));
   }
-  job->cell = km_scft_cell(job->solver);
   KM_TRY(km_job_save_w(job, path, job->is_symmetric ? KM_PSCF_BASIS : KM_PSCF_RGRID));
   return km_job_record(job, "unconverged_field", km_json_text(path));
 }
@@ -69,7 +67,8 @@ static km_status keep_best(km_job *job, const char *start, km_status status) {
   char cause[sizeof context->message];
   char path[PATH_MAX];
   memcpy(cause, context->message, sizeof cause);
-  if (save_unconverged(job, start, path) != KM_OK) {
+  job->cell = km_scft_cell(job->solver);
+  if (km_job_save_unconverged(job, start, path) != KM_OK) {
     return KM_FAIL(context, status, "%s. The best field so far is lost: %s", cause,
                    context->message);
   }

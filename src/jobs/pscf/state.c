@@ -64,7 +64,7 @@ double km_job_statistic(const km_job *job, km_scft_statistic statistic) {
                              : km_scft_statistic_value(job->solver, statistic);
 }
 
-km_pscf_timers km_job_totals(const km_job *job) {
+static km_pscf_timers solver_totals(const km_job *job) {
   km_pscf_timers totals = job->retired;
   if (job->solver != NULL || job->radial != NULL) {
     totals.seconds += km_job_statistic(job, KM_SCFT_SECONDS);
@@ -74,6 +74,25 @@ km_pscf_timers km_job_totals(const km_job *job) {
     totals.coarse_solves += (int64_t)km_job_statistic(job, KM_SCFT_COARSE_SOLVES);
   }
   return totals;
+}
+
+km_pscf_timers km_job_totals(const km_job *job) {
+  km_pscf_timers totals = solver_totals(job);
+  if (job->simulator != NULL) {
+    const double seconds = km_fts_statistic_value(job->simulator, KM_FTS_SECONDS);
+    const int64_t solves = (int64_t)km_fts_statistic_value(job->simulator, KM_FTS_SOLVES);
+    totals.seconds += seconds;
+    totals.solve_seconds += seconds;
+    totals.solves += solves;
+    totals.iterations += solves;
+  }
+  return totals;
+}
+
+void km_job_retire_solver(km_job *job) {
+  job->retired = solver_totals(job);
+  km_scft_destroy(job->solver);
+  job->solver = NULL;
 }
 
 km_status km_job_take_state(km_job *job) {
@@ -111,9 +130,7 @@ km_status km_job_read_w(km_job *job, const km_pscf_command *command) {
   KM_TRY(km_job_read_input(job, command, 0, &job->w_pool, &job->w));
   const bool is_symmetric = job->w.format == KM_PSCF_BASIS;
   if (is_symmetric != job->is_symmetric) {
-    job->retired = km_job_totals(job);
-    km_scft_destroy(job->solver);
-    job->solver = NULL;
+    km_job_retire_solver(job);
     job->is_symmetric = is_symmetric;
   }
   return use_cell(job, &job->w.cell);

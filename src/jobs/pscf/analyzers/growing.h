@@ -1,0 +1,27 @@
+/* A file that grows record by record under its own name, so that it can be watched, costs time in
+ * proportion to its size, and holds whole records whatever becomes of the run. */
+#ifndef KM_JOBS_PSCF_ANALYZERS_GROWING_H
+#define KM_JOBS_PSCF_ANALYZERS_GROWING_H
+
+#include "core/file.h"
+
+typedef struct km_growing_file {
+  km_output output; /* write to its stream, which is NULL while the file is closed */
+  bool is_regular;
+  int64_t length; /* of the whole records */
+} km_growing_file;
+
+/* Starts a new file if `file->length` is 0. Otherwise goes on after that many bytes, and drops any
+ * that follow. `path` must outlive the file. */
+km_status km_growing_open(km_context *context, const char *path, km_growing_file *file);
+
+/* Ends a record. If it could not be written whole, it is taken back and the file is closed. */
+km_status km_growing_commit(km_growing_file *file);
+
+/* Waits until the records are on the disk. */
+km_status km_growing_sync(km_growing_file *file);
+
+/* Returns `status`, unless that is KM_OK and closing fails. */
+km_status km_growing_close(km_growing_file *file, km_status status);
+
+#endif
