@@ -114,7 +114,7 @@ static km_status read_ramp_row(const km_pscf_param *param, const km_word **words
   const km_word type = **words;
   row->line = type.line;
   row->setting = km_word_is(type, "lambda_pert") ? KM_FTS_LAMBDA : KM_FTS_MONOMER_VOLUME;
-  row->is_setting = km_word_is(type, setting_names[row->setting]);
+  row->is_setting = km_word_is(type, setting_names[row->setting]) || km_word_is(type, "vMonomer");
   if (!row->is_setting) {
     KM_TRY(km_pscf_read_change(param, words, end, &row->parameter, &row->change));
     row->name = km_pscf_parameter_name(row->parameter.kind);

@@ -91,7 +91,8 @@ km_status km_pscf_read_frame(km_pscf_trajectory *trajectory, km_pool *pool) {
   if (pool == NULL) {
     return KM_OK;
   }
-  KM_TRY(km_text_integer(text, "a frame's step", 0, INT64_MAX, &trajectory->step));
+  int64_t step = 0;
+  KM_TRY(km_text_integer(text, "a frame's step", 0, INT64_MAX, &step));
   KM_TRY(km_pscf_read_frame_header(trajectory->param, &trajectory->file));
   return km_pscf_read_field(&trajectory->file, pool);
 }

@@ -15,7 +15,6 @@ typedef struct km_pscf_trajectory {
   size_t line_room;
   int64_t lines;
   bool has_frame; /* `line` starts one */
-  int64_t step;   /* of the present frame */
 } km_pscf_trajectory;
 
 /* Reads the header. Close the trajectory even after a failure, and do not move it before. */

@@ -190,8 +190,6 @@ static km_status analyze_frame(km_analyzers *analyzers, km_pscf_trajectory *traj
   }
   km_pool_release(&pool);
   KM_TRY(status);
-  km_print(job->log, "step %" PRId64 "\n", trajectory->step);
-  km_job_flush(job);
   return km_analyzers_sample(analyzers, frame);
 }
 

@@ -1,0 +1,133 @@
+/* Stopping a simulation and going on from its checkpoint. */
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+#include "simulation/melt.h"
+
+static const char commands[] = "READ_W_RGRID w.rf SIMULATE 10 WRITE_THERMO thermo SIMULATE 30 "
+                               "WRITE_W_RGRID end.rf WRITE_PARAM end";
+static const char *const outputs[] = {
+    "energy.dat", "energy.ave", "energy.aer", "max.dat", "fourth.ave", "chi.dat", "lambda.dat",
+    "structure",  "w_frames",   "c_frames",   "thermo",  "end.rf",     "end"};
+
+enum {
+  OUTPUTS = sizeof outputs / sizeof *outputs
+};
+
+static bool count_down(void *user, const char *task, int64_t done, int64_t total) {
+  (void)done;
+  (void)total;
+  return strcmp(task, "SIMULATE") != 0 || --*(int *)user != 0;
+}
+
+/* Runs the job, and stops it when SIMULATE has reported this often. */
+static km_status run_for(int reports) {
+  km_context_options given;
+  km_context_options_init(&given);
+  given.device = km_context_device(test_context);
+  given.threads = 1;
+  given.progress = count_down;
+  given.progress_user = &reports;
+  km_context *context = NULL;
+  assert_ok(km_context_create(&given, &context));
+  km_pscf_options options;
+  km_pscf_options_init(&options);
+  const km_status status = km_pscf_run(context, "param", "command", &options);
+  km_context_destroy(context);
+  return status;
+}
+
+static void check_resumed_run(void) {
+  const char *expected[OUTPUTS];
+  assert_int_equal(run_for(-1), KM_OK);
+  for (int index = 0; index < OUTPUTS; index++) {
+    expected[index] = file_text(outputs[index]);
+    assert_int_equal(remove(outputs[index]), 0);
+  }
+  int stops = 0;
+  for (; run_for(7) == KM_CANCELLED; stops++) {
+    FILE *frames = fopen("w_frames", "a"); /* as if a later run had been killed within a frame */
+    assert_non_null(frames);
+    fputs("i = 99\nmesh", frames);
+    fclose(frames);
+  }
+  assert_true(stops >= 6);
+  assert_false(file_exists("param.checkpoint"));
+  for (int index = 0; index < OUTPUTS; index++) {
+    assert_string_equal(file_text(outputs[index]), expected[index]);
+  }
+}
+
+static void brownian_dynamics_resumes_with_the_same_bytes(void **state) {
+  (void)state;
+  put_melt(commands);
+  check_resumed_run();
+}
+
+static void monte_carlo_on_a_ramp_resumes_with_the_same_bytes(void **state) {
+  (void)state;
+  put_melt(commands);
+  use_monte_carlo();
+  edit_file("param", "epsilon[ 5.0 ]", "");
+  add_ramp(4, "chi 0 1 1.0 lambda_pert 0.1 v_monomer 0.001 cell_param 0 0.1");
+  check_resumed_run();
+}
+
+static pid_t start_until(const char *flags, const char *path) {
+  const pid_t process = start_scft(flags);
+  for (int wait = 0; wait < 60000 && !file_exists(path); wait++) {
+    nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+  }
+  return process;
+}
+
+static void signals_leave_a_checkpoint(void **state) {
+  (void)state;
+  put_melt("READ_W_RGRID w.rf SIMULATE 1000000000");
+  pid_t process = start_until("--checkpoint saved --checkpoint-every 0.001", "saved");
+  kill(process, SIGKILL);
+  assert_int_equal(wait_for(process), 128 + SIGKILL);
+  assert_true(file_exists("saved"));
+  assert_int_equal(remove("energy.dat"), 0);
+  assert_exits(start_scft("--checkpoint saved"), 2, "energy.dat has lost some");
+  process = start_until("", "energy.dat");
+  kill(process, SIGTERM);
+  assert_exits(process, 128 + SIGTERM, "run the same job again to go on from param.checkpoint");
+  assert_true(file_exists("param.checkpoint"));
+}
+
+static void overwrite_byte(const char *path, long at) {
+  FILE *file = fopen(path, "r+b");
+  assert_non_null(file);
+  assert_int_equal(fseek(file, at, SEEK_SET), 0);
+  fputc('?', file);
+  fclose(file);
+}
+
+static void other_checkpoints_are_refused(void **state) {
+  (void)state;
+  static const char *const changes[][3] = {{"param", "9.0", "9.5"},
+                                           {"command", "30", "31"},
+                                           {"w.rf", "1.5", "1.6"},
+                                           {"crystal.rf", "0.", "1."}};
+  put_melt(commands);
+  assert_int_equal(run_for(3), KM_CANCELLED);
+  const char *frames = file_text("w_frames");
+  for (size_t index = 0; index < sizeof changes / sizeof *changes; index++) {
+    edit_file(changes[index][0], changes[index][1], changes[index][2]);
+    assert_exits(start_scft(""), 2, "param.checkpoint is the checkpoint of another job");
+    put_melt(commands);
+  }
+  assert_exits(start_scft("--checkpoint w.rf"), 2, "w.rf is no checkpoint");
+  overwrite_byte("param.checkpoint", 2000);
+  assert_exits(start_scft(""), 2, "param.checkpoint is damaged");
+  overwrite_byte("param.checkpoint", 24);
+  assert_exits(start_scft(""), 2, "is from another version");
+  assert_string_equal(file_text("w_frames"), frames);
+}
+
+TEST_MAIN(FOLDER_TEST(brownian_dynamics_resumes_with_the_same_bytes),
+          FOLDER_TEST(monte_carlo_on_a_ramp_resumes_with_the_same_bytes),
+          FOLDER_TEST(signals_leave_a_checkpoint), FOLDER_TEST(other_checkpoints_are_refused))
