@@ -90,9 +90,9 @@ static void signals_leave_a_checkpoint(void **state) {
   kill(process, SIGKILL);
   assert_int_equal(wait_for(process), 128 + SIGKILL);
   assert_true(file_exists("saved"));
-  assert_int_equal(remove("energy.dat"), 0);
-  assert_exits(start_scft("--checkpoint saved"), 2, "energy.dat has lost some");
-  process = start_until("", "energy.dat");
+  assert_int_equal(remove("chi.dat"), 0);
+  assert_exits(start_scft("--checkpoint saved"), 2, "chi.dat has lost some");
+  process = start_until("", "chi.dat");
   kill(process, SIGTERM);
   assert_exits(process, 128 + SIGTERM, "run the same job again to go on from param.checkpoint");
   assert_true(file_exists("param.checkpoint"));

@@ -126,7 +126,7 @@ static void mistakes_are_found_before_the_run(void **state) {
       {"StepLogger", "StepLoger", "the nearest is 'StepLogger'"},
       {"AnalyzerManager{", "AnalyzerManager{ baseInterval 2", "multiple of baseInterval"},
       {"Name fourth", "Name max", "param:14: MaxOrderParameter and FourthOrderParameter both"},
-      {"Name fourth", "Name out/fourth", "param:14: the folder of out/fourth.dat does not exist"},
+      {"Name fourth", "Name no/fourth", "param:14: the folder of no/fourth.dat does not exist"},
       {"Name w_frames", "Name param", "param:19: TrajectoryWriter would replace param"},
       {"AnalyzerManager{", "Ramp{ nParameter 1 parameters[ lambda_pert 0.4 ] } AnalyzerManager{",
        "param:11: at the end of the ramp, lambda_pert is 1.1"},
