@@ -833,7 +833,8 @@ class km_pscf_options(C.Structure):
     C.c_char_p), ("output_prefix", C.c_char_p), ("json_path", C.c_char_p), ("precision", C.c_int),
     ("memory", C.c_int64), ("accelerate", C.c_bool), ("exact_stress", C.c_bool), ("on_log",
     C.CFUNCTYPE(None, C.c_void_p, C.c_char_p)), ("on_warning", C.CFUNCTYPE(None, C.c_void_p,
-    C.c_char_p)), ("user", C.c_void_p),)
+    C.c_char_p)), ("user", C.c_void_p), ("checkpoint_path", C.c_char_p), ("checkpoint_seconds",
+    C.c_double),)
 km_pscf_options_fill = Function("km_pscf_options_fill", None, C.POINTER(km_pscf_options),
     C.c_size_t)
 km_pscf_is_radial = Function("km_pscf_is_radial", C.c_bool, C.c_char_p)

@@ -17,7 +17,9 @@ static void check_averages(void) {
   assert_digits(result("hamiltonian/field/mean"), 2.0496280e+03);
   assert_digits(result("hamiltonian/total/mean"), 8.0594475e+02);
   assert_digits(result("max_order_parameter/mean"), 5.2621751e-02);
-  assert_digits(result("fourth_order_parameter/mean"), 2.4393751e-01);
+  /* PSCF gives 2.4393751e-01, as it counts the waves at the mesh's edge twice. NumPy's FFT gives
+   * that figure with its weights, and this one with half the sum over the whole spectrum. */
+  assert_digits(result("fourth_order_parameter/mean"), 2.4218162e-01);
   assert_digits(result("chi_derivative/mean"), 2.2359689e+02);
   assert_digits(result("concentration_derivative/mean"), 1.5878895e+00);
   assert_digits(result("perturbation_derivative/mean"), 9.4226225e+02);

@@ -313,11 +313,6 @@ static km_status read_entry(km_text *text, km_pool *pool, const km_pscf_entry *b
     return refuse_label(text, block, word);
   }
   *entry = (km_pscf_entry){.label = label, .name = matching_name(label, word), .line = word.line};
-  if (label->type == KM_LABEL_UNSUPPORTED) {
-    return KM_FAIL_AT(text->context, text->path, word.line, KM_ERROR_UNSUPPORTED,
-                      "%s asks for %s, which kmatter does not support; run this input with PSCF",
-                      entry->name, label->feature);
-  }
   const km_pscf_entry *earlier = label->repeats ? NULL : km_pscf_find(block, label->name);
   KM_REQUIRE_AT(text, word.line, earlier == NULL,
                 "%s is given twice, first on line %" PRId64 "; remove one", label->name,

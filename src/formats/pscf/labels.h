@@ -11,8 +11,7 @@ typedef enum km_pscf_label_type {
   KM_LABEL_REAL,
   KM_LABEL_NAME,
   KM_LABEL_LIST,
-  KM_LABEL_BLOCK,
-  KM_LABEL_UNSUPPORTED
+  KM_LABEL_BLOCK
 } km_pscf_label_type;
 
 /* A table of these, in PSCF's order, ends with a NULL name. */
@@ -25,7 +24,6 @@ typedef struct km_pscf_label {
   bool is_rare;                         /* PSCF's echo does not list it as absent */
   const char *synonyms[3];              /* other names of a block */
   const struct km_pscf_label *contents; /* of a block */
-  const char *feature;                  /* what an unsupported label asks for */
 } km_pscf_label;
 
 /* A label as it stands in a file, with the words of its value or the entries of its block. */

@@ -73,8 +73,8 @@ enum {
   KM_NEEDS_SYMMETRY = 8,
   KM_NEEDS_ITERATOR = 16,
   KM_NEEDS_SWEEP = 32,
-  KM_NEEDS_SIMULATOR = 1024,
-  KM_NEEDS_MONOMERS = 64 /* a column for each monomer in the file that it reads */
+  KM_NEEDS_MONOMERS = 64, /* a column for each monomer in the file that it reads */
+  KM_NEEDS_SIMULATOR = 128
 };
 
 typedef struct km_job_action {

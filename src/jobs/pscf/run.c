@@ -152,7 +152,7 @@ static km_status start(km_job *job) {
 
 static km_status run_command(km_job *job, const km_pscf_command *command, int64_t done) {
   km_job_command *run = km_job_runner(job, command->kind);
-  if (run != NULL) {
+  if (run != NULL && run != km_job_simulate) { /* which stops by itself, with a checkpoint */
     KM_TRY(km_report_progress(job->context, command->name, done, job->script.count));
   }
   km_pscf_echo_command(job->log, &job->param, command);

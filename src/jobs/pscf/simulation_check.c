@@ -34,11 +34,11 @@ static km_status check_blocks(const km_job *job, const km_pscf_command *command)
 static km_status check_support(const km_job *job, const km_pscf_command *command) {
   const char *misfit = job->options.precision != KM_DOUBLE ? "--precision single"
                        : job->options.memory > 0           ? "--memory"
-                       : km_pscf_find(job->param.system, "Environment") != NULL ? "FilmEnvironment"
-                                                                                : NULL;
+                       : job->param.film.entry != NULL     ? "FilmEnvironment"
+                                                           : NULL;
   for (const km_pscf_command *earlier = job->script.first; earlier != command;
        earlier = earlier->next) {
-    if (strstr(earlier->name, "READ_H_") != NULL || strstr(earlier->name, "READ_MASK_") != NULL) {
+    if (km_job_actions[earlier->kind].run == km_job_read_imposed) {
       misfit = earlier->name;
     }
   }
