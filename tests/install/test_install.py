@@ -86,6 +86,14 @@ def test_pscf_names_run_its_files(tmp_path):
 
 
 @pytest.mark.usefixtures("on_path")
+def test_pscf_1d_names_run_its_files(tmp_path):
+    micelle = ROOT / "examples" / "micelle"
+    for name in ["pscf_1d", "pscf_r1d"]:
+        log = shell(f"{name} -e -p '{micelle}/param' -c '{micelle}/command' -i '{micelle}/'", tmp_path)
+        assert "fHelmholtz" in log
+
+
+@pytest.mark.usefixtures("on_path")
 def test_pw_x_reads_standard_input(tmp_path):
     example = next((ROOT / "examples").glob("sil*/scf.in"))
     assert "JOB DONE" in shell(f"pw.x -nk 1 < '{example}'", tmp_path)

@@ -63,6 +63,7 @@ def _is_triangle(data: Data) -> bool:
 # The first that applies is the default; but see kinds().
 _KINDS = {
     "sweep": _Kind("sweep", "sweep", _has("states")),
+    "radial": _Kind("radial", "profile", lambda data: "domain" in data and _has("c")(data)),
     "surface": _Kind(
         "surface", "surface", lambda data: has_whole_field(data) and data.get("phase") != "dis"
     ),

@@ -9,6 +9,20 @@ static km_status at_command(const km_job *job, const km_pscf_command *command, k
   return km_locate(job->context, job->script.text.path, command->line, status);
 }
 
+static km_status record_densities(km_job *job) {
+  const int64_t points = job->param.radial.domain.points;
+  double *c = NULL;
+  KM_HOST_ARRAY(&job->scratch, c, job->param.monomers * points);
+  KM_TRY(km_radial_get_c(job->radial, c));
+  json_t *rows = json_array();
+  KM_TRY(km_job_record(job, "c", rows));
+  for (int monomer = 0; monomer < job->param.monomers; monomer++) {
+    KM_TRY(km_job_checked(
+        job, json_array_append_new(rows, km_json_reals(points, c + monomer * points))));
+  }
+  return KM_OK;
+}
+
 km_status km_radial_job_take_state(km_job *job) {
   km_radial *radial = job->radial;
   km_pscf_thermo *thermo = &job->thermo;
@@ -21,7 +35,8 @@ km_status km_radial_job_take_state(km_job *job) {
   KM_TRY(km_radial_get_quantity(radial, KM_SCFT_PRESSURE, &thermo->pressure));
   KM_TRY(km_radial_get_quantity(radial, KM_SCFT_IDEAL, &thermo->ideal));
   KM_TRY(km_radial_get_quantity(radial, KM_SCFT_INTERACTION, &thermo->interaction));
-  return km_radial_get_species(radial, thermo->phi, thermo->mu);
+  KM_TRY(km_radial_get_species(radial, thermo->phi, thermo->mu));
+  return record_densities(job);
 }
 
 km_status km_radial_job_compute(km_job *job, const km_pscf_command *command) {
@@ -128,10 +143,9 @@ static km_status take_result(void *user, int index, double s, bool converged) {
   sweep->states++;
   if (job->param.radial.sweep_match >= 0) {
     const json_t *states = json_object_get(job->result, "states");
-    if (json_object_set(json_array_get(states, json_array_size(states) - 1), "homogeneous",
-                        json_object_get(job->result, "homogeneous")) != 0) {
-      return KM_FAIL(job->context, KM_ERROR_MEMORY, "the result does not fit in memory; free some");
-    }
+    return km_job_checked(job, json_object_set(json_array_get(states, json_array_size(states) - 1),
+                                               "homogeneous",
+                                               json_object_get(job->result, "homogeneous")));
   }
   return KM_OK;
 }

@@ -57,6 +57,14 @@ static double largest_value(int64_t length, const double *values) {
   return largest;
 }
 
+/* The divisor of the relative error. It is bounded both ways, so that a field of zeros has an error
+ * and one that has run away does not pass for converged. */
+static double field_size(const km_radial *radial) {
+  const double most = 1e3 * km_mixture_segregation(radial->mixture) * sqrt((double)radial->length);
+  const double size = fmin(km_radial_norm(radial->length, radial->w), most);
+  return size > 0 ? size : 1;
+}
+
 double km_radial_measure_error(const km_radial_iteration *iteration) {
   const km_radial *radial = iteration->radial;
   const int64_t points = radial->points;
@@ -81,8 +89,7 @@ double km_radial_measure_error(const km_radial_iteration *iteration) {
   case KM_NORM_EUCLIDEAN:
     return norm;
   default:
-    /* A field that is zero has no relative error, so the divisor stops at 1. */
-    return norm / fmax(1, km_radial_norm(radial->length, radial->w));
+    return norm / field_size(radial);
   }
 }
 
