@@ -1,26 +1,18 @@
-/* Free energy, in kT per monomer volume, with <> a mean over the cell:
- *
- *   ideal       = sum over species of phi (mu - 1) / N - sum_i <w_i c_i>
- *   interaction = sum_ij chi_ij <c_i c_j> / 2
- *   external    = sum_i <h_i c_i>
- *   pressure    = sum over species of phi mu / N - ideal - interaction - external
+/* The free energy of a periodic cell: that of free_energy.h, and sum_i <h_i c_i> from external
+ * fields, which the pressure loses too.
  *
  * Under a mask each <> is divided by the mask's mean.
  * The basis is orthonormal, so a mean of a product is a sum over coefficients. */
 #include <string.h>
 
+#include "scft/free_energy.h"
 #include "scft/modal.h"
 #include "scft/solver.h"
-
-/* As in PSCF, a species this rare is left out, since phi ln phi has no value at 0. */
-static const double least_phi = 1e-8;
 
 static void species_state(const km_scft *scft, int index, double *phi, double *mu) {
   const km_species *species = &scft->mixture->species[index];
   const double log_q = km_molecules_log_q(scft->level.molecules, scft->means, scft->totals, index);
-  const bool has_phi = species->ensemble == KM_FIXED_PHI;
-  *phi = has_phi ? species->amount : exp(species->amount + log_q);
-  *mu = has_phi ? log(species->amount) - log_q : species->amount;
+  km_species_state(species, log_q, phi, mu);
 }
 
 km_status km_scft_get_species(km_scft *scft, double *phi, double *mu) {
@@ -85,21 +77,13 @@ static km_status need_overlaps(km_scft *scft) {
   return status;
 }
 
-/* The sums over species of phi / N and of phi mu / N. */
-typedef struct species_sums {
-  double molecules, potential;
-} species_sums;
-
-static species_sums sum_species(const km_scft *scft) {
-  species_sums sums = {0};
+static km_species_sums sum_species(const km_scft *scft) {
+  km_species_sums sums = {0};
   for (int s = 0; s < km_species_count(scft->mixture); s++) {
     double phi = 0;
     double mu = 0;
     species_state(scft, s, &phi, &mu);
-    if (phi > least_phi) {
-      sums.molecules += phi / km_species_size(scft->mixture, s);
-      sums.potential += phi * mu / km_species_size(scft->mixture, s);
-    }
+    km_species_sums_add(&sums, scft->mixture, s, phi, mu);
   }
   return sums;
 }
@@ -108,9 +92,9 @@ km_status km_scft_get_quantity(km_scft *scft, km_scft_quantity quantity, double 
   KM_REQUIRE(scft->pool.context, (unsigned)quantity <= KM_SCFT_EXTERNAL,
              "quantity %d is unknown; give a km_scft_quantity", (int)quantity);
   KM_TRY(need_overlaps(scft));
-  const species_sums sums = sum_species(scft);
+  const km_species_sums sums = sum_species(scft);
   const double filled = 1 - scft->confinement.mask.excluded;
-  const double ideal = sums.potential - sums.molecules - scft->field_energy / filled;
+  const double ideal = km_ideal_energy(sums, scft->field_energy / filled);
   const double interaction = scft->interaction_energy / filled;
   const double external = scft->external_energy / filled;
   const double values[] = {[KM_SCFT_HELMHOLTZ] = ideal + interaction + external,
@@ -126,7 +110,7 @@ km_status km_scft_get_quantity(km_scft *scft, km_scft_quantity quantity, double 
  * with a sharp edge, T / L^2. */
 void km_solver_add_wall_stress(const km_scft *scft, const double *sums, double *stress) {
   const km_film *film = &scft->confinement.film;
-  const species_sums species = sum_species(scft);
+  const km_species_sums species = sum_species(scft);
   const double filled = 1 - scft->confinement.mask.excluded;
   const double helmholtz = species.potential - species.molecules + sums[KM_NORM_ENERGY] / filled;
   const double wall = film->options.excluded_thickness;

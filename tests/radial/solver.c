@@ -4,7 +4,7 @@
 #include "support/support.h"
 
 enum {
-  MOST_POINTS = 161
+  MOST_POINTS = 1281
 };
 
 static const double ones[] = {1, 1};
@@ -84,9 +84,9 @@ static double error_in_a_well(km_geometry geometry, int points) {
 static void a_harmonic_well_is_solved_to_second_order(void **state) {
   (void)state;
   for (km_geometry geometry = 0; geometry <= KM_GEOMETRY_SPHERICAL; geometry++) {
-    const double fine = error_in_a_well(geometry, 161);
-    assert_true(fine < 3e-4);
-    assert_near(error_in_a_well(geometry, 81) / fine, 4, 0.1);
+    const double fine = error_in_a_well(geometry, 1281);
+    assert_true(fine < 5e-6);
+    assert_near(error_in_a_well(geometry, 641) / fine, 4, 0.1);
   }
 }
 

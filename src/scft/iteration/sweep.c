@@ -2,10 +2,7 @@
 #include <string.h>
 
 #include "scft/iteration/iterate.h"
-
-enum {
-  MOST_HISTORY = 8 /* a polynomial of higher degree only amplifies the states' errors */
-};
+#include "scft/path.h"
 
 static const km_sweep_options default_options = {
     .size = sizeof default_options, .steps = 1, .history = 3, .reuse_response = true};
@@ -23,22 +20,15 @@ typedef struct sweep {
   /* The converged states; state n is in place n % capacity. */
   int capacity, converged;
   double *vectors;
-  km_snapshot states[MOST_HISTORY];
-  double positions[MOST_HISTORY];
+  km_snapshot states[KM_MOST_PATH_HISTORY];
+  double positions[KM_MOST_PATH_HISTORY];
   double callback_seconds;
 } sweep;
 
 static km_status set_parameters(const sweep *own, double s) {
   for (int i = 0; i < own->options.count; i++) {
     const km_parameter parameter = own->options.parameters[i];
-    double value = own->origins[i] + s * own->options.changes[i];
-    /* Rounding must not push a fraction that ends at 0 below it, or a bead count off a whole one.
-     */
-    const double whole = round(value);
-    value =
-        fabs(value - whole) < 1e-14 * fmax(1, fabs(own->origins[i]) + fabs(own->options.changes[i]))
-            ? whole
-            : value;
+    const double value = km_path_value(own->origins[i], own->options.changes[i], s);
     KM_TRY(km_scft_set(own->scft, parameter, value));
   }
   return KM_OK;
@@ -77,7 +67,8 @@ static km_status allocate_states(sweep *own) {
   km_scft *scft = own->scft;
   KM_TRY(km_solver_prepare(scft));
   const int64_t vectors = km_solver_spare_bytes(scft, 0) / km_solver_vector_bytes(scft);
-  own->capacity = (int)km_min(km_min(own->options.history, MOST_HISTORY), km_max(1, vectors / 8));
+  own->capacity =
+      (int)km_min(km_min(own->options.history, KM_MOST_PATH_HISTORY), km_max(1, vectors / 8));
   KM_DEVICE_ARRAY(&own->pool, own->vectors, own->capacity * scft->length);
   for (int i = 0; i < own->capacity; i++) {
     own->states[i].w = own->vectors + i * scft->length;
@@ -94,14 +85,11 @@ static const km_snapshot *last_state(const sweep *own) {
 static km_status extrapolate(const sweep *own, double s) {
   km_scft *scft = own->scft;
   const int count = (int)km_min(own->converged, own->capacity);
-  double weights[MOST_HISTORY];
+  double weights[KM_MOST_PATH_HISTORY];
   km_cell cell = last_state(own)->cell;
   memset(scft->means, 0, sizeof scft->means);
   for (int i = 0; i < count; i++) {
-    weights[i] = 1;
-    for (int j = 0; j < count; j++) {
-      weights[i] *= j == i ? 1 : (s - own->positions[j]) / (own->positions[i] - own->positions[j]);
-    }
+    weights[i] = km_path_weight(count, own->positions, i, s);
     for (int m = 0; m < scft->mixture->monomers; m++) {
       scft->means[m] += weights[i] * own->states[i].means[m];
     }
@@ -173,10 +161,9 @@ static km_status follow_path(sweep *own) {
                    "the first state of the sweep did not converge; allow more iterations, or start "
                    "from a closer field and cell");
   }
-  /* In eighths of the first step, since a sixteenth is under the tenth that ends a sweep. */
-  const int64_t end = 8L * own->options.steps;
-  for (int64_t reached = 0, step = 8; reached < end;) {
-    KM_TRY(km_report_progress(context, "the sweep", reached / 8, own->options.steps));
+  const int64_t end = (int64_t)KM_PATH_PARTS * own->options.steps;
+  for (int64_t reached = 0, step = KM_PATH_PARTS; reached < end;) {
+    KM_TRY(km_report_progress(context, "the sweep", reached / KM_PATH_PARTS, own->options.steps));
     KM_TRY(attempt(own, (double)(reached + step) / (double)end, &has_converged));
     reached += has_converged ? step : 0;
     step /= has_converged ? 1 : 2;
