@@ -89,7 +89,9 @@ def test_pscf_names_run_its_files(tmp_path):
 def test_pscf_1d_names_run_its_files(tmp_path):
     micelle = ROOT / "examples" / "micelle"
     for name in ["pscf_1d", "pscf_r1d"]:
-        log = shell(f"{name} -e -p '{micelle}/param' -c '{micelle}/command' -i '{micelle}/'", tmp_path)
+        log = shell(
+            f"{name} -e -p '{micelle}/param' -c '{micelle}/command' -i '{micelle}/'", tmp_path
+        )
         assert "fHelmholtz" in log
 
 
