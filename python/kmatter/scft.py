@@ -36,6 +36,7 @@ ENERGIES = {
     "pressure": _c.km_scft_quantity.PRESSURE,
     "fIdeal": _c.km_scft_quantity.IDEAL,
     "fInter": _c.km_scft_quantity.INTERACTION,
+    "fExt": _c.km_scft_quantity.EXTERNAL,
 }
 
 
@@ -109,7 +110,8 @@ class Solver:
     """The field, the cell and the propagators of one mixture, of which it keeps a copy.
 
     `w` starts as zero. With a group, all fields have its symmetry. `memory` bounds the bytes on the
-    device. Parameters are read and set as a Mixture's are, with "cell_param 0" besides.
+    device. Parameters are read and set as a Mixture's are, with "cell_param 0" besides, and a
+    film's "chi_bottom 0" and "chi_top 0".
     """
 
     def __init__(
@@ -163,6 +165,8 @@ class Solver:
     def _parameter(self, name: str) -> _c.km_parameter:
         if cell := re.fullmatch(r"\s*cell_param\s+(\d{1,4})\s*", name, re.IGNORECASE):
             return _c.km_parameter(_c.km_parameter_kind.CELL, (int(cell[1]), 0))
+        if wall := re.fullmatch(r"\s*(chi_bottom|chi_top)\s+(\d{1,4})\s*", name, re.IGNORECASE):
+            return _c.km_parameter(_c.km_parameter_kind[wall[1].upper()], (int(wall[2]), 0))
         return parse_parameter(self.context, name)
 
     def __getitem__(self, name: str) -> float:
@@ -194,6 +198,53 @@ class Solver:
     def w(self, values: ArrayLike) -> None:
         grid = shaped("w", values, self._monomers, *self.mesh)
         self._call(_c.km_scft_set_w, _c.km_field_form.GRID, pointer(grid))
+
+    @property
+    def mask(self) -> Reals:
+        """The total density to reach, as [*mesh]. Assign to change it, or None to remove it."""
+        return self._array(self.mesh, _c.km_scft_get_mask, _c.km_field_form.GRID)
+
+    @mask.setter
+    def mask(self, values: ArrayLike | None) -> None:
+        grid = None if values is None else shaped("mask", values, *self.mesh)
+        self._call(_c.km_scft_set_mask, _c.km_field_form.GRID, pointer(grid))
+
+    @property
+    def external(self) -> Reals:
+        """The external fields h, as [monomer, *mesh]. Assign as to the mask."""
+        return self._field(_c.km_scft_get_external)
+
+    @external.setter
+    def external(self, values: ArrayLike | None) -> None:
+        grid = None if values is None else shaped("external", values, self._monomers, *self.mesh)
+        self._call(_c.km_scft_set_external, _c.km_field_form.GRID, pointer(grid))
+
+    def set_film(
+        self,
+        *,
+        normal: int = 0,
+        interface_thickness: float | None = None,
+        excluded_thickness: float | None = None,
+        chi_bottom: ArrayLike | None = None,
+        chi_top: ArrayLike | None = None,
+        bulk_free_energy: float | None = None,
+    ) -> None:
+        """Puts the liquid between walls (docs/films.md). A bulk free energy frees the thickness."""
+        walls = {
+            name: kept(shaped(name, chi, self._monomers))
+            for name, chi in (("chi_bottom", chi_bottom), ("chi_top", chi_top))
+            if chi is not None
+        }
+        film = options(
+            _c.km_film_options,
+            normal=normal,
+            interface_thickness=interface_thickness,
+            excluded_thickness=excluded_thickness,
+            relaxes=bulk_free_energy is not None,
+            bulk_free_energy=bulk_free_energy,
+            **walls,
+        )
+        self._call(_c.km_scft_set_film, film)
 
     def density(self) -> Reals:
         """Each monomer's volume fraction in the present field, as [monomer, *mesh]."""

@@ -134,7 +134,8 @@ KM_INLINE void km_mix_at(int count, const km_share *shares, const double *totals
     km_fill_densities(c + orbit, monomers, pitch, 1, 0);
   } else {
     km_fill_densities(c + orbit, monomers, pitch,
-                      mask.values[mask.place_of == NULL ? orbit : mask.place_of[orbit]], 1e-3);
+                      mask.values[mask.place_of == NULL ? orbit : mask.place_of[orbit]],
+                      mask.slack);
   }
 }
 

@@ -95,6 +95,7 @@ typedef struct km_mask {
   const double *values;    /* NULL for 1 everywhere */
   const int32_t *place_of; /* [orbits]: where in `values`; NULL for the orbit's own number */
   double excluded;         /* 1 less the mean */
+  double slack;            /* see km_fill_densities */
 } km_mask;
 
 /* A spectrum's entry is factor (v[function] + i turn v[function + 1]); function -1 gives zero. */

@@ -4,9 +4,13 @@
 #include "scft/modal.h"
 #include "scft/solver.h"
 
+/* Where a mask is smaller than this, its error counts as it is and not in proportion. */
+static const double slack = 1e-3;
+
 void km_confinement_clear(km_scft *scft) {
   km_pool_release(&scft->confinement.pool);
-  scft->confinement = (km_confinement){.pool = {.context = scft->pool.context}};
+  scft->confinement =
+      (km_confinement){.pool = {.context = scft->pool.context}, .mask = {.slack = slack}};
   km_solver_forget_solution(scft);
 }
 
@@ -59,7 +63,8 @@ static km_status upload_mask(km_scft *scft, km_pool *pool) {
     values[orbit] = grid[orbits->first == NULL ? orbit : orbits->first[orbit]];
   }
   KM_UPLOADED_ARRAY(&own->pool, own->device_mask, values, orbits->count);
-  own->mask = (km_mask){.values = own->device_mask, .excluded = 1 - own->rows[monomers]};
+  own->mask.values = own->device_mask;
+  own->mask.excluded = 1 - own->rows[monomers];
   return KM_OK;
 }
 
