@@ -4,7 +4,7 @@
 
 #include "pscf/program.h"
 
-static const double film_helmholtz = 2.95871664452; /* PSCF */
+static const double film_helmholtz = 2.95871664451; /* PSCF */
 
 #define START "READ_W_BASIS w.bf SET_UNIT_CELL lamellar 1.9\n"
 
@@ -30,9 +30,9 @@ static void a_film_keeps_its_thickness_and_is_written(void **state) {
   assert_runs("");
   assert_near(result("cell/0"), 1.9, 0);
   assert_near(result("fHelmholtz"), film_helmholtz, 1e-8);
-  assert_near(result("fExt"), 3.70574760862e-02, 1e-8); /* PSCF, and so are those below */
-  assert_near(result("pressure"), -7.12615281474, 1e-6);
-  assert_near(number_after("log", "\nstress:", 1), -8.83137226497e-01, 1e-7);
+  assert_near(result("fExt"), 3.70574760846e-02, 1e-8); /* PSCF, and so are those below */
+  assert_near(result("pressure"), -7.12615281483, 1e-6);
+  assert_near(number_after("log", "\nstress:", 1), -8.83137226504e-01, 1e-7);
   assert_holds("log", "\nfExt           3.70574");
   put_file("param", file_text("out/param"));
   assert_runs("");
@@ -54,10 +54,10 @@ static void a_sweep_changes_both_walls(void **state) {
   put_film(START "SWEEP");
   add_sweep("chi_bottom 1 2 chi_top 1 2");
   assert_runs("");
-  assert_near(result("states/2/fHelmholtz"), 2.97634506328, 1e-8); /* PSCF */
+  assert_near(result("states/2/fHelmholtz"), 2.97634506331, 1e-8); /* PSCF */
   assert_near(number_after("out/1.stt", "chiTop[", 1), 5, 1e-12);
   /* A wall that repels more costs more at once, in the middle of the sweep too. */
-  assert_true(result("states/1/fHelmholtz") > (film_helmholtz + 2.97634506328) / 2);
+  assert_true(result("states/1/fHelmholtz") > (film_helmholtz + 2.97634506331) / 2);
 }
 
 static void written_walls_read_back_in_every_form(void **state) {

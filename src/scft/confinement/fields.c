@@ -4,13 +4,14 @@
 #include "scft/modal.h"
 #include "scft/solver.h"
 
-/* Where a mask is smaller than this, its error counts as it is and not in proportion. */
-static const double slack = 1e-3;
+/* Where a mask is smaller than this, its error counts as it is and not in proportion. Much less
+ * would chase rounding, and more leaves the pressure behind sharp walls slow to settle. */
+static const double slacks[] = {[KM_DOUBLE] = 1e-7, [KM_SINGLE] = 1e-5};
 
 void km_confinement_clear(km_scft *scft) {
   km_pool_release(&scft->confinement.pool);
-  scft->confinement =
-      (km_confinement){.pool = {.context = scft->pool.context}, .mask = {.slack = slack}};
+  scft->confinement = (km_confinement){.pool = {.context = scft->pool.context},
+                                       .mask = {.slack = slacks[scft->options.precision]}};
   km_solver_forget_solution(scft);
 }
 

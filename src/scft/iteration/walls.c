@@ -10,7 +10,7 @@
 /* A uniform density has a leak of 1. */
 static const double least_leak = 0.3;
 /* Keeps the mesh's ringing from swamping psi deep in a wall. */
-static const double least_mask = 1e-4;
+static const double least_mask = 1e-5;
 
 /* The rms of the total density less the mask, over that of the mask, both about their means. */
 static km_status measure_leak(km_scft *scft, double *c, double *leak) {
