@@ -91,7 +91,7 @@ static void signals_leave_a_checkpoint(void **state) {
   assert_int_equal(wait_for(process), 128 + SIGKILL);
   assert_true(file_exists("saved"));
   assert_int_equal(remove("chi.dat"), 0);
-  assert_exits(start_scft("--checkpoint saved"), 2, "chi.dat has lost some");
+  assert_exits(start_scft("--checkpoint saved"), 2, "chi.dat has been cut or replaced");
   process = start_until("", "chi.dat");
   kill(process, SIGTERM);
   assert_exits(process, 128 + SIGTERM, "run the same job again to go on from param.checkpoint");
@@ -121,6 +121,9 @@ static void other_checkpoints_are_refused(void **state) {
     put_melt(commands);
   }
   assert_exits(start_scft("--checkpoint w.rf"), 2, "w.rf is no checkpoint");
+  assert_exits(start_scft("--checkpoint end.rf"), 2, "end.rf is both an output and the checkpoint");
+  overwrite_byte("chi.dat", 20);
+  assert_exits(start_scft(""), 2, "chi.dat has been cut or replaced");
   overwrite_byte("param.checkpoint", 2000);
   assert_exits(start_scft(""), 2, "param.checkpoint is damaged");
   overwrite_byte("param.checkpoint", 24);

@@ -142,6 +142,10 @@ static void mistakes_are_found_before_the_run(void **state) {
     assert_exits(start_scft(""), 2, mistakes[index][2]);
     assert_false(file_exists("energy.dat"));
   }
+  put_melt("READ_W_RGRID w.rf READ_H_RGRID w.rf COMPRESS");
+  assert_exits(start_scft(""), 2, "command:1: kmatter does not support COMPRESS with READ_H_RGRID");
+  put_melt("READ_W_RGRID w.rf COMPRESS");
+  assert_exits(start_scft("--precision single"), 2, "COMPRESS with --precision single");
 }
 
 TEST_MAIN(FOLDER_TEST(compress_fills_space),

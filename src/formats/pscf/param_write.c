@@ -9,7 +9,8 @@
 typedef struct writer {
   FILE *stream;
   const km_pscf_param *param;
-  bool is_echo; /* labels that are absent are listed too */
+  bool is_echo;  /* labels that are absent are listed too */
+  bool is_state; /* of a sweep, which has no use for the simulator */
   int indent;
 } writer;
 
@@ -354,7 +355,7 @@ static void put_system(writer *out, const char *name) {
   } else if (param->iterator.entry != NULL || param->simulator.entry == NULL) {
     put_absent_block(out, "Sweep");
   }
-  if (param->simulator.entry != NULL) {
+  if (param->simulator.entry != NULL && !out->is_state) {
     put_simulator(out, param->simulator.entry);
   } else if (param->sweep.entry != NULL) {
     put_absent_block(out, "Simulator");
@@ -367,7 +368,7 @@ void km_pscf_write_param(FILE *stream, const km_pscf_param *param) {
 }
 
 void km_pscf_write_state_param(FILE *stream, const km_pscf_param *param) {
-  put_system(&(writer){.stream = stream, .param = param}, "System");
+  put_system(&(writer){.stream = stream, .param = param, .is_state = true}, "System");
 }
 
 void km_pscf_echo_param(FILE *stream, const km_pscf_param *param) {

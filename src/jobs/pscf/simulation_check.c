@@ -50,13 +50,17 @@ static km_status check_support(const km_job *job, const km_pscf_command *command
   return KM_OK;
 }
 
-static int count_simulations_before(const km_job *job, const km_pscf_command *command) {
+static int count_ramps_before(const km_job *job, const km_pscf_command *command) {
   int count = 0;
   for (const km_pscf_command *earlier = job->script.first; earlier != command;
        earlier = earlier->next) {
-    count += earlier->kind == KM_COMMAND_SIMULATE;
+    count += earlier->kind == KM_COMMAND_SIMULATE && earlier->steps > 0;
   }
   return count;
+}
+
+static bool is_discarded(const char *path) {
+  return km_is_same_file(path, "/dev/null");
 }
 
 /* An input must be there, unless an earlier command writes it. */
@@ -79,7 +83,7 @@ static km_status check_output(const km_job *job, const km_pscf_command *command,
   const km_pscf_analyzer *analyzer = analyzers + file / KM_MAX_ANALYZER_FILES;
   char path[PATH_MAX];
   KM_TRY(km_analyzer_path(job, analyzer, file % KM_MAX_ANALYZER_FILES, path));
-  if (path[0] == '\0') {
+  if (path[0] == '\0' || is_discarded(path)) {
     return KM_OK;
   }
   const char *inputs[] = {command->trajectory, job->param.text.path, job->script.text.path};
@@ -138,7 +142,7 @@ static km_status check_ramp_row(const km_job *job, const km_pscf_ramp_row *row, 
 static km_status check_ramp(const km_job *job, const km_pscf_command *command,
                             km_mixture *mixture) {
   const km_pscf_simulator *given = &job->param.simulator;
-  const int ramps = count_simulations_before(job, command) + 1;
+  const int ramps = count_ramps_before(job, command) + 1;
   for (int index = 0; index < given->ramp_count; index++) {
     if (check_ramp_row(job, given->ramp + index, ramps, mixture) != KM_OK ||
         (index == given->ramp_count - 1 && km_mixture_check_amounts(mixture) != KM_OK)) {
@@ -151,6 +155,22 @@ static km_status check_ramp(const km_job *job, const km_pscf_command *command,
   return KM_OK;
 }
 
+static bool is_output(const km_job *job, const char *path) {
+  const km_pscf_simulator *given = &job->param.simulator;
+  bool is_taken = job->options.json_path != NULL && km_is_same_file(path, job->options.json_path);
+  for (const km_pscf_command *command = job->script.first; command != NULL;
+       command = command->next) {
+    is_taken = is_taken || (command->output != NULL && km_is_same_file(path, command->output));
+  }
+  for (int file = 0; file < given->analyzer_count * KM_MAX_ANALYZER_FILES; file++) {
+    char other[PATH_MAX];
+    is_taken = is_taken || (km_analyzer_path(job, given->analyzers + file / KM_MAX_ANALYZER_FILES,
+                                             file % KM_MAX_ANALYZER_FILES, other) == KM_OK &&
+                            other[0] != '\0' && km_is_same_file(path, other));
+  }
+  return is_taken && !is_discarded(path);
+}
+
 static km_status name_checkpoint(km_job *job) {
   const char *param_path = job->param.text.path;
   const char *given = job->options.checkpoint_path;
@@ -160,6 +180,8 @@ static km_status name_checkpoint(km_job *job) {
   KM_TRY(given != NULL ? km_job_format_path(job, path, "%s", given)
                        : km_job_format_path(job, path, "%s%s.checkpoint", job->script.output_prefix,
                                             param_path + km_folder_length(param_path)));
+  KM_REQUIRE(job->context, !is_output(job, path),
+             "%s is both an output and the checkpoint; name another file with --checkpoint", path);
   if (km_output_check(job->context, path) != KM_OK) {
     return KM_FAIL(job->context, KM_ERROR_INPUT, "%s (this is the checkpoint; see --checkpoint)",
                    job->context->message);

@@ -67,6 +67,7 @@ static void transfer_simulation(archive to, km_simulation *simulation) {
   for (int index = 0; index < simulation->analyzers.count; index++) {
     km_analyzer *analyzer = simulation->analyzers.list + index;
     TRANSFER(to, analyzer->file.length);
+    TRANSFER(to, analyzer->file.ending);
     TRANSFER(to, analyzer->averages);
     TRANSFER(to, analyzer->row_sums);
   }

@@ -1,15 +1,31 @@
 #include "jobs/pscf/analyzers/growing.h"
 
 #include <errno.h>
-#include <inttypes.h>
+#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
+
+#include "core/arithmetic.h"
+#include "core/hash.h"
 
 static km_status cannot_write(const km_output *output) {
   return KM_FAIL(output->context, KM_ERROR_WRITE,
                  "%s: cannot be written (%s); check the folder and the free space", output->path,
                  strerror(errno));
+}
+
+/* False if the file cannot be read up to that length. */
+static bool hash_ending(const char *path, int64_t length, uint64_t *hash) {
+  char ending[BUFSIZ];
+  const int64_t bytes = km_min(length, BUFSIZ);
+  const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) {
+    return false;
+  }
+  const bool is_whole = pread(descriptor, ending, (size_t)bytes, length - bytes) == bytes;
+  close(descriptor);
+  *hash = km_hash(KM_HASH_START, ending, is_whole ? (size_t)bytes : 0);
+  return is_whole;
 }
 
 km_status km_growing_open(km_context *context, const char *path, km_growing_file *file) {
@@ -21,11 +37,13 @@ km_status km_growing_open(km_context *context, const char *path, km_growing_file
     }
     KM_TRY(km_output_close(output, KM_OK));
   }
-  struct stat facts;
-  KM_REQUIRE(context, stat(path, &facts) == 0 && facts.st_size >= file->length,
-             "%s has lost some of the %" PRId64 " bytes that it had at the checkpoint; restore "
-             "it, or delete the checkpoint to start again",
-             path, file->length);
+  uint64_t ending = 0;
+  KM_REQUIRE(context,
+             file->length == 0 ||
+                 (hash_ending(path, file->length, &ending) && ending == file->ending),
+             "%s has been cut or replaced since the checkpoint; restore it, or delete the "
+             "checkpoint to start again",
+             path);
   *output = (km_output){.context = context, .path = path};
   output->stream = truncate(path, file->length) == 0 ? fopen(path, "abe") : NULL;
   file->is_regular = output->stream != NULL;
@@ -42,8 +60,15 @@ km_status km_growing_commit(km_growing_file *file) {
 }
 
 km_status km_growing_sync(km_growing_file *file) {
-  return !file->is_regular || fsync(fileno(file->output.stream)) == 0 ? KM_OK
-                                                                      : cannot_write(&file->output);
+  const km_output *output = &file->output;
+  if (file->is_regular && fsync(fileno(output->stream)) != 0) {
+    return cannot_write(output);
+  }
+  /* A file that was moved away under the run is no reason to end it. Resuming will say so. */
+  if (file->is_regular && !hash_ending(output->path, file->length, &file->ending)) {
+    file->ending = 0;
+  }
+  return KM_OK;
 }
 
 km_status km_growing_close(km_growing_file *file, km_status status) {

@@ -8,11 +8,12 @@
 typedef struct km_growing_file {
   km_output output; /* write to its stream, which is NULL while the file is closed */
   bool is_regular;
-  int64_t length; /* of the whole records */
+  int64_t length;  /* of the whole records */
+  uint64_t ending; /* a hash of their last bytes, as of km_growing_sync */
 } km_growing_file;
 
-/* Starts a new file if `file->length` is 0. Otherwise goes on after that many bytes, and drops any
- * that follow. `path` must outlive the file. */
+/* Starts a new file if `file->length` is 0. Otherwise goes on after that many bytes, which must
+ * have the same ending, and drops any that follow. `path` must outlive the file. */
 km_status km_growing_open(km_context *context, const char *path, km_growing_file *file);
 
 /* Ends a record. If it could not be written whole, it is taken back and the file is closed. */
