@@ -31,6 +31,8 @@ def run_pscf(
     memory: int | None = None,
     accelerate: bool = True,
     exact_stress: bool = False,
+    checkpoint: AnyPath | None = None,
+    checkpoint_seconds: float = 600,
     log: Callable[[str], object] | None = None,
     device: Device = "auto",
 ) -> Result:
@@ -44,6 +46,8 @@ def run_pscf(
         memory=memory,
         accelerate=accelerate,
         exact_stress=exact_stress,
+        checkpoint_path=checkpoint,
+        checkpoint_seconds=checkpoint_seconds,
         **reporters(context, _c.km_pscf_options, log),
     )
     job = (_c.km_pscf_run, context._handle, text(param), text(command))

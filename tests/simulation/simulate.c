@@ -91,6 +91,7 @@ static void failed_steps_are_counted_and_lose_nothing(void **state) {
   edit_file("param", "mobility 0.01", "mobility 1e9");
   assert_exits(start_scft(""), 1, "are in unconverged_w.rf");
   assert_near(result("simulation/steps"), 0, 0);
+  assert_near(result("simulation/failed_steps"), 21, 0);
   assert_holds("energy.ave", "total");
   put_melt("READ_W_RGRID w.rf SIMULATE 20");
   use_monte_carlo();

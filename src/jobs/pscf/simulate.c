@@ -43,15 +43,19 @@ static km_status take_step(km_simulation *simulation) {
   const km_pscf_simulator *given = &job->param.simulator;
   const double start = km_seconds();
   km_fts_outcome outcome = {0};
-  KM_TRY(km_fts_step(job->simulator, given->move_count, given->moves, &outcome));
+  const double failed_before = km_fts_statistic_value(job->simulator, KM_FTS_FAILURES);
+  const km_status status = km_fts_step(job->simulator, given->move_count, given->moves, &outcome);
+  const int failures =
+      (int)(km_fts_statistic_value(job->simulator, KM_FTS_FAILURES) - failed_before);
   km_move_tally *tally = &simulation->tallies[outcome.move];
   tally->attempted++;
-  tally->accepted += outcome.accepted;
-  tally->failed += outcome.failures;
-  for (int failure = 0; failure < outcome.failures; failure++) {
+  tally->accepted += status == KM_OK && outcome.accepted;
+  tally->failed += failures;
+  for (int failure = 0; failure < failures; failure++) {
     km_print(job->log, "Step: %" PRId64 " failed to converge\n", simulation->progress.step);
     km_job_flush(job);
   }
+  KM_TRY(status);
   log_compression(job);
   const int64_t step = ++simulation->progress.step;
   KM_TRY(km_job_follow_ramp(job, (double)step / (double)simulation->command->steps));
