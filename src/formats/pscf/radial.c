@@ -83,6 +83,8 @@ static km_status read_size(const km_pscf_param *param, km_text *text, const char
                            int64_t expected, const char *remedy) {
   const km_word word = km_text_word(text);
   int64_t size = 0;
+  KM_REQUIRE_AT(text, word.line, word.length > 0,
+                "the file ends before %s; give a whole field, which starts with nx and nm", label);
   KM_REQUIRE_AT(text, word.line, km_word_is(word, label),
                 "'%s' stands where %s should; give a field of pscf_1d, which starts with nx and nm",
                 km_word_show(word).text, label);

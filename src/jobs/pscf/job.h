@@ -132,6 +132,8 @@ km_status km_job_format_path(const km_job *job, char path[PATH_MAX], const char 
 
 /* solve.c */
 km_iterate_options km_job_iterate_options(km_job *job);
+/* After an iteration that stopped short with `status`, keeps its best field and says where. */
+km_status km_job_keep_best(km_job *job, const char *start, km_status status);
 /* The folder where the converged field would have gone or, failing that, the output prefix. */
 km_status km_job_find_output_folder(const km_job *job, const km_pscf_command *command,
                                     char start[PATH_MAX]);

@@ -4,6 +4,7 @@
 
 #include "core/number.h"
 #include "jobs/pscf/job.h"
+#include "jobs/radial/radial.h"
 
 static const char sweep_rule[] = "===========================================\n";
 
@@ -49,17 +50,18 @@ static km_status finish_iteration(km_job *job, bool converged) {
 }
 
 km_status km_job_save_unconverged(km_job *job, const char *start, char path[PATH_MAX]) {
-  const char *ending = job->is_symmetric ? "bf" : "rf";
-  KM_TRY(km_job_format_path(job, path, "%sunconverged_w.%s", start, ending));
+  const char *ending = job->radial != NULL ? ".w" : job->is_symmetric ? "_w.bf" : "_w.rf";
+  KM_TRY(km_job_format_path(job, path, "%sunconverged%s", start, ending));
   for (int number = 2; access(path, F_OK) == 0; number++) {
-    KM_TRY(km_job_format_path(job, path, "%sunconverged_%d_w.%s", start, number, ending));
+    KM_TRY(km_job_format_path(job, path, "%sunconverged_%d%s", start, number, ending));
   }
-  KM_TRY(km_job_save_w(job, path, job->is_symmetric ? KM_PSCF_BASIS : KM_PSCF_RGRID));
+  KM_TRY(job->radial != NULL
+             ? km_radial_job_save(job, path, km_radial_get_w)
+             : km_job_save_w(job, path, job->is_symmetric ? KM_PSCF_BASIS : KM_PSCF_RGRID));
   return km_job_record(job, "unconverged_field", km_json_text(path));
 }
 
-/* After an iteration that stopped short with `status`, keeps its best field and says where. */
-static km_status keep_best(km_job *job, const char *start, km_status status) {
+km_status km_job_keep_best(km_job *job, const char *start, km_status status) {
   km_context *context = job->context;
   if (status != KM_ERROR_CONVERGENCE && status != KM_CANCELLED) {
     return status;
@@ -67,17 +69,21 @@ static km_status keep_best(km_job *job, const char *start, km_status status) {
   char cause[sizeof context->message];
   char path[PATH_MAX];
   memcpy(cause, context->message, sizeof cause);
-  job->cell = km_scft_cell(job->solver);
+  const bool is_radial = job->radial != NULL;
+  job->cell = is_radial ? job->cell : km_scft_cell(job->solver);
   if (km_job_save_unconverged(job, start, path) != KM_OK) {
     return KM_FAIL(context, status, "%s. The best field so far is lost: %s", cause,
                    context->message);
   }
   /* A field that overflows the propagators has no state to record, which is no second failure. */
-  if (km_job_take_state(job) == KM_OK) {
+  if ((is_radial ? km_radial_job_take_state : km_job_take_state)(job) == KM_OK) {
     KM_TRY(km_job_record_state(job, true, NULL, 0));
   }
-  return KM_FAIL(context, status, "%s. The best field so far is in %s, for READ_W_%s to go on from",
-                 cause, path, job->is_symmetric ? "BASIS" : "RGRID");
+  return KM_FAIL(context, status, "%s. The best field so far is in %s, for READ_W%s to go on from",
+                 cause, path,
+                 is_radial           ? ""
+                 : job->is_symmetric ? "_BASIS"
+                                     : "_RGRID");
 }
 
 km_status km_job_find_output_folder(const km_job *job, const km_pscf_command *command,
@@ -102,7 +108,7 @@ km_status km_job_iterate(km_job *job, const km_pscf_command *command) {
   const km_status status = km_scft_iterate(job->solver, &options);
   KM_TRY(finish_iteration(job, status == KM_OK));
   if (status != KM_OK) {
-    return at_command(job, command, keep_best(job, start, status));
+    return at_command(job, command, km_job_keep_best(job, start, status));
   }
   return km_job_record_state(job, true, NULL, 0);
 }
@@ -202,7 +208,7 @@ km_status km_job_sweep(km_job *job, const km_pscf_command *command) {
   if (status == KM_OK) {
     fputs(sweep_rule, job->log);
   } else if (sweep.states == 0) {
-    status = keep_best(job, sweep.base, status);
+    status = km_job_keep_best(job, sweep.base, status);
   } else if (status == KM_ERROR_CONVERGENCE || status == KM_CANCELLED) {
     km_set_message(job->context, "%s. The last converged field is in %s%d_w.%s",
                    job->context->message, sweep.base, sweep.states - 1,

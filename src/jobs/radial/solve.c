@@ -1,7 +1,4 @@
 /* COMPUTE, ITERATE and SWEEP by finite differences. */
-#include <string.h>
-#include <unistd.h>
-
 #include "core/number.h"
 #include "jobs/radial/radial.h"
 
@@ -55,33 +52,6 @@ static km_status finish_iteration(km_job *job, bool converged) {
   return KM_OK;
 }
 
-/* Writes w under a name that starts with `start` and that no file has yet. */
-static km_status save_unconverged(km_job *job, const char *start, char path[PATH_MAX]) {
-  KM_TRY(km_job_format_path(job, path, "%sunconverged.w", start));
-  for (int number = 2; access(path, F_OK) == 0; number++) {
-    KM_TRY(km_job_format_path(job, path, "%sunconverged_%d.w", start, number));
-  }
-  KM_TRY(km_radial_job_save(job, path, km_radial_get_w));
-  KM_TRY(km_job_record(job, "unconverged_field", km_json_text(path)));
-  /* A field that overflows the propagators has no state to record, which is no second failure. */
-  return km_radial_job_take_state(job) == KM_OK ? km_job_record_state(job, true, NULL, 0) : KM_OK;
-}
-
-static km_status keep_best(km_job *job, const char *start, km_status status) {
-  km_context *context = job->context;
-  if (status != KM_ERROR_CONVERGENCE && status != KM_CANCELLED) {
-    return status;
-  }
-  char cause[sizeof context->message];
-  char path[PATH_MAX];
-  memcpy(cause, context->message, sizeof cause);
-  return save_unconverged(job, start, path) == KM_OK
-             ? KM_FAIL(context, status, "%s. The best field so far is in %s, for READ_W", cause,
-                       path)
-             : KM_FAIL(context, status, "%s. The best field so far is lost: %s", cause,
-                       context->message);
-}
-
 km_status km_radial_job_iterate(km_job *job, const km_pscf_command *command) {
   char start[PATH_MAX];
   KM_TRY(km_job_find_output_folder(job, command, start));
@@ -89,7 +59,7 @@ km_status km_radial_job_iterate(km_job *job, const km_pscf_command *command) {
   const km_status status = km_radial_iterate(job->radial, &options);
   KM_TRY(finish_iteration(job, status == KM_OK));
   return status == KM_OK ? km_job_record_state(job, true, NULL, 0)
-                         : at_command(job, command, keep_best(job, start, status));
+                         : at_command(job, command, km_job_keep_best(job, start, status));
 }
 
 typedef struct sweep_run {
@@ -164,5 +134,6 @@ km_status km_radial_job_sweep(km_job *job, const km_pscf_command *command) {
     km_set_message(job->context, "%s. The last converged field is in %s%d.w", job->context->message,
                    sweep.base, sweep.states - 1);
   }
-  return at_command(job, command, sweep.states == 0 ? keep_best(job, sweep.base, status) : status);
+  return at_command(job, command,
+                    sweep.states == 0 ? km_job_keep_best(job, sweep.base, status) : status);
 }

@@ -1,5 +1,6 @@
-/* Three attempts, each from the caller's field: preconditioned mixing, which nearly always serves,
- * and then the two methods that PSCF offers, Newton's and plain mixing. */
+/* Preconditioned mixing nearly always serves. If it comes near and stalls, Newton's method goes on
+ * from there. Failing that, PSCF's two methods, Newton's and plain mixing, each start again from
+ * the caller's field. */
 #include <string.h>
 
 #include "core/arithmetic.h"
@@ -17,6 +18,7 @@ enum {
  * the first attempt goes on to this part of epsilon if it can. */
 static const double polish = 0.01;
 static const double longest_move = 0.2; /* as a part of the field's own scale */
+static const double near_enough = 1e-3; /* of the first error, for Newton's method to go on from */
 static const double most_growth = 100;  /* of the step, from one point to the next */
 
 static km_status allocate(km_radial_iteration *iteration) {
@@ -134,7 +136,10 @@ static km_status mix(km_radial_iteration *iteration, bool is_plain) {
   double reach = find_step(iteration, is_plain);
   int idle = 0;
   int polished = 0;
-  for (int step = 0; step < options->max_iterations && isfinite(reach); step++) {
+  /* From a far start the path of plain mixing hangs on rounding, so as a last resort it gets twice
+   * the steps that would do for PSCF. */
+  const int64_t most = (int64_t)options->max_iterations * (is_plain && options->accelerate ? 2 : 1);
+  for (int64_t step = 0; step < most && isfinite(reach); step++) {
     KM_TRY(mix_once(iteration, is_plain, &reach));
     idle = is_plain || iteration->error < iteration->least_error ? 0 : idle + 1;
     KM_TRY(km_radial_count_step(iteration));
@@ -146,9 +151,8 @@ static km_status mix(km_radial_iteration *iteration, bool is_plain) {
   return KM_OK;
 }
 
-static void restart(km_radial_iteration *iteration) {
-  memcpy(iteration->point, iteration->start,
-         (size_t)iteration->radial->length * sizeof *iteration->point);
+static void restart(km_radial_iteration *iteration, const double *field) {
+  memcpy(iteration->point, field, (size_t)iteration->radial->length * sizeof *iteration->point);
   km_anderson_forget(&iteration->mixer, 0);
   km_anderson_break(&iteration->mixer);
   km_radial_visit(iteration, iteration->point);
@@ -156,16 +160,22 @@ static void restart(km_radial_iteration *iteration) {
 
 static km_status attempt_all(km_radial_iteration *iteration) {
   const km_iterate_options *options = &iteration->options;
+  const double first_error = iteration->error;
   KM_TRY(mix(iteration, !options->accelerate));
   if (!options->accelerate || iteration->least_error < options->epsilon) {
     return KM_OK;
   }
-  if (iteration->radial->length <= MOST_NEWTON_LENGTH) {
-    restart(iteration);
+  const bool fits_newton = iteration->radial->length <= MOST_NEWTON_LENGTH;
+  if (fits_newton && iteration->least_error < near_enough * first_error) {
+    restart(iteration, iteration->best);
+    KM_TRY(km_radial_newton(iteration));
+  }
+  if (fits_newton && iteration->least_error >= options->epsilon) {
+    restart(iteration, iteration->start);
     KM_TRY(km_radial_newton(iteration));
   }
   if (iteration->least_error >= options->epsilon) {
-    restart(iteration);
+    restart(iteration, iteration->start);
     KM_TRY(mix(iteration, true));
     km_anderson_forget(&iteration->mixer, 0);
   }
