@@ -60,6 +60,15 @@ static void a_sweep_changes_both_walls(void **state) {
   assert_true(result("states/1/fHelmholtz") > (film_helmholtz + 2.97634506331) / 2);
 }
 
+static void a_sweep_moves_a_thickness_that_the_film_holds(void **state) {
+  (void)state;
+  put_film(START "SET_UNIT_CELL lamellar 2 SWEEP");
+  add_sweep("cell_param 0 -0.1 kuhn 0 0");
+  assert_runs("");
+  assert_near(result("states/2/fHelmholtz"), film_helmholtz, 1e-8);
+  assert_string_equal(file_text("errors"), "");
+}
+
 static void written_walls_read_back_in_every_form(void **state) {
   (void)state;
   put_film(START "WRITE_MASK_BASIS mask.bf WRITE_MASK_RGRID mask.rf WRITE_H_BASIS h.bf\n"
@@ -105,4 +114,5 @@ static void mistakes_are_named(void **state) {
 TEST_MAIN(FOLDER_TEST(a_film_keeps_its_thickness_and_is_written),
           FOLDER_TEST(a_bulk_free_energy_frees_the_thickness),
           FOLDER_TEST(a_sweep_changes_both_walls),
+          FOLDER_TEST(a_sweep_moves_a_thickness_that_the_film_holds),
           FOLDER_TEST(written_walls_read_back_in_every_form), FOLDER_TEST(mistakes_are_named))

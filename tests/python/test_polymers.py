@@ -12,6 +12,19 @@ import kmatter
 from kmatter import Block, Cell, Mixture, Polymer, Solvent, Solver
 
 
+def test_a_film_fills_the_mask_that_it_makes(device) -> None:
+    solver = Solver(Mixture.diblock(0.5, 0), 48, Cell("lamellar", 2), "P_-1", device=device)
+    solver.set_film(interface_thickness=0.3, chi_bottom=[0, 2], chi_top=[0, 2])
+    mask = (1 + np.tanh(4 * (0.8 - abs(np.arange(48) / 24 - 1)) / 0.3)) / 2
+    assert solver.mask == approx(mask)
+    assert solver.external[1] == approx(solver["chi_top 1"] * (1 - mask), abs=1e-12)
+    walled = solver.iterate()
+    plain = Solver(Mixture.diblock(0.5, 0), 48, Cell("lamellar", 2), device=device)
+    plain.mask, plain.external = mask, solver.external
+    assert plain.iterate(kmatter.Iteration(flexible=False))["fExt"] == approx(walled["fExt"], 1e-5)
+    assert plain.density().sum(axis=0) == approx(mask, abs=1e-6)
+
+
 def test_a_uniform_blend_has_the_free_energy_of_flory_and_huggins(device) -> None:
     star = Polymer([Block(0, 0.5, (0, 3)), (1, 0.5, (1, 3)), (1, 1.0, (2, 3))], phi=0.6)
     mixture = Mixture([Solvent(0, 0.1, phi=0.4), star], [[0, 3], [3, 0]], kuhn=[1, 1.2])

@@ -306,7 +306,8 @@ static void warn_of_idle_labels(const outlook *ahead) {
   for (int row = 0; ahead->has_swept && row < param->sweep.options.count; row++) {
     const km_parameter parameter = param->sweep.options.parameters[row];
     if (parameter.kind == KM_PARAMETER_CELL &&
-        param->iterator.options.flexible[parameter.index[0]]) {
+        param->iterator.options.flexible[parameter.index[0]] &&
+        !km_job_holds_thickness(job, parameter.index[0])) {
       km_job_warn(job, param->text.path, param->sweep.rows[row]->line,
                   "cell parameter %d relaxes, which undoes its sweep; hold it with isFlexible 0 or "
                   "flexibleParams",

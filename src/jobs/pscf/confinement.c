@@ -106,6 +106,12 @@ km_status km_job_confine(km_job *job, bool is_new) {
   return impose(job, &job->mask, is_new);
 }
 
+bool km_job_holds_thickness(const km_job *job, int parameter) {
+  km_film film;
+  return describe_film(job, &film) == KM_OK && film.is_present && parameter == film.parameter &&
+         !film.options.relaxes;
+}
+
 bool km_job_is_flexible(const km_job *job) {
   bool relaxes = false;
   for (int index = 0; index < KM_MAX_CELL_PARAMETERS; index++) {

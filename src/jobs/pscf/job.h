@@ -116,6 +116,8 @@ km_status km_job_check_confinement(const km_job *job, const km_pscf_command *com
 km_status km_job_confine(km_job *job, bool is_new);
 /* Fills in the part of job->thermo that comes from confinement. */
 km_status km_job_take_confinement(km_job *job);
+/* Whether a cell parameter is a film's thickness, with no fBulk to free it. */
+bool km_job_holds_thickness(const km_job *job, int parameter);
 /* Whether an iteration moves the cell, once a film has had its say. */
 bool km_job_is_flexible(const km_job *job);
 km_job_command km_job_read_imposed, km_job_write_imposed;
