@@ -93,7 +93,8 @@ static void write_inputs(const km_field *field, int steps) {
           " Domain{\n  mesh %d %d %d\n  lattice cubic\n }\n"
           " BdSimulator{\n  seed 1\n  LMBdStep{\n   mobility %g\n  }\n"
           "  LrAmCompressor{\n   epsilon %g\n   maxItr 200\n   maxHist 40\n   verbose 0\n"
-          "   errorType normResid\n  }\n }\n}\n",
+          "   errorType normResid\n  }\n"
+          "  AnalyzerManager{\n   StepLogger{\n    interval 1000\n   }\n  }\n }\n}\n",
           monomer_volume, ds, chi, size, size, size, move.step, epsilon);
   fprintf(command, "READ_W_RGRID w.rf\nCOMPRESS\nCLEAR_TIMERS\nSIMULATE %d\nFINISH\n", steps);
   bench_require(fclose(param) == 0 && fclose(command) == 0, "param and command");

@@ -69,6 +69,11 @@ KM_INLINE void km_lane_load(const km_lane *lane, int64_t orbit, km_real e, km_re
   }
 }
 
+/* Written as a correction to the half steps, so that 1/3's rounding does not build up. */
+KM_INLINE km_real km_extrapolate(km_real halves, km_real whole) {
+  return halves + (halves - whole) * ((km_real)1 / 3);
+}
+
 /* Takes in output y of any finish but STORE. `e` is E at the orbit, and `whole` is field 1 there,
  * which only EXTRAPOLATE reads. */
 KM_INLINE void km_lane_finish(const km_lane *lane, km_finish finish, int field, int64_t orbit,
@@ -77,8 +82,7 @@ KM_INLINE void km_lane_finish(const km_lane *lane, km_finish finish, int field, 
     lane->scratch[field * lane->room + orbit] = e * e * y;
     return;
   }
-  /* Written as a correction to the half steps, so that 1/3's rounding does not build up. */
-  const km_real q = finish == KM_FINISH_SLICE ? y : e * y + (e * y - whole) * ((km_real)1 / 3);
+  const km_real q = finish == KM_FINISH_SLICE ? y : km_extrapolate(e * y, whole);
   km_lane_load(lane, orbit, e, q);
   if (lane->slice != NULL) {
     lane->slice[orbit] = q;

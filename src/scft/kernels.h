@@ -28,6 +28,7 @@ typedef struct km_circulant {
   const int32_t *row_members; /* as in km_lines */
   const double *cosines;      /* [size]: cos(2 pi j / size) */
   int64_t offset;             /* in a table */
+  bool is_quartered;          /* for KM_PASS_QUARTERED */
 } km_circulant;
 
 /* A table holds exp(-rate |k|^2) in each form that a program's passes need. */

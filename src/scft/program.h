@@ -13,6 +13,7 @@ enum {
   KM_TILE = 8,          /* lines are taken this many at a time, and so are their inputs */
   KM_ROW_TILE = 16,     /* a matrix's rows are padded to a multiple of this */
   KM_MAX_INPUTS = 1024, /* of one line in a matrix pass */
+  KM_MAX_QUARTERED_SIZE = 192,
   KM_MAX_STAGES = 12
 };
 
@@ -24,13 +25,17 @@ typedef enum km_pass_kind {
   KM_PASS_PICK,
   /* FFTs of dense lines (here planes, or the whole mesh) that lie `inputs` apart. */
   KM_PASS_FORWARD,
-  KM_PASS_BACKWARD
+  KM_PASS_BACKWARD,
+  /* On the CPU, for a mesh with no symmetry and sizes that four divides: each line is multiplied by
+   * a symmetric circulant where it lies on the orbits, with no tables. */
+  KM_PASS_QUARTERED
 } km_pass_kind;
 
 typedef struct km_pass {
   km_pass_kind kind;
   int32_t lines;
   int64_t inputs, outputs, pitch; /* reals in a line */
+  int64_t stride;                 /* in a quartered pass, between the points of a line */
   const int32_t *gather;          /* in a matrix pass, ordered by km_gather_entry */
   const int32_t *scatter;         /* [lines][pitch]; -1 for an output that another supplies */
   const void *matrix;             /* [km_pass_depth][km_pass_height], padded with zeros */
@@ -76,6 +81,9 @@ typedef struct km_program {
   int64_t room; /* reals for each field */
   bool loads;   /* it starts from the leg's slice, not from what is in the lane */
   bool has_fft;
+  /* For a thread's step by one circulant along each axis of a cubic mesh with no symmetry, which a
+   * back end may take in its own way: the mesh's size. Else 0. */
+  int cube_edge;
   double nanoseconds; /* a guess at one run on one CPU core */
   int stage_count;
   km_stage stages[KM_MAX_STAGES];

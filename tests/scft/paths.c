@@ -207,6 +207,22 @@ static void long_axes_take_the_paths_that_serve_them(void **state) {
   check_paths(given, KM_DIFFUSION_AUTO, KM_DIFFUSION_PLANES);
 }
 
+/* The CPU quarters their circulants, and a GPU has a kernel for each of these cubes. */
+static void regular_meshes_without_symmetry_take_every_path(void **state) {
+  (void)state;
+  const km_mesh meshes[] = {{2, {36, 44}},     {3, {12, 20, 8}},  {3, {16, 16, 16}},
+                            {3, {32, 32, 32}}, {3, {48, 48, 48}}, {3, {64, 64, 64}}};
+  const int count = km_context_device(test_context) == KM_DEVICE_CPU ? 3 : COUNT(meshes);
+  for (int i = 0; i < count; i++) {
+    const km_lattice lattice = i == 0 ? KM_LATTICE_RECTANGULAR : KM_LATTICE_ORTHORHOMBIC;
+    problem given = short_diblock(NULL, meshes[i], lattice);
+    for (int p = 0; p < meshes[i].dimension; p++) {
+      given.cell.parameters[p] *= (double)meshes[i].size[0] / 8;
+    }
+    check_paths(given, KM_DIFFUSION_LINES, KM_DIFFUSION_LINES);
+  }
+}
+
 /* The shortest waves of a fine mesh magnify any rounding that leaks from the mean. */
 static void stress_keeps_its_digits_on_a_fine_mesh(void **state) {
   (void)state;
@@ -246,6 +262,7 @@ TEST_MAIN(cmocka_unit_test_teardown(every_group_on_an_even_mesh, name_the_failed
           cmocka_unit_test(beads_and_single_precision_take_every_path),
           cmocka_unit_test(pscf_relaxation_halves_one_plane_of_waves),
           cmocka_unit_test(medium_meshes_take_every_path),
+          cmocka_unit_test(regular_meshes_without_symmetry_take_every_path),
           cmocka_unit_test(long_axes_take_the_paths_that_serve_them),
           cmocka_unit_test(stress_keeps_its_digits_on_a_fine_mesh),
           cmocka_unit_test(results_have_the_same_bits_from_run_to_run))

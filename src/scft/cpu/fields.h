@@ -33,6 +33,10 @@ static void fill_circulant(const km_circulant *circulant, double rate, km_real *
     column[d] = d <= size / 2 ? km_circulant_column(size, circulant->cosines, eigenvalues, d)
                               : column[size - d];
   }
+  if (circulant->is_quartered) {
+    fill_quarters(size, column, matrix);
+    return;
+  }
   const int height = (int)km_round_up(circulant->rows, KM_ROW_TILE);
   for (int input = 0; input < km_round_up(circulant->rows, KM_TILE); input++) {
     for (int output = 0; output < height; output++) {

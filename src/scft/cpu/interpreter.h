@@ -2,15 +2,9 @@
 #ifndef KM_SCFT_CPU_INTERPRETER_H
 #define KM_SCFT_CPU_INTERPRETER_H
 
-#include <string.h>
-
-#include "core/vector.h"
-#include "scft/formulas.h"
-
-typedef km_real vector __attribute__((vector_size(KM_VECTOR_BYTES), aligned(4), may_alias));
+#include "scft/cpu/quarter_pass.h"
 
 enum {
-  WIDTH = KM_VECTOR_BYTES / sizeof(km_real),
   /* A block of sums fills three quarters of the registers. */
   BLOCK_VECTORS = 3,
   BLOCK_LINES = KM_VECTOR_BYTES == 64 ? 8 : 4,
@@ -21,24 +15,10 @@ enum {
 static const double threaded_run_nanoseconds = 2.5e5;
 static const double threaded_stage_nanoseconds = 5e3;
 
-/* Checking each load makes a product ten times as slow, so under the sanitizers a block checks the
- * three spans that it touches, once. */
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/asan_interface.h>
-#define CHECKED_BY_SPANS __attribute__((no_sanitize("address", "undefined"), optimize("O3")))
-#define CHECK_SPAN(start, count)                                                                   \
-  (__asan_region_is_poisoned((void *)(start), (size_t)(count) * sizeof *(start)) != NULL           \
-       ? __builtin_trap()                                                                          \
-       : (void)0)
-#else
-#define CHECKED_BY_SPANS
-#define CHECK_SPAN(start, count) (void)0
-#endif
-
 /* `vectors` registers of rows of the product, for BLOCK_LINES lines of a packed tile. */
-CHECKED_BY_SPANS static inline __attribute__((always_inline)) void
-multiply_block(int vectors, int inputs, int64_t height, const km_real *matrix,
-               const km_real *packed, km_real *product) {
+CHECKED_BY_SPANS ALWAYS_INLINE void multiply_block(int vectors, int inputs, int64_t height,
+                                                   const km_real *matrix, const km_real *packed,
+                                                   km_real *product) {
   CHECK_SPAN(matrix, (inputs - 1) * height + vectors * WIDTH);
   CHECK_SPAN(packed, (inputs - 1) / KM_TILE * KM_TILE * (KM_TILE - 1) + inputs +
                          (BLOCK_LINES - 1) * KM_TILE);
@@ -87,22 +67,8 @@ CHECKED_BY_SPANS static void multiply_tile(const km_pass *pass, int lines, const
   }
 }
 
-static inline __attribute__((always_inline)) void
-finish_orbit(const km_lane *lane, km_finish finish, int field, int64_t orbit, km_real y) {
-  const km_real whole = finish == KM_FINISH_EXTRAPOLATE ? *km_lane_array(lane, 1, orbit) : 0;
-  km_lane_finish(lane, finish, field, orbit, km_lane_boltzmann(lane, orbit), whole, y);
-}
-
-/* Calls `loop` with the stage's finish as a constant, so that each gets its own code. */
-#define WITH_FINISH(stage, loop, ...)                                                              \
-  ((stage)->finish == KM_FINISH_WEIGH         ? loop(KM_FINISH_WEIGH, __VA_ARGS__)                 \
-   : (stage)->finish == KM_FINISH_EXTRAPOLATE ? loop(KM_FINISH_EXTRAPOLATE, __VA_ARGS__)           \
-                                              : loop(KM_FINISH_SLICE, __VA_ARGS__))
-
-static inline __attribute__((always_inline)) void scatter_line(km_finish finish, km_lane lane,
-                                                               int field, int64_t count,
-                                                               const int32_t *orbits,
-                                                               const km_real *values) {
+ALWAYS_INLINE void scatter_line(km_finish finish, km_lane lane, int field, int64_t count,
+                                const int32_t *orbits, const km_real *values) {
   for (int64_t row = 0; row < count; row++) {
     if (orbits[row] >= 0) {
       finish_orbit(&lane, finish, field, orbits[row], values[row]);
@@ -147,15 +113,10 @@ static void matrix_tile(const km_stage *stage, const km_lane *lane, int field, i
   }
 }
 
-static inline __attribute__((always_inline)) void pick_orbits(km_finish finish, km_lane lane,
-                                                              int field, int64_t start, int64_t end,
-                                                              const int32_t *gather,
-                                                              const km_real *source) {
+ALWAYS_INLINE void pick_orbits(km_finish finish, km_lane lane, int field, int64_t start,
+                               int64_t end, const int32_t *gather, const km_real *source) {
   if (gather == NULL) {
-#pragma omp simd
-    for (int64_t i = start; i < end; i++) {
-      finish_orbit(&lane, finish, field, i, source[i]);
-    }
+    finish_orbits(finish, lane, field, start, end, source);
     return;
   }
   for (int64_t i = start; i < end; i++) {
@@ -194,14 +155,17 @@ static void transform_line(const km_stage *stage, const km_fft *fft, const km_la
 
 /* An item is the least of a stage that one thread does, for one field. */
 static int64_t item_count(const km_pass *pass) {
-  return pass->kind == KM_PASS_MATRIX ? km_divide_up(pass->lines, KM_TILE)
-         : pass->kind == KM_PASS_PICK ? km_divide_up(pass->outputs, PICK_CHUNK)
-                                      : pass->lines;
+  return pass->kind == KM_PASS_QUARTERED ? quartered_items(pass)
+         : pass->kind == KM_PASS_MATRIX  ? km_divide_up(pass->lines, KM_TILE)
+         : pass->kind == KM_PASS_PICK    ? km_divide_up(pass->outputs, PICK_CHUNK)
+                                         : pass->lines;
 }
 
 static void run_item(const km_stage *stage, const km_lane *lane, int field, int64_t item) {
   if (stage->pass.kind == KM_PASS_MATRIX) {
     matrix_tile(stage, lane, field, item);
+  } else if (stage->pass.kind == KM_PASS_QUARTERED) {
+    quartered_item(stage, lane, field, item);
   } else if (stage->pass.kind == KM_PASS_PICK) {
     pick_chunk(stage, lane, field, item);
   } else {

@@ -8,6 +8,9 @@
 #define KM_SCFT_CUDA_INTERPRETER_CUH
 
 #include "scft/cuda/matrix_pass.cuh"
+#ifdef KM_REAL_IS_DOUBLE
+#include "scft/cuda/cube.cuh"
+#endif
 
 enum {
   ROOMY_SHARED_BYTES = 32 << 10 /* enough for any light stage; the rest is better left to L1 */
@@ -238,6 +241,12 @@ static km_status launch_stage(km_context *context, const km_program *program, co
 }
 
 static km_status run_program(km_context *context, const km_program *program, const km_run *run) {
+#ifdef KM_REAL_IS_DOUBLE
+  const int share = km_cuda_share(&context->gpu);
+  if (suits_cube(&context->gpu, program, run, share)) {
+    return launch_cube(context, program, run, share);
+  }
+#endif
   if (!program->has_fft) {
     return launch_stages(context, program, run,
                          {0, 0, program->stage_count, 0, run->steps, program->loads, {}});

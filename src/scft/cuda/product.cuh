@@ -26,10 +26,9 @@ static __device__ inline fragment load_fragment(const double2 *column, int pitch
   return {__ldg(column), __ldg(column + pitch)};
 }
 
-/* sums[line] += the part of the 8 x 8 inputs in `tile`. */
-static __device__ inline void multiply_add(const fragment &a, const double2 *tile,
-                                           double2 (&sums)[2]) {
-  const double2 b = tile[threadIdx.x % 32];
+/* sums[line] += the part of 8 x 8 inputs, of which the thread has inputs 2t and 2t + 1 of line g.
+ */
+static __device__ inline void multiply_add(const fragment &a, double2 b, double2 (&sums)[2]) {
 #if __CUDA_ARCH__ >= 900
   asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
       "{%0,%1,%2,%3};"
@@ -46,6 +45,11 @@ static __device__ inline void multiply_add(const fragment &a, const double2 *til
   eight_rows(sums[0].x, sums[1].x, a.odd.x, b.y);
   eight_rows(sums[0].y, sums[1].y, a.odd.y, b.y);
 #endif
+}
+
+static __device__ inline void multiply_add(const fragment &a, const double2 *tile,
+                                           double2 (&sums)[2]) {
+  multiply_add(a, tile[threadIdx.x % 32], sums);
 }
 
 enum {

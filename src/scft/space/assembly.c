@@ -32,7 +32,7 @@ int64_t km_program_append(km_program *program, const km_pass_list *list, int fie
                    .finish = i == list->count - 1 ? finish : KM_FINISH_STORE,
                    .source = source,
                    .target = target};
-    program->has_fft |= list->passes[i].kind != KM_PASS_MATRIX;
+    program->has_fft |= list->passes[i].fft != NULL;
     source = target;
   }
   return source;

@@ -68,7 +68,9 @@ static double transform_cost(const km_method *method, const prices *price) {
 static double cost_of(const km_method *method, const prices *price) {
   double cost = method->has_planes ? transform_cost(method, price) : 0;
   for (const km_lines *lines = method->lines; lines < method->lines + method->line_count; lines++) {
-    cost += matrix_cost(price, (double)lines->count, lines->rows, lines->rows);
+    /* Quartering also spares the gathers. */
+    cost += matrix_cost(price, (double)lines->count, lines->rows, lines->rows) *
+            (method->is_quartered ? 0.25 : 1);
   }
   return cost;
 }
@@ -92,9 +94,21 @@ static bool fits_matrices(const km_orbits *orbits, km_axes axes) {
   return true;
 }
 
+static bool can_quarter(const km_builder *builder) {
+  const km_orbits *orbits = builder->orbits;
+  bool can =
+      builder->kept->context->cuda == NULL && builder->dimension > 1 && orbits->of_point == NULL;
+  for (int a = 0; a < builder->dimension; a++) {
+    can &= orbits->size[a] % 4 == 0 && orbits->size[a] <= KM_MAX_QUARTERED_SIZE;
+  }
+  return can;
+}
+
 static km_status lay_out(const km_builder *builder, km_axes transformed, bool by_matrices,
                          km_method *method) {
-  *method = (km_method){.has_planes = transformed != 0, .by_matrices = by_matrices};
+  *method = (km_method){.has_planes = transformed != 0,
+                        .by_matrices = by_matrices,
+                        .is_quartered = transformed == 0 && can_quarter(builder)};
   if (method->has_planes) {
     KM_TRY(km_lines_build(builder->temporary, builder->orbits, transformed, 0, &method->planes));
   }

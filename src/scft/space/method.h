@@ -11,6 +11,7 @@
 typedef struct km_method {
   bool has_planes, by_matrices;
   km_lines planes;
+  bool is_quartered; /* its lines take KM_PASS_QUARTERED */
   int line_count;
   km_lines lines[3];
   double cpu_nanoseconds; /* a guess at one diffusion on one core */

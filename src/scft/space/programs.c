@@ -37,6 +37,7 @@ static km_status place_circulant(km_space *space, const km_builder *builder,
   KM_UPLOADED_ARRAY(builder->kept, kept->cosines, circulant.cosines, circulant.size);
   KM_UPLOADED_ARRAY(builder->kept, kept->row_members, circulant.row_members,
                     (int64_t)circulant.rows * circulant.row_width);
+  kept->is_quartered = method->is_quartered;
   kept->offset = tables->size;
   offsets[index] = tables->size;
   tables->size += km_round_up(lines->rows, KM_TILE) * km_round_up(lines->rows, KM_ROW_TILE);
@@ -57,6 +58,23 @@ static km_status add_transform(km_space *space, const km_builder *builder, const
   km_pass_list_add(list, transform->forward, transform->forward_count);
   list->passes[list->count - 1].multiplier = 0;
   km_pass_list_add(list, transform->backward, transform->backward_count);
+  return KM_OK;
+}
+
+static km_status list_quartered(km_space *space, const km_builder *builder, const km_method *method,
+                                km_pass_list *list) {
+  int64_t offsets[3] = {0};
+  int64_t stride = space->orbits.count;
+  for (int i = 0; i < method->line_count; i++) {
+    const km_lines *lines = &method->lines[i];
+    KM_TRY(place_circulant(space, builder, method, i, offsets));
+    stride /= lines->rows;
+    list->passes[list->count++] = (km_pass){.kind = KM_PASS_QUARTERED,
+                                            .lines = (int32_t)lines->count,
+                                            .inputs = lines->rows,
+                                            .stride = stride,
+                                            .table = offsets[i]};
+  }
   return KM_OK;
 }
 
@@ -87,7 +105,8 @@ static km_status list_diffusion(km_space *space, const km_builder *builder, cons
 
 static km_status write_step(km_space *space, const km_builder *builder, const km_method *method) {
   km_pass_list diffusion = {0};
-  KM_TRY(list_diffusion(space, builder, method, &diffusion));
+  KM_TRY(
+      (method->is_quartered ? list_quartered : list_diffusion)(space, builder, method, &diffusion));
 
   if (space->options.model == KM_CHAIN_BEAD) {
     space->step = km_program_for(space->orbits.count, &diffusion, 1, method->cpu_nanoseconds);
@@ -96,6 +115,10 @@ static km_status write_step(km_space *space, const km_builder *builder, const km
     space->step = km_program_for(space->orbits.count, &diffusion, 2, 3 * method->cpu_nanoseconds);
     km_program_append(&space->step, &diffusion, 2, 0, KM_FINISH_WEIGH);
     km_program_append(&space->step, &diffusion, 1, 0, KM_FINISH_EXTRAPOLATE);
+    const int32_t *size = space->orbits.size;
+    const bool is_cube = method->line_count == 3 && space->orbits.of_point == NULL &&
+                         size[0] == size[1] && size[1] == size[2];
+    space->step.cube_edge = is_cube ? size[0] : 0;
   }
   return KM_OK;
 }
