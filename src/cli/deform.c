@@ -276,6 +276,11 @@ static const char *call_fault(const deform_call *call) {
   if (call->material == NULL) {
     return "--material is missing; give a file, or a name such as copper (--help lists them)";
   }
+  if (access(call->material, F_OK) == 0 && (is_same_file(call->material, call->job.json_path) ||
+                                            is_same_file(call->material, options->texture_path) ||
+                                            is_same_file(call->material, options->curve_path))) {
+    return "an output would replace the material's file; give it another name";
+  }
   for (int index = 0; index == 0 || index < call->load_count; index++) {
     const char *fault = load_fault(&call->loads[index]);
     if (fault != NULL) {

@@ -82,6 +82,7 @@ static void a_material_file_gives_the_named_material(void **state) {
   assert_deforms("--random 9 --material own --load rolling --strain 0.02");
   assert_near(result("equivalent_stress_MPa/10"), stress, 1e-6);
   assert_holds("log", "my copper: m-3m, 12 slip systems");
+  assert_refused("--random 1 --material own --r-values 1 -o ./own", "replace the material's file");
 }
 
 static void a_wrong_material_file_is_named_by_its_line(void **state) {
