@@ -93,6 +93,11 @@ def test_reflections_of_one_length_make_one_peak():
     assert [text.get_text() for text in axes.texts] == ["$100$", r"$300$, $22\overline{1}$"]
 
 
+def test_a_structure_factor_is_drawn_without_the_uniform_wave():
+    axes = plot.draw({"structure_factor": [[0, -9], [2, 5], [3, -0.1]]}).axes[0]
+    np.testing.assert_allclose(axes.lines[0].get_xydata(), [(2, 5), (3, -0.1)])
+
+
 def test_a_solved_phase_is_drawn_from_its_json_its_files_and_its_object():
     phase = kmatter.solve_phase(
         kmatter.Mixture.diblock(0.3, 18), "hex", accuracy=1e-3, output_prefix="hex_", device="cpu"

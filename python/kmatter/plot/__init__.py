@@ -70,6 +70,7 @@ _KINDS = {
     "map": _Kind("density", "density_map", lambda data: dimension(data) > 1),
     "profile": _Kind("density", "profile", lambda data: dimension(data) > 0),
     "peaks": _Kind("scattering", "peaks", _has("peaks")),
+    "structure-factor": _Kind("scattering", "structure_factor", _has("structure_factor")),
     "triangle": _Kind("diagram", "triangle", _is_triangle),
     "diagram": _Kind("diagram", "diagram", _is_diagram),
     "bands": _Kind("electrons", "bands", _has("path")),

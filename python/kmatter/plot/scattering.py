@@ -1,4 +1,4 @@
-"""The powder pattern of an ordered phase."""
+"""The powder pattern of an ordered phase, and a simulation's structure factor."""
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -57,4 +57,18 @@ def peaks(data: Data, *, window: Window | None = None, unit: str = LENGTH_UNIT) 
         "top", functions=(lambda x: np.divide(x, first), lambda x: np.multiply(x, first))
     )
     top.set_xlabel("$q$ / $q^*$")
+    return figure
+
+
+def structure_factor(
+    data: Data, *, window: Window | None = None, unit: str = LENGTH_UNIT
+) -> Figure:
+    """A point for each shell. The scale is linear, as noise can take an estimate below 0."""
+    q, values = np.asarray(data["structure_factor"], float).T
+    low, high = window or (0, 1.02 * q.max())
+    shown = (q > 0) & (low <= q) & (q <= high)
+    figure = new_figure(4.4, 3.2)
+    axes = figure.add_subplot(xlim=(low, high), xlabel=f"$q$ (1 / {plain(unit)})")
+    axes.plot(q[shown], values[shown], "o", markersize=2.5)
+    axes.set_ylabel(f"$S(q)$ (1 / ({plain(unit)})$^3$)")
     return figure
