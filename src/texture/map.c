@@ -6,7 +6,8 @@ static bool is_placed(const double position[2]) {
   return fabs(position[0]) < 1e100 && fabs(position[1]) < 1e100;
 }
 
-/* A step that is not stated is the least distance between neighbours in the list. */
+/* A step that is not stated is the least distance between neighbours in the list. A
+ * hexagonal grid's rows are closer, by the height of an equilateral triangle. */
 static void guess_steps(km_map *map, int64_t count, const double *positions) {
   double least = INFINITY;
   for (int64_t i = 1; i < count; i++) {
@@ -14,9 +15,10 @@ static void guess_steps(km_map *map, int64_t count, const double *positions) {
     const double distance = fmax(fabs(point[0] - point[-2]), fabs(point[1] - point[-1]));
     least = distance > 1e-100 && distance < least ? distance : least;
   }
+  const double shape[2] = {1, map->is_hexagonal ? sqrt(0.75) : 1};
   for (int axis = 0; axis < 2; axis++) {
     if (!(map->step[axis] > 1e-100 && map->step[axis] < 1e100)) {
-      map->step[axis] = least < 1e100 ? least : 1;
+      map->step[axis] = shape[axis] * (least < 1e100 ? least : 1);
     }
   }
 }

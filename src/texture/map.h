@@ -20,7 +20,8 @@ typedef struct km_pixel {
 /* Start with a context in the pool, a size, and the steps if they are known. Release the pool. */
 typedef struct km_map {
   km_pool pool;
-  int size; /* the most pixels along a side */
+  int size;          /* the most pixels along a side */
+  bool is_hexagonal; /* every other row of the scan is shifted by half a step */
   double step[2];
   double origin[2];    /* a corner of pixel 0, 0, which holds the first point */
   int low[2], high[2]; /* the least and greatest column and row in use */

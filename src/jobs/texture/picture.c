@@ -1,4 +1,6 @@
 /* The thinned map as rows of colours, phases and angles. */
+#include <string.h>
+
 #include "jobs/texture/job.h"
 #include "texture/rotation.h"
 
@@ -36,6 +38,25 @@ static km_status unwrap(const km_texture_job *job, km_pool *pool, picture *image
     }
   }
   return KM_OK;
+}
+
+/* A hexagonal grid's short rows end half a step before its long ones. They take their last point
+ * again, or the edge would look as if every other point were unindexed. */
+static void level_edge(const picture *image, int64_t column, int64_t inner) {
+  int64_t filled[2] = {0};
+  for (int64_t row = 0; row < image->height; row++) {
+    filled[row % 2] += image->phases[row * image->width + column] >= 0;
+  }
+  const int parity = filled[0] > 0;
+  if (filled[parity] > 0 || 4 * filled[1 - parity] <= image->height) {
+    return;
+  }
+  for (int64_t row = parity; row < image->height; row += 2) {
+    const int64_t to = row * image->width + column;
+    const int64_t from = row * image->width + inner;
+    image->phases[to] = image->phases[from];
+    memcpy(image->angles + 3 * to, image->angles + 3 * from, 3 * sizeof(double));
+  }
 }
 
 /* Colours each run of one phase, and leaves its angles in degrees in the report's frame. */
@@ -79,6 +100,10 @@ static km_status put_row(km_texture_job *job, const picture *image, int64_t row,
 static km_status add_map(km_texture_job *job, km_pool *pool, json_t *object) {
   picture image;
   KM_TRY(unwrap(job, pool, &image));
+  if (job->map.is_hexagonal && image.width > 1 && image.height > 3) {
+    level_edge(&image, 0, 1);
+    level_edge(&image, image.width - 1, image.width - 2);
+  }
   KM_TRY(paint(job, &image));
   const km_map *thinned = &job->map;
   double extent[2][2];

@@ -39,6 +39,7 @@ static km_status stream(km_texture_job *job, km_orientation_reader *reader) {
   const km_orientation_source *source = km_orientation_reader_source(reader);
   job->expected = source->expected_rows;
   job->has_blocks = source->format == KM_FORMAT_TEX;
+  job->map.is_hexagonal = source->grid == KM_MAP_HEXAGONAL;
   memcpy(job->map.step, source->step, sizeof source->step);
   KM_TRY(list_new_phases(job, reader));
   if (source->format == KM_FORMAT_ANG || source->format == KM_FORMAT_CTF) {
