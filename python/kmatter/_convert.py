@@ -75,6 +75,8 @@ def options(kind: type[Struct], /, **fields: Any) -> Struct:
 
 def shaped(name: str, values: ArrayLike, *shape: int | None, dtype: Any = np.float64) -> Any:
     """A contiguous array of this shape, in which None stands for any size. It copies if it must."""
+    if np.ma.is_masked(values):
+        raise InputError(f"{name} has masked entries, which would count; leave them out")
     array = np.asarray(values)
     if array.size > 0 and not np.can_cast(array.dtype, dtype, "same_kind"):
         raise InputError(f"{name} holds {array.dtype}; give {np.dtype(dtype)}")

@@ -1,18 +1,19 @@
 """Crystals, arrays of their orientations, and files of them (docs/orientation-files.md)."""
 
 import ctypes
+import warnings
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kmatter import _c
-from kmatter._calls import decode
+from kmatter._calls import callers_level, decode
 from kmatter._convert import AnyPath, Reals, choose, copied, options, pointer, shaped, text
 from kmatter.context import Context, Device, context_of, host
-from kmatter.errors import InputError
+from kmatter.errors import InputError, InputWarning
 
 FRAMES = {"a": _c.km_crystal_frame.A, "a*": _c.km_crystal_frame.A_STAR}
 SETTINGS = {
@@ -71,6 +72,19 @@ def crystal_of(crystal: Crystal | str) -> Crystal:
     return crystal if isinstance(crystal, Crystal) else Crystal(crystal)
 
 
+def turned(angles: Reals, axes: Reals) -> Reals:
+    """Bunge's angles of R times `axes`. Quaternions need no special case at Phi = 0."""
+    from scipy.spatial.transform import Rotation
+
+    if not np.isfinite(angles).all():
+        raise InputError("an angle is not finite; leave its orientation out")
+    x, y, z, w = (Rotation.from_euler("ZXZ", angles) * Rotation.from_matrix(axes)).as_quat().T
+    mean, half_difference = np.arctan2(z, w), np.arctan2(y, x)
+    tilt = 2 * np.arctan2(np.hypot(x, y), np.hypot(z, w))
+    found: Reals = np.column_stack([mean + half_difference, tilt, mean - half_difference])
+    return found % (2 * np.pi)
+
+
 class Orientations:
     """The grains of one phase: Bunge's angles as [grain, 3], in radians unless `degrees`.
 
@@ -89,6 +103,9 @@ class Orientations:
         id: int | None = None,
     ) -> None:
         given = shaped("angles", angles, None, 3)
+        if not degrees and (np.abs(given) > 4 * np.pi + 0.01).any():
+            advice = "some angles are beyond two turns in radians; for degrees, give degrees=True"
+            warnings.warn(advice, InputWarning, stacklevel=callers_level())
         self.angles: Reals = np.radians(given) if degrees else given
         self.crystal = crystal_of(crystal)
         self.weights: Reals | None = optional("weights", weights, len(given))
@@ -102,9 +119,22 @@ class Orientations:
         positions = optional("positions", self.positions, len(angles), 2)
         return len(angles), *map(pointer, (angles, weights, positions))
 
+    def in_frame(self, x_along: Literal["a", "a*"]) -> "Orientations":
+        """The same grains, with angles that refer to the crystal frame with this x."""
+        angles = shaped("angles", self.angles, None, 3)
+        if x_along != self.crystal.x_along and len(angles) > 0:
+            along = ("[100]", "(001)") if x_along == "a" else ("(100)", "[001]")
+            x, z = map(self.crystal.vector, along)
+            axes = np.column_stack([x, np.cross(z, x), z])
+            if not np.allclose(axes, np.eye(3), rtol=0, atol=1e-12):
+                angles = turned(angles, axes)
+        crystal = replace(self.crystal, x_along=x_along)
+        kept = {key: vars(self)[key] for key in ("weights", "positions", "name", "id")}
+        return Orientations(angles, crystal, **kept)
+
     def write_tex(self, path: AnyPath) -> None:
-        """Writes VPSC's format, which holds no symmetry and no positions."""
-        context, (count, angles, weights, _) = host(), self._arrays()
+        """Writes VPSC's format, which has x along a, and holds no symmetry and no positions."""
+        context, (count, angles, weights, _) = host(), self.in_frame("a")._arrays()
         writer = context._create(_c.km_tex_writer_create, text(path))
         context._call(_c.km_tex_writer_begin, writer, text(self.name), count)
         context._call(_c.km_tex_writer_add, writer, count, angles, weights)

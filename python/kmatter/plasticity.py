@@ -92,22 +92,33 @@ class Material:
 
 @dataclass(frozen=True)
 class Load:
-    """A velocity gradient L[i, j] = dv_i / dx_j for a time. With 0 steps they are about 0.002."""
+    """A velocity gradient L[i, j] = dv_i / dx_j for a time. With 0 steps they are about 0.002.
+
+    If `relative`, the gradient is in units of the material's reference rate, and the time in units
+    of its inverse. Otherwise they are per second and in seconds.
+    """
 
     gradient: ArrayLike
     time: float
     steps: int = 0
+    _: KW_ONLY
+    relative: bool = False
 
     @classmethod
-    def named(cls, name: str, strain: float, rate: float = 1, steps: int = 0) -> "Load":
-        """Tension, compression, rolling or shear, perhaps with axes, as in "tension-x"."""
-        context, load = host(), _c.km_load()
-        context._call(_c.km_load_named, context._handle, text(name), strain, rate, load)
-        return cls(np.reshape(load.gradient, (3, 3)), load.time, steps)
+    def named(cls, name: str, strain: float, rate: float | None = None, steps: int = 0) -> "Load":
+        """Tension, compression, rolling or shear, perhaps with axes, as in "tension-x".
 
-    def _struct(self) -> _c.km_load:
-        gradient = tuple(shaped("the gradient", self.gradient, 3, 3).flat)
-        return fill(_c.km_load(), gradient=gradient, time=self.time, steps=self.steps)
+        The rate is by default the material's reference rate.
+        """
+        context, load = host(), _c.km_load()
+        given = (text(name), strain, 1 if rate is None else rate, load)
+        context._call(_c.km_load_named, context._handle, *given)
+        return cls(np.reshape(load.gradient, (3, 3)), load.time, steps, relative=rate is None)
+
+    def _struct(self, reference_rate: float) -> _c.km_load:
+        unit = reference_rate if self.relative and reference_rate > 0 else 1
+        gradient = tuple(unit * shaped("the gradient", self.gradient, 3, 3).ravel())
+        return fill(_c.km_load(), gradient=gradient, time=self.time / unit, steps=self.steps)
 
 
 class Deformation(Result):
@@ -118,7 +129,7 @@ class Deformation(Result):
         self.time: Reals = np.array(data["time"], float)
         self.stress: Reals = np.array(data["deviatoric_stress_MPa"], float)
         self.orientations = orientations
-        """The grains at the end, to 1e-6 degrees."""
+        """The grains at the end, to 1e-6 degrees, in the crystal frame that they came in."""
 
 
 def deform(
@@ -149,11 +160,12 @@ def deform(
         raise InputError('the grains are no count; give one, or Orientations(angles, "m-3m")')
     kind = choose(_c.km_precision, precision)
     solver = options(_c.km_taylor_options, precision=kind, max_step=max_step, seed=seed)
-    history = [load._struct() for load in ([loads] if isinstance(loads, Load) else loads)]
+    constants, sequence = law._struct(), [loads] if isinstance(loads, Load) else loads
+    history = [load._struct(constants.reference_rate) for load in sequence]
     job = (
         _c.km_deform_run,
         context._handle,
-        law._struct(),
+        constants,
         len(history),
         listed(_c.km_load, history),
     )
@@ -174,7 +186,10 @@ def deform(
             return Deformation(data, None)
         (final,) = read_orientations(tex, allows_unknown_laue=True, device=context)
     kept = {key: vars(grains)[key] for key in ("positions", "name", "id")} if angles else {}
-    return Deformation(data, Orientations(final.angles, law.crystal, weights=final.weights, **kept))
+    crystal = crystal_of(law.crystal)
+    as_written = dataclasses.replace(crystal, x_along="a")
+    ended = Orientations(final.angles, as_written, weights=final.weights, **kept)
+    return Deformation(data, ended.in_frame(crystal.x_along))
 
 
 def in_frame_of(grains: Orientations, law: Material) -> "Material":

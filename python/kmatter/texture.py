@@ -26,6 +26,7 @@ class Odf:
     """The orientation density of one phase, in multiples of uniform, with the analysis's kernel.
 
     Angles are Bunge's in radians, and vectors are Cartesian. Both may have any shape [..., 3].
+    They refer to the frame of `crystal`, which is the data's and may differ from the report's.
     """
 
     def __init__(self, context: Context, handle: Handle, half_width: float) -> None:
@@ -68,7 +69,7 @@ class Odf:
 
 
 class Texture(Result):
-    """`phases` holds each phase's numbers and figures, under the keys of the JSON."""
+    """`phases` holds each phase's numbers and figures under the keys of the JSON, by rising id."""
 
     def __init__(self, context: Context, job: Handle, half_width: float) -> None:
         super().__init__(json.loads(_c.km_texture_job_json(job)))
@@ -76,11 +77,19 @@ class Texture(Result):
         self._context, self._job, self._half_width = context, job, half_width
 
     def odf(self, index: int = 0) -> Odf:
-        """Of a phase, counted from 0 in the order that they were given or met."""
-        texture = _c.km_texture_job_texture(self._job, index)
+        """Of `phases[index]`."""
+        texture = None
+        if -len(self.phases) <= index < len(self.phases):
+            place = self["ids_as_met"].index(self.phases[index]["id"])
+            texture = _c.km_texture_job_texture(self._job, place)
         if not texture:
             raise InputError(f"phase {index} is empty or absent; give one that has orientations")
         return Odf(self._context, Handle(texture, None, self._job), self._half_width)
+
+
+def as_flag(value: Any) -> bytes:
+    """Numbers go without brackets, which would turn a plane into a direction."""
+    return text(",".join(map(str, np.ravel(value))))
 
 
 def job_options(context: Context, given: dict[str, Any]) -> _c.km_texture_job_options:
@@ -88,7 +97,9 @@ def job_options(context: Context, given: dict[str, Any]) -> _c.km_texture_job_op
     for key in LISTS:
         if (entries := given.get(key)) is not None:
             words = [entries] if isinstance(entries, str) else entries
-            fields[key] = listed(ctypes.c_char_p, [*(text(str(word)) for word in words), None])
+            fields[key] = listed(ctypes.c_char_p, [*map(as_flag, words), None])
+    if given.get("rotation") is not None:
+        fields["rotation"] = as_flag(given["rotation"])
     kinds = {"sample_symmetry": _c.km_sample_symmetry, "report_frame": _c.km_frame_choice}
     fields |= {key: choose(kind, given[key]) for key, kind in kinds.items() if given.get(key)}
     warner = context._warner(_c.km_texture_job_options)

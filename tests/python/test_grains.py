@@ -1,10 +1,12 @@
 """Texture and deformation from arrays, against closed forms."""
 
 import dataclasses
+from pathlib import Path
 
 import numpy as np
 import pytest
 from pytest import approx
+from scipy.spatial.transform import Rotation
 
 import kmatter
 from kmatter import Load, Material, Orientations
@@ -72,3 +74,76 @@ def test_grains_need_a_symmetry_that_fits() -> None:
         kmatter.analyse_texture(np.zeros((2, 3)))
     with pytest.raises(kmatter.InputError, match="the grains are 6/mmm"):
         kmatter.deform(Orientations([[0, 0, 0]], "6/mmm"), "copper", [])
+
+
+QUICK = {"degree": 4, "half_width": 0, "skips_figures": True}
+
+
+def test_oxfords_frame_survives_deformation_and_a_tex_file(device) -> None:
+    oxford = Orientations([[25, 40, 70]], kmatter.Crystal("6/mmm", x_along="a*"), degrees=True)
+    final = kmatter.deform(oxford, "hcp-prism", Load.named("rolling", 1e-4), device=device)
+    assert final.orientations.crystal.x_along == "a*"
+    assert final.orientations.angles == approx(oxford.angles, abs=1e-3)
+    oxford.write_tex("grains.tex")
+    (read,) = kmatter.read_orientations("grains.tex", laue="6/mmm")
+    assert np.degrees(read.angles[0]) == approx([25, 40, 40])
+
+
+@pytest.mark.parametrize("tilt", [0, 40, 180])
+def test_a_change_of_frame_leaves_a_triclinic_pole_in_place(tilt) -> None:
+    crystal = kmatter.Crystal("-1", cell=(3, 4, 5, 80, 105, 95))
+    given = Orientations([[25, tilt, 70]], crystal, degrees=True)
+    other = given.in_frame("a*")
+    first, *others = (
+        Rotation.from_euler("ZXZ", each.angles[0]).apply(each.crystal.vector("123"))
+        for each in (given, other, other.in_frame("a"))
+    )
+    np.testing.assert_allclose(others, [first, first], atol=1e-12)
+
+
+def test_densities_come_in_the_order_of_the_phases() -> None:
+    given = [Orientations([[0, 0, 0]], laue, id=id) for laue, id in (("m-3m", 5), ("6/mmm", 2))]
+    texture = kmatter.analyse_texture(given, **QUICK)
+    assert [phase["laue"] for phase in texture.phases] == ["6/mmm", "m-3m"]
+    assert [texture.odf(index).crystal.laue for index in (0, 1)] == ["6/mmm", "m-3m"]
+
+
+def test_a_named_load_runs_at_the_materials_rate_unless_it_has_one() -> None:
+    loads = [Load.named("tension", 0.002, rate) for rate in (None, 0.001, 1)]
+    usual, slow, fast = (kmatter.deform(3, "copper", load, degree=0) for load in loads)
+    assert usual.time == approx(slow.time)
+    assert usual.stress == approx(slow.stress)
+    assert fast.stress[0, 2] / usual.stress[0, 2] == approx(1000**0.012)
+
+
+def test_numbers_stand_for_what_a_flag_would_list() -> None:
+    """As a direction, [1 0 1] would be another vector than the plane's normal."""
+    grains = Orientations([[0, 0, 0]], kmatter.Crystal("mmm", cell=(1, 2, 3, 90, 90, 90)))
+    numbers, words = (
+        kmatter.analyse_texture(grains, degree=4, half_width=0, poles=[pole], rotation=turn).phases[
+            0
+        ]["pole_figures"]["figures"][0]["density"]
+        for pole, turn in (([1, 0, 1], (10, 20, 30)), ("101", "10,20,30"))
+    )
+    assert numbers == words
+
+
+def test_degrees_as_radians_and_masked_rows_do_not_pass_unseen() -> None:
+    with pytest.warns(kmatter.InputWarning, match="degrees=True"):
+        Orientations([[35, 45, 0]], "m-3m")
+    with pytest.raises(kmatter.InputError, match="masked"):
+        Orientations(np.ma.masked_equal([[1, 1, 1], [9, 9, 9]], 9), "m-3m")
+
+
+@pytest.mark.parametrize("first_is_shifted", [False, True])
+def test_a_hexagonal_grid_with_no_steps_keeps_its_rows_and_has_straight_edges(first_is_shifted):
+    rows = [
+        f"0 {0.1 * row} 0 {column + row % 2 / 2} {row * 0.75**0.5:.5f} 9 "
+        f"{-1 if (row, column) == (5, 2) else 1} 0"
+        for row in range(first_is_shifted, 12)
+        for column in range(5 - row % 2)
+    ]
+    Path("scan.ang").write_text("\n".join(["# Symmetry 43", "# GRID: HexGrid", *rows]))
+    scan = kmatter.analyse_texture("scan.ang", degree=4, half_width=0)["map"]
+    assert (scan["height"], scan["width"]) == (12 - first_is_shifted, 5)
+    assert (np.array(scan["phase"]) < 0).sum() == 1

@@ -304,6 +304,11 @@ static km_status describe(km_texture_job *job, km_texture_phase *const *phases, 
     KM_TRY(km_report_progress(job->context, "phases", i, job->phase_count));
     KM_TRY(add_phase(job, phases[i], weight, list));
   }
+  json_t *ids = json_array();
+  KM_TRY(km_texture_put(job, details, "ids_as_met", ids));
+  for (int i = 0; i < job->phase_count; i++) {
+    KM_TRY(km_texture_put(job, ids, NULL, json_integer(job->phases[i]->id)));
+  }
   return km_texture_add_map(job, details);
 }
 
