@@ -195,7 +195,8 @@ def deform(
 def in_frame_of(grains: Orientations, law: Material) -> "Material":
     """Slip systems are Miller indices, so they hold in the frame that the angles refer to."""
     own = crystal_of(law.crystal)
-    if own._struct().laue != grains.crystal._struct().laue:
+    first, second = own._struct(), grains.crystal._struct()
+    if (first.laue, first.setting) != (second.laue, second.setting):
         raise InputError(
             f"the grains are {grains.crystal.laue} and {law.name} is {own.laue}; give a material "
             "of their symmetry"

@@ -69,6 +69,10 @@ static void both_crystal_frames_give_one_result(void **state) {
   assert_near(result("deviatoric_stress_MPa/5/3"), stress, 1e-6);
   assert_refused("edax.csv --unit degree --laue m-3m --material hcp-prism --r-values 1",
                  "the grains are m-3m");
+  put_file("trigonal", "kmatter-material 1\nsymmetry -3m\nc/a 1.6\n"
+                       "slip {10-10} <11-20> resistance 1\nslip {11-22} <11-23> resistance 2\n");
+  assert_refused("edax.csv --unit degree --laue -31m --material trigonal --r-values 1",
+                 "the grains are -31m");
 }
 
 static void a_material_file_gives_the_named_material(void **state) {

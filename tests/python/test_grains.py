@@ -74,6 +74,9 @@ def test_grains_need_a_symmetry_that_fits() -> None:
         kmatter.analyse_texture(np.zeros((2, 3)))
     with pytest.raises(kmatter.InputError, match="the grains are 6/mmm"):
         kmatter.deform(Orientations([[0, 0, 0]], "6/mmm"), "copper", [])
+    trigonal = dataclasses.replace(Material.named("hcp-prism"), crystal="-3m")
+    with pytest.raises(kmatter.InputError, match="the grains are -31m"):
+        kmatter.deform(Orientations([[0, 0, 0]], "-31m"), trigonal, [])
 
 
 QUICK = {"degree": 4, "half_width": 0, "skips_figures": True}

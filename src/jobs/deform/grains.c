@@ -92,10 +92,11 @@ static km_status read_rows(km_deform_job *job, km_orientation_reader *reader) {
              "%s: no row is indexed and passes the filters; check them with kmatter texture",
              source->name);
   KM_REQUIRE(context,
-             phase->crystal.laue == KM_LAUE_UNKNOWN || phase->crystal.laue == crystal->laue,
+             phase->crystal.laue == KM_LAUE_UNKNOWN || (phase->crystal.laue == crystal->laue &&
+                                                        phase->crystal.setting == crystal->setting),
              "%s: the grains are %s and the material %s is %s; give a material that suits them",
-             source->name, km_laue_name(phase->crystal.laue), job->material.name,
-             km_laue_name(crystal->laue));
+             source->name, km_laue_symbol(&phase->crystal), job->material.name,
+             km_laue_symbol(crystal));
   change_frame(*crystal, phase->crystal.frame, crystal->frame, job->options.count,
                job->read_angles);
   job->options.angles = job->read_angles;
