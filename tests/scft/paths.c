@@ -221,6 +221,13 @@ static void regular_meshes_without_symmetry_take_every_path(void **state) {
     }
     check_paths(given, KM_DIFFUSION_LINES, KM_DIFFUSION_LINES);
   }
+  /* With so many propagators at once, a block of threads takes several planes. */
+  const km_mesh mesh = meshes[count - 1];
+  for (km_chain_model model = KM_CHAIN_THREAD; model <= KM_CHAIN_BEAD; model++) {
+    problem given = blend(model, mesh, (km_cell){KM_LATTICE_CUBIC, {(double)mesh.size[0] / 4}});
+    given.options.ds = 0.05;
+    check_paths(given, KM_DIFFUSION_LINES, KM_DIFFUSION_LINES);
+  }
 }
 
 /* The shortest waves of a fine mesh magnify any rounding that leaks from the mean. */
