@@ -145,7 +145,7 @@ typedef enum km_fts_statistic {
 
 KM_API double km_fts_statistic_value(const km_fts *fts, km_fts_statistic statistic);
 
-/* The whole state as versioned bytes: fields, cell, parameters, noise, structure factor and
+/* The whole state as versioned bytes: fields, cell, parameters, seed, noise, structure factor and
  * statistics. A simulator made with the same mixture, mesh and options, and given the same Einstein
  * crystal, that imports them goes on with the same bits on the same device. On another device it
  * goes on within rounding. */

@@ -175,7 +175,8 @@ static km_status create_spaces(km_fts *fts, const km_mesh *mesh, const km_cell *
                               .cell = *cell,
                               .model = fts->mixture->model,
                               .diffusion = fts->options.diffusion,
-                              .has_spectra = true};
+                              .has_spectra = true,
+                              .skips_stress = true};
   KM_TRY(km_space_create(context, &options, &fts->exact.space));
   if (context->cuda != NULL && context->gpu.has_fast_double) {
     return KM_OK;

@@ -52,10 +52,10 @@ km_status km_fts_get_strongest_wave(km_fts *fts, int *indices) {
   km_image_search search;
   km_image_search_init(&search, &space->mesh, &metric);
   int32_t index[3];
-  int32_t image[3];
+  int32_t image[3] = {0};
   km_unravel(work.half_size, (int32_t)((fts->points - (int64_t)sums.largest) % fts->points), index);
   km_shortest_image(&search, index, image);
-  for (int a = 0; a < space->mesh.dimension; a++) {
+  for (int a = 0; a < 3 && a < space->mesh.dimension; a++) {
     indices[a] = image[a];
   }
   return KM_OK;

@@ -68,9 +68,7 @@ static double transform_cost(const km_method *method, const prices *price) {
 static double cost_of(const km_method *method, const prices *price) {
   double cost = method->has_planes ? transform_cost(method, price) : 0;
   for (const km_lines *lines = method->lines; lines < method->lines + method->line_count; lines++) {
-    /* Quartering also spares the gathers. */
-    cost += matrix_cost(price, (double)lines->count, lines->rows, lines->rows) *
-            (method->is_quartered ? 0.25 : 1);
+    cost += matrix_cost(price, (double)lines->count, lines->rows, lines->rows);
   }
   return cost;
 }
@@ -121,7 +119,7 @@ static km_status lay_out(const km_builder *builder, km_axes transformed, bool by
     }
   }
   const prices price = cpu_prices(builder);
-  method->cpu_nanoseconds = cost_of(method, &price);
+  method->cpu_nanoseconds = cost_of(method, &price) / (method->is_quartered ? 4 : 1);
   return KM_OK;
 }
 
@@ -150,7 +148,9 @@ km_status km_method_choose(const km_builder *builder, km_lattice lattice, km_dif
     }
     km_method candidate;
     KM_TRY(lay_out(builder, transformed, by_matrices, &candidate));
-    const double cost = cost_of(&candidate, &price);
+    /* Quartering speeds the steps, but not the passes that measure stress. */
+    const double cost =
+        cost_of(&candidate, &price) / (candidate.is_quartered && builder->skips_stress ? 4 : 1);
     if (cost < least) {
       least = cost;
       *method = candidate;

@@ -11,6 +11,7 @@ typedef struct km_builder {
   km_precision precision;
   int dimension;
   const km_orbits *orbits;
+  bool skips_stress;
 } km_builder;
 
 /* Where an array has the value of each mesh point: on orbits if `lines` is NULL, and else at

@@ -157,7 +157,8 @@ km_status km_space_write_programs(km_space *space, km_pool *temporary) {
                               .temporary = temporary,
                               .precision = options->precision,
                               .dimension = options->mesh.dimension,
-                              .orbits = &space->orbits};
+                              .orbits = &space->orbits,
+                              .skips_stress = options->skips_stress};
   km_method method;
   KM_TRY(km_method_choose(&builder, options->cell.lattice, options->diffusion, &method));
   KM_TRY(write_step(space, &builder, &method));

@@ -14,8 +14,9 @@ typedef struct km_space_options {
   km_chain_model model;
   km_precision precision;
   km_diffusion diffusion;
-  bool has_edge;    /* also plan KM_STRESS_PSCF */
-  bool has_spectra; /* also plan `analysis` and `synthesis` */
+  bool has_edge;     /* also plan KM_STRESS_PSCF */
+  bool has_spectra;  /* also plan `analysis` and `synthesis` */
+  bool skips_stress; /* choose the method as if stress were never measured */
 } km_space_options;
 
 /* PSCF 1.3 sums stress over a half spectrum, and counts once instead of twice the "edge" waves,
