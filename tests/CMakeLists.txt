@@ -36,7 +36,9 @@ function(km_mpi_test name)
   if(TARGET kmatter-mpi)
     add_test(NAME ${name}.mpi COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 ${ARGN})
     set_tests_properties(${name}.mpi PROPERTIES TIMEOUT 120
-      ENVIRONMENT "${KMATTER_MPI_ENVIRONMENT};EXPECTED_RANKS=2")
+      ENVIRONMENT "${KMATTER_MPI_ENVIRONMENT};EXPECTED_RANKS=2"
+      # AddressSanitizer's dlopen ignores the run path of a test that holds the library itself.
+      ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${PROJECT_BINARY_DIR})
   endif()
 endfunction()
 

@@ -156,8 +156,10 @@ void km_anderson_accept(km_anderson *anderson, const double *host_report, const 
   anderson->last = 1 - anderson->last;
   anderson->has_last = true;
   const size_t bytes = (size_t)anderson->head_length * sizeof(double);
-  memcpy(head_of(anderson, POINTS + anderson->last), head, bytes);
-  memcpy(head_of(anderson, STEPS + anderson->last), head_step, bytes);
+  if (bytes > 0) {
+    memcpy(head_of(anderson, POINTS + anderson->last), head, bytes);
+    memcpy(head_of(anderson, STEPS + anderson->last), head_step, bytes);
+  }
 }
 
 /* The normal equations by Cholesky's method, from the newest pair on. A library's would fail on a
@@ -195,7 +197,9 @@ static void solve_least_squares(const km_anderson *anderson, double *gamma) {
 }
 
 static void combine_heads(const km_anderson *anderson, const double *weights, double *head) {
-  memset(head, 0, (size_t)anderson->head_length * sizeof(double));
+  for (int64_t i = 0; i < anderson->head_length; i++) {
+    head[i] = 0;
+  }
   for (int row = 0; row < row_count(anderson); row++) {
     const double *values = head_of(anderson, row);
     for (int64_t i = 0; weights[row] != 0 && i < anderson->head_length; i++) {

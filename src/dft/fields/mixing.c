@@ -137,15 +137,14 @@ static km_status screen_with_spin(km_mixing *mixing) {
 static km_status combine_history(km_mixing *mixing) {
   km_anderson *anderson = &mixing->anderson;
   const km_grid *grid = mixing->grid;
-  double no_head = 0;
   const int64_t report_bytes = km_anderson_report_size(anderson) * (int64_t)sizeof(double);
   KM_TRY(km_anderson_try(anderson, (double *)mixing->point, mixing->report));
   KM_TRY(km_download(grid->context, mixing->host_report, mixing->report, report_bytes));
-  km_anderson_accept(anderson, mixing->host_report, &no_head, &no_head);
-  km_anderson_aim(anderson, 0, &no_head);
-  KM_TRY(km_anderson_move(anderson, 1, &no_head, (double *)mixing->point));
-  km_anderson_aim(anderson, 1, &no_head);
-  KM_TRY(km_anderson_move(anderson, 1, &no_head, (double *)mixing->step));
+  km_anderson_accept(anderson, mixing->host_report, NULL, NULL);
+  km_anderson_aim(anderson, 0, NULL);
+  KM_TRY(km_anderson_move(anderson, 1, NULL, (double *)mixing->point));
+  km_anderson_aim(anderson, 1, NULL);
+  KM_TRY(km_anderson_move(anderson, 1, NULL, (double *)mixing->step));
   return KM_GRID_MAP(grid, blend, mixing->spins * grid->waves, 1, -1, mixing->point, mixing->step);
 }
 

@@ -142,7 +142,6 @@ static km_status iterate(km_fts *fts, km_fts_sample *sample, bool *has_converged
   km_fts_engine *engine = fts->rough.space != NULL ? &fts->rough : &fts->exact;
   errors last = {INFINITY, INFINITY};
   double fraction = 1;
-  double no_head = 0;
   for (int iteration = 0; iteration <= fts->options.max_iterations; iteration++) {
     errors now;
     KM_TRY(evaluate(fts, engine, sample, &now));
@@ -158,15 +157,15 @@ static km_status iterate(km_fts *fts, km_fts_sample *sample, bool *has_converged
     }
     if (now.rms < most_growth * last.rms) {
       KM_TRY(iteration == 0 ? prepare_gains(fts) : KM_OK);
-      km_anderson_accept(mixer, mixer_report(fts, fts->host_report), &no_head, &no_head);
-      km_anderson_aim(mixer, 1, &no_head);
+      km_anderson_accept(mixer, mixer_report(fts, fts->host_report), NULL, NULL);
+      km_anderson_aim(mixer, 1, NULL);
       engine = stays_rough(fts, now, last) ? engine : &fts->exact;
       last = now;
       fraction = fmin(1, 2 * fraction);
     } else if (iteration == 0 || (fraction /= 4) < least_fraction) {
       break;
     }
-    KM_TRY(km_anderson_move(mixer, fraction, &no_head, fts->mixed));
+    KM_TRY(km_anderson_move(mixer, fraction, NULL, fts->mixed));
     KM_TRY(find_pressure(fts));
   }
   return KM_OK;
