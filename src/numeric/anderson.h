@@ -51,7 +51,7 @@ int64_t km_anderson_report_size(const km_anderson *anderson);
 km_status km_anderson_try(km_anderson *anderson, const double *body, double *report);
 
 /* Makes the trial point the last one. A point that is not accepted leaves no trace. With no head,
- * both of its arrays may be NULL. */
+ * its arrays may be NULL, here and below. */
 void km_anderson_accept(km_anderson *anderson, const double *host_report, const double *head,
                         const double *head_step);
 

@@ -235,7 +235,7 @@ def mpiexec(monkeypatch: pytest.MonkeyPatch) -> str:
     if "KMATTER_MPIEXEC" not in os.environ:
         pytest.skip("kmatter was built without MPI")
     for assignment in os.environ["KMATTER_MPI_ENVIRONMENT"].split():
-        monkeypatch.setenv(*assignment.split("="))
+        monkeypatch.setenv(*assignment.split("=", 1))
     return os.environ["KMATTER_MPIEXEC"]
 
 
