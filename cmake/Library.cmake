@@ -13,6 +13,9 @@ function(km_object_library name)
 endfunction()
 
 km_object_library(kmatter_objects)
+if(KMATTER_FUZZ)
+  target_compile_options(kmatter_objects PRIVATE -fsanitize=fuzzer-no-link)
+endif()
 
 # The CPU kernels are compiled once for each instruction set; see src/core/vector.h.
 set(KMATTER_ISAS portable)
