@@ -44,7 +44,8 @@ target_link_libraries(kmatter_static PUBLIC kmatter_internal_headers kmatter_dep
 set_target_properties(kmatter_static PROPERTIES LINKER_LANGUAGE C)
 
 function(km_plugin name)
-  add_library(${name} MODULE ${PROJECT_SOURCE_DIR}/src/core/status.c)
+  add_library(${name} MODULE ${PROJECT_SOURCE_DIR}/src/core/print.c
+    ${PROJECT_SOURCE_DIR}/src/core/status.c)
   target_link_libraries(${name} PRIVATE kmatter_internal_headers ${ARGN})
   target_link_options(${name} PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL)
   add_dependencies(kmatter ${name})

@@ -72,7 +72,7 @@ static km_status solve(km_context *worker, void *user, int64_t index) {
   const km_status status = km_phase_solve(worker, mixture, &options, &phase);
   own->has_converged = status == KM_OK;
   if (status == KM_OK) {
-    own->seconds = km_phase_value(phase, KM_PHASE_SECONDS);
+    own->seconds = km_phase_quantity_value(phase, KM_PHASE_SECONDS);
   } else {
     printf("f = %.4f, chi N = %g: %s\n", own->f, own->chi_n, km_context_message(worker));
   }

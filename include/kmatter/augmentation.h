@@ -14,11 +14,6 @@
 
 #include "kmatter/buffer.h"
 
-enum {
-  KM_MAX_RADIAL_FUNCTIONS = 32,
-  KM_MAX_ANGULAR_MOMENTUM = 3
-};
-
 /* density[g] += sum_p weights[p] Q_p(g) d_p(g), without conjugation. `q` and `d` are arrays of
  * doubles in SIRIUS's layout: element p of wave g has its real part at p + 2 g leading, and its
  * imaginary part `leading` further on. `density` holds a km_complex for each wave. */

@@ -1,15 +1,27 @@
 /* Types and conventions that every other header uses.
  *
+ * Names. km_OBJECT_VERB takes its object first, or the context if there is none yet. Then come the
+ * inputs, each count before its array, then the options, then the outputs.
+ * - create makes an object and destroy frees it. Every destroy accepts NULL. Destroy an object
+ *   before the context that made it.
+ * - get and set copy an object's state out and in. read and write take a path, or host memory.
+ * - A function that cannot fail returns its result, and is named after it. One that ends in _value
+ *   gives the member of an enumeration that is asked for.
  * - Whatever can fail returns a km_status and leaves a message on its context.
- * - An options struct starts with its own size, so it can grow without breaking callers. Always
- *   fill it with its km_..._init macro before setting fields. NULL stands for the defaults.
- * - Every km_..._destroy accepts NULL. Destroy an object before the context that made it. */
+ *
+ * Growth. Functions and the values of enumerations are only ever added.
+ * - A struct that starts with `size` may gain fields at its end. Always fill it with its
+ *   km_..._init macro before setting fields. For options, NULL stands for the defaults.
+ * - So may the records that the library hands out one at a time, by a pointer to const.
+ * - Every other struct is a plain value, and keeps its layout for good. */
 #ifndef KMATTER_BASE_H
 #define KMATTER_BASE_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#include "kmatter/limits.h"
 
 #ifdef __cplusplus
 #define KM_API extern "C" __attribute__((visibility("default")))

@@ -11,8 +11,6 @@
 
 #include "kmatter/base.h"
 
-#define KM_MAX_DEGREE 128
-
 /* How many coefficients a set stores, and how many reals; constant if the degree is. */
 #define KM_COEFFICIENTS_COUNT(degree) (((degree) + 1) * (2 * (degree) * ((degree) + 2) + 3) / 3)
 #define KM_COEFFICIENTS_REALS(degree) (2 * KM_COEFFICIENTS_COUNT(degree))

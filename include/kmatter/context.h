@@ -10,8 +10,7 @@ typedef struct km_context km_context;
 typedef enum km_device {
   KM_DEVICE_CPU = 0,
   KM_DEVICE_CUDA = 1,
-  /* The CPU, unless the first whole job run on the context is long enough to repay starting a GPU.
-   */
+  /* The CPU, unless the context's first whole job is long enough to repay starting a GPU. */
   KM_DEVICE_AUTO = 2
 } km_device;
 

@@ -49,8 +49,7 @@ KM_API int km_lattice_parameter_count(km_lattice lattice);
 KM_API km_status km_lattice_find(km_context *context, int dimension, const char *name,
                                  km_lattice *lattice);
 
-/* The lattice vectors as rows: a along x, and b in the xy plane. The identity past the dimension.
- */
+/* The lattice vectors as rows: a along x, b in the xy plane; the identity past the dimension. */
 KM_API km_status km_cell_vectors(km_context *context, const km_cell *cell, double vectors[3][3]);
 
 typedef struct km_group km_group;

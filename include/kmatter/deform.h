@@ -15,8 +15,9 @@
 
 /* ---- Materials ---- */
 
-#define KM_MAX_SLIP_FAMILIES 8
-#define KM_MAX_SLIP_SYSTEMS 48
+enum {
+  KM_MAX_SLIP_FAMILIES = 8
+};
 
 /* One system, and all that the crystal's symmetry makes of it. Both senses slip alike. */
 typedef struct km_slip_family {
@@ -55,8 +56,7 @@ KM_API km_status km_material_read(km_context *context, const char *path, km_mate
 typedef struct km_load {
   double gradient[9]; /* L_ij = dv_i / dx_j by rows, in the sample's frame */
   double time;
-  /* Equal steps, with a result after each. 0 takes steps of about 0.002 in the largest component.
-   */
+  /* Equal steps, with a result after each. 0 takes steps of about 0.002 in the largest entry. */
   int steps;
 } km_load;
 
@@ -122,8 +122,8 @@ KM_API km_status km_taylor_r_value(km_taylor *model, double angle, double *r_val
                                    km_taylor_point *point);
 
 /* The grains now: angles[count][3], and resistances[system][count]. */
-KM_API km_status km_taylor_angles(km_taylor *model, double *angles);
-KM_API km_status km_taylor_resistances(km_taylor *model, double *resistances);
+KM_API km_status km_taylor_get_angles(km_taylor *model, double *angles);
+KM_API km_status km_taylor_get_resistances(km_taylor *model, double *resistances);
 
 /* Adds the grains as they are now, without their leaving the device, to a texture of the material's
  * crystal. Their weights have a mean of 1. */
@@ -152,7 +152,9 @@ typedef struct km_deform_options {
   const char *curve_path;   /* CSV */
   const char *texture_path; /* the final grains, as a .tex */
 
+  /* Gets a summary, in whole lines with their ends. May be NULL. */
   void (*on_log)(void *user, const char *text);
+  /* Gets each warning, as "what is odd; what to do" with no line end. May be NULL. */
   void (*on_warning)(void *user, const char *message);
   void *user;
 } km_deform_options;

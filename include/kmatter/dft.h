@@ -221,7 +221,7 @@ KM_API km_status km_dft_export(km_dft *dft, bool with_wavefunctions, void *state
 /* The state must be of the same atoms and spins. Cutoffs, meshes, k-points and bands may differ;
  * its wavefunctions are used only if they do not. If its geometry is another, the density follows
  * the atoms as in km_dft_set_geometry. */
-KM_API km_status km_dft_import(km_dft *dft, const void *state, int64_t bytes);
+KM_API km_status km_dft_import(km_dft *dft, int64_t bytes, const void *state);
 
 typedef enum km_dft_statistic {
   KM_DFT_ITERATIONS = 0, /* of the last km_dft_converge */

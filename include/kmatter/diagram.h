@@ -1,5 +1,4 @@
-/* Phase diagrams of a mixture, along a line or over a plane of its parameters (docs/diagrams.md).
- */
+/* Phase diagrams of a mixture, on a line or a plane of its parameters (docs/diagrams.md). */
 #ifndef KMATTER_DIAGRAM_H
 #define KMATTER_DIAGRAM_H
 
@@ -94,10 +93,9 @@ typedef enum km_diagram_format {
 KM_API km_status km_diagram_text(km_diagram *diagram, km_diagram_format format, const char **text);
 
 /* Under MPI only rank 0 writes. */
-KM_API km_status km_diagram_write(km_diagram *diagram, km_diagram_format format, const char *path);
+KM_API km_status km_diagram_write(km_diagram *diagram, const char *path, km_diagram_format format);
 
-/* Fails with KM_ERROR_INPUT if km_diagram_write is sure to fail, as for a folder that is missing.
- */
+/* Fails with KM_ERROR_INPUT if km_diagram_write is sure to fail, as for a missing folder. */
 KM_API km_status km_diagram_check_output(km_diagram *diagram, const char *path);
 
 #endif

@@ -113,7 +113,7 @@ typedef enum km_fts_quantity {
 KM_API km_status km_fts_get_quantity(km_fts *fts, km_fts_quantity quantity, double *value);
 
 /* The indices, one for each dimension, of the wave that gives KM_FTS_MAX_ORDER. */
-KM_API km_status km_fts_get_strongest_wave(km_fts *fts, int *indices);
+KM_API km_status km_fts_get_strongest_wave(km_fts *fts, int32_t *indices);
 
 /* The functional derivative of the Hamiltonian by each exchange field, [monomers - 1][points]. */
 KM_API km_status km_fts_get_forces(km_fts *fts, double *forces);
@@ -151,6 +151,6 @@ KM_API double km_fts_statistic_value(const km_fts *fts, km_fts_statistic statist
  * goes on within rounding. */
 KM_API int64_t km_fts_state_bytes(const km_fts *fts);
 KM_API km_status km_fts_export(km_fts *fts, void *state);
-KM_API km_status km_fts_import(km_fts *fts, const void *state, int64_t bytes);
+KM_API km_status km_fts_import(km_fts *fts, int64_t bytes, const void *state);
 
 #endif

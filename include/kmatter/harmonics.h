@@ -61,7 +61,9 @@ KM_API km_status km_harmonics_get(km_harmonics *plan, const km_buffer *sets, int
 KM_API km_status km_harmonics_set(km_harmonics *plan, km_buffer *sets, int64_t index, int l, int m,
                                   int n, km_complex value);
 
-#define KM_ALL_DEGREES (-1)
+enum {
+  KM_ALL_DEGREES = -1
+};
 
 /* Copy the 4 l (l + 1) + 2 reals of degree l, or those of KM_ALL_DEGREES, between set number
  * `index` and host memory, where they are doubles whatever the plan's precision. */

@@ -16,6 +16,7 @@
 #include "kmatter/fts.h"
 #include "kmatter/harmonics.h"
 #include "kmatter/laue.h"
+#include "kmatter/limits.h"
 #include "kmatter/matrix.h"
 #include "kmatter/mixture.h"
 #include "kmatter/orientations.h"

@@ -6,12 +6,6 @@
 
 typedef struct km_mixture km_mixture;
 
-enum {
-  KM_MAX_MONOMERS = 64,
-  KM_MAX_BLOCKS = 4096,          /* over all polymers, solvents counted as one each */
-  KM_MAX_CONTOUR_STEPS = 1000000 /* over all blocks */
-};
-
 typedef enum km_chain_model {
   KM_CHAIN_THREAD = 0, /* continuous Gaussian chains */
   KM_CHAIN_BEAD = 1    /* beads joined by Gaussian springs */

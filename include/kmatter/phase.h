@@ -99,7 +99,7 @@ typedef enum km_phase_quantity {
   KM_PHASE_SECONDS         /* from the first seed to the last refinement */
 } km_phase_quantity;
 
-KM_API double km_phase_value(const km_phase *phase, km_phase_quantity quantity);
+KM_API double km_phase_quantity_value(const km_phase *phase, km_phase_quantity quantity);
 
 typedef struct km_peak {
   int32_t hkl[3];

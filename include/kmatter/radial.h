@@ -14,10 +14,6 @@ typedef enum km_geometry {
   KM_GEOMETRY_SPHERICAL
 } km_geometry;
 
-enum {
-  KM_MAX_RADIAL_POINTS = 1000000
-};
-
 /* Evenly spaced points from `inner` to `outer`, with both ends among them. Both ends reflect. A
  * cylinder or a sphere with inner > 0 is a shell. */
 typedef struct km_radial_domain {

@@ -133,10 +133,9 @@ KM_API km_status km_texture_inverse_pole_figure(km_texture *texture, double half
                                                 const double *crystal_directions,
                                                 double *densities);
 
-#define KM_MAX_TEXTURE_SAMPLES 1000000
-
 /* Cuts the ODF into `count` parts of about equal volume, and gives each one's centre and volume
- * fraction. They stand for it under the crystal's symmetry. Nothing is random. */
+ * fraction. They stand for it under the crystal's symmetry. Nothing is random. `count` is at most
+ * KM_MAX_TEXTURE_SAMPLES. */
 KM_API km_status km_texture_sample(km_texture *texture, double half_width, int64_t count,
                                    double *angles, double *weights);
 

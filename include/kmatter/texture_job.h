@@ -1,6 +1,5 @@
 /* The whole of `kmatter texture` (docs/texture.md): several phases from a file or from arrays, in
- * one pass, to a result that is ready to plot. Create a job, give it orientations, and finish it.
- */
+ * one pass, to a result that is ready to plot. Create a job, add orientations, and finish it. */
 #ifndef KMATTER_TEXTURE_JOB_H
 #define KMATTER_TEXTURE_JOB_H
 
@@ -77,8 +76,7 @@ KM_API km_status km_texture_job_finish(km_texture_job *job);
 /* The result of the last finish as JSON, valid until the next; NULL before the first. */
 KM_API const char *km_texture_job_json(const km_texture_job *job);
 
-/* A phase's texture, which the job owns. NULL if the index is out of range or the phase is empty.
- */
+/* A phase's texture, which the job owns. NULL for an index out of range or an empty phase. */
 KM_API int km_texture_job_phase_count(const km_texture_job *job);
 KM_API km_texture *km_texture_job_texture(const km_texture_job *job, int index);
 

@@ -5,11 +5,24 @@ from enum import IntEnum
 
 from kmatter._library import Function
 
-KM_ALL_DEGREES = -1
+
+# limits.h
+KM_MAX_MESH_POINTS = 500000000
+KM_MAX_LINE_BYTES = 8000000
+KM_MAX_THREADS = 4096
+KM_MAX_MONOMERS = 64
+KM_MAX_BLOCKS = 4096
+KM_MAX_CONTOUR_STEPS = 1000000
+KM_MAX_RADIAL_POINTS = 1000000
+KM_MAX_ATOMS = 10000
+KM_MAX_ATOM_KINDS = 128
+KM_MAX_BANDS = 15000
+KM_MAX_KPOINTS = 1000000
+KM_MAX_RADIAL_FUNCTIONS = 32
+KM_MAX_ANGULAR_MOMENTUM = 3
 KM_MAX_DEGREE = 128
-KM_MAX_SLIP_FAMILIES = 8
-KM_MAX_SLIP_SYSTEMS = 48
 KM_MAX_TEXTURE_SAMPLES = 1000000
+KM_MAX_SLIP_SYSTEMS = 48
 
 # base.h
 class km_status(IntEnum):
@@ -58,8 +71,6 @@ km_buffer_read = Function("km_buffer_read", C.c_int, C.POINTER(km_buffer), C.c_i
 km_buffer_copy = Function("km_buffer_copy", C.c_int, C.POINTER(km_buffer), C.POINTER(km_buffer))
 
 # augmentation.h
-KM_MAX_RADIAL_FUNCTIONS = 32
-KM_MAX_ANGULAR_MOMENTUM = 3
 km_augmentation_sum = Function("km_augmentation_sum", C.c_int, C.POINTER(km_context), C.c_int64,
     C.c_int64, C.POINTER(km_buffer), C.c_int64, C.POINTER(km_buffer), C.c_int64,
     C.POINTER(km_buffer), C.POINTER(km_buffer))
@@ -249,6 +260,7 @@ km_harmonics_get = Function("km_harmonics_get", C.c_int, C.POINTER(km_harmonics)
     C.POINTER(km_buffer), C.c_int64, C.c_int, C.c_int, C.c_int, C.POINTER(km_complex))
 km_harmonics_set = Function("km_harmonics_set", C.c_int, C.POINTER(km_harmonics),
     C.POINTER(km_buffer), C.c_int64, C.c_int, C.c_int, C.c_int, km_complex)
+KM_ALL_DEGREES = -1
 km_harmonics_read = Function("km_harmonics_read", C.c_int, C.POINTER(km_harmonics),
     C.POINTER(km_buffer), C.c_int64, C.c_int, C.POINTER(C.c_double))
 km_harmonics_write = Function("km_harmonics_write", C.c_int, C.POINTER(km_harmonics),
@@ -346,6 +358,7 @@ km_orientation_colours = Function("km_orientation_colours", C.c_int, C.POINTER(k
     C.POINTER(C.c_double))
 
 # deform.h
+KM_MAX_SLIP_FAMILIES = 8
 class km_slip_family(C.Structure):
     _fields_ = (("plane", C.c_double * 3), ("direction", C.c_double * 3), ("resistance",
     C.c_double), ("hardening", C.c_double), ("saturation", C.c_double), ("exponent", C.c_double),)
@@ -387,9 +400,9 @@ km_taylor_probe = Function("km_taylor_probe", C.c_int, C.POINTER(km_taylor), C.P
     C.POINTER(km_taylor_point))
 km_taylor_r_value = Function("km_taylor_r_value", C.c_int, C.POINTER(km_taylor), C.c_double,
     C.POINTER(C.c_double), C.POINTER(km_taylor_point))
-km_taylor_angles = Function("km_taylor_angles", C.c_int, C.POINTER(km_taylor),
+km_taylor_get_angles = Function("km_taylor_get_angles", C.c_int, C.POINTER(km_taylor),
     C.POINTER(C.c_double))
-km_taylor_resistances = Function("km_taylor_resistances", C.c_int, C.POINTER(km_taylor),
+km_taylor_get_resistances = Function("km_taylor_get_resistances", C.c_int, C.POINTER(km_taylor),
     C.POINTER(C.c_double))
 km_taylor_add_to_texture = Function("km_taylor_add_to_texture", C.c_int, C.POINTER(km_taylor),
     C.POINTER(km_texture))
@@ -481,7 +494,7 @@ km_dft_get_field = Function("km_dft_get_field", C.c_int, C.POINTER(km_dft), C.c_
     C.POINTER(C.c_double))
 km_dft_state_bytes = Function("km_dft_state_bytes", C.c_int64, C.POINTER(km_dft), C.c_bool)
 km_dft_export = Function("km_dft_export", C.c_int, C.POINTER(km_dft), C.c_bool, C.c_void_p)
-km_dft_import = Function("km_dft_import", C.c_int, C.POINTER(km_dft), C.c_void_p, C.c_int64)
+km_dft_import = Function("km_dft_import", C.c_int, C.POINTER(km_dft), C.c_int64, C.c_void_p)
 class km_dft_statistic(IntEnum):
     ITERATIONS=0; SECONDS=1; SETUP_SECONDS=2; BAND_SECONDS=3; DENSITY_SECONDS=4;
     POTENTIAL_SECONDS=5; MIXING_SECONDS=6; FORCE_SECONDS=7; STRESS_SECONDS=8
@@ -489,9 +502,6 @@ km_dft_statistic_value = Function("km_dft_statistic_value", C.c_double, C.POINTE
 
 # mixture.h
 class km_mixture(C.Structure): pass
-KM_MAX_MONOMERS = 64
-KM_MAX_BLOCKS = 4096
-KM_MAX_CONTOUR_STEPS = 1000000
 class km_chain_model(IntEnum):
     THREAD=0; BEAD=1
 class km_ensemble(IntEnum):
@@ -551,7 +561,7 @@ class km_diagram_format(IntEnum):
     JSON=0; CSV=1; POINTS_CSV=2; SUMMARY=3
 km_diagram_text = Function("km_diagram_text", C.c_int, C.POINTER(km_diagram), C.c_int,
     C.POINTER(C.c_char_p))
-km_diagram_write = Function("km_diagram_write", C.c_int, C.POINTER(km_diagram), C.c_int, C.c_char_p)
+km_diagram_write = Function("km_diagram_write", C.c_int, C.POINTER(km_diagram), C.c_char_p, C.c_int)
 km_diagram_check_output = Function("km_diagram_check_output", C.c_int, C.POINTER(km_diagram),
     C.c_char_p)
 
@@ -748,7 +758,7 @@ class km_fts_quantity(IntEnum):
 km_fts_get_quantity = Function("km_fts_get_quantity", C.c_int, C.POINTER(km_fts), C.c_int,
     C.POINTER(C.c_double))
 km_fts_get_strongest_wave = Function("km_fts_get_strongest_wave", C.c_int, C.POINTER(km_fts),
-    C.POINTER(C.c_int))
+    C.POINTER(C.c_int32))
 km_fts_get_forces = Function("km_fts_get_forces", C.c_int, C.POINTER(km_fts), C.POINTER(C.c_double))
 km_fts_get_exchange_basis = Function("km_fts_get_exchange_basis", None, C.POINTER(km_fts),
     C.POINTER(C.c_double), C.POINTER(C.c_double))
@@ -761,7 +771,7 @@ class km_fts_statistic(IntEnum):
 km_fts_statistic_value = Function("km_fts_statistic_value", C.c_double, C.POINTER(km_fts), C.c_int)
 km_fts_state_bytes = Function("km_fts_state_bytes", C.c_int64, C.POINTER(km_fts))
 km_fts_export = Function("km_fts_export", C.c_int, C.POINTER(km_fts), C.c_void_p)
-km_fts_import = Function("km_fts_import", C.c_int, C.POINTER(km_fts), C.c_void_p, C.c_int64)
+km_fts_import = Function("km_fts_import", C.c_int, C.POINTER(km_fts), C.c_int64, C.c_void_p)
 
 # matrix.h
 class km_matrix(C.Structure):
@@ -820,7 +830,8 @@ km_phase_domains = Function("km_phase_domains", None, C.POINTER(km_phase), C.POI
     C.POINTER(C.c_uint64), C.POINTER(C.c_uint64))
 class km_phase_quantity(IntEnum):
     ABOVE_MELT=0; ACCURACY=1; MESH_ERROR=2; CONTOUR_ERROR=3; DS=4; SECONDS=5
-km_phase_value = Function("km_phase_value", C.c_double, C.POINTER(km_phase), C.c_int)
+km_phase_quantity_value = Function("km_phase_quantity_value", C.c_double, C.POINTER(km_phase),
+    C.c_int)
 class km_peak(C.Structure):
     _fields_ = (("hkl", C.c_int32 * 3), ("multiplicity", C.c_int32), ("q", C.c_double),
     ("intensity", C.c_double),)
@@ -845,7 +856,6 @@ km_pscf_run = Function("km_pscf_run", C.c_int, C.POINTER(km_context), C.c_char_p
 class km_radial(C.Structure): pass
 class km_geometry(IntEnum):
     PLANAR=0; CYLINDRICAL=1; SPHERICAL=2
-KM_MAX_RADIAL_POINTS = 1000000
 class km_radial_domain(C.Structure):
     _fields_ = (("geometry", C.c_int), ("inner", C.c_double), ("outer", C.c_double), ("points",
     C.c_int64),)

@@ -254,7 +254,7 @@ class Dft:
         return state.raw
 
     def load_state(self, state: bytes) -> None:
-        self._call(_c.km_dft_import, state, len(state))
+        self._call(_c.km_dft_import, len(state), state)
 
     def _is_smeared(self) -> bool:
         return bool(self._problem["occupations"] != _c.km_occupations.FIXED)

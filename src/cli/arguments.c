@@ -10,10 +10,6 @@
 #include "cli.h"
 #include "core/words.h"
 
-enum {
-  MAX_THREADS = 4096
-};
-
 const char job_flags_help[] =
     "  --device auto|cpu|cuda     auto (default) takes a GPU if the job repays starting it\n"
     "  -t, --threads N            CPU threads (default: all cores, or OMP_NUM_THREADS)\n"
@@ -135,7 +131,7 @@ bool take_job_flag(int code, job_flags *flags) {
     flags->device = (km_device)device;
     return true;
   case 't':
-    return parse_count("--threads", optarg, MAX_THREADS, &flags->threads);
+    return parse_count("--threads", optarg, KM_MAX_THREADS, &flags->threads);
   case FLAG_JSON:
     flags->json_path = optarg;
     return true;

@@ -29,6 +29,35 @@ static void print_device(const char *name, km_device device) {
   km_context_destroy(context);
 }
 
+static void print_limits(void) {
+  static const struct {
+    const char *job;
+    int most;
+    const char *what;
+  } limits[] = {
+      {"all", KM_MAX_MESH_POINTS, "mesh points"},
+      {"", KM_MAX_LINE_BYTES, "line length, in bytes"},
+      {"", KM_MAX_THREADS, "threads"},
+      {"scft", KM_MAX_MONOMERS, "monomers"},
+      {"", KM_MAX_BLOCKS, "blocks and solvents"},
+      {"", KM_MAX_CONTOUR_STEPS, "contour steps of all blocks"},
+      {"", KM_MAX_RADIAL_POINTS, "points of a pscf_1d domain"},
+      {"dft", KM_MAX_ATOMS, "atoms"},
+      {"", KM_MAX_ATOM_KINDS, "kinds of atom"},
+      {"", KM_MAX_BANDS, "bands"},
+      {"", KM_MAX_KPOINTS, "k-points"},
+      {"", KM_MAX_RADIAL_FUNCTIONS, "radial projectors of a pseudopotential"},
+      {"", KM_MAX_ANGULAR_MOMENTUM, "their angular momentum"},
+      {"texture", KM_MAX_DEGREE, "degree of the harmonics"},
+      {"", KM_MAX_TEXTURE_SAMPLES, "orientations written for an ODF"},
+      {"deform", KM_MAX_SLIP_SYSTEMS, "slip systems"},
+  };
+  puts("\nLimits, memory permitting");
+  for (size_t index = 0; index < sizeof limits / sizeof *limits; index++) {
+    printf("  %-7s %10d  %s\n", limits[index].job, limits[index].most, limits[index].what);
+  }
+}
+
 /* Beside the program in a build, and else where the installation put it. */
 static bool find_drop_in(char folder[PATH_MAX]) {
   static const char *const places[] = {"drop-in", KM_DROP_IN_FOLDER};
@@ -76,8 +105,6 @@ int run_info(int argc, char **argv) {
   printf("kmatter %s\n\nBack ends\n", km_version());
   print_device("cpu", KM_DEVICE_CPU);
   print_device("cuda", KM_DEVICE_CUDA);
-  printf("\nLimits of scft\n  %d monomers\n  %d blocks and solvents\n  %d contour steps\n"
-         "  %d mesh points\n",
-         KM_MAX_MONOMERS, KM_MAX_BLOCKS, KM_MAX_CONTOUR_STEPS, INT32_MAX);
+  print_limits();
   return EXIT_DONE;
 }

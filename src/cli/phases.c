@@ -193,7 +193,7 @@ static km_status solve(km_context *context, const phases_call *call, km_diagram 
     snprintf(cause, sizeof cause, "%s", km_context_message(context));
     const char *path = call->paths[format];
     const km_status written =
-        path == NULL ? KM_OK : km_diagram_write(diagram, (km_diagram_format)format, path);
+        path == NULL ? KM_OK : km_diagram_write(diagram, path, (km_diagram_format)format);
     if (written != KM_OK && status != KM_OK && speaks) {
       complain("%s", cause);
     }

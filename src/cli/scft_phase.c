@@ -199,8 +199,8 @@ static void print_structure(km_phase *phase) {
   for (int a = 0; a < mesh.dimension; a++) {
     printf(" %" PRId64, mesh.size[a]);
   }
-  if (km_phase_value(phase, KM_PHASE_DS) > 0) {
-    printf(", with ds = %.3g", km_phase_value(phase, KM_PHASE_DS));
+  if (km_phase_quantity_value(phase, KM_PHASE_DS) > 0) {
+    printf(", with ds = %.3g", km_phase_quantity_value(phase, KM_PHASE_DS));
   }
   putchar('\n');
 }
@@ -232,14 +232,15 @@ static km_status print_result(km_context *context, km_phase *phase, const char *
   if (status != KM_OK) {
     return status;
   }
-  const double excess = km_phase_value(phase, KM_PHASE_ABOVE_MELT);
+  const double excess = km_phase_quantity_value(phase, KM_PHASE_ABOVE_MELT);
   print_structure(phase);
   printf("fHelmholtz  %.9g\npressure    %.9g\n", helmholtz, pressure);
   printf("%s melt  %.8f kT a chain\n", excess > 0 ? "above" : "below", fabs(excess));
   printf("accuracy    %.1e kT a chain (mesh %.1e, contour %.1e)\n",
-         km_phase_value(phase, KM_PHASE_ACCURACY), km_phase_value(phase, KM_PHASE_MESH_ERROR),
-         km_phase_value(phase, KM_PHASE_CONTOUR_ERROR));
-  printf("time        %.2f s on %s\n", km_phase_value(phase, KM_PHASE_SECONDS),
+         km_phase_quantity_value(phase, KM_PHASE_ACCURACY),
+         km_phase_quantity_value(phase, KM_PHASE_MESH_ERROR),
+         km_phase_quantity_value(phase, KM_PHASE_CONTOUR_ERROR));
+  printf("time        %.2f s on %s\n", km_phase_quantity_value(phase, KM_PHASE_SECONDS),
          km_context_description(context));
   if (prefix != NULL) {
     printf("files       %s{w.bf,c.bf,c.rf,density.vtk,peaks.csv,restart.param,restart.command}\n",

@@ -8,13 +8,8 @@
 #include <unistd.h>
 
 #include "core/arithmetic.h"
-
 #include "core/memory.h"
 #include "core/ranks.h"
-
-enum {
-  MAX_THREADS = 4096
-};
 
 /* Loading the driver and making a CUDA context, with some margin. */
 static const double gpu_start_seconds = 0.6;
@@ -94,8 +89,9 @@ static km_status open_cuda(km_context *context) {
 static km_status configure(km_context *context, const km_context_options *given) {
   km_context_options options = default_options;
   KM_TRY(km_options_read(context, given, &options, sizeof options));
-  KM_REQUIRE(context, options.threads >= 0 && options.threads <= MAX_THREADS,
-             "%d threads were asked for; give 1 to %d, or 0 for all", options.threads, MAX_THREADS);
+  KM_REQUIRE(context, options.threads >= 0 && options.threads <= KM_MAX_THREADS,
+             "%d threads were asked for; give 1 to %d, or 0 for all", options.threads,
+             KM_MAX_THREADS);
   KM_REQUIRE(context, (unsigned)options.device <= KM_DEVICE_AUTO,
              "device %d is unknown; give a km_device", (int)options.device);
   context->threads = options.threads > 0 ? options.threads : omp_get_max_threads();

@@ -42,7 +42,7 @@ struct km_context {
   km_progress progress;
   void *progress_user;
   char description[320];
-  char message[2048];
+  char message[KM_MESSAGE_BYTES];
 };
 
 /* KM_DECLARE_KERNELS(matrix) declares the tables km_matrix_kernels_<instruction set or cuda>, and

@@ -1,9 +1,7 @@
 #include "core/number.h"
 
 #include <float.h>
-#include <locale.h>
 #include <math.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -185,11 +183,7 @@ static bool round_quickly(double size, int decimals, int64_t *digits, int *expon
 
 static char *format_slowly(char *text, int width, int decimals, double value) {
   char room[KM_NUMBER_BYTES];
-  const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-  const locale_t callers = uselocale(plain);
-  const int length = snprintf(room, sizeof room, "%.*e", decimals, value);
-  uselocale(callers);
-  freelocale(plain);
+  const int length = km_format(room, sizeof room, "%.*e", decimals, value);
   return align_right(text, width, room, room + length);
 }
 
@@ -211,15 +205,4 @@ char *km_format_real(char *text, int width, int decimals, double value) {
     *--start = '-';
   }
   return align_right(text, width, start, end);
-}
-
-void km_print(FILE *stream, const char *format, ...) {
-  const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-  const locale_t callers = uselocale(plain);
-  va_list arguments;
-  va_start(arguments, format);
-  vfprintf(stream, format, arguments);
-  va_end(arguments);
-  uselocale(callers);
-  freelocale(plain);
 }

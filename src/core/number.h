@@ -2,8 +2,7 @@
 #ifndef KM_CORE_NUMBER_H
 #define KM_CORE_NUMBER_H
 
-#include <stdio.h>
-
+#include "core/print.h"
 #include "kmatter/base.h"
 
 enum {
@@ -22,8 +21,5 @@ bool km_parse_integer(const char *text, int64_t length, int64_t *value);
  * return the end of what they wrote. `decimals` is 1 to 15. */
 char *km_format_real(char *text, int width, int decimals, double value);
 char *km_format_integer(char *text, int width, int64_t value);
-
-/* fprintf in the C locale. A failure shows in ferror. */
-void km_print(FILE *stream, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 #endif

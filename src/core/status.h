@@ -1,8 +1,12 @@
-/* Raising an error and passing one on. */
+/* Raising an error, passing one on, and warning. */
 #ifndef KM_CORE_STATUS_H
 #define KM_CORE_STATUS_H
 
 #include "kmatter/context.h"
+
+enum {
+  KM_MESSAGE_BYTES = 2048
+};
 
 #ifdef __cplusplus
 extern "C" {
@@ -12,12 +16,21 @@ extern "C" {
 void km_set_message(km_context *context, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* Gives "path:line: what is odd; what to do" to the callback, unless that is NULL. A line of 0 is
+ * left out, and so is a NULL path. */
+void km_warn(void (*on_warning)(void *user, const char *message), void *user, const char *path,
+             int64_t line, const char *format, ...) __attribute__((format(printf, 5, 6)));
+
 #ifdef __cplusplus
 }
 #endif
 
 /* Leaves a message on the context and has the value `status`. */
 #define KM_FAIL(context, status, ...) (km_set_message(context, __VA_ARGS__), (status))
+
+/* km_warn for a pointer to any struct with the fields on_warning and user. */
+#define KM_WARN(listener, path, line, ...)                                                         \
+  km_warn((listener)->on_warning, (listener)->user, path, line, __VA_ARGS__)
 
 /* Returns from the caller unless `call` gives KM_OK. */
 #define KM_TRY(call)                                                                               \

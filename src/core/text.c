@@ -1,18 +1,22 @@
 #include "core/text.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "core/arithmetic.h"
+#include "core/input.h"
 #include "core/number.h"
 
 enum {
-  CHUNK_BYTES = 1 << 20
+  CHUNK_BYTES = 1 << 20,
+  TRUSTED_BYTES = 2 * KM_MAX_LINE_BYTES,
+  SPARE_BYTES = 64,
+  CONTROL_Z = 0x1A /* which old Windows programs put at the end */
 };
+
+static const char no_break_space[] = "\xC2\xA0";
 
 typedef enum character_kind {
   LETTER = 0,
@@ -33,21 +37,44 @@ static character_kind kind_of(char character) {
   return kinds[(unsigned char)character];
 }
 
-static km_status cannot_read(const km_text *text) {
-  return KM_FAIL(text->context, KM_ERROR_INPUT, "%s: cannot be read (%s); check the path",
-                 text->path, strerror(errno));
+/* CR and LF together end one line. */
+static bool ends_line(const char *next) {
+  return next[0] == '\n' || (next[0] == '\r' && next[1] != '\n');
 }
 
-/* Goes chunk by chunk, so that a pipe works and a binary file is refused at once. */
-static km_status load(km_text *text, FILE *file) {
-  struct stat facts;
-  const size_t expected = fstat(fileno(file), &facts) == 0 ? (size_t)facts.st_size : 0;
+/* Follows the length of the line that is open, `*open` bytes so far, through one more chunk. Lines
+ * within a chunk are shorter than the limit. */
+static km_status check_line(km_text *text, size_t size, size_t count, size_t *open) {
+  const char *chunk = text->data + size;
+  const size_t first = strcspn(chunk, "\r\n");
+  if (*open + first > KM_MAX_LINE_BYTES) {
+    int64_t line = 1;
+    for (const char *next = text->data; next < chunk; next++) {
+      line += ends_line(next);
+    }
+    return KM_FAIL_AT(text->context, text->path, line, KM_ERROR_INPUT,
+                      "the line is over %d MB long; check that this is the right file",
+                      KM_MAX_LINE_BYTES / 1000000);
+  }
+  size_t start = count;
+  while (start > 0 && kind_of(chunk[start - 1]) != LINE_END) {
+    start--;
+  }
+  *open = (start == 0 ? *open : 0) + count - start;
+  return KM_OK;
+}
+
+/* Goes chunk by chunk, so that a binary file or an endless line is refused at once. */
+static km_status load(km_text *text, km_input *input, bool limits_lines) {
   size_t size = 0;
   size_t room = 0;
-  size_t count = CHUNK_BYTES;
-  while (count == CHUNK_BYTES) {
-    if (size + CHUNK_BYTES >= room) {
-      room = (size > 0 && expected > size ? expected : 2 * size) + CHUNK_BYTES + 1;
+  size_t open = 0;
+  while (!input->is_drained) {
+    if (size + KM_LONGEST_CHARACTER >= room) {
+      /* The size that the file states is trusted only once it has proved to be text. */
+      const size_t stated =
+          (size_t)km_min(input->size, size > KM_MAX_LINE_BYTES ? INT64_MAX : TRUSTED_BYTES);
+      room = (stated > size ? stated : 2 * size) + SPARE_BYTES;
       char *larger = realloc(text->data, room);
       if (larger == NULL) {
         return KM_FAIL(text->context, KM_ERROR_MEMORY,
@@ -55,32 +82,51 @@ static km_status load(km_text *text, FILE *file) {
       }
       text->data = larger;
     }
-    count = fread(text->data + size, 1, CHUNK_BYTES, file);
+    size_t count = 0;
+    KM_TRY(km_input_read(input, text->data + size, km_min(room - size - 1, CHUNK_BYTES), &count));
     KM_REQUIRE(text->context, memchr(text->data + size, '\0', count) == NULL,
-               "%s: the file is binary, compressed or UTF-16; save it as plain text (UTF-8)",
-               text->path);
+               "%s: the file is binary or compressed; save it as plain text (UTF-8)", text->path);
+    text->data[size + count] = '\0';
+    KM_TRY(limits_lines ? check_line(text, size, count, &open) : KM_OK);
     size += count;
+    text->next = text->data;
+    text->end = text->data + size;
   }
-  text->data[size] = '\0';
-  text->next = text->data + (strncmp(text->data, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0);
-  text->end = text->data + size;
-  return ferror(file) ? cannot_read(text) : KM_OK;
+  return KM_OK;
 }
 
-km_status km_text_open(km_context *context, const char *path, km_text *text) {
-  *text = (km_text){.context = context, .path = path, .line = 1};
-  FILE *file = fopen(path, "rbe");
-  if (file == NULL) {
-    return cannot_read(text);
+static km_status open_text(km_context *context, const char *path, const char *name,
+                           bool limits_lines, km_text *text) {
+  *text = (km_text){.context = context, .path = name, .line = 1};
+  km_input input;
+  km_status status = km_input_open(context, path, name, &input);
+  if (status == KM_OK) {
+    status = load(text, &input, limits_lines);
   }
-  const km_status status = load(text, file);
-  fclose(file);
+  km_input_close(&input);
   return status;
 }
 
-km_status km_text_read(km_context *context, FILE *stream, const char *name, km_text *text) {
-  *text = (km_text){.context = context, .path = name, .line = 1};
-  return load(text, stream);
+km_status km_text_open_verbatim(km_context *context, const char *path, km_text *text) {
+  return open_text(context, path, path, false, text);
+}
+
+km_status km_text_open_named(km_context *context, const char *path, const char *name,
+                             km_text *text) {
+  KM_TRY(open_text(context, path, name, true, text));
+  char *end = text->data + (text->end - text->data);
+  while (end > text->data && end[-1] == CONTROL_Z) {
+    *--end = '\0';
+  }
+  text->end = end;
+  for (char *space = text->data; (space = strstr(space, no_break_space)) != NULL;) {
+    memset(space, ' ', strlen(no_break_space));
+  }
+  return KM_OK;
+}
+
+km_status km_text_open(km_context *context, const char *path, km_text *text) {
+  return km_text_open_named(context, path, path, text);
 }
 
 void km_text_close(km_text *text) {
@@ -97,7 +143,7 @@ static void skip_space(km_text *text) {
     if (kind == SPACE) {
       next++;
     } else if (kind == LINE_END) {
-      line += next[0] == '\n' || next[1] != '\n';
+      line += ends_line(next);
       next++;
     } else if (kind == COMMENT) {
       next += strcspn(next, "\r\n");

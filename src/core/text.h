@@ -1,5 +1,5 @@
-/* Reading a text file word by word. A byte-order mark, any kind of line end, tabs and comments from
- * # to the end of the line are all white space. */
+/* Reading a text file word by word. Any kind of line end, tabs, no-break spaces and comments from #
+ * to the end of the line are all white space. core/input.h gives the encodings. */
 #ifndef KM_CORE_TEXT_H
 #define KM_CORE_TEXT_H
 
@@ -24,8 +24,11 @@ typedef struct km_word {
 
 /* `path` must outlive the text. Close it even after a failure. */
 km_status km_text_open(km_context *context, const char *path, km_text *text);
-/* The same for the rest of an open stream, which `name` stands for in messages. */
-km_status km_text_read(km_context *context, FILE *stream, const char *name, km_text *text);
+/* The same, with `name` for the file in messages. A NULL `path` is standard input. */
+km_status km_text_open_named(km_context *context, const char *path, const char *name,
+                             km_text *text);
+/* For another parser, such as JSON's: lines may be of any length, and no character is changed. */
+km_status km_text_open_verbatim(km_context *context, const char *path, km_text *text);
 void km_text_close(km_text *text);
 
 /* The next word. Each of the brackets {}[]() is a word by itself. */

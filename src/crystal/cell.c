@@ -269,9 +269,9 @@ km_status km_mesh_check(km_context *context, const km_mesh *mesh, km_lattice lat
                (long long)mesh->size[axis], axis);
     points *= (double)mesh->size[axis];
   }
-  if (points > INT32_MAX) {
+  if (points > KM_MAX_MESH_POINTS) {
     return KM_FAIL(context, KM_ERROR_UNSUPPORTED,
-                   "the mesh has %.4g points; use one with fewer than 2^31", points);
+                   "the mesh has %.4g points; use one with at most %d", points, KM_MAX_MESH_POINTS);
   }
   return KM_OK;
 }

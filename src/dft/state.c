@@ -273,7 +273,7 @@ static km_status take_state(km_pool *pool, km_dft *dft, const header *head, cons
   return KM_OK;
 }
 
-km_status km_dft_import(km_dft *dft, const void *state, int64_t bytes) {
+km_status km_dft_import(km_dft *dft, int64_t bytes, const void *state) {
   const char *cursor = state;
   header head;
   KM_TRY(check_state(dft, &cursor, bytes, &head));

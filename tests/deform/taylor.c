@@ -93,7 +93,7 @@ static void a_cube_crystal_follows_the_closed_form(void **state) {
     km_taylor *model = create(&material, 1, cube, NULL, precision);
     const km_taylor_point point = deform(model, tension, 0.1, 50);
     double resistances[12];
-    assert_ok(km_taylor_resistances(model, resistances));
+    assert_ok(km_taylor_get_resistances(model, resistances));
     for (int a = 0; a < 12; a++) {
       assert_near(resistances[a], resistance, 2e-3);
     }
@@ -124,7 +124,7 @@ static void the_lattice_turns_with_what_slip_leaves_of_the_spin(void **state) {
   const double basal_shear[9] = {0, 1, 0, 0, 0, 0, 0, 0, 0};
   assert_near(deform(model, basal_shear, 0.5, 1).taylor_factor, sqrt(3), 1e-4);
   assert_near(deform(model, spin, 1, 1).equivalent_stress, 0, 0);
-  assert_ok(km_taylor_angles(model, angles));
+  assert_ok(km_taylor_get_angles(model, angles));
   assert_near(angles[0], 1, 1e-4);
   assert_near(angles[1], M_PI / 2, 1e-9);
   km_taylor_destroy(model);
@@ -142,10 +142,10 @@ static void a_reversed_load_undoes_the_texture(void **state) {
   double before[3 * 33];
   double after[3 * 33];
   km_taylor *model = create(&material, 33, NULL, NULL, KM_DOUBLE);
-  assert_ok(km_taylor_angles(model, before));
+  assert_ok(km_taylor_get_angles(model, before));
   assert_true(deform(model, forward, 0.2, 1).equivalent_stress > 2);
   assert_near(deform(model, backward, 0.2, 7).strain[5], 0, 1e-14);
-  assert_ok(km_taylor_angles(model, after));
+  assert_ok(km_taylor_get_angles(model, after));
   for (int index = 0; index < 3 * 33; index++) {
     assert_near(remainder(after[index] - before[index], 2 * M_PI), 0, 1e-4);
   }
@@ -245,7 +245,7 @@ static void the_texture_on_the_device_is_that_of_the_angles(void **state) {
   double power[2][7];
   km_taylor *model = create(&material, 5, NULL, weights, KM_SINGLE);
   deform(model, rolling, 0.1, 10);
-  assert_ok(km_taylor_angles(model, angles));
+  assert_ok(km_taylor_get_angles(model, angles));
   km_texture_options options;
   km_texture_options_init(&options);
   options.degree = 6;

@@ -27,7 +27,7 @@ static void compare(km_context *shared, const test_system *system) {
   const int64_t bytes = km_dft_state_bytes(joint, true);
   void *state = malloc(bytes);
   assert_ok(km_dft_export(joint, true, state));
-  assert_ok(km_dft_import(own, state, bytes));
+  assert_ok(km_dft_import(own, bytes, state));
   assert_near(converge(own), alone[0], 1e-9);
   assert_int_equal(km_dft_statistic_value(own, KM_DFT_ITERATIONS), 1);
   free(state);

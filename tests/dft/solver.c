@@ -101,8 +101,8 @@ static void restarts_where_it_stopped(void **state) {
     int64_t bytes = 0;
     void *saved = export_state(first, with_wavefunctions, &bytes);
     km_dft *second = new_solver(&system);
-    assert_fails(km_dft_import(second, saved, bytes - 8), KM_ERROR_INPUT, "cut off");
-    assert_ok(km_dft_import(second, saved, bytes));
+    assert_fails(km_dft_import(second, bytes - 8, saved), KM_ERROR_INPUT, "cut off");
+    assert_ok(km_dft_import(second, bytes, saved));
     assert_near(converge(second), energy, 1e-9);
     assert_in_range(km_dft_statistic_value(second, KM_DFT_ITERATIONS), 1,
                     with_wavefunctions ? 1 : 3);
@@ -122,13 +122,13 @@ static void a_damaged_state_changes_nothing(void **state) {
   char *saved = export_state(dft, true, &bytes);
   for (int64_t at = 0; at < bytes; at += at < 200 || at > bytes - 300 ? 1 : 251) {
     saved[at] ^= 4;
-    assert_fails(km_dft_import(dft, saved, bytes), KM_ERROR_INPUT, "converge the density again");
+    assert_fails(km_dft_import(dft, bytes, saved), KM_ERROR_INPUT, "converge the density again");
     saved[at] ^= 4;
-    assert_fails(km_dft_import(dft, saved, at), KM_ERROR_INPUT, "converge the density again");
+    assert_fails(km_dft_import(dft, at, saved), KM_ERROR_INPUT, "converge the density again");
   }
-  assert_fails(km_dft_import(dft, NULL, bytes), KM_ERROR_INPUT, "no state");
+  assert_fails(km_dft_import(dft, bytes, NULL), KM_ERROR_INPUT, "no state");
   assert_near(quantity_of(dft, KM_DFT_ENERGY), energy, 0);
-  assert_ok(km_dft_import(dft, saved, bytes));
+  assert_ok(km_dft_import(dft, bytes, saved));
   km_dft_destroy(dft);
   free(saved);
 }
@@ -152,7 +152,7 @@ static void bands_follow_from_an_imported_density(void **state) {
   system.options.bands = 6;
   system.options.density_cutoff = 60;
   dft = new_solver(&system);
-  assert_ok(km_dft_import(dft, saved, bytes));
+  assert_ok(km_dft_import(dft, bytes, saved));
   assert_fails(km_dft_converge(dft, NULL), KM_ERROR_INPUT, "path");
   assert_ok(km_dft_solve_bands(dft, NULL));
   double eigenvalues[6];
@@ -165,7 +165,7 @@ static void bands_follow_from_an_imported_density(void **state) {
 
   system = aluminium();
   dft = new_solver(&system);
-  assert_fails(km_dft_import(dft, saved, bytes), KM_ERROR_INPUT, "same system");
+  assert_fails(km_dft_import(dft, bytes, saved), KM_ERROR_INPUT, "same system");
   km_dft_destroy(dft);
   free(saved);
 }
@@ -276,7 +276,7 @@ static void goes_on_after_a_stop_among_the_kpoints(void **state) {
     assert_int_equal(km_dft_converge(dft, NULL), KM_CANCELLED);
     int64_t bytes = 0;
     void *saved = export_state(dft, true, &bytes);
-    assert_ok(km_dft_import(dft, saved, bytes));
+    assert_ok(km_dft_import(dft, bytes, saved));
     assert_near(converge(dft), -15.79660300, 2e-7); /* pw.x 7.5 */
     km_dft_destroy(dft);
     free(saved);

@@ -74,7 +74,7 @@ static void check_resume(problem given, int stop, int count, const km_fts_move *
   advance(&whole, 0, stop, count, moves);
   assert_ok(km_fts_export(whole.fts, saved));
   advance(&whole, stop, 9, count, moves);
-  assert_ok(km_fts_import(resumed.fts, saved, bytes));
+  assert_ok(km_fts_import(resumed.fts, bytes, saved));
   advance(&resumed, stop, 9, count, moves);
   assert_ok(km_fts_get_w(whole.fts, whole.w));
   assert_ok(km_fts_get_w(resumed.fts, resumed.w));
@@ -87,9 +87,9 @@ static void check_resume(problem given, int stop, int count, const km_fts_move *
     assert_ok(km_fts_get_structure(resumed.fts, &shells, NULL, resumed.c));
     assert_memory_equal(whole.c, resumed.c, (size_t)shells * sizeof(double));
   }
-  assert_fails(km_fts_import(resumed.fts, saved, bytes - 8), KM_ERROR_INPUT, "cut short");
+  assert_fails(km_fts_import(resumed.fts, bytes - 8, saved), KM_ERROR_INPUT, "cut short");
   assert_ok(km_fts_set_einstein_crystal(resumed.fts, resumed.w, NULL, 1));
-  assert_fails(km_fts_import(resumed.fts, saved, bytes), KM_ERROR_INPUT, "another mesh");
+  assert_fails(km_fts_import(resumed.fts, bytes, saved), KM_ERROR_INPUT, "another mesh");
   free(saved);
   close_simulation(&whole);
   close_simulation(&resumed);

@@ -130,7 +130,7 @@ static km_status write_block(km_deform_job *job, km_tex_writer *writer) {
   const km_laue_crystal *crystal = &job->material.crystal;
   double *angles = NULL;
   KM_HOST_ARRAY(&job->pool, angles, 3 * count);
-  KM_TRY(km_taylor_angles(job->model, angles));
+  KM_TRY(km_taylor_get_angles(job->model, angles));
   change_frame(*crystal, crystal->frame, KM_FRAME_X_ALONG_A, count, angles);
   char title[128];
   snprintf(title, sizeof title, "%s, deformed by the Taylor model", job->material.name);

@@ -257,7 +257,7 @@ km_status km_diagram_text(km_diagram *diagram, km_diagram_format format, const c
                             "the result does not fit in memory; free some");
 }
 
-km_status km_diagram_write(km_diagram *diagram, km_diagram_format format, const char *path) {
+km_status km_diagram_write(km_diagram *diagram, const char *path, km_diagram_format format) {
   km_context *context = diagram->pool.context;
   KM_REQUIRE(context, path != NULL, "the path is NULL; name a file to write");
   km_status status = KM_OK;

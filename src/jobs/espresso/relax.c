@@ -154,7 +154,7 @@ static km_status renew_solver(km_pw_job *job, km_pool *pool) {
   km_print(job->log, "\n     Final scf calculation at the relaxed structure, on plane waves chosen "
                      "for its cell\n");
   km_pw_log_problem(job);
-  return km_dft_import(job->solver, state, bytes);
+  return km_dft_import(job->solver, bytes, state);
 }
 
 km_status km_pw_relax(km_pw_job *job) {

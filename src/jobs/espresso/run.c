@@ -96,7 +96,7 @@ static km_status set_up(km_pw_job *job) {
 static km_status calculate(km_pw_job *job) {
   if (job->saved.state != NULL) {
     km_print(job->log, "\n     The initial density is read from %s\n", job->restart_path);
-    KM_TRY(km_dft_import(job->solver, job->saved.state, job->saved.state_bytes));
+    KM_TRY(km_dft_import(job->solver, job->saved.state_bytes, job->saved.state));
     km_pool_release(&job->saved.pool);
   }
   if (km_pw_keeps_density(&job->input)) {

@@ -13,8 +13,7 @@ static km_status share_text(km_pw_job *job, const char *path, char **shared) {
   km_text text = {0};
   km_status status = KM_OK;
   if (job->is_first_rank) {
-    status = path != NULL ? km_text_open(job->context, path, &text)
-                          : km_text_read(job->context, stdin, job->input.path, &text);
+    status = km_text_open_named(job->context, path, path != NULL ? path : job->input.path, &text);
   }
   status = km_ranks_agree(job->context, status);
   if (status == KM_OK) {

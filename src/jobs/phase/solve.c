@@ -206,7 +206,7 @@ void km_phase_domains(const km_phase *phase, uint64_t *core, uint64_t *shell, ui
   *partner = phase->target.domains.partner;
 }
 
-double km_phase_value(const km_phase *phase, km_phase_quantity quantity) {
+double km_phase_quantity_value(const km_phase *phase, km_phase_quantity quantity) {
   return phase->is_solved && (unsigned)quantity <= KM_PHASE_SECONDS ? phase->values[quantity] : NAN;
 }
 

@@ -172,7 +172,7 @@ km_status km_checkpoint_restore_simulation(km_simulation *simulation) {
   char *state = NULL;
   KM_HOST_ARRAY(&job->scratch, state, bytes);
   transfer(from, state, (size_t)bytes);
-  return km_fts_import(job->simulator, state, bytes);
+  return km_fts_import(job->simulator, bytes, state);
 }
 
 /* The words of a text, so that its spacing and comments may change. */

@@ -163,7 +163,7 @@ km_status km_texture_load(km_texture_job *job, const char *path) {
   km_context *context = job->context;
   km_text text;
   json_error_t error = {0};
-  km_status status = km_text_open(context, path, &text);
+  km_status status = km_text_open_verbatim(context, path, &text);
   json_t *saved =
       status == KM_OK ? json_loadb(text.next, (size_t)(text.end - text.next), 0, &error) : NULL;
   km_text_close(&text);

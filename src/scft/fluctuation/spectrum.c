@@ -38,7 +38,7 @@ km_status km_fts_measure_order(km_fts *fts, km_fts_sums *sums) {
   return km_fts_reduce(fts, &work, sums);
 }
 
-km_status km_fts_get_strongest_wave(km_fts *fts, int *indices) {
+km_status km_fts_get_strongest_wave(km_fts *fts, int32_t *indices) {
   km_fts_work work;
   km_fts_sums sums;
   KM_TRY(analyse_exchange(fts, KM_LOOP_ORDER, &work));

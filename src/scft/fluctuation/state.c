@@ -118,7 +118,7 @@ static km_status read_header(const km_fts *fts, const char *state, int64_t bytes
   return KM_OK;
 }
 
-km_status km_fts_import(km_fts *fts, const void *state, int64_t bytes) {
+km_status km_fts_import(km_fts *fts, int64_t bytes, const void *state) {
   km_context *context = fts->pool.context;
   header head;
   KM_TRY(read_header(fts, state, bytes, &head));

@@ -43,11 +43,7 @@ km_status km_space_create(km_context *context, const km_space_options *options, 
   if (options->group != NULL) {
     KM_TRY(km_group_check_mesh(context, options->group, &options->mesh));
   }
-  if (km_mesh_waves(&options->mesh) > INT32_MAX / 4) {
-    return KM_FAIL(context, KM_ERROR_UNSUPPORTED,
-                   "the mesh has %.3g points, and propagators serve about 1e9; use a smaller mesh",
-                   (double)km_mesh_points(&options->mesh));
-  }
+  _Static_assert(KM_MAX_MESH_POINTS <= INT32_MAX / 4, "passes index a spectrum in 32 bits");
   KM_ALLOCATE(*space, km_new_object(context, sizeof **space));
   (*space)->pool.context = context;
   (*space)->options = *options;

@@ -68,14 +68,14 @@ km_status km_taylor_r_value(km_taylor *model, double angle, double *r_value,
   return KM_OK;
 }
 
-km_status km_taylor_angles(km_taylor *model, double *angles) {
+km_status km_taylor_get_angles(km_taylor *model, double *angles) {
   KM_REQUIRE(model->context, angles != NULL, "the angles are NULL; give room for them");
   KM_TRY(model->loops->find_angles(model->context, &model->grains));
   return km_download(model->context, angles, model->grains.angles,
                      3 * model->grains.count * (int64_t)sizeof *angles);
 }
 
-km_status km_taylor_resistances(km_taylor *model, double *resistances) {
+km_status km_taylor_get_resistances(km_taylor *model, double *resistances) {
   KM_REQUIRE(model->context, resistances != NULL, "the resistances are NULL; give room for them");
   const km_grain_arrays *grains = &model->grains;
   const int64_t size = km_real_bytes(model->options.precision);

@@ -1,0 +1,31 @@
+/* The most that kmatter accepts, memory permitting. Anything larger is refused before work starts.
+ * A later version may raise these, but never lowers them. */
+#ifndef KMATTER_LIMITS_H
+#define KMATTER_LIMITS_H
+
+enum {
+  KM_MAX_MESH_POINTS = 500000000,
+  KM_MAX_LINE_BYTES = 8000000, /* of a text file, but for our own JSON */
+  KM_MAX_THREADS = 4096,
+
+  /* Polymers. */
+  KM_MAX_MONOMERS = 64,
+  KM_MAX_BLOCKS = 4096,           /* over all polymers, solvents counted as one each */
+  KM_MAX_CONTOUR_STEPS = 1000000, /* over all blocks */
+  KM_MAX_RADIAL_POINTS = 1000000,
+
+  /* Electrons. */
+  KM_MAX_ATOMS = 10000,
+  KM_MAX_ATOM_KINDS = 128,
+  KM_MAX_BANDS = 15000,         /* of each spin; LAPACK counts a matrix's elements in 32 bits */
+  KM_MAX_KPOINTS = 1000000,     /* before symmetry reduces them */
+  KM_MAX_RADIAL_FUNCTIONS = 32, /* of a pseudopotential's projectors */
+  KM_MAX_ANGULAR_MOMENTUM = 3,
+
+  /* Grains. */
+  KM_MAX_DEGREE = 128,
+  KM_MAX_TEXTURE_SAMPLES = 1000000,
+  KM_MAX_SLIP_SYSTEMS = 48
+};
+
+#endif

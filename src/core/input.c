@@ -1,0 +1,100 @@
+#include "core/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static km_status cannot_read(const km_input *input) {
+  return KM_FAIL(input->context, errno == ENOMEM ? KM_ERROR_MEMORY : KM_ERROR_INPUT,
+                 "%s: cannot be read (%s); check the path", input->path, strerror(errno));
+}
+
+/* Reads until `bytes` holds `room` of them, of which it has *count already, or the file ends. */
+static km_status top_up(km_input *input, char *bytes, size_t room, size_t *count) {
+  while (*count < room) {
+    const ssize_t got = read(input->descriptor, bytes + *count, room - *count);
+    if (got == 0) {
+      break;
+    }
+    if (got > 0) {
+      *count += (size_t)got;
+      input->bytes_read += got;
+    } else if (errno == EINTR) {
+      KM_TRY(km_report_progress(input->context, "reading", input->bytes_read, input->size));
+    } else {
+      return cannot_read(input);
+    }
+  }
+  return KM_OK;
+}
+
+static bool starts_with(const km_input *input, const char *mark) {
+  return input->waiting_bytes >= strlen(mark) && memcmp(input->waiting, mark, strlen(mark)) == 0;
+}
+
+km_status km_input_open(km_context *context, const char *path, const char *name, km_input *input) {
+  *input = (km_input){.context = context, .path = name};
+  input->descriptor =
+      path == NULL ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+  struct stat facts;
+  if (input->descriptor < 0 || fstat(input->descriptor, &facts) != 0) {
+    return cannot_read(input);
+  }
+  input->size = S_ISREG(facts.st_mode) ? facts.st_size : 0;
+  KM_TRY(top_up(input, input->waiting, 3, &input->waiting_bytes));
+  if (starts_with(input, "\xEF\xBB\xBF")) {
+    input->waiting_bytes = 0;
+  } else if (starts_with(input, "\xFF\xFE") || starts_with(input, "\xFE\xFF")) {
+    input->decoder = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)input->decoder == -1) {
+      return KM_FAIL(context, errno == ENOMEM ? KM_ERROR_MEMORY : KM_ERROR_UNSUPPORTED,
+                     "%s: UTF-16 cannot be converted (%s); save the file as UTF-8", name,
+                     strerror(errno));
+    }
+    input->is_converted = true;
+  }
+  return KM_OK;
+}
+
+void km_input_close(km_input *input) {
+  if (input->context != NULL && input->descriptor >= 0) {
+    close(input->descriptor);
+  }
+  if (input->is_converted) {
+    iconv_close(input->decoder);
+  }
+  input->descriptor = -1;
+  input->is_converted = false;
+}
+
+static km_status read_converted(km_input *input, char *bytes, size_t room, size_t *count) {
+  char *filled = bytes;
+  while (!input->is_drained && room >= KM_LONGEST_CHARACTER) {
+    KM_TRY(top_up(input, input->waiting, sizeof input->waiting, &input->waiting_bytes));
+    const bool is_last = input->waiting_bytes < sizeof input->waiting;
+    char *next = input->waiting;
+    const bool has_stopped =
+        iconv(input->decoder, &next, &input->waiting_bytes, &filled, &room) == (size_t)-1;
+    KM_REQUIRE(input->context, !has_stopped || errno != EILSEQ,
+               "%s: the file starts as UTF-16 but does not go on so; save it again as UTF-8",
+               input->path);
+    input->is_drained = is_last && !(has_stopped && errno == E2BIG);
+    memmove(input->waiting, next, input->waiting_bytes);
+  }
+  *count = (size_t)(filled - bytes);
+  return KM_OK;
+}
+
+km_status km_input_read(km_input *input, char *bytes, size_t room, size_t *count) {
+  if (input->is_converted) {
+    return read_converted(input, bytes, room, count);
+  }
+  memcpy(bytes, input->waiting, input->waiting_bytes); /* what was read in search of a mark */
+  *count = input->waiting_bytes;
+  input->waiting_bytes = 0;
+  KM_TRY(top_up(input, bytes, room, count));
+  input->is_drained = *count < room;
+  return KM_OK;
+}

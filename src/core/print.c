@@ -1,0 +1,43 @@
+#include "core/print.h"
+
+#include <locale.h>
+
+/* Gives the thread's own locale, for leave_plain_locale. The C locale takes no memory to make. */
+static locale_t enter_plain_locale(void) {
+  return uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
+}
+
+static void leave_plain_locale(locale_t own) {
+  const locale_t plain = uselocale(own);
+  if (plain != own) {
+    freelocale(plain);
+  }
+}
+
+void km_print_list(FILE *stream, const char *format, va_list arguments) {
+  const locale_t own = enter_plain_locale();
+  vfprintf(stream, format, arguments);
+  leave_plain_locale(own);
+}
+
+int km_format_list(char *text, size_t room, const char *format, va_list arguments) {
+  const locale_t own = enter_plain_locale();
+  const int length = vsnprintf(text, room, format, arguments);
+  leave_plain_locale(own);
+  return length;
+}
+
+void km_print(FILE *stream, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  km_print_list(stream, format, arguments);
+  va_end(arguments);
+}
+
+int km_format(char *text, size_t room, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  const int length = km_format_list(text, room, format, arguments);
+  va_end(arguments);
+  return length;
+}
