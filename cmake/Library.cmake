@@ -28,6 +28,10 @@ foreach(isa IN LISTS KMATTER_ISAS)
   km_object_library(kmatter_${isa})
   target_compile_definitions(kmatter_${isa} PRIVATE KM_ISA=${isa})
   target_compile_options(kmatter_${isa} PRIVATE ${isa_flags_${isa}} -ffp-contract=fast)
+  if(KMATTER_FUZZ AND NOT isa STREQUAL portable)
+    # The fuzz targets never run these, and they would take half of the build's time.
+    target_compile_options(kmatter_${isa} PRIVATE -O0 -fno-sanitize=all)
+  endif()
 endforeach()
 
 get_property(kmatter_objects GLOBAL PROPERTY KMATTER_OBJECTS)

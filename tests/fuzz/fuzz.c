@@ -38,6 +38,7 @@ km_context *fuzz_context(void) {
     km_context_options options;
     km_context_options_init(&options);
     options.threads = 1;
+    setenv("KMATTER_ISA", "portable", 1);
     fuzz_require(km_context_create(&options, &context) == KM_OK);
     const char *parent = getenv("TMPDIR");
     snprintf(folder, sizeof folder, "%s/kmatter-fuzz-XXXXXX", parent ? parent : P_tmpdir);

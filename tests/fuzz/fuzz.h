@@ -8,7 +8,8 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-/* A CPU context with one thread. The first call makes it, and a scratch folder to work in. */
+/* A CPU context with one thread and the portable kernels. The first call makes it, and a scratch
+ * folder to work in. */
 km_context *fuzz_context(void);
 
 /* Writes a file of this name in the scratch folder and gives its full path, which lasts until the
