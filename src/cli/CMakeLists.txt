@@ -7,7 +7,7 @@ set_target_properties(kmatter_program PROPERTIES
   OUTPUT_NAME kmatter RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_sources(kmatter_program PRIVATE phases.c phases_axes.c)
 target_sources(kmatter_program PRIVATE orientation_flags.c)
-target_sources(kmatter_program PRIVATE plot.c)
+target_sources(kmatter_program PRIVATE address_cap.c plot.c)
 target_link_libraries(kmatter_program PRIVATE ${CMAKE_DL_LIBS})
 target_sources(kmatter_program PRIVATE texture.c)
 target_sources(kmatter_program PRIVATE deform.c)

@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "core/address_cap.h"
 #include "core/arithmetic.h"
 #include "core/memory.h"
 #include "core/ranks.h"
@@ -94,7 +95,8 @@ static km_status configure(km_context *context, const km_context_options *given)
              KM_MAX_THREADS);
   KM_REQUIRE(context, (unsigned)options.device <= KM_DEVICE_AUTO,
              "device %d is unknown; give a km_device", (int)options.device);
-  context->threads = options.threads > 0 ? options.threads : omp_get_max_threads();
+  context->threads =
+      km_threads_within_cap(options.threads > 0 ? options.threads : omp_get_max_threads());
   context->gpu.ordinal = options.cuda_ordinal;
   context->gpu.stream = options.cuda_stream;
   context->may_choose_device = options.device == KM_DEVICE_AUTO;

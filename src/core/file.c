@@ -77,27 +77,63 @@ km_status km_output_check(km_context *context, const char *path) {
   return KM_OK;
 }
 
-static km_status cannot_write(const km_output *output) {
-  return KM_FAIL(output->context, KM_ERROR_WRITE,
-                 "%s: cannot be written (%s); check the folder and the free space", output->path,
+km_status km_cannot_write(km_context *context, const char *path) {
+  if (errno == ENOMEM) {
+    return KM_FAIL(context, KM_ERROR_MEMORY, "%s: there is no memory to write it; free some", path);
+  }
+  return KM_FAIL(context, KM_ERROR_WRITE,
+                 "%s: cannot be written (%s); check the folder and the free space", path,
                  strerror(errno));
 }
 
-static int create_temporary(km_output *output) {
-  km_path_resolve(output->path, output->target);
+km_status km_cannot_read(km_context *context, const char *path) {
+  if (errno == ENOMEM) {
+    return KM_FAIL(context, KM_ERROR_MEMORY, "%s: there is no memory to read it; free some", path);
+  }
+  return KM_FAIL(context, KM_ERROR_INPUT, "%s: cannot be read (%s); check the path", path,
+                 strerror(errno));
+}
+
+static km_status cannot_write(const km_output *output) {
+  return km_cannot_write(output->context, output->path);
+}
+
+/* Takes a free hidden name beside the target: for the unnamed file, or else for a new one, whose
+ * descriptor it gives. Gives -1 on failure. */
+static int take_name(km_output *output) {
+  char name[PATH_MAX];
   for (int attempt = 0; attempt < NAME_ATTEMPTS; attempt++) {
-    snprintf(output->temporary, PATH_MAX, "%.*s.kmatter-%ld-%d.part",
-             km_folder_length(output->target), output->target, (long)getpid(), attempt);
-    const int descriptor = open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (descriptor >= 0) {
-      return descriptor;
+    snprintf(name, PATH_MAX, "%.*s.kmatter-%ld-%d.part", km_folder_length(output->target),
+             output->target, (long)getpid(), attempt);
+    const int result = output->is_unnamed
+                           ? linkat(AT_FDCWD, output->temporary, AT_FDCWD, name, AT_SYMLINK_FOLLOW)
+                           : open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (result >= 0) {
+      memcpy(output->temporary, name, strlen(name) + 1);
+      output->is_unnamed = false;
+      return result;
     }
     if (errno != EEXIST) {
       break;
     }
   }
-  output->temporary[0] = '\0';
   return -1;
+}
+
+/* NFS and some other file systems have no unnamed files, and one is named through /proc. */
+static int create_temporary(km_output *output) {
+  char folder[PATH_MAX];
+  km_path_resolve(output->path, output->target);
+  folder_of(output->target, folder);
+  const int descriptor = access("/proc/self/fd", X_OK) == 0
+                             ? open(folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666)
+                             : -1;
+  if (descriptor < 0) {
+    return take_name(output);
+  }
+  snprintf(output->temporary, PATH_MAX, "/proc/self/fd/%d", descriptor);
+  output->is_unnamed = true;
+  return descriptor;
 }
 
 static km_status copy_old_text(km_output *output) {
@@ -118,7 +154,7 @@ static km_status copy_old_text(km_output *output) {
 
 km_status km_output_open(km_context *context, const char *path, km_output_mode mode,
                          km_output *output) {
-  *output = (km_output){.context = context, .path = path};
+  *output = (km_output){.context = context, .path = path, .is_durable = mode == KM_REPLACE_DURABLY};
   if (km_output_check(context, path) != KM_OK) {
     return KM_ERROR_WRITE;
   }
@@ -145,10 +181,23 @@ km_status km_output_open(km_context *context, const char *path, km_output_mode m
   return status == KM_OK ? KM_OK : km_output_close(output, status);
 }
 
+/* All that must be done while the file is open. */
+static bool complete(km_output *output) {
+  if (fflush(output->stream) != 0 || ferror(output->stream)) {
+    return false;
+  }
+  if (output->is_durable && output->temporary[0] != '\0' && fsync(fileno(output->stream)) != 0) {
+    return false;
+  }
+  return !output->is_unnamed || take_name(output) == 0;
+}
+
 km_status km_output_close(km_output *output, km_status status) {
   if (output->stream != NULL) {
-    const bool failed = ferror(output->stream) != 0;
-    if ((fclose(output->stream) != 0 || failed) && status == KM_OK) {
+    if (status == KM_OK && !complete(output)) {
+      status = cannot_write(output);
+    }
+    if (fclose(output->stream) != 0 && status == KM_OK) {
       status = cannot_write(output);
     }
     output->stream = NULL;
@@ -159,7 +208,7 @@ km_status km_output_close(km_output *output, km_status status) {
   if (status == KM_OK && rename(output->temporary, output->target) != 0) {
     status = cannot_write(output);
   }
-  if (status != KM_OK) {
+  if (status != KM_OK && !output->is_unnamed) {
     unlink(output->temporary);
   }
   return status;

@@ -6,10 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static km_status cannot_read(const km_input *input) {
-  return KM_FAIL(input->context, errno == ENOMEM ? KM_ERROR_MEMORY : KM_ERROR_INPUT,
-                 "%s: cannot be read (%s); check the path", input->path, strerror(errno));
-}
+#include "core/file.h"
 
 /* Reads until `bytes` holds `room` of them, of which it has *count already, or the file ends. */
 static km_status top_up(km_input *input, char *bytes, size_t room, size_t *count) {
@@ -24,7 +21,7 @@ static km_status top_up(km_input *input, char *bytes, size_t room, size_t *count
     } else if (errno == EINTR) {
       KM_TRY(km_report_progress(input->context, "reading", input->bytes_read, input->size));
     } else {
-      return cannot_read(input);
+      return km_cannot_read(input->context, input->path);
     }
   }
   return KM_OK;
@@ -40,7 +37,7 @@ km_status km_input_open(km_context *context, const char *path, const char *name,
       path == NULL ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
   struct stat facts;
   if (input->descriptor < 0 || fstat(input->descriptor, &facts) != 0) {
-    return cannot_read(input);
+    return km_cannot_read(input->context, input->path);
   }
   input->size = S_ISREG(facts.st_mode) ? facts.st_size : 0;
   KM_TRY(top_up(input, input->waiting, 3, &input->waiting_bytes));

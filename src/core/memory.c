@@ -1,18 +1,19 @@
 #include "core/memory.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include "core/arithmetic.h"
+#include "core/room.h"
 
 enum {
   ALIGNMENT = 64,
   HUGE_PAGE = 2 << 20,
   /* Below this, waking threads costs more than a copy. */
-  THREADED_COPY_BYTES = 4 << 20
+  THREADED_COPY_BYTES = 4 << 20,
+  /* From here up, asking the system for its room costs nothing beside clearing an array. */
+  CHECKED_BYTES = 64 << 20
 };
 
 static km_status out_of_memory(km_context *context, double bytes) {
@@ -23,6 +24,14 @@ static km_status out_of_memory(km_context *context, double bytes) {
 }
 
 static km_status host_allocate(km_context *context, int64_t bytes, void **data) {
+  *data = NULL;
+  const int64_t room = km_address_room(context);
+  if (bytes > room) {
+    return KM_FAIL(context, KM_ERROR_MEMORY,
+                   "%.4g MB of host memory are needed and ulimit -v leaves %.4g MB; raise it, or "
+                   "use fewer threads or a smaller problem",
+                   (double)bytes / 1e6, (double)room / 1e6);
+  }
   const bool is_huge = bytes >= 2L * HUGE_PAGE;
   if (posix_memalign(data, is_huge ? HUGE_PAGE : ALIGNMENT, (size_t)km_max(bytes, 1)) != 0) {
     *data = NULL;
@@ -65,28 +74,9 @@ static km_status host_synchronize(km_context *context) {
   return KM_OK;
 }
 
-/* The number after `label` at the start of a line of a system file, or `otherwise`. */
-static int64_t system_number(const char *path, const char *label, int64_t otherwise) {
-  FILE *file = fopen(path, "r");
-  if (file == NULL) {
-    return otherwise;
-  }
-  int64_t value = 0;
-  char line[128];
-  while (value <= 0 && fgets(line, sizeof line, file) != NULL) {
-    if (strncmp(line, label, strlen(label)) == 0) {
-      value = strtoll(line + strlen(label), NULL, 10);
-    }
-  }
-  fclose(file);
-  return value > 0 ? value : otherwise;
-}
-
 static km_status host_available(km_context *context, int64_t *bytes) {
-  const int64_t physical = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  const int64_t unused = 1024 * system_number("/proc/meminfo", "MemAvailable:", physical / 1024);
-  *bytes = km_min(unused, system_number("/sys/fs/cgroup/memory.max", "", physical)) /
-           ((int64_t)context->sharers * context->ranks.local_count);
+  const int64_t resident = km_resident_room("") / km_max(context->ranks.local_count, 1);
+  *bytes = km_min(resident, km_address_room(context)) / km_max(context->sharers, 1);
   return KM_OK;
 }
 
@@ -144,8 +134,18 @@ static void *pool_allocate(km_pool *pool, const km_memory_kernels *memory, int64
 }
 
 void *km_pool_host(km_pool *pool, int64_t count, size_t size) {
+  /* Linux grants more than it has, and kills the process that goes on to touch it. */
+  const double bytes = (double)count * (double)size;
+  if (bytes >= CHECKED_BYTES && bytes > (double)km_resident_room("")) {
+    out_of_memory(pool->context, bytes);
+    return NULL;
+  }
   void *data = pool_allocate(pool, &km_host_memory, count, size);
-  return data == NULL ? NULL : memset(data, 0, (size_t)count * size);
+  if (data == NULL) {
+    return NULL;
+  }
+  pool->host_bytes += count * (int64_t)size;
+  return memset(data, 0, (size_t)count * size);
 }
 
 void *km_pool_device(km_pool *pool, int64_t count, size_t size) {
@@ -169,6 +169,7 @@ void km_pool_release(km_pool *pool) {
   km_context *context = pool->context;
   struct km_allocation *allocation = pool->newest;
   pool->newest = NULL;
+  pool->host_bytes = 0;
   pool->device_bytes = 0;
   while (allocation != NULL) {
     struct km_allocation *older = allocation->older;

@@ -11,7 +11,7 @@ extern const km_memory_kernels km_host_memory;
 typedef struct km_pool {
   km_context *context;
   struct km_allocation *newest;
-  int64_t device_bytes;
+  int64_t host_bytes, device_bytes;
 } km_pool;
 
 /* Room for `count` elements of `size` bytes, aligned to 64 bytes, or NULL with a message on the

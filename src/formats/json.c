@@ -1,10 +1,12 @@
 #include "formats/json.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/file.h"
+#include "core/sink.h"
 
 enum {
   RESULT_FORMAT = 1
@@ -26,8 +28,9 @@ json_t *km_json_reals(int64_t count, const double *values) {
 }
 
 json_t *km_json_text(const char *text) {
+  errno = 0;
   json_t *string = json_string(text);
-  char *plain = string == NULL ? strdup(text) : NULL;
+  char *plain = string == NULL && errno != ENOMEM ? strdup(text) : NULL;
   if (plain != NULL) {
     for (char *next = plain; *next != '\0'; next++) {
       *next = (char)((*next & 0x80) != 0 ? '?' : *next);
@@ -38,15 +41,31 @@ json_t *km_json_text(const char *text) {
   return string;
 }
 
+static km_status does_not_fit(km_context *context) {
+  return KM_FAIL(context, KM_ERROR_MEMORY, "the result does not fit in memory; free some");
+}
+
+km_status km_json_print(km_context *context, FILE *stream, const json_t *value, size_t flags) {
+  return json_dumpf(value, stream, flags) == 0 || ferror(stream) ? KM_OK : does_not_fit(context);
+}
+
+/* json_dumps leaves out a key for which its buffer cannot grow, and reports success. */
+km_status km_json_dump(km_context *context, const json_t *value, size_t flags, char **text) {
+  km_sink sink;
+  km_status status = km_sink_open(context, "the result", &sink);
+  status = status == KM_OK ? km_json_print(context, sink.stream, value, flags) : status;
+  status = status == KM_OK ? km_sink_flush(&sink) : status;
+  *text = status == KM_OK ? km_sink_take(&sink) : NULL;
+  km_sink_close(&sink);
+  return status;
+}
+
 static km_status write_object(km_context *context, const char *path, const json_t *object) {
   km_output output;
   KM_TRY(km_output_open(context, path, KM_REPLACE, &output));
-  const bool is_written = json_dumpf(object, output.stream, JSON_INDENT(2)) == 0;
+  const km_status status = km_json_print(context, output.stream, object, JSON_INDENT(2));
   fputc('\n', output.stream);
-  return km_output_close(&output, is_written || ferror(output.stream)
-                                      ? KM_OK
-                                      : KM_FAIL(context, KM_ERROR_MEMORY,
-                                                "%s: the result does not fit in memory", path));
+  return km_output_close(&output, status);
 }
 
 json_t *km_json_result(const km_context *context, const char *job, bool converged,
@@ -66,9 +85,8 @@ json_t *km_json_result(const km_context *context, const char *job, bool converge
 km_status km_json_write_result(km_context *context, const char *path, const char *job,
                                bool converged, double solve_seconds, json_t *details) {
   json_t *result = km_json_result(context, job, converged, solve_seconds, details);
-  const km_status status = result != NULL ? write_object(context, path, result)
-                                          : KM_FAIL(context, KM_ERROR_MEMORY,
-                                                    "%s: the result does not fit in memory", path);
+  const km_status status =
+      result != NULL ? write_object(context, path, result) : does_not_fit(context);
   json_decref(result);
   return status;
 }

@@ -12,6 +12,11 @@ json_t *km_json_real(double value);
 json_t *km_json_reals(int64_t count, const double *values);
 json_t *km_json_text(const char *text);
 
+/* These take Jansson's flags, and count a NULL value as having run out of memory. A failure of the
+ * stream is left for its owner to find. The text is released with free. */
+km_status km_json_print(km_context *context, FILE *stream, const json_t *value, size_t flags);
+km_status km_json_dump(km_context *context, const json_t *value, size_t flags, char **text);
+
 /* The keys that all jobs share, then those of the object `details`. NULL for `details` counts as
  * having run out of memory. */
 json_t *km_json_result(const km_context *context, const char *job, bool converged,

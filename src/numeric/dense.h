@@ -65,9 +65,9 @@ km_status km_dense_multiply(km_context *context, const km_dense *dense,
                             const km_dense_product *product);
 km_status km_dense_diagonalize(km_context *context, const km_dense *dense, const km_pencil *pencil);
 
-/* The pthread build of OpenBLAS has one count of threads for the whole process, and ignores
- * OpenMP's. Callers set it to 1 around their work; this gives the count to restore. With other
- * builds it does nothing. */
+/* OpenBLAS knows nothing of a context's threads, so callers set its count to 1 around their work;
+ * this gives the count to restore. Its OpenMP build has a count for each calling thread, and its
+ * pthread build one for the whole process. */
 int km_dense_swap_threads(int threads);
 
 /* For the back ends: the status of a solver that left this LAPACK code. */

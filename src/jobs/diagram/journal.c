@@ -20,16 +20,10 @@ typedef struct journal_head {
   uint64_t job;
 } journal_head;
 
-static km_status cannot_write(km_context *context, const km_journal *journal) {
-  return KM_FAIL(context, KM_ERROR_WRITE,
-                 "%s: cannot be written (%s); check the folder and the free space", journal->path,
-                 strerror(errno));
-}
-
 static km_status append(km_context *context, km_journal *journal, const void *data, size_t bytes) {
   return fwrite(data, 1, bytes, journal->stream) == bytes && fflush(journal->stream) == 0
              ? KM_OK
-             : cannot_write(context, journal);
+             : km_cannot_write(context, journal->path);
 }
 
 /* A head that was cut short is the start of this job's. */
@@ -78,7 +72,7 @@ static km_status recover(km_pool *pool, uint64_t job, km_journal *journal, void 
   const bool is_new = head_bytes < sizeof own;
   if (ftruncate(descriptor, is_new ? 0 : (off_t)sizeof own + *bytes) != 0 ||
       fseek(journal->stream, 0, SEEK_END) != 0) {
-    return cannot_write(context, journal);
+    return km_cannot_write(context, journal->path);
   }
   return is_new ? append(context, journal, &own, sizeof own) : KM_OK;
 }
@@ -97,7 +91,7 @@ km_status km_journal_open(km_pool *pool, const char *place, uint64_t job, km_jou
   KM_TRY(km_output_check(context, journal->path));
   journal->stream = fopen(journal->path, "a+be");
   if (journal->stream == NULL) {
-    return cannot_write(context, journal);
+    return km_cannot_write(context, journal->path);
   }
   const km_status status = recover(pool, job, journal, records, bytes);
   if (status != KM_OK) {

@@ -6,6 +6,7 @@
 #include "core/file.h"
 #include "core/number.h"
 #include "core/ranks.h"
+#include "core/sink.h"
 #include "jobs/diagram/job.h"
 
 enum {
@@ -229,32 +230,32 @@ static km_status write_format(const km_diagram *diagram, km_diagram_format forma
   KM_REQUIRE(context, (unsigned)format <= KM_DIAGRAM_SUMMARY,
              "format %d is unknown; give a km_diagram_format", (int)format);
   json_t *result = km_diagram_describe(diagram);
-  bool is_whole = result != NULL;
-  if (is_whole && format == KM_DIAGRAM_JSON) {
-    is_whole = json_dumpf(result, stream, JSON_INDENT(2)) == 0 || ferror(stream);
+  if (result == NULL) {
+    return KM_FAIL(context, KM_ERROR_MEMORY, "the result does not fit in memory; free some");
+  }
+  km_status status = KM_OK;
+  if (format == KM_DIAGRAM_JSON) {
+    status = km_json_print(context, stream, result, JSON_INDENT(2));
     fputc('\n', stream);
-  } else if (is_whole) {
+  } else {
     (format == KM_DIAGRAM_CSV       ? write_boundaries
      : format == KM_DIAGRAM_SUMMARY ? print_summary
                                     : write_points)(stream, result);
   }
   json_decref(result);
-  return is_whole
-             ? KM_OK
-             : KM_FAIL(context, KM_ERROR_MEMORY, "the result does not fit in memory; free some");
+  return status;
 }
 
 km_status km_diagram_text(km_diagram *diagram, km_diagram_format format, const char **text) {
   free(diagram->text);
-  diagram->text = NULL;
-  size_t size = 0;
-  FILE *stream = open_memstream(&diagram->text, &size);
-  const km_status status = stream == NULL ? KM_OK : write_format(diagram, format, stream);
-  const bool is_whole = stream != NULL && fclose(stream) == 0;
-  *text = status == KM_OK && is_whole ? diagram->text : NULL;
-  return is_whole ? status
-                  : KM_FAIL(diagram->pool.context, KM_ERROR_MEMORY,
-                            "the result does not fit in memory; free some");
+  km_sink sink;
+  km_status status = km_sink_open(diagram->pool.context, "the result", &sink);
+  status = status == KM_OK ? write_format(diagram, format, sink.stream) : status;
+  status = status == KM_OK ? km_sink_flush(&sink) : status;
+  diagram->text = status == KM_OK ? km_sink_take(&sink) : NULL;
+  *text = diagram->text;
+  km_sink_close(&sink);
+  return status;
 }
 
 km_status km_diagram_write(km_diagram *diagram, const char *path, km_diagram_format format) {

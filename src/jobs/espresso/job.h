@@ -4,6 +4,7 @@
 
 #include "core/file.h"
 #include "core/ranks.h"
+#include "core/sink.h"
 #include "formats/espresso/input.h"
 #include "formats/json.h"
 #include "kmatter/espresso.h"
@@ -79,8 +80,7 @@ typedef struct km_pw_job {
   km_pw_saved saved;
 
   FILE *log;
-  char *log_text;
-  size_t log_bytes;
+  km_sink sink;
   json_t *details; /* what the steps and the analyses add to the result */
   double started, last_saved, solve_seconds;
   double clocks[KM_PW_CLOCKS]; /* of solvers that are gone */

@@ -14,12 +14,7 @@
 static const char *const unit_names[] = {"alat", "bohr", "angstrom", "crystal"};
 
 void km_pw_flush(km_pw_job *job) {
-  fputc('\0', job->log);
-  if (fflush(job->log) == 0 && job->is_first_rank && job->options.on_log != NULL &&
-      job->log_bytes > 1) {
-    job->options.on_log(job->options.user, job->log_text);
-  }
-  fseek(job->log, 0, SEEK_SET);
+  km_sink_pass_on(&job->sink, job->is_first_rank ? job->options.on_log : NULL, job->options.user);
 }
 
 void km_pw_log_start(km_pw_job *job) {

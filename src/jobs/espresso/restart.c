@@ -71,7 +71,7 @@ static km_status write_file(km_pw_job *job, char *data, int64_t bytes) {
   const uint64_t checksum = km_hash(KM_HASH_START, data, bytes - 8);
   memcpy(data + bytes - 8, &checksum, 8);
   km_output output;
-  KM_TRY(km_output_open(job->context, job->restart_path, KM_REPLACE, &output));
+  KM_TRY(km_output_open(job->context, job->restart_path, KM_REPLACE_DURABLY, &output));
   fwrite(data, 1, (size_t)bytes, output.stream);
   return km_output_close(&output, KM_OK);
 }

@@ -151,13 +151,17 @@ static km_status solve_and_save(km_pw_job *job) {
   return also(job, status, km_pw_write_dos);
 }
 
-static km_status run(km_pw_job *job, const char *path) {
-  job->log = open_memstream(&job->log_text, &job->log_bytes);
+static km_status start_records(km_pw_job *job) {
+  KM_TRY(km_sink_open(job->context, "the log", &job->sink));
+  job->log = job->sink.stream;
   job->details = json_object();
-  KM_TRY(km_ranks_agree(job->context, job->log != NULL && job->details != NULL
-                                          ? KM_OK
-                                          : KM_FAIL(job->context, KM_ERROR_MEMORY,
-                                                    "there is no memory for the log; free some")));
+  return job->details != NULL ? KM_OK
+                              : KM_FAIL(job->context, KM_ERROR_MEMORY,
+                                        "there is no memory for the result; free some");
+}
+
+static km_status run(km_pw_job *job, const char *path) {
+  KM_TRY(km_ranks_agree(job->context, start_records(job)));
   KM_TRY(km_pw_prepare(job, path));
   KM_TRY(km_pw_load(job));
   KM_TRY(set_up(job));
@@ -168,7 +172,7 @@ static km_status run(km_pw_job *job, const char *path) {
   const bool is_dry = job->input.variables.nstep.number == 0 && !km_pw_keeps_density(&job->input);
   const km_status status = also(job, is_dry ? KM_OK : solve_and_save(job), km_pw_write_result);
   km_pw_log_end(job, status == KM_OK);
-  return status;
+  return status == KM_OK ? km_ranks_agree(job->context, km_sink_flush(&job->sink)) : status;
 }
 
 km_status km_espresso_run(km_context *context, const char *path,
@@ -184,9 +188,8 @@ km_status km_espresso_run(km_context *context, const char *path,
   const km_status status = run(&job, path);
   if (job.log != NULL) {
     km_pw_flush(&job);
-    fclose(job.log);
   }
-  free(job.log_text);
+  km_sink_close(&job.sink);
   json_decref(job.details);
   km_relax_destroy(job.relax);
   km_dft_destroy(job.solver);

@@ -3,6 +3,7 @@
 #define KM_JOBS_PSCF_JOB_H
 
 #include "core/file.h"
+#include "core/sink.h"
 #include "formats/json.h"
 #include "formats/pscf/command.h"
 #include "formats/pscf/field.h"
@@ -35,9 +36,8 @@ typedef struct km_job {
   km_pscf_script script;
   km_group *group; /* NULL if the parameters name none */
 
-  FILE *log; /* gathers in log_text until km_job_flush */
-  char *log_text;
-  size_t log_bytes;
+  FILE *log; /* gathers in the sink until km_job_flush */
+  km_sink sink;
   km_pool scratch; /* released after each command */
 
   /* The order of the basis is that of the first cell met, as in PSCF. */

@@ -86,11 +86,7 @@ void km_pscf_options_fill(km_pscf_options *options, size_t size) {
 }
 
 void km_job_flush(km_job *job) {
-  if (fflush(job->log) == 0 && job->log_bytes > 0 && job->options.on_log != NULL) {
-    job->log_text[job->log_bytes] = '\0';
-    job->options.on_log(job->options.user, job->log_text);
-  }
-  rewind(job->log);
+  km_sink_pass_on(&job->sink, job->options.on_log, job->options.user);
 }
 
 void km_job_warn(const km_job *job, const char *path, int64_t line, const char *format, ...) {
@@ -134,11 +130,10 @@ static km_status start(km_job *job) {
   const km_pscf_param *param = &job->param;
   KM_HOST_ARRAY(&job->param.pool, job->thermo.phi, param->polymers + param->solvents);
   KM_HOST_ARRAY(&job->param.pool, job->thermo.mu, param->polymers + param->solvents);
-  job->log = open_memstream(&job->log_text, &job->log_bytes);
+  KM_TRY(km_sink_open(job->context, "the log", &job->sink));
+  job->log = job->sink.stream;
   job->result = json_object();
-  if (job->log == NULL || job->result == NULL) {
-    return KM_FAIL(job->context, KM_ERROR_MEMORY, "there is no memory for the log; free some");
-  }
+  KM_TRY(km_job_checked(job, job->result == NULL));
   if (param->is_radial) {
     KM_TRY(km_radial_job_start(job));
   } else {
@@ -173,7 +168,7 @@ static km_status run_commands(km_job *job) {
   }
   fputc('\n', job->log);
   km_job_flush(job);
-  return status;
+  return status == KM_OK ? km_sink_flush(&job->sink) : status;
 }
 
 static km_status run_job(km_job *job, const char *param_path, const char *command_path) {
@@ -197,10 +192,7 @@ static void release(km_job *job) {
   km_pool_release(&job->external.pool);
   km_pool_release(&job->mask.pool);
   km_pool_release(&job->scratch);
-  if (job->log != NULL) {
-    fclose(job->log);
-  }
-  free(job->log_text);
+  km_sink_close(&job->sink);
   km_pscf_release_script(&job->script);
   km_pscf_release_param(&job->param);
 }

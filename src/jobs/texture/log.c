@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "core/number.h"
+#include "core/sink.h"
 #include "jobs/texture/job.h"
 
 static double number(const json_t *object, const char *key) {
@@ -110,21 +111,17 @@ km_status km_texture_log(const km_texture_job *job, const json_t *result) {
   if (job->options.on_log == NULL) {
     return KM_OK;
   }
-  char *text = NULL;
-  size_t length = 0;
-  FILE *out = open_memstream(&text, &length);
-  if (out != NULL) {
-    print_source(out, result);
+  km_sink summary;
+  km_status status = km_sink_open(job->context, "the summary", &summary);
+  if (status == KM_OK) {
+    print_source(summary.stream, result);
     const json_t *phases = json_object_get(result, "phases");
     for (size_t i = 0; i < json_array_size(phases); i++) {
-      print_phase(out, json_array_get(phases, i));
+      print_phase(summary.stream, json_array_get(phases, i));
     }
+    km_sink_pass_on(&summary, job->options.on_log, job->options.user);
+    status = km_sink_flush(&summary);
   }
-  const bool is_complete = out != NULL && fclose(out) == 0;
-  if (is_complete) {
-    job->options.on_log(job->options.user, text);
-  }
-  free(text);
-  return is_complete ? KM_OK
-                     : KM_FAIL(job->context, KM_ERROR_MEMORY, "the summary does not fit in memory");
+  km_sink_close(&summary);
+  return status;
 }

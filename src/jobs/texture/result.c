@@ -25,8 +25,7 @@ km_status km_texture_put(km_texture_job *job, json_t *parent, const char *key, j
 }
 
 km_status km_texture_dump(km_texture_job *job, const json_t *object, int digits, char **text) {
-  *text = json_dumps(object, JSON_COMPACT | JSON_REAL_PRECISION(digits));
-  return *text != NULL ? KM_OK : out_of_memory(job);
+  return km_json_dump(job->context, object, JSON_COMPACT | JSON_REAL_PRECISION(digits), text);
 }
 
 km_status km_texture_write_line(km_texture_job *job, const char *path, const char *text) {

@@ -27,6 +27,11 @@ typedef struct lapack_plan {
 } lapack_plan;
 
 int km_dense_swap_threads(int threads) {
+  if (openblas_get_parallel() == OPENBLAS_OPENMP) { /* which asks the calling thread's number */
+    const int own = omp_get_max_threads();
+    omp_set_num_threads(threads);
+    return own;
+  }
   const int previous = openblas_get_num_threads();
   if (openblas_get_parallel() == OPENBLAS_THREAD && threads != previous) {
     openblas_set_num_threads(threads);

@@ -1,18 +1,10 @@
 #include "jobs/pscf/analyzers/growing.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "core/arithmetic.h"
 #include "core/hash.h"
-
-static km_status cannot_write(const km_output *output) {
-  return KM_FAIL(output->context, KM_ERROR_WRITE,
-                 "%s: cannot be written (%s); check the folder and the free space", output->path,
-                 strerror(errno));
-}
 
 /* False if the file cannot be read up to that length. */
 static bool hash_ending(const char *path, int64_t length, uint64_t *hash) {
@@ -47,13 +39,13 @@ km_status km_growing_open(km_context *context, const char *path, km_growing_file
   *output = (km_output){.context = context, .path = path};
   output->stream = truncate(path, file->length) == 0 ? fopen(path, "abe") : NULL;
   file->is_regular = output->stream != NULL;
-  return file->is_regular ? KM_OK : cannot_write(output);
+  return file->is_regular ? KM_OK : km_cannot_write(output->context, output->path);
 }
 
 km_status km_growing_commit(km_growing_file *file) {
   FILE *stream = file->output.stream;
   if (fflush(stream) != 0 || ferror(stream)) {
-    return km_growing_close(file, cannot_write(&file->output));
+    return km_growing_close(file, km_cannot_write(file->output.context, file->output.path));
   }
   file->length = file->is_regular ? ftello(stream) : 0;
   return KM_OK;
@@ -62,7 +54,7 @@ km_status km_growing_commit(km_growing_file *file) {
 km_status km_growing_sync(km_growing_file *file) {
   const km_output *output = &file->output;
   if (file->is_regular && fsync(fileno(output->stream)) != 0) {
-    return cannot_write(output);
+    return km_cannot_write(output->context, output->path);
   }
   /* A file that was moved away under the run is no reason to end it. Resuming will say so. */
   if (file->is_regular && !hash_ending(output->path, file->length, &file->ending)) {

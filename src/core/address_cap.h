@@ -1,0 +1,32 @@
+/* Living under a cap on address space, as `ulimit -v` and some batch systems set. Other libraries
+ * cannot report that they have run into it: OpenBLAS tries for ever to map its buffers, and FFTW
+ * and OpenMP end the process. So threads are kept few, and our own allocations leave those some
+ * room. */
+#ifndef KM_CORE_ADDRESS_CAP_H
+#define KM_CORE_ADDRESS_CAP_H
+
+#include <stdint.h>
+#include <sys/resource.h>
+
+enum {
+  /* For each thread OpenBLAS maps one such buffer as it is loaded, and another when it is called.
+   */
+  KM_BLAS_BUFFER_BYTES = 128 << 20,
+  KM_THREAD_BYTES = 72 << 20, /* a stack, and a heap of malloc's */
+  /* Both buffers, the thread, the room that is left for these, and a share of the problem. */
+  KM_CAP_PER_THREAD = 768 << 20
+};
+
+/* In bytes; INT64_MAX if there is none. */
+static inline int64_t km_address_cap(void) {
+  struct rlimit limit;
+  return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < INT64_MAX ? (int64_t)limit.rlim_cur
+                                                                         : INT64_MAX;
+}
+
+static inline int km_threads_within_cap(int wanted) {
+  const int64_t fitting = km_address_cap() / KM_CAP_PER_THREAD;
+  return wanted <= fitting ? wanted : fitting > 1 ? (int)fitting : 1;
+}
+
+#endif

@@ -1,0 +1,15 @@
+/* How much more host memory this process can take. */
+#ifndef KM_CORE_ROOM_H
+#define KM_CORE_ROOM_H
+
+#include "core/context.h"
+
+/* The bytes that can be touched before the machine, or a control group that holds the process, runs
+ * out. `root` is put before /proc and /sys; it is "" outside tests. */
+int64_t km_resident_room(const char *root);
+
+/* The bytes that can be mapped under the cap on address space (core/address_cap.h) while leaving
+ * other libraries their room; INT64_MAX with no cap. */
+int64_t km_address_room(const km_context *context);
+
+#endif
