@@ -42,6 +42,9 @@ static void print_limits(void) {
       {"", KM_MAX_BLOCKS, "blocks and solvents"},
       {"", KM_MAX_CONTOUR_STEPS, "contour steps of all blocks"},
       {"", KM_MAX_RADIAL_POINTS, "points of a pscf_1d domain"},
+      {"", KM_MAX_COMMANDS, "commands in a file"},
+      {"", KM_MAX_SWEEP_STEPS, "steps of a sweep"},
+      {"", KM_MAX_ANALYZERS, "analyzers, or moves, of a simulation"},
       {"dft", KM_MAX_ATOMS, "atoms"},
       {"", KM_MAX_ATOM_KINDS, "kinds of atom"},
       {"", KM_MAX_BANDS, "bands"},
@@ -49,8 +52,17 @@ static void print_limits(void) {
       {"", KM_MAX_RADIAL_FUNCTIONS, "radial projectors of a pseudopotential"},
       {"", KM_MAX_ANGULAR_MOMENTUM, "their angular momentum"},
       {"texture", KM_MAX_DEGREE, "degree of the harmonics"},
+      {"", KM_MAX_MAP_POINTS, "points of a map"},
+      {"", KM_MAX_COLUMNS, "columns of a file"},
+      {"", KM_MAX_FILE_PHASES, "phases of a map or a table"},
+      {"", KM_MAX_TEXTURE_PHASES, "blocks of a .tex"},
+      {"", KM_MAX_TEXTURE_REQUESTS, "figures of one kind, or components"},
       {"", KM_MAX_TEXTURE_SAMPLES, "orientations written for an ODF"},
-      {"deform", KM_MAX_SLIP_SYSTEMS, "slip systems"},
+      {"", KM_MAX_MAP_SIZE, "pixels along a side of a map's picture"},
+      {"deform", KM_MAX_GRAINS, "grains"},
+      {"", KM_MAX_SLIP_SYSTEMS, "slip systems"},
+      {"", KM_MAX_DEFORM_STEPS, "steps of all loads"},
+      {"", KM_MAX_DEFORM_DIRECTIONS, "r-values, or points of a yield locus"},
   };
   puts("\nLimits, memory permitting");
   for (size_t index = 0; index < sizeof limits / sizeof *limits; index++) {

@@ -217,7 +217,8 @@ static int lower_case(char character) {
 
 bool km_word_is(km_word word, const char *name) {
   int at = 0;
-  while (at < word.length && lower_case(word.start[at]) == lower_case(name[at])) {
+  while (at < word.length && name[at] != '\0' &&
+         lower_case(word.start[at]) == lower_case(name[at])) {
     at++;
   }
   return at == word.length && name[at] == '\0';

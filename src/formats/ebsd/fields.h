@@ -6,8 +6,7 @@
 #include "formats/ebsd/stream.h"
 
 enum {
-  KM_BLANKS = ' ',
-  KM_MAX_COLUMNS = 1024
+  KM_BLANKS = ' '
 };
 
 /* The separators in the order to try them, as a string. The comma comes last, since it may be a
