@@ -25,6 +25,7 @@
 #include "kmatter/pscf.h"
 #include "kmatter/radial.h"
 #include "kmatter/scft.h"
+#include "kmatter/taylor.h"
 #include "kmatter/texture.h"
 #include "kmatter/texture_job.h"
 #include "kmatter/wave_list.h"

@@ -369,7 +369,7 @@ km_orientation_colours = Function("km_orientation_colours", C.c_int, C.POINTER(k
     C.POINTER(km_laue_crystal), C.POINTER(C.c_double), C.c_int64, C.POINTER(C.c_double),
     C.POINTER(C.c_double))
 
-# deform.h
+# taylor.h
 KM_MAX_SLIP_FAMILIES = 8
 class km_slip_family(C.Structure):
     _fields_ = (("plane", C.c_double * 3), ("direction", C.c_double * 3), ("resistance",
@@ -418,6 +418,8 @@ km_taylor_get_resistances = Function("km_taylor_get_resistances", C.c_int, C.POI
     C.POINTER(C.c_double))
 km_taylor_add_to_texture = Function("km_taylor_add_to_texture", C.c_int, C.POINTER(km_taylor),
     C.POINTER(km_texture))
+
+# deform.h
 class km_deform_options(C.Structure):
     _fields_ = (("size", C.c_size_t), ("path", C.c_char_p), ("reading",
     C.POINTER(km_orientation_options)), ("count", C.c_int64), ("angles", C.POINTER(C.c_double)),

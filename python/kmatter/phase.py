@@ -57,7 +57,9 @@ class Phase(State):
             mesh_sizes(_c.km_phase_mesh(phase)),
             decode(_c.km_group_name(_c.km_phase_group(phase))),
         )
-        own = {key: _c.km_phase_quantity_value(phase, quantity) for key, quantity in QUANTITIES.items()}
+        own = {
+            key: _c.km_phase_quantity_value(phase, quantity) for key, quantity in QUANTITIES.items()
+        }
         self.name = decode(_c.km_phase_found(phase))
         self.above_melt: float = own["above_melt"]
         """The free energy less the uniform melt's, in kT for each chain; so is the accuracy."""

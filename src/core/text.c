@@ -111,9 +111,7 @@ km_status km_text_open_verbatim(km_context *context, const char *path, km_text *
   return open_text(context, path, path, false, text);
 }
 
-km_status km_text_open_named(km_context *context, const char *path, const char *name,
-                             km_text *text) {
-  KM_TRY(open_text(context, path, name, true, text));
+void km_text_tidy(km_text *text) {
   char *end = text->data + (text->end - text->data);
   while (end > text->data && end[-1] == CONTROL_Z) {
     *--end = '\0';
@@ -122,6 +120,12 @@ km_status km_text_open_named(km_context *context, const char *path, const char *
   for (char *space = text->data; (space = strstr(space, no_break_space)) != NULL;) {
     memset(space, ' ', strlen(no_break_space));
   }
+}
+
+km_status km_text_open_named(km_context *context, const char *path, const char *name,
+                             km_text *text) {
+  KM_TRY(open_text(context, path, name, true, text));
+  km_text_tidy(text);
   return KM_OK;
 }
 

@@ -31,6 +31,9 @@ km_status km_text_open_named(km_context *context, const char *path, const char *
 km_status km_text_open_verbatim(km_context *context, const char *path, km_text *text);
 void km_text_close(km_text *text);
 
+/* What km_text_open does to the data: no-break spaces become plain, and a last Ctrl-Z goes. */
+void km_text_tidy(km_text *text);
+
 /* The next word. Each of the brackets {}[]() is a word by itself. */
 km_word km_text_word(km_text *text);
 km_word km_text_peek(const km_text *text);

@@ -1,5 +1,6 @@
 /* Numbers, the scanner and safe writing. The C library is the oracle for numbers. */
 #include <float.h>
+#include <locale.h>
 #include <math.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -134,7 +135,89 @@ static void a_failed_write_leaves_the_old_file(void **state) {
   assert_fails(write_text("none/file", KM_REPLACE, "", KM_OK), KM_ERROR_WRITE, "mkdir -p none/");
 }
 
+static void put_bytes(const char *path, const char *bytes, size_t count) {
+  FILE *file = fopen(path, "wb");
+  assert_non_null(file);
+  assert_int_equal(fwrite(bytes, 1, count, file), count);
+  assert_int_equal(fclose(file), 0);
+}
+
+/* Each holds "é" on line 1 and "b" on line 2. */
+static void each_encoding_gives_the_same_words(void **state) {
+  (void)state;
+  static const struct {
+    const char *bytes;
+    size_t count;
+  } files[] = {
+      {"\xEF\xBB\xBF\xC3\xA9\rb", 7},
+      {"\xC2\xA0\xC3\xA9\xC2\xA0\r\nb\x1A", 10},
+      {"\xFF\xFE\xE9\0\r\0\n\0b\0", 10},
+      {"\xFE\xFF\0\xE9\0\n\0b", 8},
+  };
+  for (size_t index = 0; index < sizeof files / sizeof *files; index++) {
+    put_bytes("file", files[index].bytes, files[index].count);
+    km_text text;
+    assert_ok(km_text_open(test_context, "file", &text));
+    assert_true(km_word_is(km_text_word(&text), "\xC3\xA9"));
+    const km_word second = km_text_word(&text);
+    assert_true(km_word_is(second, "b") && second.line == 2);
+    assert_int_equal(km_text_word(&text).length, 0);
+    km_text_close(&text);
+  }
+}
+
+static void a_line_may_be_as_long_as_the_limit(void **state) {
+  (void)state;
+  const size_t size = KM_MAX_LINE_BYTES + 6;
+  char *bytes = memset(test_malloc(size), 'x', size);
+  bytes[1] = bytes[size - 1] = '\n';
+  bytes[3] = '\r';
+  put_bytes("over", bytes, size);
+  bytes[size - 2] = '\r';
+  put_bytes("within", bytes, size);
+  test_free(bytes);
+  km_text text;
+  assert_fails(km_text_open(test_context, "over", &text), KM_ERROR_INPUT,
+               "over:3: the line is over");
+  km_text_close(&text);
+  assert_ok(km_text_open_verbatim(test_context, "over", &text));
+  assert_int_equal(text.end - text.next, size);
+  km_text_close(&text);
+  assert_ok(km_text_open(test_context, "within", &text));
+  assert_int_equal(text.end - text.next, size);
+  km_text_close(&text);
+}
+
+static void messages_hold_no_control_characters(void **state) {
+  (void)state;
+  km_set_message(test_context, "'%s' is odd", "\033[2J\ta\n");
+  assert_string_equal(km_context_message(test_context), "'?[2J a?' is odd");
+}
+
+static void numbers_ignore_a_locale_with_a_decimal_comma(void **state) {
+  (void)state;
+  if (setlocale(LC_NUMERIC, "de_DE.UTF-8") == NULL) {
+    skip();
+  }
+  char own[8];
+  char callers[8];
+  double value = 0;
+  const bool is_read = km_parse_real("1.5D-1", 6, &value);
+  km_format(own, sizeof own, "%g", 0.5);
+  km_set_message(test_context, "%g", 0.25);
+  snprintf(callers, sizeof callers, "%g", 0.5);
+  setlocale(LC_NUMERIC, "C");
+  assert_true(is_read && value == 0.15);
+  assert_string_equal(own, "0.5");
+  assert_string_equal(km_context_message(test_context), "0.25");
+  assert_string_equal(callers, "0,5");
+}
+
 TEST_MAIN(cmocka_unit_test(numbers_match_the_c_library),
           cmocka_unit_test(only_whole_finite_numbers_are_read), FOLDER_TEST(words_keep_their_lines),
+          FOLDER_TEST(each_encoding_gives_the_same_words),
+          FOLDER_TEST(a_line_may_be_as_long_as_the_limit),
+          cmocka_unit_test(messages_hold_no_control_characters),
+          cmocka_unit_test(numbers_ignore_a_locale_with_a_decimal_comma),
           FOLDER_TEST(binary_files_are_refused), FOLDER_TEST(writing_keeps_links_and_permissions),
           FOLDER_TEST(a_failed_write_leaves_the_old_file))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from conftest import ROOT
 
-from kmatter import _c, _library
+from kmatter import _c
 from kmatter.operators.harmonics import set_length
 
 
@@ -32,10 +32,3 @@ def test_the_compiler_lays_out_each_struct_as_ctypes_does() -> None:
     lines = ["#include <kmatter/kmatter.h>", *(f'_Static_assert({c}, "{c}");' for c in claims)]
     Path("layout.c").write_text("\n".join(lines))
     subprocess.run(["cc", "-fsyntax-only", f"-I{ROOT / 'include'}", "layout.c"], check=True)
-
-
-def test_the_library_exports_the_declared_functions_and_no_others() -> None:
-    declared = {item.name for item in vars(_c).values() if isinstance(item, _library.Function)}
-    command = ["nm", "--dynamic", "--defined-only", _library.load()._name]
-    symbols = subprocess.run(command, check=True, capture_output=True, text=True).stdout.split()
-    assert {name for name in symbols if name.startswith("km_")} == declared

@@ -5,7 +5,7 @@
 #include <strings.h>
 
 #include "core/status.h"
-#include "kmatter/deform.h"
+#include "kmatter/taylor.h"
 
 enum {
   MOST_STEPS = 1000000

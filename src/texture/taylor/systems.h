@@ -2,7 +2,7 @@
 #ifndef KM_TEXTURE_TAYLOR_SYSTEMS_H
 #define KM_TEXTURE_TAYLOR_SYSTEMS_H
 
-#include "kmatter/deform.h"
+#include "kmatter/taylor.h"
 
 #define KM_ROOT_HALF 0.70710678118654752440
 #define KM_ROOT_SIXTH 0.40824829046386301637
