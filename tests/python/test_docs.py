@@ -19,7 +19,7 @@ from typing import NamedTuple
 import pytest
 from conftest import DEVICE, PSEUDO, ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 RUNS = {"": True, "gpu": DEVICE == "cuda", "slow": "KMATTER_SLOW" in os.environ, "manual": False}
 FENCE = re.compile(r"^```(\w*) *(.*)\n((?s:.*?))^```$", re.MULTILINE)
 
