@@ -30,12 +30,12 @@ static __device__ inline void arrive(team &own) {
   }
 }
 
-/* Until all have arrived. What other blocks write is always read from L2, so there is no acquire,
- * which would also empty L1 of the matrices and index tables. */
+/* Until all have arrived. The acquire also empties L1 of the matrices and index tables, which costs
+ * most cases 3 %; but without it, CUDA does not promise that the others' writes are seen. */
 static __device__ inline void await(const team &own) {
   if (speaks_for_block(own)) {
     for (uint32_t seen = 0; seen < own.arrivals;) {
-      asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];"
+      asm volatile("ld.acquire.gpu.global.u32 %0, [%1];"
                    : "=r"(seen)
                    : "l"(own.counter)
                    : "memory");
