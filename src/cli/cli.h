@@ -77,7 +77,7 @@ void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void print_log(void *user, const char *text);
 void print_warning(void *user, const char *message);
 
-/* Makes a context that shows its progress on a terminal, and that SIGINT and SIGTERM cancel. */
+/* Makes a context that shows its progress on a terminal, and that signals cancel. */
 km_status start_job(const job_flags *flags, km_context **context);
 
 /* Reports a failure, destroys the context and gives the exit status. */

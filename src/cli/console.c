@@ -1,4 +1,5 @@
 /* Everything that a running job shows, and how it is interrupted. */
+#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -71,27 +72,46 @@ void print_warning(void *user, const char *message) {
 }
 
 static void note_signal(int number) {
-  stop_signal = number;
+  if (stop_signal == 0) {
+    stop_signal = number;
+  }
 }
 
-/* The first signal asks the job to stop and keep what it has; a second ends the program. */
-static void catch_signal(int number) {
+static void catch_signal(int number, unsigned flags) {
   struct sigaction action = {0};
   sigaction(number, NULL, &action);
   if (action.sa_handler != SIG_IGN) {
     action.sa_handler = note_signal;
-    action.sa_flags = (int)(SA_RESETHAND | SA_RESTART);
+    action.sa_flags = (int)(flags | SA_RESTART);
     sigaction(number, &action, NULL);
   }
+}
+
+/* A signal asks the job to stop and keep what it has. A second one ends the program, unless it
+ * comes unasked: from a terminal that was closed, or with each line of a log that nobody reads. */
+static void catch_signals(void) {
+  catch_signal(SIGINT, SA_RESETHAND);
+  catch_signal(SIGTERM, SA_RESETHAND);
+  catch_signal(SIGHUP, 0);
+  catch_signal(SIGPIPE, 0);
+  signal(SIGXFSZ, SIG_IGN); /* so that a write past the limit on files fails with a message */
+}
+
+/* A result's file would take the number of a closed standard output, and with it the log. */
+static void occupy_closed_outputs(void) {
+  int descriptor = 0;
+  do {
+    descriptor = open("/dev/null", O_RDONLY); /* so that writes still fail */
+  } while (descriptor >= 0 && descriptor <= STDERR_FILENO);
+  close(descriptor);
 }
 
 km_status start_job(const job_flags *flags, km_context **context) {
   progress.is_live = !flags->is_quiet && isatty(STDERR_FILENO);
   progress.start = seconds();
   progress.last_drawn = progress.start;
-  catch_signal(SIGINT);
-  catch_signal(SIGTERM);
-  signal(SIGXFSZ, SIG_IGN); /* so that a write past the limit on files fails with a message */
+  catch_signals();
+  occupy_closed_outputs();
   km_context_options options;
   km_context_options_init(&options);
   options.device = flags->device;
@@ -111,6 +131,7 @@ int finish_job(km_context *context, km_status status) {
   }
   km_context_destroy(context);
   if (stop_signal != 0) {
+    signal(stop_signal, SIG_DFL);
     raise(stop_signal); /* so that a shell's loop over jobs stops too */
   }
   if (status == KM_ERROR_INPUT || status == KM_ERROR_UNSUPPORTED) {

@@ -11,6 +11,7 @@
 #include "core/arithmetic.h"
 #include "core/memory.h"
 #include "core/ranks.h"
+#include "core/room.h"
 
 /* Loading the driver and making a CUDA context, with some margin. */
 static const double gpu_start_seconds = 0.6;
@@ -109,6 +110,7 @@ static km_status configure(km_context *context, const km_context_options *given)
       context->threads = (int)km_max(1, km_min(context->threads, share));
     }
   }
+  KM_TRY(km_ranks_agree(context, km_check_address_room(context, 1)));
   KM_TRY(km_ranks_agree(context, choose_isa(context)));
   return km_ranks_agree(context, options.device == KM_DEVICE_CUDA ? open_cuda(context) : KM_OK);
 }

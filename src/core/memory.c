@@ -12,7 +12,9 @@ enum {
   HUGE_PAGE = 2 << 20,
   /* Below this, waking threads costs more than a copy. */
   THREADED_COPY_BYTES = 4 << 20,
-  /* From here up, asking the system for its room costs nothing beside clearing an array. */
+  /* From these sizes up, asking the system for its cap on address space, and for its room, costs
+   * little beside using an array. */
+  CAPPED_BYTES = 32 << 10,
   CHECKED_BYTES = 64 << 20
 };
 
@@ -25,13 +27,7 @@ static km_status out_of_memory(km_context *context, double bytes) {
 
 static km_status host_allocate(km_context *context, int64_t bytes, void **data) {
   *data = NULL;
-  const int64_t room = km_address_room(context);
-  if (bytes > room) {
-    return KM_FAIL(context, KM_ERROR_MEMORY,
-                   "%.4g MB of host memory are needed and ulimit -v leaves %.4g MB; raise it, or "
-                   "use fewer threads or a smaller problem",
-                   (double)bytes / 1e6, (double)room / 1e6);
-  }
+  KM_TRY(bytes >= CAPPED_BYTES ? km_check_address_room(context, bytes) : KM_OK);
   const bool is_huge = bytes >= 2L * HUGE_PAGE;
   if (posix_memalign(data, is_huge ? HUGE_PAGE : ALIGNMENT, (size_t)km_max(bytes, 1)) != 0) {
     *data = NULL;

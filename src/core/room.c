@@ -88,3 +88,13 @@ int64_t km_address_room(const km_context *context) {
       SPARE_BYTES + threads * KM_BLAS_BUFFER_BYTES + km_max(threads - 1, 0) * KM_THREAD_BYTES;
   return km_max(cap - mapped - kept, 0);
 }
+
+km_status km_check_address_room(km_context *context, int64_t bytes) {
+  if (bytes <= km_address_room(context)) {
+    return KM_OK;
+  }
+  return KM_FAIL(context, KM_ERROR_MEMORY,
+                 "the job needs more memory than the %.0f MB that ulimit -v allows; raise that, or "
+                 "use fewer threads or a smaller problem",
+                 (double)km_address_cap() / 1e6);
+}

@@ -12,4 +12,7 @@ int64_t km_resident_room(const char *root);
  * other libraries their room; INT64_MAX with no cap. */
 int64_t km_address_room(const km_context *context);
 
+/* Fails unless that room holds these bytes. */
+km_status km_check_address_room(km_context *context, int64_t bytes);
+
 #endif

@@ -16,13 +16,24 @@ json_t *km_json_real(double value) {
   return isfinite(value) ? json_real(value) : json_null();
 }
 
+void km_json_append(json_t **array, json_t *value) {
+  if (json_array_append_new(*array, value) != 0) {
+    json_decref(*array);
+    *array = NULL;
+  }
+}
+
+void km_json_add(json_t **object, const char *key, json_t *value) {
+  if (json_object_set_new(*object, key, value) != 0) {
+    json_decref(*object);
+    *object = NULL;
+  }
+}
+
 json_t *km_json_reals(int64_t count, const double *values) {
   json_t *array = json_array();
-  for (int64_t index = 0; index < count; index++) {
-    if (json_array_append_new(array, km_json_real(values[index])) != 0) {
-      json_decref(array);
-      return NULL;
-    }
+  for (int64_t index = 0; index < count && array != NULL; index++) {
+    km_json_append(&array, km_json_real(values[index]));
   }
   return array;
 }

@@ -12,6 +12,11 @@ json_t *km_json_real(double value);
 json_t *km_json_reals(int64_t count, const double *values);
 json_t *km_json_text(const char *text);
 
+/* These take over `value`. If that is NULL or memory runs out, they release the container and set
+ * it to NULL. Jansson's own "so*" would take a value that was lost for one that is left out. */
+void km_json_append(json_t **array, json_t *value);
+void km_json_add(json_t **object, const char *key, json_t *value);
+
 /* These take Jansson's flags, and count a NULL value as having run out of memory. A failure of the
  * stream is left for its owner to find. The text is released with free. */
 km_status km_json_print(km_context *context, FILE *stream, const json_t *value, size_t flags);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formats/json.h"
 #include "jobs/deform/job.h"
 #include "texture/rotation.h"
 #include "texture/symmetry.h"
@@ -67,12 +68,13 @@ static km_status note_rows_left_out(km_deform_job *job, const km_orientation_rea
   job->rows_left_out = json_object();
   for (km_row_fate fate = KM_FATE_KEPT + 1; km_row_fate_name(fate) != NULL; fate++) {
     const int64_t rows = km_orientation_reader_tally(reader, fate);
-    if (rows > 0 &&
-        json_object_set_new(job->rows_left_out, km_row_fate_name(fate), json_integer(rows)) != 0) {
-      return KM_FAIL(job->context, KM_ERROR_MEMORY, "the result does not fit in memory");
+    if (rows > 0) {
+      km_json_add(&job->rows_left_out, km_row_fate_name(fate), json_integer(rows));
     }
   }
-  return KM_OK;
+  return job->rows_left_out != NULL ? KM_OK
+                                    : KM_FAIL(job->context, KM_ERROR_MEMORY,
+                                              "the result does not fit in memory; free some");
 }
 
 static km_status read_rows(km_deform_job *job, km_orientation_reader *reader) {

@@ -31,11 +31,7 @@ static json_t *column(const void *first, size_t stride, int64_t count, int width
   json_t *array = json_array();
   for (int64_t row = 0; row < count; row++) {
     const double *values = (const double *)((const char *)first + row * stride);
-    if (json_array_append_new(array, width == 1 ? km_json_real(*values)
-                                                : km_json_reals(width, values)) != 0) {
-      json_decref(array);
-      return NULL;
-    }
+    km_json_append(&array, width == 1 ? km_json_real(*values) : km_json_reals(width, values));
   }
   return array;
 }
@@ -45,12 +41,12 @@ static json_t *describe_material(const km_deform_job *job) {
   json_t *families = json_array();
   for (int index = 0; index < material->family_count; index++) {
     const km_slip_family *family = &material->families[index];
-    json_array_append_new(
-        families,
-        json_pack("{so so sf sf so so}", "plane", km_json_reals(3, family->plane), "direction",
-                  km_json_reals(3, family->direction), "resistance_MPa", family->resistance,
-                  "hardening_MPa", family->hardening, "saturation_MPa",
-                  km_json_real(family->saturation), "exponent", km_json_real(family->exponent)));
+    km_json_append(&families,
+                   json_pack("{so so sf sf so so}", "plane", km_json_reals(3, family->plane),
+                             "direction", km_json_reals(3, family->direction), "resistance_MPa",
+                             family->resistance, "hardening_MPa", family->hardening,
+                             "saturation_MPa", km_json_real(family->saturation), "exponent",
+                             km_json_real(family->exponent)));
   }
   return json_pack("{so ss so sf sf sf si so}", "name", km_json_text(material->name), "laue",
                    km_laue_name(material->crystal.laue), "cell",
@@ -64,9 +60,9 @@ static json_t *describe_loads(const km_deform_job *job) {
   json_t *loads = json_array();
   for (int index = 0; index < job->load_count; index++) {
     const km_load *load = &job->loads[index];
-    json_array_append_new(loads, json_pack("{so sf si}", "velocity_gradient",
-                                           column(load->gradient, 3 * sizeof(double), 3, 3), "time",
-                                           load->time, "steps", load->steps));
+    km_json_append(&loads, json_pack("{so sf si}", "velocity_gradient",
+                                     column(load->gradient, 3 * sizeof(double), 3, 3), "time",
+                                     load->time, "steps", load->steps));
   }
   return loads;
 }
@@ -81,9 +77,12 @@ static json_t *describe_r_values(const km_deform_job *job) {
 }
 
 km_status km_deform_write_json(const km_deform_job *job, bool converged) {
-  json_t *details = json_pack("{so sI sO* so sO}", "material", describe_material(job), "grains",
-                              (json_int_t)job->options.count, "rows_left_out", job->rows_left_out,
-                              "loads", describe_loads(job), "textures", job->textures);
+  json_t *details = json_pack("{so sI so sO}", "material", describe_material(job), "grains",
+                              (json_int_t)job->options.count, "loads", describe_loads(job),
+                              "textures", job->textures);
+  if (job->rows_left_out != NULL) {
+    km_json_add(&details, "rows_left_out", json_incref(job->rows_left_out));
+  }
   const km_taylor_point *first = job->points;
   const struct {
     const char *key;
@@ -96,26 +95,22 @@ km_status km_deform_write_json(const km_deform_job *job, bool converged) {
                 {"mean_slip_resistance_MPa", &first->resistance, 1},
                 {"strain", first->strain, 6},
                 {"deviatoric_stress_MPa", first->stress, 6}};
-  int failed = 0;
   for (size_t index = 0; index < sizeof curves / sizeof *curves; index++) {
-    failed |= json_object_set_new(
-        details, curves[index].key,
-        column(curves[index].first, sizeof *first, job->point_count, curves[index].width));
+    km_json_add(&details, curves[index].key,
+                column(curves[index].first, sizeof *first, job->point_count, curves[index].width));
   }
   if (converged) {
-    failed |= json_object_set_new(details, "final_power",
-                                  km_json_reals(job->options.degree + 1, job->power));
+    km_json_add(&details, "final_power", km_json_reals(job->options.degree + 1, job->power));
   }
   if (job->r_value_count > 0) {
-    failed |= json_object_set_new(details, "r_values", describe_r_values(job));
+    km_json_add(&details, "r_values", describe_r_values(job));
   }
   if (job->locus_count > 0) {
-    failed |= json_object_set_new(details, "yield_locus_MPa",
-                                  column(job->locus, sizeof *job->locus, job->locus_count, 2));
+    km_json_add(&details, "yield_locus_MPa",
+                column(job->locus, sizeof *job->locus, job->locus_count, 2));
   }
-  const km_status status =
-      km_json_write_result(job->context, job->options.json_path, "deform", converged,
-                           job->solve_seconds, failed == 0 ? details : NULL);
+  const km_status status = km_json_write_result(job->context, job->options.json_path, "deform",
+                                                converged, job->solve_seconds, details);
   json_decref(details);
   return status;
 }

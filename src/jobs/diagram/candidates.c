@@ -214,12 +214,16 @@ static double suitability(const km_candidate *candidate, const km_mixture *mixtu
 /* Order sets in not far before the spinodal, and a start far from where its phase exists takes long
  * to fail. These rules only place the starts: the search follows a phase beyond them if its free
  * energy calls for that. */
-double km_candidate_promise(const km_candidate *candidate, const km_mixture *mixture) {
+km_status km_candidate_promise(const km_candidate *candidate, const km_mixture *mixture,
+                               double *promise) {
   km_onset onset;
-  if (km_melt_onset(mixture, candidate->target.domains, &onset) != KM_OK) {
-    return 0;
+  const km_status status = km_melt_onset(mixture, candidate->target.domains, &onset);
+  *promise = 0;
+  if (status != KM_OK) {
+    return status == KM_ERROR_MEMORY ? status : KM_OK;
   }
   const double order = onset.quench / (km_species_count(mixture) == 1 ? 0.92 : 0.6);
   const double shape = suitability(candidate, mixture, onset.quench);
-  return !(order > 0.45) ? 0 : shape == 1 ? order : shape * pow(fmin(order, 1), 8);
+  *promise = !(order > 0.45) ? 0 : shape == 1 ? order : shape * pow(fmin(order, 1), 8);
+  return KM_OK;
 }

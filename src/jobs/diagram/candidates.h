@@ -23,8 +23,9 @@ km_status km_candidates_gather(km_pool *pool, const km_plane *plane, int count,
                                const char *const *given, km_candidates *candidates);
 void km_candidates_release(km_candidates *candidates);
 
-/* As km_search_problem.promise has it. */
-double km_candidate_promise(const km_candidate *candidate, const km_mixture *mixture);
+/* As km_search_problem.promise has it. It fails only for want of memory. */
+km_status km_candidate_promise(const km_candidate *candidate, const km_mixture *mixture,
+                               double *promise);
 
 /* -1 for a phase with no domains. */
 static inline int km_candidate_monomer(const km_candidate *candidate) {

@@ -48,10 +48,14 @@ static km_tangent uniform(void *user, int curve, double x, double y) {
 }
 
 static double promise(void *user, int curve, double x, double y) {
-  const km_diagram *diagram = user;
-  return km_plane_place(&diagram->plane, x, y, diagram->scratch) == KM_OK
-             ? km_candidate_promise(&diagram->candidates.list[curve], diagram->scratch)
-             : 0;
+  km_diagram *diagram = user;
+  double value = 0;
+  if (diagram->planning == KM_OK &&
+      km_plane_place(&diagram->plane, x, y, diagram->scratch) == KM_OK) {
+    diagram->planning =
+        km_candidate_promise(&diagram->candidates.list[curve], diagram->scratch, &value);
+  }
+  return value;
 }
 
 static km_status check_options(km_context *context, const km_diagram_options *options) {
@@ -173,7 +177,8 @@ static km_status run_search(km_diagram *diagram) {
   km_search *search = &diagram->search;
   KM_TRY(km_diagram_resume(diagram));
   for (;;) {
-    KM_TRY(km_ranks_agree(diagram->pool.context, km_search_plan(search)));
+    const km_status planned = km_search_plan(search);
+    KM_TRY(km_ranks_agree(diagram->pool.context, planned != KM_OK ? planned : diagram->planning));
     if (search->solved == search->count) {
       return KM_OK;
     }

@@ -23,6 +23,7 @@ struct km_diagram {
   km_mixture *scratch; /* for the calling thread to move about the plane */
   km_candidates candidates;
   km_search search;
+  km_status planning; /* a failure in one of the search's questions, which cannot pass it on */
   km_crew *crew;
   km_journal journal;
 

@@ -95,7 +95,9 @@ km_status km_journal_open(km_pool *pool, const char *place, uint64_t job, km_jou
   }
   const km_status status = recover(pool, job, journal, records, bytes);
   if (status != KM_OK) {
-    km_journal_close(journal, true);
+    /* One that is too short for a head holds nothing, and was most likely made just now. */
+    km_journal_close(journal, stat(journal->path, &facts) != 0 ||
+                                  facts.st_size >= (off_t)sizeof(journal_head));
   }
   return status;
 }

@@ -20,13 +20,6 @@ bool km_diagram_key_is_free(const char *name) {
 }
 
 /* Takes over `item`. A list that has run out of memory becomes NULL, and stays so. */
-static void append(json_t **list, json_t *item) {
-  if (json_array_append_new(*list, item) != 0) {
-    json_decref(*list);
-    *list = NULL;
-  }
-}
-
 /* Takes over `rest`, and puts the coordinates before its keys, under both of their names. */
 static json_t *located(const km_diagram *diagram, double x, double y, json_t *rest) {
   json_t *names[2] = {km_json_text(diagram->plane.names[0]), km_json_text(diagram->plane.names[1])};
@@ -58,7 +51,7 @@ static json_t *tied_names(const km_diagram *diagram, const km_region *region) {
   for (int curve = 0; curve < diagram->candidates.count; curve++) {
     if (km_set_has(region->tied, curve) && diagram->candidates.list[curve].name != last) {
       last = diagram->candidates.list[curve].name;
-      append(&names, name_of(diagram, curve));
+      km_json_append(&names, name_of(diagram, curve));
     }
   }
   return names;
@@ -68,7 +61,8 @@ static json_t *describe_axis(const km_plane *plane, int axis) {
   json_t *terms = json_array();
   for (const km_plane_term *term = plane->terms; term < plane->terms + plane->count; term++) {
     if (term->rates[axis] != 0) {
-      append(&terms, json_pack("{ss sf sf}", "parameter", km_parameter_show(term->parameter).text,
+      km_json_append(&terms,
+                     json_pack("{ss sf sf}", "parameter", km_parameter_show(term->parameter).text,
                                "start", term->start, "rate", term->rates[axis]));
     }
   }
@@ -80,8 +74,8 @@ static json_t *describe_candidates(const km_diagram *diagram) {
   json_t *list = json_array();
   const int uniform = diagram->candidates.uniform_count;
   for (int curve = uniform > 1 ? uniform - 1 : 0; curve < diagram->candidates.count; curve++) {
-    append(&list, json_pack("{so so}", "phase", name_of(diagram, curve), "domain_monomer",
-                            monomer_of(diagram, curve)));
+    km_json_append(&list, json_pack("{so so}", "phase", name_of(diagram, curve), "domain_monomer",
+                                    monomer_of(diagram, curve)));
   }
   return list;
 }
@@ -96,15 +90,15 @@ static json_t *describe_rows(const km_diagram *diagram) {
     json_t *regions = json_array();
     for (const km_region *own = row->regions; own < row->regions + row->region_count; own++) {
       if (own->ends[1] >= row->range[0] && own->ends[0] <= row->range[1]) {
-        append(&regions,
-               json_pack("{so so sf sf so}", "phase", name_of(diagram, own->curve),
-                         "domain_monomer", monomer_of(diagram, own->curve), "from",
-                         fmax(own->ends[0], row->range[0]), "to", fmin(own->ends[1], row->range[1]),
-                         "tied", tied_names(diagram, own)));
+        km_json_append(
+            &regions,
+            json_pack("{so so sf sf so}", "phase", name_of(diagram, own->curve), "domain_monomer",
+                      monomer_of(diagram, own->curve), "from", fmax(own->ends[0], row->range[0]),
+                      "to", fmin(own->ends[1], row->range[1]), "tied", tied_names(diagram, own)));
       }
     }
-    append(&rows, json_pack("{sf sf sf so}", "y", row->y, "from", row->range[0], "to",
-                            row->range[1], "regions", regions));
+    km_json_append(&rows, json_pack("{sf sf sf so}", "y", row->y, "from", row->range[0], "to",
+                                    row->range[1], "regions", regions));
   }
   return rows;
 }
@@ -156,7 +150,7 @@ static json_t *describe_boundaries(const km_diagram *diagram) {
         monomer_of(diagram, left[1].curve), "tied", tied_names(diagram, left),
         tied_names(diagram, left + 1), "coexistence",
         own->kind == KM_BOUNDARY_COEXISTENCE ? describe_coexistence(diagram, index) : json_null());
-    append(&list, located(diagram, (own->x[0] + own->x[1]) / 2, own->y, rest));
+    km_json_append(&list, located(diagram, (own->x[0] + own->x[1]) / 2, own->y, rest));
   }
   return list;
 }
@@ -168,13 +162,14 @@ static void add_triple_points(const km_diagram *diagram, const km_row *row, cons
     if (row->stage == KM_ROW_DONE && other->stage == KM_ROW_DONE &&
         km_find_triple_point(row, region, other, &point)) {
       const int *curves = point.curves;
-      append(list, located(diagram, point.x, point.y,
-                           json_pack("{s[ooo] s[ooo] so so}", "phases", name_of(diagram, curves[0]),
-                                     name_of(diagram, curves[1]), name_of(diagram, curves[2]),
-                                     "domain_monomers", monomer_of(diagram, curves[0]),
-                                     monomer_of(diagram, curves[1]), monomer_of(diagram, curves[2]),
-                                     "x_error", km_json_real(point.x_error), "y_error",
-                                     km_json_real(point.y_error))));
+      km_json_append(
+          list, located(diagram, point.x, point.y,
+                        json_pack("{s[ooo] s[ooo] so so}", "phases", name_of(diagram, curves[0]),
+                                  name_of(diagram, curves[1]), name_of(diagram, curves[2]),
+                                  "domain_monomers", monomer_of(diagram, curves[0]),
+                                  monomer_of(diagram, curves[1]), monomer_of(diagram, curves[2]),
+                                  "x_error", km_json_real(point.x_error), "y_error",
+                                  km_json_real(point.y_error))));
     }
   }
 }
@@ -195,8 +190,8 @@ static json_t *describe_soft_points(const km_diagram *diagram, int count,
   json_t *list = json_array();
   for (int index = 0; index < count; index++) {
     const km_soft_point *own = &points[index];
-    append(&list,
-           located(diagram, own->place[0], own->place[1], json_pack("{sf}", "q", own->wavenumber)));
+    km_json_append(&list, located(diagram, own->place[0], own->place[1],
+                                  json_pack("{sf}", "q", own->wavenumber)));
   }
   return list;
 }
@@ -206,7 +201,7 @@ static json_t *describe_solution(const km_diagram *diagram, const km_record *rec
   const int species = km_species_count(diagram->plane.mixture);
   json_t *mesh = json_array();
   for (int a = 0; a < record->resolution.mesh.dimension; a++) {
-    append(&mesh, json_integer(record->resolution.mesh.size[a]));
+    km_json_append(&mesh, json_integer(record->resolution.mesh.size[a]));
   }
   return json_pack(
       "{so so so so so so so so so sI}", "fHelmholtz", km_json_real(state->helmholtz), "pressure",
@@ -234,7 +229,8 @@ static json_t *describe_states(const km_diagram *diagram, km_finding finding) {
                        : json_pack("{so}", finding == KM_STATE_ABSENT ? "became" : "message",
                                    km_json_text(record->note));
     const bool is_whole = json_object_update_new(state, rest) == 0;
-    append(&list, located(diagram, record->x, record->y, is_whole ? json_incref(state) : NULL));
+    km_json_append(&list,
+                   located(diagram, record->x, record->y, is_whole ? json_incref(state) : NULL));
     json_decref(state);
   }
   return list;
@@ -244,8 +240,7 @@ json_t *km_diagram_describe(const km_diagram *diagram) {
   const km_plane *plane = &diagram->plane;
   const km_search *search = &diagram->search;
   json_t *details = json_pack(
-      "{so* s{so so sb} so sf sf si si sI so so so so so so so so}", "message",
-      diagram->status == KM_OK ? NULL : km_json_text(diagram->message), "axes", "x",
+      "{s{so so sb} so sf sf si si sI so so so so so so so so}", "axes", "x",
       describe_axis(plane, 0), "y", describe_axis(plane, 1), "triangle", plane->is_triangle,
       "candidates", describe_candidates(diagram), "accuracy", search->problem.accuracy, "tolerance",
       search->problem.tolerance, "ranks", km_context_rank_count(diagram->pool.context), "rounds",
@@ -258,6 +253,9 @@ json_t *km_diagram_describe(const km_diagram *diagram) {
       describe_rows(diagram), "failures", describe_states(diagram, KM_STATE_FAILED), "absences",
       describe_states(diagram, KM_STATE_ABSENT), "points",
       describe_states(diagram, KM_STATE_FOUND));
+  if (diagram->status != KM_OK) {
+    km_json_add(&details, "message", km_json_text(diagram->message));
+  }
   json_t *result = km_json_result(diagram->pool.context, "phases", diagram->status == KM_OK,
                                   diagram->seconds, details);
   json_decref(details);

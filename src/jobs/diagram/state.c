@@ -137,15 +137,19 @@ static km_status solve_cold(attempt *own, double accuracy, km_verdict *verdict) 
 
 /* Domains that take up another species without end have no cell to converge to, and their meshes
  * would fill the memory first. */
-static bool has_unbound(const attempt *own) {
+static km_status check_binding(const attempt *own, bool *has_unbound) {
   const km_record *source = source_of(own->diagram, own->state, 0);
-  km_cell usual;
   if (source == NULL || own->state->level > 0 || km_species_count(own->mixture) == 1 ||
-      own->target->guess != NULL || km_target_cell(own->mixture, own->target, &usual) != KM_OK) {
-    return false;
+      own->target->guess != NULL) {
+    return KM_OK;
   }
-  const double most = usual.lattice == KM_LATTICE_LAMELLAR ? 20 : 2.5;
-  return source->cell.parameters[0] > most * usual.parameters[0];
+  km_cell usual;
+  const km_status status = km_target_cell(own->mixture, own->target, &usual);
+  if (status == KM_OK) {
+    const double most = usual.lattice == KM_LATTICE_LAMELLAR ? 20 : 2.5;
+    *has_unbound = source->cell.parameters[0] > most * usual.parameters[0];
+  }
+  return status == KM_ERROR_MEMORY ? status : KM_OK;
 }
 
 static km_status solve(attempt *own, km_record *head) {
@@ -156,7 +160,9 @@ static km_status solve(attempt *own, km_record *head) {
   if (state->level == KM_TIE_LINE_LEVEL) {
     return km_diagram_solve_tie_line(own->diagram, state, own->mixture, head);
   }
-  if (has_unbound(own)) {
+  bool has_unbound = false;
+  KM_TRY(check_binding(own, &has_unbound));
+  if (has_unbound) {
     head->finding = KM_STATE_ABSENT;
     snprintf(head->note, sizeof head->note, "unbound");
     return KM_OK;

@@ -73,12 +73,13 @@ static km_status write_dos(km_pw_job *job, km_pool *pool) {
   for (int64_t index = 0; index < spins * dos.count; index++) {
     dos.states[index] /= KM_RYDBERG_EV;
   }
-  json_t *down = spins == 2 ? km_json_reals(dos.count, dos.states + dos.count) : NULL;
-  KM_TRY(km_pw_add_detail(job, "dos",
-                          json_pack("{so so so* so}", "energy_ev",
-                                    km_json_reals(dos.count, dos.energies), "states_per_ev",
-                                    km_json_reals(dos.count, dos.states), "states_per_ev_down",
-                                    down, "integrated", km_json_reals(dos.count, dos.integrated))));
+  json_t *table = json_pack("{so so so}", "energy_ev", km_json_reals(dos.count, dos.energies),
+                            "states_per_ev", km_json_reals(dos.count, dos.states), "integrated",
+                            km_json_reals(dos.count, dos.integrated));
+  if (spins == 2) {
+    km_json_add(&table, "states_per_ev_down", km_json_reals(dos.count, dos.states + dos.count));
+  }
+  KM_TRY(km_pw_add_detail(job, "dos", table));
   return options->dos_path != NULL && job->is_first_rank ? write_table(job, &dos) : KM_OK;
 }
 

@@ -170,7 +170,11 @@ static km_status run(km_pw_job *job, const char *path) {
   km_pw_flush(job);
   /* nstep = 0 is pw.x's dry run. */
   const bool is_dry = job->input.variables.nstep.number == 0 && !km_pw_keeps_density(&job->input);
-  const km_status status = also(job, is_dry ? KM_OK : solve_and_save(job), km_pw_write_result);
+  km_status status = is_dry ? KM_OK : solve_and_save(job);
+  if (status != KM_OK) {
+    km_json_add(&job->details, "message", km_json_text(job->context->message));
+  }
+  status = also(job, status, km_pw_write_result);
   km_pw_log_end(job, status == KM_OK);
   return status == KM_OK ? km_ranks_agree(job->context, km_sink_flush(&job->sink)) : status;
 }

@@ -42,11 +42,15 @@ static const char *frame_name(km_crystal_frame frame) {
 
 json_t *km_texture_phase_json(const km_texture_phase *phase) {
   const km_laue_crystal *crystal = &phase->crystal;
-  return json_pack("{si so ss ss ss so* sI so}", "id", phase->id, "name", km_json_text(phase->name),
-                   "laue", km_laue_name(crystal->laue), "laue_setting", km_laue_symbol(crystal),
-                   "x_along", frame_name(crystal->frame), "cell",
-                   crystal->cell[0] > 0 ? km_json_reals(6, crystal->cell) : NULL, "count",
-                   (json_int_t)phase->count, "weight", km_json_real(phase->weight));
+  json_t *object =
+      json_pack("{si so ss ss ss sI so}", "id", phase->id, "name", km_json_text(phase->name),
+                "laue", km_laue_name(crystal->laue), "laue_setting", km_laue_symbol(crystal),
+                "x_along", frame_name(crystal->frame), "count", (json_int_t)phase->count, "weight",
+                km_json_real(phase->weight));
+  if (crystal->cell[0] > 0) {
+    km_json_add(&object, "cell", km_json_reals(6, crystal->cell));
+  }
+  return object;
 }
 
 static km_status add_series(km_texture_job *job, const km_texture_phase *phase, json_t *object) {
@@ -124,12 +128,13 @@ static km_status add_components(km_texture_job *job, const km_texture_phase *pha
   KM_TRY(km_texture_put(job, object, "components", list));
   for (int i = 0; i < count; i++) {
     const km_component *component = &phase->components[i];
-    KM_TRY(km_texture_put(
-        job, list, NULL,
-        json_pack("{so ss so* sf sf}", "name", km_json_text(component->name), "kind",
-                  component->is_fibre ? "fibre" : "orientation", "euler_deg",
-                  component->is_fibre ? NULL : degrees_json(component->angles), "radius_deg",
-                  component->radius / KM_DEGREE, "fraction", fractions[i])));
+    json_t *entry = json_pack("{so ss sf sf}", "name", km_json_text(component->name), "kind",
+                              component->is_fibre ? "fibre" : "orientation", "radius_deg",
+                              component->radius / KM_DEGREE, "fraction", fractions[i]);
+    if (!component->is_fibre) {
+      km_json_add(&entry, "euler_deg", degrees_json(component->angles));
+    }
+    KM_TRY(km_texture_put(job, list, NULL, entry));
   }
   return KM_OK;
 }

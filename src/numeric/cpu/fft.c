@@ -60,8 +60,9 @@ static km_status create(km_context *context, const km_fft_shape *shape, void **p
   const int64_t bytes = 2 * km_real_bytes(shape->precision) * km_fft_waves(shape) * shape->batch;
   void *values = NULL;
   void *spectrum = NULL;
-  if (km_host_memory.allocate(context, bytes, &values) == KM_OK &&
-      km_host_memory.allocate(context, bytes, &spectrum) == KM_OK) {
+  km_status status = km_host_memory.allocate(context, bytes, &values);
+  status = status == KM_OK ? km_host_memory.allocate(context, bytes, &spectrum) : status;
+  if (status == KM_OK) {
     void *(*make)(const km_fft_shape *, bool, void *, void *) =
         shape->precision == KM_SINGLE ? fftwf_make : fftw_make;
     pthread_mutex_lock(&planner_lock);
@@ -71,6 +72,7 @@ static km_status create(km_context *context, const km_fft_shape *shape, void **p
   }
   km_host_memory.release(context, values);
   km_host_memory.release(context, spectrum);
+  KM_TRY(status);
   if (pair->forward == NULL || pair->backward == NULL) {
     return KM_FAIL(context, KM_ERROR_MEMORY,
                    "FFTW could not plan a transform of %.4g MB; use a smaller mesh",

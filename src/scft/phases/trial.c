@@ -160,11 +160,15 @@ km_status km_trial_converge(km_trial *trial, double accuracy, km_verdict *verdic
 }
 
 /* Sharp interfaces can catch on the mesh: the iteration stalls, though the field is the phase. */
-static bool is_pinned(km_trial *trial) {
+static km_status check_pinning(km_trial *trial, bool *is_pinned) {
   const km_mixture *mixture = trial->scft->mixture;
+  if (km_mixture_segregation(mixture) * km_mixture_chain_size(mixture) <= least_pinning) {
+    return KM_OK;
+  }
   km_verdict verdict;
-  return km_mixture_segregation(mixture) * km_mixture_chain_size(mixture) > least_pinning &&
-         km_trial_judge(trial, &verdict) == KM_OK && verdict.outcome == KM_OUTCOME_PHASE;
+  const km_status status = km_trial_judge(trial, &verdict);
+  *is_pinned = status == KM_OK && verdict.outcome == KM_OUTCOME_PHASE;
+  return status == KM_ERROR_MEMORY ? status : KM_OK;
 }
 
 km_status km_trial_solve_on(const km_mixture *mixture, const km_target *target,
@@ -174,7 +178,11 @@ km_status km_trial_solve_on(const km_mixture *mixture, const km_target *target,
     KM_TRY(km_trial_open(mixture, target, &start->cell, &resolution, options, trial));
     KM_TRY(km_pattern_give(start, trial->scft));
     const km_status status = km_trial_converge(trial, accuracy, verdict);
-    if (status != KM_ERROR_CONVERGENCE || retry == MOST_RETRIES || !is_pinned(trial)) {
+    bool is_pinned = false;
+    if (status == KM_ERROR_CONVERGENCE && retry < MOST_RETRIES) {
+      KM_TRY(check_pinning(trial, &is_pinned));
+    }
+    if (!is_pinned) {
       return status;
     }
     resolution.mesh = km_trial_finer_mesh(trial, KM_MESH_GROWTH);
