@@ -2,8 +2,8 @@
 #ifndef KM_TEXTURE_TAYLOR_GRAIN_H
 #define KM_TEXTURE_TAYLOR_GRAIN_H
 
+#include "numeric/random.h"
 #include "texture/rotation.h"
-#include "texture/taylor/random.h"
 #include "texture/taylor/slip.h"
 
 /* Each back end defines this: adds a pack's values to a row of its part's sums. */
@@ -223,6 +223,15 @@ PACK_FUNCTION void advance_pack(const slip_law *law, int count, const grain_run 
   }
 }
 
+/* Uniform over the rotations, and set by the seed and the grain's number alone. */
+KM_INLINE void random_angles(uint64_t seed, int64_t grain, double angles[3]) {
+  for (int k = 0; k < 3; k++) {
+    const km_random_bits counter = {(uint64_t)grain, (uint64_t)k};
+    const double uniform = km_random_fraction(km_philox(seed, counter).low);
+    angles[k] = k == 1 ? acos(1 - 2 * uniform) : 2 * KM_PI * uniform;
+  }
+}
+
 /* Grains past the last, up to the stride, repeat it with no weight. */
 KM_INLINE void start_grain(const slip_law *law, const km_grain_arrays *grains, bool is_random,
                            uint64_t seed, int64_t grain) {
@@ -232,7 +241,7 @@ KM_INLINE void start_grain(const slip_law *law, const km_grain_arrays *grains, b
   double angles[3];
   double quaternion[4];
   if (is_random) {
-    km_random_angles(seed, source, angles);
+    random_angles(seed, source, angles);
   }
   km_quaternion_from_angles(is_random ? angles : grains->angles + 3 * source, quaternion);
   for (int k = 0; k < 4; k++) {
