@@ -28,6 +28,29 @@ bool parse_count(const char *flag, const char *text, int most, int *count) {
   return true;
 }
 
+bool parse_number(const char *flag, const char *text, double *value) {
+  char *end = NULL;
+  *value = strtod(text, &end);
+  if (end == text || *end != '\0' || !isfinite(*value)) {
+    complain("%s is '%s'; give a number", flag, text);
+    return false;
+  }
+  return true;
+}
+
+bool parse_whole(const char *flag, const char *text, int64_t least, int64_t most, int64_t *whole) {
+  char *end = NULL;
+  const double value = strtod(text, &end);
+  if (end == text || *end != '\0' || value != floor(value) || value < (double)least ||
+      value > (double)most) {
+    complain("%s is '%s'; give a whole number from %lld to %lld", flag, text, (long long)least,
+             (long long)most);
+    return false;
+  }
+  *whole = (int64_t)value;
+  return true;
+}
+
 bool parse_positive(const char *flag, const char *text, double *value) {
   char *end = NULL;
   *value = strtod(text, &end);

@@ -64,6 +64,9 @@ bool is_same_file(const char *first, const char *second);
 
 /* These say what is wrong and return false if the text will not do for the flag. */
 bool parse_count(const char *flag, const char *text, int most, int *count);
+/* Also as in 1e7, so `most` must be below 2^53. */
+bool parse_whole(const char *flag, const char *text, int64_t least, int64_t most, int64_t *whole);
+bool parse_number(const char *flag, const char *text, double *value);
 bool parse_positive(const char *flag, const char *text, double *value);
 bool parse_choice(const char *flag, const char *text, const char *const *choices, int *index);
 bool parse_bytes(const char *flag, const char *text, int64_t *bytes);

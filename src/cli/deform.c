@@ -44,7 +44,7 @@ static const char examples[] =
     "--strain 1\n";
 
 enum {
-  MOST_LOADS = 1000
+  MAX_LOADS = 1000
 };
 
 /* Those that describe a load come first, in the order of long_flags. */
@@ -107,36 +107,12 @@ typedef struct deform_call {
   double latent_ratio, rate_sensitivity; /* NaN for the material's */
   bool has_seed, has_reading_flag;
   int load_count;
-  load_flags loads[MOST_LOADS];
+  load_flags loads[MAX_LOADS];
   km_deform_options options;
   km_taylor_options solver;
   km_orientation_options reading;
   job_flags job;
 } deform_call;
-
-static bool parse_number(const char *flag, const char *text, double *value) {
-  char *end = NULL;
-  *value = strtod(text, &end);
-  if (end == text || *end != '\0' || !isfinite(*value)) {
-    complain("%s is '%s'; give a number", flag, text);
-    return false;
-  }
-  return true;
-}
-
-/* Also as in 1e7. */
-static bool parse_whole(const char *flag, const char *text, int least, int64_t *whole) {
-  double value = 0;
-  if (!parse_number(flag, text, &value)) {
-    return false;
-  }
-  if (value < least || value >= 0x1p53 || value != floor(value)) {
-    complain("%s is '%s'; give a whole number from %d", flag, text, least);
-    return false;
-  }
-  *whole = (int64_t)value;
-  return true;
-}
 
 static bool parse_gradient(const char *text, double gradient[9]) {
   static const char separators[] = ",; \t[]";
@@ -156,8 +132,8 @@ static bool parse_gradient(const char *text, double gradient[9]) {
 }
 
 static bool start_load(int code, deform_call *call) {
-  if (call->load_count == MOST_LOADS) {
-    complain("there are more than %d loads; give fewer, or use the C interface", MOST_LOADS);
+  if (call->load_count == MAX_LOADS) {
+    complain("there are more than %d loads; give fewer, or use the C interface", MAX_LOADS);
     return false;
   }
   load_flags *flags = &call->loads[call->load_count++];
@@ -183,7 +159,7 @@ static bool describe_load(int code, deform_call *call) {
   case FLAG_TIME:
     return parse_positive("--time", optarg, &flags->load.time);
   default:
-    return parse_count("--steps", optarg, 1000000, &flags->load.steps);
+    return parse_count("--steps", optarg, KM_MAX_DEFORM_STEPS, &flags->load.steps);
   }
 }
 
@@ -197,11 +173,11 @@ static bool take_result_flag(int code, deform_call *call) {
     options->curve_path = optarg;
     return true;
   case FLAG_R_VALUES:
-    return parse_count("--r-values", optarg, 361, &options->r_value_count);
+    return parse_count("--r-values", optarg, KM_MAX_DEFORM_DIRECTIONS, &options->r_value_count);
   case FLAG_LOCUS:
-    return parse_count("--yield-locus", optarg, 3600, &options->locus_count);
+    return parse_count("--yield-locus", optarg, KM_MAX_DEFORM_DIRECTIONS, &options->locus_count);
   case FLAG_TEXTURE_EVERY:
-    return parse_count("--texture-every", optarg, 1000000, &options->texture_every);
+    return parse_count("--texture-every", optarg, KM_MAX_DEFORM_STEPS, &options->texture_every);
   case FLAG_DEGREE:
     return parse_count("--degree", optarg, KM_MAX_DEGREE, &options->degree);
   default:
@@ -223,10 +199,10 @@ static bool take_flag(int code, deform_call *call) {
   case FLAG_STEPS:
     return describe_load(code, call);
   case FLAG_RANDOM:
-    return parse_whole("--random", optarg, 1, &call->options.count);
+    return parse_whole("--random", optarg, 1, KM_MAX_GRAINS, &call->options.count);
   case FLAG_SEED:
     call->has_seed = true;
-    return parse_whole("--seed", optarg, 0, (int64_t *)&call->solver.seed);
+    return parse_whole("--seed", optarg, 0, (1LL << 53) - 1, (int64_t *)&call->solver.seed);
   case FLAG_MATERIAL:
     call->material = optarg;
     return true;
@@ -311,7 +287,7 @@ static km_status find_material(km_context *context, const deform_call *call,
 
 static km_status run(km_context *context, deform_call *call) {
   km_material material;
-  km_load loads[MOST_LOADS];
+  km_load loads[MAX_LOADS];
   km_status status = find_material(context, call, &material);
   for (int index = 0; index < call->load_count && status == KM_OK; index++) {
     const load_flags *flags = &call->loads[index];

@@ -66,14 +66,6 @@ static bool parse_cell(double cell[6]) {
   return true;
 }
 
-static bool parse_threshold(const char *flag, double *value) {
-  if (!parse_numbers(1, value)) {
-    complain("%s is '%s'; give a number, such as 0.1", flag, optarg);
-    return false;
-  }
-  return true;
-}
-
 static bool take_choice(int code, km_orientation_options *options) {
   static const char *const formats[] = {"ang", "ctf", "tex", "table", NULL};
   static const char *const units[] = {"degree", "radian", "degrees", "radians", "deg", "rad", NULL};
@@ -121,9 +113,9 @@ bool take_orientation_flag(int code, km_orientation_options *options, job_flags 
     options->confidence_column = optarg;
     return true;
   case FLAG_READ_MIN_CONFIDENCE:
-    return parse_threshold("--min-confidence", &options->min_confidence);
+    return parse_number("--min-confidence", optarg, &options->min_confidence);
   case FLAG_READ_MAX_DEVIATION:
-    return parse_threshold("--max-mad", &options->max_deviation);
+    return parse_number("--max-mad", optarg, &options->max_deviation);
   case FLAG_READ_DROP_ERRORS:
     options->drops_errors = true;
     return true;

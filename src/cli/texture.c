@@ -1,6 +1,5 @@
 /* kmatter texture */
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "orientation_flags.h"
 
@@ -68,9 +67,7 @@ enum {
 
 enum {
   OPERAND = 1, /* getopt's code for a word that is no flag */
-  LISTS = FLAG_DEGREE - FLAG_POLE,
-  MAX_ENTRIES = 72,
-  MAX_MAP_SIZE = 4096
+  LISTS = FLAG_DEGREE - FLAG_POLE
 };
 
 static const struct option long_flags[] = {
@@ -100,7 +97,7 @@ static const struct option long_flags[] = {
 
 typedef struct texture_call {
   const char *path;
-  const char *lists[LISTS][MAX_ENTRIES + 1];
+  const char *lists[LISTS][KM_MAX_TEXTURE_REQUESTS + 1];
   bool shapes_figures, has_tex_count;
   km_texture_job_options options;
   km_orientation_options reading;
@@ -117,19 +114,14 @@ static bool take_input(const char *path, texture_call *call) {
 }
 
 static bool take_entry(const char **list) {
-  for (int i = 0; i < MAX_ENTRIES; i++) {
+  for (int i = 0; i < KM_MAX_TEXTURE_REQUESTS; i++) {
     if (list[i] == NULL) {
       list[i] = optarg;
       return true;
     }
   }
-  complain("'%s' makes over %d of its kind; give fewer", optarg, MAX_ENTRIES);
+  complain("'%s' makes over %d of its kind; give fewer", optarg, KM_MAX_TEXTURE_REQUESTS);
   return false;
-}
-
-static bool is_zero(const char *text) {
-  char *end = NULL;
-  return strtod(text, &end) == 0 && end != text && *end == '\0';
 }
 
 static bool take_choice(int code, km_texture_job_options *options) {
@@ -153,19 +145,17 @@ static bool take_choice(int code, km_texture_job_options *options) {
 }
 
 static bool take_count(int code, texture_call *call) {
-  int count = 0;
-  bool is_valid = false;
-  if (code == FLAG_DEGREE) {
-    is_valid = is_zero(optarg) || parse_count("--degree", optarg, KM_MAX_DEGREE, &count);
-    call->options.degree = count;
-  } else if (code == FLAG_MAP_SIZE) {
-    is_valid = is_zero(optarg) || parse_count("--map-size", optarg, MAX_MAP_SIZE, &count);
-    call->options.map_size = count;
-  } else {
-    is_valid = parse_count("--tex-count", optarg, KM_MAX_TEXTURE_SAMPLES, &count);
-    call->options.tex_count = count;
-    call->has_tex_count = true;
+  km_texture_job_options *options = &call->options;
+  if (code == FLAG_MAP_SIZE) {
+    return parse_whole("--map-size", optarg, 0, KM_MAX_MAP_SIZE, &options->map_size);
   }
+  if (code == FLAG_TEX_COUNT) {
+    call->has_tex_count = true;
+    return parse_whole("--tex-count", optarg, 1, KM_MAX_TEXTURE_SAMPLES, &options->tex_count);
+  }
+  int64_t degree = 0;
+  const bool is_valid = parse_whole("--degree", optarg, 0, KM_MAX_DEGREE, &degree);
+  options->degree = (int)degree;
   return is_valid;
 }
 
@@ -188,8 +178,7 @@ static bool take_flag(int code, texture_call *call) {
   case FLAG_PROJECTION:
     return take_choice(code, options);
   case FLAG_HALF_WIDTH:
-    options->half_width = 0;
-    return is_zero(optarg) || parse_positive("--half-width", optarg, &options->half_width);
+    return parse_number("--half-width", optarg, &options->half_width);
   case FLAG_TOLERANCE:
     return parse_positive("--tolerance", optarg, &options->tolerance);
   case FLAG_STEP:

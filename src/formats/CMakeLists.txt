@@ -5,5 +5,5 @@ km_sources(cube.c json.c vtk.c
 km_sources(pscf/radial.c)
 add_subdirectory(espresso)
 add_subdirectory(ebsd)
-km_sources(material.c)
+km_sources(clean_text.c material.c)
 km_sources(pscf/simulator.c pscf/simulator_labels.c pscf/trajectory.c)

@@ -1,8 +1,8 @@
 /* A material file for the Taylor model: words, each followed by its values (docs/deform.md). */
-#include <math.h>
-#include <stdio.h>
 #include <string.h>
 
+#include "core/file.h"
+#include "formats/clean_text.h"
 #include "formats/suggestion.h"
 #include "texture/symmetry.h"
 #include "texture/taylor/systems.h"
@@ -50,24 +50,22 @@ static km_status find_key(const km_text *text, km_word word, key *found) {
                     km_word_show(word).text, nearest.name);
 }
 
-/* The words up to the end of the line, or with `closers` up to one that ends in any of them. */
-static void read_phrase(km_text *text, int64_t line, const char *closers, char phrase[64]) {
-  phrase[0] = '\0';
-  for (km_word next = km_text_peek(text); next.length > 0 && next.line == line;
-       next = km_text_peek(text)) {
-    const km_word word = km_text_name(text);
-    const size_t used = strlen(phrase);
-    snprintf(phrase + used, 64 - used, "%s%.62s", used == 0 ? "" : " ", km_word_show(word).text);
-    if (strchr(closers, word.start[word.length - 1]) != NULL) {
-      return;
+/* The text up to a comment or the end of the line, or through the first of the `closers`. */
+static void read_phrase(km_text *text, const char *closers, char *phrase, size_t room) {
+  const char *start = text->next;
+  while (*text->next != '\0' && strchr("\r\n", *text->next) == NULL &&
+         !(*text->next == '#' && strchr(" \t", text->next[-1]) != NULL)) {
+    if (strchr(closers, *text->next++) != NULL) {
+      break;
     }
   }
+  km_clean_text((km_word){start, (int)(text->next - start), text->line}, phrase, room);
 }
 
 static km_status read_indices(reader *in, km_miller_kind wanted, double indices[3]) {
   char phrase[64];
   km_miller_kind kind = wanted;
-  read_phrase(&in->text, in->lines[SLIP], ")}]>", phrase);
+  read_phrase(&in->text, ")}]>", phrase, sizeof phrase);
   KM_REQUIRE(in->text.context, phrase[0] != '\0',
              "slip lacks its plane or its direction; write it as in: slip {111} <110>");
   KM_TRY(km_miller_parse(in->text.context, &in->material.crystal, phrase, &kind, indices));
@@ -145,7 +143,7 @@ static km_status read_value(reader *in, key which, int64_t line) {
   km_material *material = &in->material;
   km_status status = KM_OK;
   if (which == NAME) {
-    read_phrase(text, line, "", material->name);
+    read_phrase(text, "", material->name, sizeof material->name);
   } else if (which == SYMMETRY) {
     status =
         km_laue_parse(text->context, km_word_show(km_text_name(text)).text, &material->crystal);
@@ -206,8 +204,8 @@ km_status km_material_read(km_context *context, const char *path, km_material *m
   KM_REQUIRE(context, path != NULL, "the material's path is NULL; give one");
   reader in = {0};
   km_material_init(&in.material);
-  const char *slash = strrchr(path, '/');
-  snprintf(in.material.name, sizeof in.material.name, "%s", slash == NULL ? path : slash + 1);
+  const char *name = path + km_folder_length(path);
+  km_clean_text((km_word){name, (int)strlen(name), 0}, in.material.name, sizeof in.material.name);
   km_status status = km_text_open(context, path, &in.text);
   if (status == KM_OK) {
     status = read_material(&in);

@@ -5,7 +5,7 @@ add_subdirectory(radial)
 km_sources(pscf/check.c pscf/convert.c pscf/files.c pscf/output.c pscf/reshape.c pscf/result.c
   pscf/confinement.c pscf/run.c pscf/solve.c pscf/state.c)
 add_subdirectory(espresso)
-km_sources(field.c)
+km_sources(field.c outputs.c)
 add_subdirectory(texture)
 km_sources(pscf/simulate.c pscf/simulation_check.c pscf/simulation_checkpoint.c
   pscf/simulation_report.c pscf/simulation_state.c pscf/analyzers/analyzers.c

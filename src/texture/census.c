@@ -8,7 +8,7 @@
 #include "texture/texture.h"
 
 enum {
-  MOST_VARIANTS = 4,
+  MAX_VARIANTS = 4,
   SLICES = 64 /* a chunk is summed in this many, so its sum does not depend on the threads */
 };
 
@@ -151,7 +151,7 @@ static km_status build_census(km_census *census, const km_laue_crystal *crystal,
                               const km_sample_frame *sample, const km_component *components) {
   km_census_plan *plan = &census->plan;
   KM_TRY(km_sample_frame_check(census->pool.context, sample));
-  KM_HOST_ARRAY(&census->pool, plan->regions, (int64_t)MOST_VARIANTS * census->count);
+  KM_HOST_ARRAY(&census->pool, plan->regions, (int64_t)MAX_VARIANTS * census->count);
   KM_HOST_ARRAY(&census->pool, census->sums, census->count);
   KM_HOST_ARRAY(&census->pool, census->slice_sums, (int64_t)SLICES * census->count);
   builder build = {.plan = plan, .crystal = crystal, .symmetry = sample->symmetry};

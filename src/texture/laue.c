@@ -80,16 +80,21 @@ km_status km_laue_parse(km_context *context, const char *symbol, km_laue_crystal
                  symbol);
 }
 
+/* The square of the volume, for edges of length 1. */
+static double squared_volume(const double angles[3]) {
+  const double c[3] = {cos(angles[0] * KM_DEGREE), cos(angles[1] * KM_DEGREE),
+                       cos(angles[2] * KM_DEGREE)};
+  return 1 - km_dot3(c, c) + 2 * c[0] * c[1] * c[2];
+}
+
 static km_status check_cell(km_context *context, const double cell[6]) {
   bool is_given = false;
   bool is_in_range = true;
   for (int i = 0; i < 6; i++) {
     is_given = is_given || cell[i] != 0;
-    is_in_range = is_in_range && cell[i] > 0 && cell[i] < (i < 3 ? 1e30 : 180);
+    is_in_range = is_in_range && cell[i] > 1e-20 && cell[i] < (i < 3 ? 1e20 : 180);
   }
-  const double sum = cell[3] + cell[4] + cell[5];
-  const bool has_volume = sum < 360 && 2 * fmax(cell[3], fmax(cell[4], cell[5])) < sum;
-  KM_REQUIRE(context, !is_given || (is_in_range && has_volume),
+  KM_REQUIRE(context, !is_given || (is_in_range && squared_volume(cell + 3) > 1e-10),
              "%g, %g, %g, %g, %g, %g is no cell; give three lengths, then three angles in degrees",
              cell[0], cell[1], cell[2], cell[3], cell[4], cell[5]);
   return KM_OK;

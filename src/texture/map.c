@@ -1,6 +1,7 @@
 #include "texture/map.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static bool is_placed(const double position[2]) {
   return fabs(position[0]) < 1e100 && fabs(position[1]) < 1e100;
@@ -23,20 +24,24 @@ static void guess_steps(km_map *map, int64_t count, const double *positions) {
   }
 }
 
+/* The pages that a small map never reaches take no memory. */
+static km_pixel *new_pixels(const km_map *map) {
+  return km_new_object(map->context, (size_t)map->size * (size_t)map->size * sizeof(km_pixel));
+}
+
 /* A quarter of a step keeps square grids, and a hexagonal grid's shifted rows, off the edges. */
 static km_status start(km_map *map, int64_t count, const double *positions) {
   guess_steps(map, count, positions);
   for (int axis = 0; axis < 2; axis++) {
     map->origin[axis] = positions[axis] - map->step[axis] / 4;
   }
-  KM_HOST_ARRAY(&map->pool, map->pixels, (int64_t)map->size * map->size);
+  KM_ALLOCATE(map->pixels, new_pixels(map));
   return KM_OK;
 }
 
 static km_status coarsen(km_map *map, double factor) {
   km_map coarse = *map;
-  coarse.pool = (km_pool){.context = map->pool.context};
-  KM_HOST_ARRAY(&coarse.pool, coarse.pixels, (int64_t)map->size * map->size);
+  KM_ALLOCATE(coarse.pixels, new_pixels(map));
   for (int row = map->low[1]; row <= map->high[1]; row++) {
     for (int column = map->low[0]; column <= map->high[0]; column++) {
       const km_pixel *fine = km_map_pixel(map, column, row);
@@ -52,7 +57,7 @@ static km_status coarsen(km_map *map, double factor) {
     coarse.low[axis] = (int)floor(map->low[axis] / factor);
     coarse.high[axis] = (int)floor(map->high[axis] / factor);
   }
-  km_pool_release(&map->pool);
+  free(map->pixels);
   *map = coarse;
   return KM_OK;
 }

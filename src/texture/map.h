@@ -6,20 +6,15 @@
 
 #include "core/memory.h"
 
-enum {
-  KM_LEAST_MAP_SIZE = 8,
-  KM_MOST_MAP_SIZE = 4096
-};
-
 typedef struct km_pixel {
   int64_t arrival; /* from 1; 0 for an empty pixel */
   float angles[3];
   int32_t phase;
 } km_pixel;
 
-/* Start with a context in the pool, a size, and the steps if they are known. Release the pool. */
+/* Start with a context, a size, and the steps if they are known. Free the pixels. */
 typedef struct km_map {
-  km_pool pool;
+  km_context *context;
   int size;          /* the most pixels along a side */
   bool is_hexagonal; /* every other row of the scan is shifted by half a step */
   double step[2];

@@ -6,6 +6,10 @@
 #include "texture/rotation.h"
 #include "texture/symmetry.h"
 
+enum {
+  MAX_INDEX = 1000000
+};
+
 /* A cell that is not known is taken as ideal, with these lengths. */
 static void complete_cell(const km_laue_crystal *crystal, double cell[6]) {
   const double ideal[6] = {1, 1, 1, 90, 90, km_has_hexagonal_axes(crystal->laue) ? 120 : 90};
@@ -49,6 +53,24 @@ void km_frame_change(const km_laue_crystal *crystal, km_crystal_frame frame, dou
     memcpy(change, axes, sizeof axes);
   } else {
     km_transpose3(axes, change);
+  }
+}
+
+void km_angles_reframe(const km_laue_crystal *crystal, km_crystal_frame from, km_crystal_frame to,
+                       int64_t count, double *angles) {
+  km_laue_crystal source = *crystal;
+  source.frame = from;
+  double change[3][3];
+  double turn[4];
+  km_frame_change(&source, to, change);
+  km_quaternion_from_rotation(change, turn);
+  const bool is_same = km_dot3(turn + 1, turn + 1) < 1e-28; /* as it is for right angles */
+  for (int64_t i = 0; i < count && !is_same; i++) {
+    double given[4];
+    double changed[4];
+    km_quaternion_from_angles(angles + 3 * i, given);
+    km_quaternion_multiply(given, turn, changed);
+    km_quaternion_to_angles(changed, angles + 3 * i);
   }
 }
 
@@ -115,6 +137,9 @@ static int scan_indices(const char *text, const char *end, double indices[4]) {
     do {
       value = 10 * value + (*text++ - '0');
     } while (!is_packed && isdigit((unsigned char)*text));
+    if (value > MAX_INDEX) {
+      return 0;
+    }
     indices[count++] = sign * value + 0.0;
     text += strspn(text, ", ");
   }

@@ -8,7 +8,7 @@
 enum {
   LEAST_PLANNED = 20000, /* orientations: a few calls' worth, so that a plan is made once */
   CELLS_PER_SAMPLE = 16,
-  MOST_CELLS = 1 << 23,
+  MAX_CELLS = 1 << 23,
   STENCIL = 27
 };
 
@@ -82,7 +82,7 @@ static km_status fill_box(km_texture *texture, double half_width, double finenes
   const double volume = sides[0] * sides[1] * sides[2];
   const double width = fmax(2 * half_width, 2 * KM_PI / (texture->options.degree + 1));
   const double step =
-      fmax(cbrt(volume / MOST_CELLS), fmin(width / fineness, cbrt(volume / (double)least)));
+      fmax(cbrt(volume / MAX_CELLS), fmin(width / fineness, cbrt(volume / (double)least)));
   for (int axis = 0; axis < 3; axis++) {
     box->sizes[axis] = (int)ceil(sides[axis] / step);
     box->steps[axis] = sides[axis] / box->sizes[axis];

@@ -38,4 +38,9 @@ km_status km_crystal_frame_check(km_context *context, km_crystal_frame frame);
  * orientation R of the crystal reads R times it in `frame`. */
 void km_frame_change(const km_laue_crystal *crystal, km_crystal_frame frame, double change[3][3]);
 
+/* Changes angles[count][3], in place, from referring to one of the crystal's frames to the other.
+ */
+void km_angles_reframe(const km_laue_crystal *crystal, km_crystal_frame from, km_crystal_frame to,
+                       int64_t count, double *angles);
+
 #endif

@@ -22,18 +22,23 @@ static int64_t set_reals(const km_texture *texture) {
   return (int64_t)KM_COEFFICIENTS_REALS(texture->options.degree);
 }
 
+km_status km_texture_accuracy_check(km_context *context, int degree, double tolerance) {
+  if (degree < 0 || degree > KM_MAX_DEGREE) {
+    return KM_FAIL(context, degree < 0 ? KM_ERROR_INPUT : KM_ERROR_UNSUPPORTED,
+                   "the degree is %d; give 0 to %d", degree, KM_MAX_DEGREE);
+  }
+  KM_REQUIRE(context, tolerance == 0 || (tolerance >= 1e-12 && tolerance < 1),
+             "the tolerance is %g; give a fraction of 1e-12 or more", tolerance);
+  return KM_OK;
+}
+
 static km_status build(km_texture *texture, const km_texture_options *given) {
   km_context *context = texture->context;
   km_texture_options *options = &texture->options;
   KM_TRY(km_options_read(context, given, options, sizeof *options));
   KM_TRY(km_sample_frame_check(context, &options->sample));
-  if (options->degree < 0 || options->degree > KM_MAX_DEGREE) {
-    return KM_FAIL(context, options->degree < 0 ? KM_ERROR_INPUT : KM_ERROR_UNSUPPORTED,
-                   "the degree is %d; give 0 to %d", options->degree, KM_MAX_DEGREE);
-  }
+  KM_TRY(km_texture_accuracy_check(context, options->degree, options->tolerance));
   options->tolerance = options->tolerance == 0 ? 1e-12 : options->tolerance;
-  KM_REQUIRE(context, options->tolerance >= 1e-12 && options->tolerance < 1,
-             "the tolerance is %g; give a fraction of 1e-12 or more", options->tolerance);
   KM_HOST_ARRAY(&texture->pool, texture->sums, set_reals(texture));
   KM_HOST_ARRAY(&texture->pool, texture->coefficients, set_reals(texture));
   return KM_OK;
@@ -58,9 +63,17 @@ km_status km_texture_create(km_context *context, const km_laue_crystal *crystal,
   return status;
 }
 
+static void release_plan(km_texture_plan *plan) {
+  km_harmonics_destroy(plan->harmonics);
+  km_buffer_destroy(plan->set);
+  km_buffer_destroy(plan->angles);
+  km_buffer_destroy(plan->values);
+  *plan = (km_texture_plan){0};
+}
+
 static void release_plans(km_texture *texture) {
-  km_texture_plan_release(&texture->analysis);
-  km_texture_plan_release(&texture->synthesis);
+  release_plan(&texture->analysis);
+  release_plan(&texture->synthesis);
   km_pool_release(&texture->waiting_pool);
   texture->waiting_capacity = 0;
   texture->loaded_half_width = NAN;
@@ -122,14 +135,6 @@ km_status km_texture_plan_prepare(km_texture *texture, int64_t orientations, int
   return KM_OK;
 }
 
-void km_texture_plan_release(km_texture_plan *plan) {
-  km_harmonics_destroy(plan->harmonics);
-  km_buffer_destroy(plan->set);
-  km_buffer_destroy(plan->angles);
-  km_buffer_destroy(plan->values);
-  *plan = (km_texture_plan){0};
-}
-
 /* Moves what the analysis holds to the sums. */
 static km_status bank_analysis(km_texture *texture) {
   const km_texture_plan *plan = &texture->analysis;
@@ -148,7 +153,7 @@ static km_status begin_analysis(km_texture *texture, int64_t orientations, int64
   km_texture_plan *plan = &texture->analysis;
   if (plan->harmonics != NULL && orientations / 16 > plan->orientations) {
     KM_TRY(bank_analysis(texture));
-    km_texture_plan_release(plan);
+    release_plan(plan);
   }
   KM_TRY(km_texture_plan_prepare(texture, orientations, capacity, plan));
   if (!texture->is_analysing) {
@@ -268,7 +273,9 @@ km_status km_texture_add_coefficients(km_texture *texture, int64_t count, double
   KM_REQUIRE(context, coefficients != NULL, "the coefficients are NULL; give a set");
   for (int64_t i = 0; i < set_reals(texture); i++) {
     KM_REQUIRE(context, isfinite(factor * coefficients[i]),
-               "real %" PRId64 " of the coefficients, times the factor, is not finite", i);
+               "real %" PRId64
+               " of the coefficients, times the factor, is not finite; give smaller ones",
+               i);
   }
   KM_REQUIRE(context, factor * coefficients[0] >= 0, "the coefficients weigh %g; give 0 or more",
              factor * coefficients[0]);

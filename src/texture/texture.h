@@ -34,6 +34,9 @@ struct km_texture {
   double loaded_half_width; /* of the ODF in the synthesis; NaN for none */
 };
 
+/* Fails unless these will do for km_texture_options. */
+km_status km_texture_accuracy_check(km_context *context, int degree, double tolerance);
+
 /* Makes `coefficients` current. */
 km_status km_texture_update(km_texture *texture);
 
@@ -43,7 +46,6 @@ km_status km_texture_require(km_texture *texture, int degree, const char *what);
 /* Makes the plan unless it exists, and gives its buffers room for `capacity` orientations. */
 km_status km_texture_plan_prepare(km_texture *texture, int64_t orientations, int64_t capacity,
                                   km_texture_plan *plan);
-void km_texture_plan_release(km_texture_plan *plan);
 
 /* How many orientations go to the device at once. */
 #define KM_TEXTURE_BATCH ((int64_t)1 << 18)

@@ -82,10 +82,13 @@ static void a_material_file_gives_the_named_material(void **state) {
   put_file("own", copper);
   edit_file("own", "kmatter", "\xef\xbb\xbfKMATTER");
   edit_file("own", "cubic\n", "Cubic\r\n");
-  edit_file("own", "<110>", "< 1 -1 0 >");
+  edit_file("own", " <110>", "< 1 -1\t0 >");
+  edit_file("own", "my copper", "my cuivre \xE9tir\xE9");
+  edit_file("own", "rate 0.001\n", "rate\u00A01D-3\r");
+  edit_file("own", "2.25\n", "2.25\x1A");
   assert_deforms("--random 9 --material own --load rolling --strain 0.02");
   assert_near(result("equivalent_stress_MPa/10"), stress, 1e-6);
-  assert_holds("log", "my copper: m-3m, 12 slip systems");
+  assert_holds("log", "my cuivre étiré: m-3m, 12 slip systems");
   assert_refused("--random 1 --material own --r-values 1 -o ./own", "replace the material's file");
 }
 
@@ -95,6 +98,11 @@ static void a_wrong_material_file_is_named_by_its_line(void **state) {
       {"material 1", "material 2", "own:1: the file has format 2"},
       {"latent-ratio", "latent-ration", "own:6: 'latent-ration' is no key"},
       {"0.012", "83", "own:4: the rate sensitivity m is 83"},
+      {"0.012", "0,012", "own:4: rate-sensitivity is '0,012'"},
+      {"resistance 16", "resistance NaN", "own:8: resistance is 'NaN'"},
+      {"resistance 16", "resistance -16", "own:7: the slip resistance is -16"},
+      {"slip", "slip {123} <111> resistance 1 slip {134} <111> resistance 1\nslip",
+       "own:8: the slip families have more than 48 systems"},
       {"cubic", "hexagonal", "own:7: a 6/mmm crystal needs c/a"},
       {"<110>", "<100>", "own:7: no direction of the slip family lies in its plane"},
       {"{111} <110>", "{100} <010>", "own:7: the slip systems give only 3 of the 5"},
@@ -115,6 +123,11 @@ static void wrong_calls_are_refused_and_a_trace_is_reported(void **state) {
   assert_refused("--random 1 --material fcc --load shear-xx --strain 1", "no load is named");
   assert_refused("--random 1 --material fcc --gradient 1,0,0 --time 1", "nine numbers");
   assert_refused("--random 1 --material fcc --r-values 1 -o result.json", "two outputs");
+  assert_refused("--random 3e9 --material fcc --r-values 1", "from 1 to 2000000000");
+  assert_refused("--random 1 --material fcc --gradient nan,0,0,0,0,0,0,0,0 --time 1", "L11");
+  assert_refused("--random 1 --material fcc --load shear --strain 1 --steps 2000000 "
+                 "--load shear --strain 1",
+                 "2000500 steps together");
   assert_deforms("--random 3 --material fcc --gradient 2,0,0,0,-1,0,0,0,-1 --time 0.01 --steps 1");
   const double stress = result("equivalent_stress_MPa/1");
   assert_exits(start_deform("--random 3 --material fcc --gradient 3,0,0,0,0,0,0,0,0 --time 0.01 "

@@ -1,5 +1,6 @@
 /* EDAX's .ang, Oxford's .ctf and VPSC's .tex. */
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "reading.h"
@@ -225,9 +226,8 @@ static void a_wrong_count_is_reported(void **state) {
   (void)state;
   reset_options();
   options.allows_unknown_laue = true;
-  assert_ok(read_text("a.tex", "a\nb\nc\nB 3\n10 20 30 1\n\n40 50 60 1"));
-  assert_int_equal(got.count, 2);
-  assert_warns("a.tex:4: the count is 3, but the file ends after 2");
+  assert_fails(read_text("a.tex", "a\nb\nc\nB 3\n10 20 30 1\n\n40 50 60 1"), KM_ERROR_INPUT,
+               "a.tex:4: the count is 3, but the file ends after 2");
   edit_file("a.tex", "B 3", "B 1");
   assert_fails(read_file("a.tex"), KM_ERROR_INPUT, "a.tex:7: this row is beyond the 1");
   put_file("a.tex", tex);
@@ -235,6 +235,52 @@ static void a_wrong_count_is_reported(void **state) {
   assert_fails(read_file("a.tex"), KM_ERROR_INPUT, "a.tex:7: phi1");
   assert_fails(read_text("a.tex", "a\nb\nc\nB 1\n10 20 30 -1\n"), KM_ERROR_INPUT,
                "a.tex:5: the weight");
+}
+
+static void impossible_headers_and_values_are_refused(void **state) {
+  (void)state;
+  static const char *const cases[][4] = {
+      {ctf, "XCells\t2", "XCells\t1e300", "map:6: the header's grid has over 2000000000 points"},
+      {ctf, "Phases\t3", "Phases\t257", "map:6: the number of phases is out of range"},
+      {hexagonal_ang, "NROWS: 3", "NROWS: 2000000000", "map:9: the header's grid has over"},
+      {tex, "k  2", "k  -2", "map:4: the count in 'k  -2' is out of range"},
+      {tex, "k  2", "k  1e18", "map:4: the count in 'k  1e18' is out of range"},
+      {tex, "-10 20", "NaN 20", "map:6: phi1 in column 1 is 'NaN'"},
+      {tex, "0.25", "inf", "map:5: the weight in column 4 is 'inf'"},
+      {tex, "0.25", "1e308", "map:5: the weight in column 4 is 1e308"},
+  };
+  reset_options();
+  options.allows_unknown_laue = true;
+  for (size_t index = 0; index < sizeof cases / sizeof *cases; index++) {
+    put_file("map", cases[index][0]);
+    edit_file("map", cases[index][1], cases[index][2]);
+    assert_fails(read_file("map"), KM_ERROR_INPUT, cases[index][3]);
+  }
+  put_file("map", ctf);
+  edit_file("map", "YCells\t2", "YCells\t-2");
+  edit_file("map", "99.591", "3.4e38");
+  edit_file("map", "90;90;115.4", "1e-9;1e-9;1e-9");
+  assert_ok(read_file("map"));
+  assert_warns("map:4: '-2' is no size of a grid");
+  assert_warns("map:8: the cell of phase 2 is impossible");
+  assert_warns("map:11: rows from here on (1 in all) have an angle far beyond");
+}
+
+static void too_many_blocks_are_refused_unless_one_is_chosen(void **state) {
+  (void)state;
+  FILE *file = fopen("many.tex", "wb");
+  assert_non_null(file);
+  for (int block = 0; block <= KM_MAX_TEXTURE_PHASES; block++) {
+    fputs("a\nb\nc\nB 1\n10 20 30 1\n", file);
+  }
+  fputs("a\nb\nc\nB 2\n10 20 30 1\n", file); /* as while VPSC still runs */
+  fclose(file);
+  reset_options();
+  options.laue = "m-3m";
+  assert_fails(read_file("many.tex"), KM_ERROR_INPUT, "many.tex:20484: there are over 4096 blocks");
+  options.phase = "4097";
+  assert_ok(read_file("many.tex"));
+  assert_int_equal(got.count, 1);
 }
 
 static void a_written_tex_reads_back(void **state) {
@@ -280,4 +326,6 @@ TEST_MAIN(FOLDER_TEST(an_ang_leaves_out_both_kinds_of_unindexed_point),
           FOLDER_TEST(a_bad_row_is_named_by_its_line),
           FOLDER_TEST(a_cut_file_is_read_with_a_warning),
           FOLDER_TEST(each_block_of_a_tex_is_a_phase), FOLDER_TEST(a_wrong_count_is_reported),
+          FOLDER_TEST(impossible_headers_and_values_are_refused),
+          FOLDER_TEST(too_many_blocks_are_refused_unless_one_is_chosen),
           FOLDER_TEST(a_written_tex_reads_back))

@@ -18,7 +18,7 @@ void reset_options(void) {
 }
 
 static void keep_rows(const km_orientation_reader *reader, const km_orientation_chunk *chunk) {
-  for (int64_t row = 0; row < chunk->count && got.count < MOST_ROWS; row++, got.count++) {
+  for (int64_t row = 0; row < chunk->count && got.count < MAX_ROWS; row++, got.count++) {
     memcpy(got.angles[got.count], chunk->angles + 3 * row, sizeof *got.angles);
     got.weights[got.count] = chunk->weights != NULL ? chunk->weights[row] : 1;
     got.ids[got.count] = km_orientation_reader_phase(reader, chunk->phases[row])->id;
@@ -31,7 +31,7 @@ static void keep_rows(const km_orientation_reader *reader, const km_orientation_
 static void keep_facts(const km_orientation_reader *reader) {
   got.source = *km_orientation_reader_source(reader);
   got.phase_count = km_orientation_reader_phase_count(reader);
-  for (int index = 0; index < got.phase_count && index < MOST_PHASES; index++) {
+  for (int index = 0; index < got.phase_count && index < MAX_PHASES; index++) {
     got.phases[index] = *km_orientation_reader_phase(reader, index);
     snprintf(got.names[index], sizeof *got.names, "%s", got.phases[index].name);
   }

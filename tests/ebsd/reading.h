@@ -7,17 +7,17 @@
 #define DEGREE (3.14159265358979323846 / 180)
 
 enum {
-  MOST_ROWS = 64,
-  MOST_PHASES = 8
+  MAX_ROWS = 64,
+  MAX_PHASES = 8
 };
 
 typedef struct reading {
   int64_t count;
-  double angles[MOST_ROWS][3], weights[MOST_ROWS], positions[MOST_ROWS][2];
-  int32_t ids[MOST_ROWS]; /* of each row's phase */
+  double angles[MAX_ROWS][3], weights[MAX_ROWS], positions[MAX_ROWS][2];
+  int32_t ids[MAX_ROWS]; /* of each row's phase */
   int phase_count;
-  km_orientation_phase phases[MOST_PHASES];
-  char names[MOST_PHASES][128];
+  km_orientation_phase phases[MAX_PHASES];
+  char names[MAX_PHASES][128];
   km_orientation_source source;
   int64_t tally[KM_FATE_CUT_OFF + 1];
   char warnings[4096];

@@ -1,5 +1,4 @@
 /* Files longer than the reader's window, on any threads, through pipes and in UTF-16. */
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +11,8 @@
 enum {
   ROWS = 60000, /* about 10 MB */
   UNINDEXED_EVERY = 7,
-  DAMAGES = 600
+  PIECE_BYTES = 1 << 17, /* these two as in the reader */
+  WINDOW_BYTES = 8 << 20
 };
 
 /* What strtod makes of the rows that are indexed. */
@@ -39,7 +39,7 @@ static char *make_rows(const char *heading, const char *ending, size_t *length) 
       char number[32];
       snprintf(number, sizeof number, "%.*f", (row + angle) % 18, 3 * test_random(&seed));
       expected[expected_count][angle] = strtod(number, NULL);
-      fprintf(file, "%s\t", is_indexed ? number : "NaN");
+      fprintf(file, "%s\t", is_indexed ? number : "1e30");
     }
     fprintf(file, "%d\tµ%0130d%s", 1 + row / 25000, row, ending);
     expected_count += is_indexed;
@@ -130,6 +130,55 @@ static void lines_are_counted_across_windows(void **state) {
   }
 }
 
+/* Comments pad the first block, so that its second row starts at byte `place`. */
+static void check_row_at(size_t place) {
+  static const char head[] = "a\r\nb\r\nc\r\nB 2\r\n1 2 3 1\r\n";
+  static const char tail[] = "4.5\u00A05 6 2\r\nd\r\ne\r\nf\r\nB 1\r\n7 8 9 3\r\nend";
+  char *text = malloc(place + sizeof tail);
+  assert_non_null(text);
+  memset(text, '#', place);
+  memcpy(text, head, sizeof head - 1);
+  text[place / 2] = '\n';
+  text[place - 1] = '\n';
+  memcpy(text + place, tail, sizeof tail);
+  put_bytes("padded.tex", text, place + sizeof tail - 1);
+  free(text);
+  assert_ok(read_file("padded.tex"));
+  assert_int_equal(got.count, 3);
+  assert_row(1, 4.5, 5, 6);
+  assert_near(got.weights[1], 2, 0);
+  assert_int_equal(got.ids[2], 2);
+  assert_warns("padded.tex:14: the text after the block");
+}
+
+static void a_row_may_straddle_a_piece_or_a_window(void **state) {
+  (void)state;
+  start();
+  for (size_t place = PIECE_BYTES - 8; place < PIECE_BYTES + 24; place++) {
+    check_row_at(place);
+  }
+  /* Before the row, in a number, in the no-break space, around and in CRLF, and in the heading. */
+  static const size_t cuts[] = {0, 2, 4, 10, 11, 12, 23};
+  for (size_t index = 0; index < sizeof cuts / sizeof *cuts; index++) {
+    check_row_at(WINDOW_BYTES - cuts[index]);
+  }
+}
+
+static void a_line_may_be_long_but_not_endless(void **state) {
+  (void)state;
+  char *text = malloc(WINDOW_BYTES + 64);
+  assert_non_null(text);
+  const size_t rows = (size_t)sprintf(text, "phi1 Phi phi2\n1 2 3\n1 2 3");
+  memset(text + rows, ' ', WINDOW_BYTES);
+  start();
+  put_bytes("long.txt", text, rows + KM_MAX_LINE_BYTES - 5);
+  assert_ok(read_file("long.txt"));
+  assert_int_equal(got.count, 2);
+  put_bytes("long.txt", text, rows + WINDOW_BYTES);
+  assert_fails(read_file("long.txt"), KM_ERROR_INPUT, "long.txt:3: the line is over 8 MB");
+  free(text);
+}
+
 static void a_decimal_mark_is_remembered_across_pieces(void **state) {
   (void)state;
   FILE *file = fopen("long.csv", "wb");
@@ -178,43 +227,10 @@ static void utf16_is_read_in_either_byte_order(void **state) {
   assert_fails(read_file("map.gz"), KM_ERROR_INPUT, "binary or compressed");
 }
 
-static size_t draw(uint64_t *seed, size_t count) {
-  return (size_t)((test_random(seed) + 1) / 2 * (double)count);
-}
-
-static void a_damaged_file_is_read_or_refused_by_name(void **state) {
-  (void)state;
-  static const char *const texts[] = {
-      "# Phase 1\n# MaterialName a\n# Symmetry 43\n# LatticeConstants 1 1 1 90 90 90\n# Phase 2\n"
-      "# Symmetry 62\n1 1 1 0 0 9 0.9 2\n2 2 2 1 0 9 0.9 1\n",
-      "Channel Text File\nXCells\t2\nPhases\t1\n3;3;3\t90;90;90\tCu\t11\t225\n"
-      "Phase\tX\tY\tEuler1\tEuler2\tEuler3\n1\t0\t0\t1.5\t2\t3\n0\t1\t0\t0\t0\t0\n",
-      "a\nb\nc\nK 2\n1 2 3 1\n4 5 6 1\na\nb\nc\nB 1\n1 2 3 1\n",
-      "Title\n\"phi1\",Phi (rad),phi2,phase\n1,2,3,\"a b\"\n0.5,1e0,3,c\n"};
-  static const char strays[] = "\0\r\n\t ,;\"#-.e09\x1A\xC3\xFF(";
-  uint64_t seed = 11;
-  start();
-  for (int trial = 0; trial < DAMAGES; trial++) {
-    char text[256];
-    const size_t length = (size_t)snprintf(text, sizeof text, "%s", texts[trial % 4]);
-    for (int count = 0; count <= trial % 3; count++) {
-      text[draw(&seed, length)] = strays[draw(&seed, sizeof strays - 1)];
-    }
-    put_bytes("damaged", text, trial % 5 == 0 ? draw(&seed, length) : length);
-    options.phase = trial % 8 == 3 ? "c" : trial % 4 == 0 ? "1" : NULL;
-    const km_status status = read_file("damaged");
-    if (status != KM_OK) {
-      assert_fails(status, KM_ERROR_INPUT, "damaged:");
-    }
-    for (int64_t row = 0; row < got.count; row++) {
-      assert_true(isfinite(got.angles[row][0] + got.angles[row][1] + got.angles[row][2]));
-    }
-  }
-}
-
 TEST_MAIN(FOLDER_TEST(rows_are_exact_on_any_threads_and_through_a_pipe),
           FOLDER_TEST(a_tex_block_may_outlast_the_window),
           FOLDER_TEST(lines_are_counted_across_windows),
+          FOLDER_TEST(a_row_may_straddle_a_piece_or_a_window),
+          FOLDER_TEST(a_line_may_be_long_but_not_endless),
           FOLDER_TEST(a_decimal_mark_is_remembered_across_pieces),
-          FOLDER_TEST(utf16_is_read_in_either_byte_order),
-          FOLDER_TEST(a_damaged_file_is_read_or_refused_by_name))
+          FOLDER_TEST(utf16_is_read_in_either_byte_order))

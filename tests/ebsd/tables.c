@@ -1,4 +1,5 @@
 /* Text and CSV, as instruments, programs and spreadsheets write them. */
+#include <stdio.h>
 #include <string.h>
 
 #include "reading.h"
@@ -35,6 +36,7 @@ static void every_spelling_gives_the_same_rows(void **state) {
       "# phi1 Phi phi2 x\nx, φ₁, Φ, φ₂\n0, 10.5, 20, 30.25\n1, −40, 50.125, 300\n",
       "EulerAngles_0|EulerAngles_1|EulerAngles_2\n10.5|20|30.25\n-40|50.125|300\n",
       "phi1,phi2,phi3\n10.5,20,30.25\n-40,50.125,300\n",
+      "phi1\u00A0Phi\u00A0phi2\n\u00A010.5\u00A020 3.025D1\n-40 50.125\u00A0 300\u00A0\n",
       "10,5 20 30,25\n-40 50,125 300\n",
       "10.5, 20, 30.25\n-40, 50.125, 300\n",
   };
@@ -147,7 +149,29 @@ static void what_could_be_misread_is_refused(void **state) {
   assert_fails(read_file("."), KM_ERROR_INPUT, "cannot be read");
 }
 
+static void too_many_phases_or_columns_are_refused(void **state) {
+  (void)state;
+  char text[8 * KM_MAX_COLUMNS] = "phase,phi1,Phi,phi2\n";
+  for (int phase = 1; phase <= KM_MAX_FILE_PHASES + 1; phase++) {
+    sprintf(text + strlen(text), "%d,10,20,30\n", phase);
+  }
+  start(KM_UNIT_DEGREE);
+  options.phase_column = "phase";
+  assert_fails(read_text("a.csv", text), KM_ERROR_INPUT, "a.csv:258: there are over 256 phases");
+  char *end = text + sprintf(text, "1");
+  for (int column = 1; column < KM_MAX_COLUMNS; column++) {
+    end += sprintf(end, " %d", column);
+  }
+  name_angles("1022", "1023", "1024");
+  options.phase_column = NULL;
+  assert_ok(read_text("a.txt", text));
+  assert_near(got.angles[0][2], 1023 * DEGREE, 1e-14);
+  sprintf(end, " 1");
+  assert_fails(read_text("a.txt", text), KM_ERROR_INPUT, "a.txt:1: the row has 1025 fields");
+}
+
 TEST_MAIN(FOLDER_TEST(every_spelling_gives_the_same_rows), FOLDER_TEST(headers_may_state_the_unit),
           FOLDER_TEST(columns_can_be_named_or_numbered), FOLDER_TEST(missing_angles_are_unindexed),
           FOLDER_TEST(a_phase_column_counts_when_asked_for),
-          FOLDER_TEST(what_could_be_misread_is_refused))
+          FOLDER_TEST(what_could_be_misread_is_refused),
+          FOLDER_TEST(too_many_phases_or_columns_are_refused))

@@ -1,6 +1,7 @@
 /* The job, from arrays and as the program runs it on the example. */
 #include <jansson.h>
 #include <limits.h>
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -115,6 +116,96 @@ static void what_is_saved_can_be_read_again(void **state) {
   assert_exits(start_texture("saved.json"), 2, "its format is 2");
 }
 
+static void damaged_coefficients_are_refused(void **state) {
+  (void)state;
+  static const char *const cases[][3] = {
+      {"\"degree\":1", "\"degree\":129", "'degree' is no whole number from 0 to 128"},
+      {"\"degree\":1", "\"degree\":128", "'coefficients' has 12 numbers, not 2862338"},
+      {"[1,", "[0,", "the first coefficient is 0"},
+      {"0.5", "1e300", "entry 10 of 'coefficients' is 1e+300"},
+      {"0.5", "NaN", "saved.json:1: its JSON is broken"},
+      {"\"weight\":9", "\"weight\":-9", "has the weight -9"},
+      {"\"weight\":9", "\"weight\":0", "all its phases are empty"},
+  };
+  for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+    put_file("saved.json",
+             "{\"content\":\"kmatter texture coefficients\",\"format\":1,\"degree\":1,"
+             "\"phases\":[{\"id\":1,\"name\":\"\",\"laue_setting\":\"-1\","
+             "\"x_along\":\"a\",\"count\":9,\"weight\":9,"
+             "\"coefficients\":[1,0,0,0,0,0,0,0,0,0,0.5,0]}]}");
+    edit_file("saved.json", cases[i][0], cases[i][1]);
+    km_texture_job *job = NULL;
+    assert_ok(km_texture_job_create(test_context, NULL, &job));
+    assert_fails(km_texture_job_read(job, "saved.json", NULL), KM_ERROR_INPUT, cases[i][2]);
+    km_texture_job_destroy(job);
+  }
+}
+
+static void append_text(void *user, const char *text) {
+  fputs(text, user);
+}
+
+/* Writes all that the two jobs can, with their logs and warnings. */
+static void run_both_jobs(void) {
+  FILE *log = fopen("log", "w");
+  assert_non_null(log);
+  km_texture_job_options options;
+  km_texture_job_options_init(&options);
+  options.degree = 4;
+  options.half_width = 22.5;
+  options.step = 30;
+  options.sections = (const char *const[]){"7.5", NULL};
+  options.coefficients_path = "saved.json";
+  options.tex_path = "odf.tex";
+  options.tex_count = 8;
+  options.on_log = options.on_warning = append_text;
+  options.user = log;
+  km_texture_job *job = NULL;
+  assert_ok(km_texture_job_create(test_context, &options, &job));
+  assert_ok(km_texture_job_read(job, "titanium.ctf", NULL));
+  assert_ok(km_texture_job_finish(job));
+  assert_non_null(strstr(km_texture_job_json(job), "\"phi2 = 7.5\""));
+  km_texture_job_destroy(job);
+  assert_ok(km_texture_job_create(test_context, NULL, &job));
+  assert_ok(km_texture_job_read(job, "saved.json", NULL));
+  km_texture_job_destroy(job);
+
+  km_material material;
+  km_material_init(&material);
+  assert_ok(km_material_named(test_context, "hcp-prism", &material));
+  km_deform_options deform;
+  km_deform_options_init(&deform);
+  deform.degree = 4;
+  deform.path = "odf.tex";
+  deform.curve_path = "curve.csv";
+  deform.texture_path = "final.tex";
+  deform.on_log = deform.on_warning = append_text;
+  deform.user = log;
+  assert_ok(km_deform_run(test_context, &material, 1, &(km_load){{0.5}, 0.01, 1}, &deform));
+  fclose(log);
+}
+
+static void a_comma_locale_changes_nothing(void **state) {
+  (void)state;
+  static const char *const names[] = {"saved.json", "odf.tex", "curve.csv", "final.tex", "log"};
+  const char *plain[5];
+  copy_example("titanium.ctf");
+  run_both_jobs();
+  for (int i = 0; i < 5; i++) {
+    plain[i] = file_text(names[i]);
+  }
+  if (setlocale(LC_ALL, "de_DE.UTF-8") == NULL) {
+    skip();
+  }
+  run_both_jobs();
+  setlocale(LC_ALL, "C");
+  for (int i = 0; i < 5; i++) {
+    const char *time = strstr(plain[i], "Solved in");
+    assert_memory_equal(file_text(names[i]), plain[i],
+                        time != NULL ? (size_t)(time - plain[i]) : strlen(plain[i]));
+  }
+}
+
 static void wrong_calls_are_explained(void **state) {
   (void)state;
   static const char *const cases[][2] = {
@@ -124,6 +215,8 @@ static void wrong_calls_are_explained(void **state) {
       {"--stiffness 168,121,75", "C11,C12,C13,C33,C44"},
       {"--rotate x90", "no rotation"},
       {"--half-width 60", "0.1 to 45"},
+      {"--degree 129", "from 0 to 128"},
+      {"--map-size 4097", "from 0 to 4096"},
       {"--min-confidence 0.9", "297 low_confidence"},
       {"--save-tex titanium.ang", "would replace this input"},
   };
@@ -200,5 +293,7 @@ static void arrays_give_phases_and_a_thinned_map(void **state) {
 }
 
 TEST_MAIN(FOLDER_TEST(both_vendors_give_the_same_figures),
-          FOLDER_TEST(what_is_saved_can_be_read_again), FOLDER_TEST(wrong_calls_are_explained),
+          FOLDER_TEST(what_is_saved_can_be_read_again),
+          FOLDER_TEST(damaged_coefficients_are_refused),
+          FOLDER_TEST(a_comma_locale_changes_nothing), FOLDER_TEST(wrong_calls_are_explained),
           FOLDER_TEST(arrays_give_phases_and_a_thinned_map))

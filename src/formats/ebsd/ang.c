@@ -7,14 +7,12 @@
 enum {
   CI_COLUMN = 6,
   PHASE_COLUMN = 7,
-  LEADING_NUMBERS = 5, /* that tell a row from a title */
-  MOST_TITLES = 50,
-  LARGEST_SIDE = 1 << 30
+  LEADING_NUMBERS = 5 /* that tell a row from a title */
 };
 
 typedef struct header {
   int phase_count;
-  km_stated_phase phases[KM_MAX_LABELS];
+  km_stated_phase phases[KM_MAX_FILE_PHASES];
   bool has_name, has_symmetry; /* the last phase */
   int64_t next_id;             /* from a Phase line that waits for its phase, or -1 */
   int64_t even_columns;
@@ -24,7 +22,7 @@ bool km_is_ang(km_lines lines) {
   static const char *const keys[] = {"LatticeConstants", "MaterialName", "TEM_PIXperUM", "x-star",
                                      "NCOLS_ODD"};
   km_word line;
-  for (int others = 0; others < MOST_TITLES && km_lines_take(&lines, &line);) {
+  for (int others = 0; others < KM_MAX_TITLES && km_lines_take(&lines, &line);) {
     km_word rest;
     others += km_has_content(line);
     for (size_t index = 0; index < sizeof keys / sizeof *keys && km_is_comment(line); index++) {
@@ -69,8 +67,8 @@ static km_status read_phase_line(km_orientation_reader *reader, km_word line, he
   }
   if (own->phase_count == 0 || own->next_id >= 0 || (is_name && own->has_name) ||
       (is_symmetry && own->has_symmetry)) {
-    KM_REQUIRE_AT(reader, line.line, own->phase_count < KM_MAX_LABELS,
-                  "there are over %d phases; export fewer", KM_MAX_LABELS);
+    KM_REQUIRE_AT(reader, line.line, own->phase_count < KM_MAX_FILE_PHASES,
+                  "there are over %d phases; export fewer", KM_MAX_FILE_PHASES);
     id = own->next_id >= 0 ? own->next_id : own->phase_count + 1;
     own->phases[own->phase_count++] = (km_stated_phase){.id = (int32_t)id, .line = line.line};
     own->next_id = -1;
@@ -91,22 +89,23 @@ static km_status read_phase_line(km_orientation_reader *reader, km_word line, he
   return KM_OK;
 }
 
-static void read_grid_line(km_word line, km_orientation_source *source, header *own) {
+static void read_grid_line(km_orientation_reader *reader, km_word line, header *own) {
+  km_orientation_source *source = &reader->source;
   km_word rest;
   if (km_has_key(line, "GRID", &rest)) {
     source->grid = km_word_is(rest, "HexGrid")   ? KM_MAP_HEXAGONAL
                    : km_word_is(rest, "SqrGrid") ? KM_MAP_SQUARE
                                                  : KM_MAP_NO_GRID;
   } else if (km_has_key(line, "XSTEP", &rest)) {
-    source->step[0] = km_leading_size(rest, LARGEST_SIDE);
+    source->step[0] = km_reader_grid_number(reader, rest);
   } else if (km_has_key(line, "YSTEP", &rest)) {
-    source->step[1] = km_leading_size(rest, LARGEST_SIDE);
+    source->step[1] = km_reader_grid_number(reader, rest);
   } else if (km_has_key(line, "NCOLS_ODD", &rest)) {
-    source->columns = (int64_t)km_leading_size(rest, LARGEST_SIDE);
+    source->columns = km_reader_grid_count(reader, rest);
   } else if (km_has_key(line, "NCOLS_EVEN", &rest)) {
-    own->even_columns = (int64_t)km_leading_size(rest, LARGEST_SIDE);
+    own->even_columns = km_reader_grid_count(reader, rest);
   } else if (km_has_key(line, "NROWS", &rest)) {
-    source->rows = (int64_t)km_leading_size(rest, LARGEST_SIDE);
+    source->rows = km_reader_grid_count(reader, rest);
   }
 }
 
@@ -116,7 +115,7 @@ static km_status read_header(km_orientation_reader *reader, header *own, km_word
   while (km_lines_take(&lines, first_row)) {
     if (km_is_comment(*first_row)) {
       KM_TRY(read_phase_line(reader, *first_row, own));
-      read_grid_line(*first_row, &reader->source, own);
+      read_grid_line(reader, *first_row, own);
       reader->stream.lines = lines;
     } else if (km_has_content(*first_row)) {
       reader->layout.separator = km_find_separator(*first_row, LEADING_NUMBERS);
@@ -163,8 +162,9 @@ km_status km_ang_open(km_orientation_reader *reader) {
   const km_orientation_source *source = &reader->source;
   const bool alternates = source->grid == KM_MAP_HEXAGONAL;
   if (!alternates || own->even_columns > 0) {
-    reader->stated_rows = (source->rows + 1) / 2 * source->columns +
-                          source->rows / 2 * (alternates ? own->even_columns : source->columns);
+    const int64_t points = (source->rows + 1) / 2 * source->columns +
+                           source->rows / 2 * (alternates ? own->even_columns : source->columns);
+    KM_TRY(km_reader_expect(reader, (double)points));
   }
   if (own->phase_count <= 1) {
     own->phase_count = 1;

@@ -17,6 +17,7 @@ typedef struct parts {
   km_lines lines[MAX_PIECES];
   int64_t first_row[MAX_PIECES + 1]; /* of each one's room */
   km_piece pieces[MAX_PIECES];
+  bool is_parsed[MAX_PIECES];
   km_piece all; /* their totals */
 } parts;
 
@@ -40,6 +41,7 @@ static void cut(const km_orientation_reader *reader, const char *end, parts *own
   for (const char *next = reader->stream.lines.next; next < end; own->count++) {
     const char *stop = end - next > PIECE_BYTES ? km_next_line(next + PIECE_BYTES, end) : end;
     own->lines[own->count] = (km_lines){next, stop, 0};
+    own->is_parsed[own->count] = false;
     next = stop;
   }
   int64_t counts[MAX_PIECES];
@@ -82,6 +84,9 @@ static void parse_pieces(const km_orientation_reader *reader, parts *own) {
   const km_chunk_room *room = &reader->room;
 #pragma omp parallel for schedule(dynamic) num_threads(threads_for(reader, own))
   for (int index = 0; index < own->count; index++) {
+    if (own->is_parsed[index]) {
+      continue;
+    }
     const int64_t row = own->first_row[index];
     own->pieces[index] = (km_piece){
         .lines = own->lines[index],
@@ -93,12 +98,16 @@ static void parse_pieces(const km_orientation_reader *reader, parts *own) {
         .phases = room->phases + row,
     };
     km_piece_parse(&reader->layout, &own->pieces[index]);
+    own->is_parsed[index] = own->pieces[index].trouble == KM_NO_TROUBLE;
   }
 }
 
 static km_status report_field_count(const km_orientation_reader *reader, const km_piece *piece) {
   const km_layout *layout = &reader->layout;
   const bool is_short = piece->field_count < layout->least_fields;
+  KM_REQUIRE_AT(reader, piece->lines.line, piece->field_count <= KM_MAX_COLUMNS,
+                "the row has %d fields, and the most is %d; export fewer columns",
+                piece->field_count, KM_MAX_COLUMNS);
   const char *remedy =
       !is_short && layout->separator == ','
           ? "if it has decimal commas, save the file with semicolons between fields"
@@ -127,8 +136,9 @@ static km_status report_trouble(const km_orientation_reader *reader, const km_pi
                 "the row '%s' mixes decimal points and commas, in itself or with the rows above; "
                 "save the file with one of them, and with no thousands separators",
                 field.text);
-  KM_REQUIRE_AT(reader, line, piece->trouble != KM_NEGATIVE_WEIGHT,
-                "the weight in column %d is %s; give one that is not negative", column, field.text);
+  KM_REQUIRE_AT(reader, line, piece->trouble != KM_BAD_WEIGHT,
+                "the weight in column %d is %s; give one from 0 to %g", column, field.text,
+                KM_GREATEST_WEIGHT);
   KM_REQUIRE_AT(reader, line, piece->trouble != KM_UNKNOWN_PHASE,
                 "the phase in column %d is %s, which the header does not list; add it there, or "
                 "mend the row",
@@ -155,6 +165,7 @@ static km_status add_up(km_orientation_reader *reader, parts *own, bool *is_sett
     const km_piece *piece = &own->pieces[index];
     if ((all->marks | piece->marks) == (KM_POINT | KM_COMMA)) {
       reader->marks = all->marks;
+      own->is_parsed[index] = false;
       return KM_OK;
     }
     if (piece->trouble == KM_UNKNOWN_PHASE && reader->layout.rule == KM_AS_MET) {
@@ -177,7 +188,8 @@ static km_status add_up(km_orientation_reader *reader, parts *own, bool *is_sett
 }
 
 /* Holds the unit against the first angles, and radians against all. */
-static km_status check_unit(km_orientation_reader *reader, const km_piece *all, bool *is_settled) {
+static km_status check_unit(km_orientation_reader *reader, parts *own, bool *is_settled) {
+  const km_piece *all = &own->all;
   const double largest = fmax(all->largest[0], fmax(all->largest[1], all->largest[2]));
   const bool is_given = reader->options.unit != KM_UNIT_OF_FILE;
   const bool is_radian = reader->source.unit == KM_UNIT_RADIAN;
@@ -190,25 +202,28 @@ static km_status check_unit(km_orientation_reader *reader, const km_piece *all, 
   if (reader->is_unit_checked) {
     return KM_OK;
   }
-  KM_REQUIRE_AT(reader, wild->first_line, is_given || wild->count <= all->tally[KM_FATE_KEPT],
+  KM_REQUIRE_AT(reader, wild->first_line,
+                is_given || reader->source.format != KM_FORMAT_ANG ||
+                    wild->count <= all->tally[KM_FATE_KEPT],
                 "an .ang holds radians, but most of these angles are far beyond 2 pi; give --unit "
                 "degree if they are degrees");
   reader->is_unit_checked = largest > 0;
   const bool fits_radians =
       largest > 0 && largest <= KM_FULL_TURN && all->largest[1] <= KM_FULL_TURN / 2;
   if (is_radian && largest > KM_FULL_TURN) {
-    km_reader_warn(reader, 0,
+    KM_READER_WARN(reader, 0,
                    "the angles are read as radians, but reach %g; check the unit, and that "
                    "unindexed rows hold NaN",
                    largest);
   } else if (!is_radian && fits_radians && !is_given && reader->has_slices) {
-    km_reader_warn(reader, 0,
+    KM_READER_WARN(reader, 0,
                    "the angles of this 3D export stay within 2 pi, so they are read as radians; "
                    "give --unit to say otherwise");
     km_reader_set_unit(reader, KM_UNIT_RADIAN);
+    memset(own->is_parsed, 0, sizeof own->is_parsed);
     *is_settled = false;
   } else if (!is_radian && fits_radians && all->tally[KM_FATE_KEPT] >= TELLING_ROWS) {
-    km_reader_warn(reader, 0,
+    KM_READER_WARN(reader, 0,
                    "the angles are read as degrees, but the first %" PRId64
                    " rows stay within 2 pi; give --unit radian if they are radians",
                    all->tally[KM_FATE_KEPT]);
@@ -248,7 +263,7 @@ km_status km_chunk_parse(km_orientation_reader *reader, const char *end,
     parse_pieces(reader, &own);
     KM_TRY(add_up(reader, &own, &is_settled));
     if (is_settled) {
-      KM_TRY(check_unit(reader, &own.all, &is_settled));
+      KM_TRY(check_unit(reader, &own, &is_settled));
     }
   }
   const km_chunk_room *room = &reader->room;

@@ -5,20 +5,23 @@
 #include "core/number.h"
 #include "formats/ebsd/reader.h"
 
-enum {
-  LIST_BYTES = 400
+/* Sets of three, since "phi2" is the third angle beside "Phi" and the second beside "phi3". */
+/* clang-format off */
+static const char *const angle_keys[] = {
+    " phi1 eulerphi1 ph1 fi1 ", " phi eulerphi ph fi ", " phi2 eulerphi2 ph2 fi2 ",
+    " phi1 ", " theta ", " phi2 ",
+    " euler1 eulerangle1 eulerangles1 eul1 ", " euler2 eulerangle2 eulerangles2 eul2 ",
+        " euler3 eulerangle3 eulerangles3 eul3 ",
+    " euler0 eulerangles0 ", " euler1 eulerangles1 ", " euler2 eulerangles2 ",
+    " phi1 ", " phi2 ", " phi3 ",
+    " e1 ", " e2 ", " e3 ",
+    " alpha ", " beta ", " gamma ",
 };
+/* clang-format on */
 
-/* Whole sets, since "phi2" is the third angle beside "Phi" and the second beside "phi3". */
-static const char *const angle_keys[][3] = {
-    {" phi1 eulerphi1 ph1 fi1 ", " phi eulerphi ph fi ", " phi2 eulerphi2 ph2 fi2 "},
-    {" phi1 ", " theta ", " phi2 "},
-    {" euler1 eulerangle1 eulerangles1 eul1 ", " euler2 eulerangle2 eulerangles2 eul2 ",
-     " euler3 eulerangle3 eulerangles3 eul3 "},
-    {" euler0 eulerangles0 ", " euler1 eulerangles1 ", " euler2 eulerangles2 "},
-    {" phi1 ", " phi2 ", " phi3 "},
-    {" e1 ", " e2 ", " e3 "},
-    {" alpha ", " beta ", " gamma "},
+enum {
+  ANGLE_KEYS = sizeof angle_keys / sizeof *angle_keys,
+  LIST_BYTES = 400
 };
 
 static const struct {
@@ -44,16 +47,19 @@ static size_t spell(const char *text, char *key) {
       {"β", "beta"}, {"γ", "gamma"}, {"₁", "1"},   {"₂", "2"},     {"°", "deg"},
       {"º", "deg"},  {"µ", "u"},     {"μ", "u"},   {"\u00A0", ""}};
   const size_t used = strlen(key);
-  for (size_t index = 0; index < sizeof symbols / sizeof *symbols; index++) {
+  const int code = (unsigned char)*text;
+  for (size_t index = 0; code >= 0x80 && index < sizeof symbols / sizeof *symbols; index++) {
     if (strncmp(text, symbols[index][0], strlen(symbols[index][0])) == 0) {
       snprintf(key + used, KM_NAME_BYTES - used, "%s", symbols[index][1]);
       return strlen(symbols[index][0]);
     }
   }
-  const int code = (unsigned char)*text;
   const int lower = code >= 'A' && code <= 'Z' ? code - 'A' + 'a' : code;
-  if ((lower >= 'a' && lower <= 'z') || (lower >= '0' && lower <= '9') || lower >= 0x80) {
-    snprintf(key + used, KM_NAME_BYTES - used, "%c", lower);
+  const bool counts =
+      (lower >= 'a' && lower <= 'z') || (lower >= '0' && lower <= '9') || lower >= 0x80;
+  if (counts && used + 1 < KM_NAME_BYTES) {
+    key[used] = (char)lower;
+    key[used + 1] = '\0';
   }
   return 1;
 }
@@ -97,7 +103,8 @@ static bool continues_header(km_word before, km_word word) {
   const bool is_digit = word.length == 1 && word.start[0] >= '0' && word.start[0] <= '3';
   const bool is_open = memchr(before.start, '(', (size_t)before.length) != NULL &&
                        memchr(before.start, ')', (size_t)before.length) == NULL;
-  return is_open || (word.length > 0 && km_name_column(word).key[0] == '\0') ||
+  return is_open ||
+         (word.length > 0 && !km_field_is_real(word) && km_name_column(word).key[0] == '\0') ||
          (is_digit && before.length > 0 && before.start[before.length - 1] > '9');
 }
 
@@ -131,18 +138,33 @@ int km_column_number(const char *option) {
   return is_number ? (int)km_min(number, KM_MAX_COLUMNS + 1) : 0;
 }
 
-int km_find_column(const km_fields *headers, const char *keys) {
-  int found = KM_NO_COLUMN;
+/* For each list of keys, the one column that has any of them, or KM_NO_COLUMN. Each header is named
+ * just once, since every line of a file with no headers comes here. */
+static void find_columns(const km_fields *headers, int count, const char *const *keys, int *found) {
+  const int several = KM_NO_COLUMN - 1;
+  for (int list = 0; list < count; list++) {
+    found[list] = KM_NO_COLUMN;
+  }
   for (int column = 0; column < headers->filled; column++) {
+    if (headers->at[column].length == 0 || km_field_is_real(headers->at[column])) {
+      continue;
+    }
     char spaced[KM_NAME_BYTES + 2];
     snprintf(spaced, sizeof spaced, " %s ", km_name_column(headers->at[column]).key);
-    if (strstr(keys, spaced) != NULL) {
-      if (found != KM_NO_COLUMN) {
-        return KM_NO_COLUMN;
+    for (int list = 0; list < count; list++) {
+      if (strstr(keys[list], spaced) != NULL) {
+        found[list] = found[list] == KM_NO_COLUMN ? column : several;
       }
-      found = column;
     }
   }
+  for (int list = 0; list < count; list++) {
+    found[list] = found[list] == several ? KM_NO_COLUMN : found[list];
+  }
+}
+
+int km_find_column(const km_fields *headers, const char *keys) {
+  int found = KM_NO_COLUMN;
+  find_columns(headers, 1, &keys, &found);
   return found;
 }
 
@@ -171,18 +193,18 @@ static int find_option(const km_fields *headers, const char *option) {
 
 bool km_find_angles(const km_orientation_options *options, const km_fields *headers,
                     int columns[3]) {
-  const bool is_named = options->angle_columns[0] != NULL;
-  const size_t sets = is_named ? 1 : sizeof angle_keys / sizeof *angle_keys;
-  for (size_t set = 0; set < sets; set++) {
-    int found = 0;
-    for (; found < 3; found++) {
-      columns[found] = is_named ? find_option(headers, options->angle_columns[found])
-                                : km_find_column(headers, angle_keys[set][found]);
-      if (columns[found] == KM_NO_COLUMN) {
-        break;
-      }
-    }
-    if (found == 3) {
+  int found[ANGLE_KEYS];
+  int count = 0;
+  if (options->angle_columns[0] == NULL) {
+    count = ANGLE_KEYS;
+    find_columns(headers, count, angle_keys, found);
+  }
+  for (; count < 3; count++) {
+    found[count] = find_option(headers, options->angle_columns[count]);
+  }
+  for (const int *set = found; set < found + count; set += 3) {
+    if (set[0] != KM_NO_COLUMN && set[1] != KM_NO_COLUMN && set[2] != KM_NO_COLUMN) {
+      memcpy(columns, set, 3 * sizeof *set);
       return true;
     }
   }
@@ -247,9 +269,9 @@ km_status km_choose_columns(km_orientation_reader *reader, const km_fields *head
     KM_TRY(choose_column(reader, headers, width, line, role));
   }
   int *columns = reader->layout.columns;
-  KM_REQUIRE(reader->context,
-             columns[0] != columns[1] && columns[1] != columns[2] && columns[0] != columns[2],
-             "--columns names one column twice; give those of phi1, Phi and phi2");
+  KM_REQUIRE_AT(reader, line,
+                columns[0] != columns[1] && columns[1] != columns[2] && columns[0] != columns[2],
+                "--columns names one column twice; give those of phi1, Phi and phi2");
   if (options->skips_positions || columns[KM_ROLE_X] == KM_NO_COLUMN ||
       columns[KM_ROLE_Y] == KM_NO_COLUMN) {
     columns[KM_ROLE_X] = KM_NO_COLUMN;

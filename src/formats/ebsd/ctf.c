@@ -3,8 +3,7 @@
 #include "formats/ebsd/reader.h"
 
 enum {
-  LONGEST_HEADER = 200, /* in lines */
-  LARGEST_SIDE = 1 << 20
+  LONGEST_HEADER = 200 /* in lines */
 };
 
 static bool is_phases_line(km_word line, int64_t *count) {
@@ -37,24 +36,26 @@ static km_status read_keys(km_orientation_reader *reader, int64_t *phase_count) 
   km_word rest;
   while (km_take_content(&reader->stream.lines, &line)) {
     if (is_phases_line(line, phase_count)) {
-      KM_REQUIRE_AT(reader, line.line, *phase_count >= 1 && *phase_count <= KM_MAX_LABELS,
-                    "the number of phases is out of range; give one from 1 to %d", KM_MAX_LABELS);
-      reader->stated_rows = is_interactive ? 0 : source->columns * source->rows * slices;
+      KM_REQUIRE_AT(reader, line.line, *phase_count >= 1 && *phase_count <= KM_MAX_FILE_PHASES,
+                    "the number of phases is out of range; give one from 1 to %d",
+                    KM_MAX_FILE_PHASES);
+      const double points = (double)(source->columns * source->rows) * (double)slices;
+      KM_TRY(km_reader_expect(reader, is_interactive ? 0 : points));
       source->grid = reader->stated_rows > 0 ? KM_MAP_SQUARE : KM_MAP_NO_GRID;
       return KM_OK;
     }
     if (km_has_key(line, "JobMode", &rest)) {
       is_interactive = km_word_is(rest, "Interactive");
     } else if (km_has_key(line, "XCells", &rest)) {
-      source->columns = (int64_t)km_leading_size(rest, LARGEST_SIDE);
+      source->columns = km_reader_grid_count(reader, rest);
     } else if (km_has_key(line, "YCells", &rest)) {
-      source->rows = (int64_t)km_leading_size(rest, LARGEST_SIDE);
+      source->rows = km_reader_grid_count(reader, rest);
     } else if (km_has_key(line, "ZCells", &rest)) {
-      slices = km_max(1, (int64_t)km_leading_size(rest, LARGEST_SIDE));
+      slices = km_max(1, km_reader_grid_count(reader, rest));
     } else if (km_has_key(line, "XStep", &rest)) {
-      source->step[0] = km_leading_size(rest, LARGEST_SIDE);
+      source->step[0] = km_reader_grid_number(reader, rest);
     } else if (km_has_key(line, "YStep", &rest)) {
-      source->step[1] = km_leading_size(rest, LARGEST_SIDE);
+      source->step[1] = km_reader_grid_number(reader, rest);
     }
   }
   return KM_FAIL(
@@ -108,7 +109,8 @@ static km_status read_phases(km_orientation_reader *reader, int count) {
   KM_HOST_ARRAY(&reader->pool, phases, count);
   for (int index = 0; index < count; index++) {
     km_word line = {0};
-    KM_REQUIRE_AT(reader, line.line, km_take_content(&reader->stream.lines, &line),
+    KM_REQUIRE_AT(reader, reader->stream.lines.line - 1,
+                  km_take_content(&reader->stream.lines, &line),
                   "the file ends within its list of phases; copy or export it again");
     phases[index] = (km_stated_phase){.id = index + 1, .line = line.line};
     const char *separator = km_separators;

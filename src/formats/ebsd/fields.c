@@ -209,8 +209,3 @@ static bool read_reals(km_word text, const char *separators, int count, double *
 bool km_leading_reals(km_word text, int count, double *values) {
   return read_reals(text, " \t;|\"", count, values) || read_reals(text, " \t;|\",", count, values);
 }
-
-double km_leading_size(km_word text, double most) {
-  double value = 0;
-  return km_leading_reals(text, 1, &value) && value > 0 && value <= most ? value : 0;
-}

@@ -59,7 +59,5 @@ bool km_field_is_missing(km_word field);
 char km_find_separator(km_word line, int count);
 /* Reads `count` numbers from the start of some text, however they are separated. */
 bool km_leading_reals(km_word text, int count, double *values);
-/* The number that starts some text if it is positive and no larger than `most`, and otherwise 0. */
-double km_leading_size(km_word text, double most);
 
 #endif

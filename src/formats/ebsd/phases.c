@@ -5,6 +5,7 @@
 
 #include "core/number.h"
 #include "formats/ebsd/reader.h"
+#include "texture/symmetry.h"
 
 enum {
   LIST_BYTES = 1024
@@ -44,10 +45,12 @@ static km_status take_cell(const km_orientation_reader *reader, km_laue_crystal 
   const km_laue laue = crystal->laue;
   if (cell[3] == 0 && cell[4] == 0 && cell[5] == 0) {
     KM_REQUIRE(reader->context, laue > KM_LAUE_2M,
-               "--cell lacks its angles, which the Laue group does not fix; give all six numbers");
+               "%s: --cell lacks its angles, which the Laue group does not fix; give all six "
+               "numbers",
+               reader->path);
     cell[3] = 90;
     cell[4] = 90;
-    cell[5] = laue >= KM_LAUE_3 && laue <= KM_LAUE_6MMM ? 120 : 90;
+    cell[5] = km_has_hexagonal_axes(laue) ? 120 : 90;
   }
   return KM_OK;
 }
@@ -59,7 +62,7 @@ static km_status settle_crystal(const km_orientation_reader *reader, const km_st
   km_laue_crystal cell_alone = {.laue = KM_LAUE_1};
   memcpy(cell_alone.cell, crystal->cell, sizeof crystal->cell);
   if (km_laue_check(reader->context, &cell_alone) != KM_OK) {
-    km_reader_warn(
+    KM_READER_WARN(
         reader, stated->line,
         "the cell of phase %d is impossible and is left out; give --cell if it is needed",
         stated->id);
@@ -174,9 +177,9 @@ km_status km_meet_phase(km_orientation_reader *reader, km_word field, int64_t li
   KM_REQUIRE_AT(
       reader, line, layout->label_count == 0 || is_number != (isnan(layout->labels[0].number) != 0),
       "the phase '%s' mixes names with numbers; use one or the other", km_word_show(field).text);
-  KM_REQUIRE_AT(reader, line, layout->label_count < KM_MAX_LABELS,
+  KM_REQUIRE_AT(reader, line, layout->label_count < KM_MAX_FILE_PHASES,
                 "there are over %d phases; check that --phase-column names the right column",
-                KM_MAX_LABELS);
+                KM_MAX_FILE_PHASES);
   km_stated_phase stated = {.id = is_number ? (int32_t)number : layout->label_count + 1};
   if (!is_number) {
     km_clean_text(field, stated.name, sizeof stated.name);

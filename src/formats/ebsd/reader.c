@@ -3,14 +3,12 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <math.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-enum {
-  WARNING_BYTES = PATH_MAX + 512
-};
+/* No program writes such an angle but to mark a failure, and far beyond it sums overflow. */
+static const double absurd_angle = 1e6;
 
 static const char *const format_names[] = {NULL, "ang", "ctf", "tex", "table"};
 
@@ -32,19 +30,27 @@ void km_orientation_options_fill(km_orientation_options *options, size_t size) {
   km_options_fill(options, size, &default_options, sizeof default_options);
 }
 
-void km_reader_warn(const km_orientation_reader *reader, int64_t line, const char *format, ...) {
-  if (reader->options.on_warning == NULL) {
-    return;
+double km_reader_grid_number(const km_orientation_reader *reader, km_word text) {
+  double value = 0;
+  if (text.length > 0 && !(km_leading_reals(text, 1, &value) && value >= 0)) {
+    KM_READER_WARN(reader, text.line,
+                   "'%s' is no size of a grid, and is left out; check that the header is sound",
+                   km_word_show(text).text);
+    return 0;
   }
-  char message[WARNING_BYTES];
-  const int used = line > 0 ? snprintf(message, sizeof message, "%.*s:%" PRId64 ": ", PATH_MAX,
-                                       reader->path, line)
-                            : snprintf(message, sizeof message, "%.*s: ", PATH_MAX, reader->path);
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(message + used, sizeof message - (size_t)used, format, arguments);
-  va_end(arguments);
-  reader->options.on_warning(reader->options.user, message);
+  return value;
+}
+
+int64_t km_reader_grid_count(const km_orientation_reader *reader, km_word text) {
+  return (int64_t)fmin(km_reader_grid_number(reader, text), KM_MAX_MAP_POINTS + 1.0);
+}
+
+km_status km_reader_expect(km_orientation_reader *reader, double rows) {
+  KM_REQUIRE_AT(reader, reader->stream.lines.line - 1, rows <= KM_MAX_MAP_POINTS,
+                "the header's grid has over %d points; correct its sizes, or delete them",
+                KM_MAX_MAP_POINTS);
+  reader->stated_rows = (int64_t)rows;
+  return KM_OK;
 }
 
 void km_reader_set_unit(km_orientation_reader *reader, km_angle_unit usual) {
@@ -113,7 +119,7 @@ static km_status read_header(km_orientation_reader *reader) {
   }
   layout->most_fields = INT_MAX;
   layout->widest_fields = INT_MAX;
-  layout->largest_angle = INFINITY;
+  layout->largest_angle = absurd_angle;
   layout->min_confidence = reader->options.min_confidence;
   layout->max_deviation = reader->options.max_deviation;
   reader->source.format = reader->options.format != KM_FORMAT_DETECT
@@ -148,17 +154,17 @@ static km_status finish(km_orientation_reader *reader) {
   for (int oddity = 0; oddity < KM_ODDITIES; oddity++) {
     const km_sightings *seen = &reader->oddities[oddity];
     if (seen->count > 0) {
-      km_reader_warn(reader, seen->first_line, "rows from here on (%" PRId64 " in all) have %s",
+      KM_READER_WARN(reader, seen->first_line, "rows from here on (%" PRId64 " in all) have %s",
                      seen->count, oddities[oddity]);
     }
   }
   if (reader->tally[KM_FATE_CUT_OFF] > 0) {
-    km_reader_warn(reader, reader->stream.lines.line - 1,
+    KM_READER_WARN(reader, reader->stream.lines.line - 1,
                    "the file is cut off in this row, which is left out; copy or export it again "
                    "to get the rest");
   }
   if (reader->stated_rows > 0 && reader->stated_rows != rows_read(reader)) {
-    km_reader_warn(reader, 0,
+    KM_READER_WARN(reader, 0,
                    "the header's grid has %" PRId64 " points, but the file has %" PRId64
                    " rows, which are used; check that it is whole",
                    reader->stated_rows, rows_read(reader));
@@ -179,23 +185,25 @@ static km_status read_chunk(km_orientation_reader *reader, km_orientation_chunk 
     if (reader->source.format == KM_FORMAT_TEX) {
       KM_TRY(km_tex_next_rows(reader, &end));
     }
-    if (stream->lines.next == stream->lines.end && stream->is_drained) {
+    if (stream->lines.next == stream->lines.end && stream->input.is_drained) {
       return finish(reader);
     }
     KM_TRY(km_chunk_parse(reader, end, chunk));
-    KM_TRY(km_report_progress(reader->context, "reading", stream->bytes_read, stream->size));
+    KM_TRY(km_report_progress(reader->context, "reading", stream->input.bytes_read,
+                              stream->input.size));
   }
   return KM_OK;
 }
 
 static int64_t guess_rows(const km_orientation_reader *reader) {
   const km_stream *stream = &reader->stream;
-  if (stream->size == 0 && !stream->is_drained) {
+  if (stream->input.size == 0 && !stream->input.is_drained) {
     return km_max(reader->stated_rows, reader->block.rows);
   }
-  const int64_t waiting = (stream->filled - stream->lines.next) * (stream->encoded != NULL ? 2 : 1);
-  const double share = (double)km_max(stream->bytes_read - waiting, 1) /
-                       (double)km_max(km_max(stream->size, stream->bytes_read), 1);
+  const int64_t waiting =
+      (stream->filled - stream->lines.next) * (stream->input.is_converted ? 2 : 1);
+  const double share = (double)km_max(stream->input.bytes_read - waiting, 1) /
+                       (double)km_max(km_max(stream->input.size, stream->input.bytes_read), 1);
   return llround((double)rows_read(reader) / share);
 }
 

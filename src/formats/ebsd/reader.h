@@ -4,7 +4,12 @@
 #define KM_FORMATS_EBSD_READER_H
 
 #include "core/memory.h"
+#include "formats/clean_text.h"
 #include "formats/ebsd/rows.h"
+
+enum {
+  KM_MAX_TITLES = 50 /* lines of people's own above a format's header */
+};
 
 /* The arrays of a chunk. */
 typedef struct km_chunk_room {
@@ -50,8 +55,16 @@ struct km_orientation_reader {
 /* reader.c */
 
 /* A line of 0 stands for the whole file. */
-void km_reader_warn(const km_orientation_reader *reader, int64_t line, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+#define KM_READER_WARN(reader, line, ...)                                                          \
+  KM_WARN(&(reader)->options, (reader)->path, line, __VA_ARGS__)
+
+/* The number at the start of `text`, which a header gives for its grid. One that is not finite or
+ * is below 0 gets a warning, and gives 0. */
+double km_reader_grid_number(const km_orientation_reader *reader, km_word text);
+/* The same for a count of points, which stops just past KM_MAX_MAP_POINTS. */
+int64_t km_reader_grid_count(const km_orientation_reader *reader, km_word text);
+/* Notes how many rows the header promises, unless that is more than any map has. */
+km_status km_reader_expect(km_orientation_reader *reader, double rows);
 
 /* Sets the file's unit to the options', or if they give none to this one. */
 void km_reader_set_unit(km_orientation_reader *reader, km_angle_unit usual);

@@ -168,7 +168,9 @@ static km_role find_garbage(const km_layout *layout, const row *own) {
     if (isnan(value_of(layout, own, role)) &&
         (role != KM_ROLE_PHASE || layout->rule == KM_LISTED)) {
       const km_word text = text_of(layout, own, role);
-      if (!km_field_is_missing(text) || (role <= KM_ROLE_PHI2 && text.length == 0 && has_angle)) {
+      const bool is_needed =
+          role <= KM_ROLE_PHI2 && (layout->needs_angles || (text.length == 0 && has_angle));
+      if (is_needed || !km_field_is_missing(text)) {
         break;
       }
     }
@@ -285,8 +287,9 @@ static inline km_row_fate judge(const km_layout *layout, const row *own, const c
       return refuse(layout, piece, KM_NO_NUMBER, role, start);
     }
   }
-  if (value_of(layout, own, KM_ROLE_WEIGHT) < 0) {
-    return refuse(layout, piece, KM_NEGATIVE_WEIGHT, KM_ROLE_WEIGHT, start);
+  const double weight = value_of(layout, own, KM_ROLE_WEIGHT);
+  if (weight < 0 || weight > KM_GREATEST_WEIGHT) {
+    return refuse(layout, piece, KM_BAD_WEIGHT, KM_ROLE_WEIGHT, start);
   }
   const double number = value_of(layout, own, KM_ROLE_PHASE);
   if (layout->rule == KM_ONE_PHASE && number > 1 && number != label->number) {

@@ -9,7 +9,6 @@
 
 enum {
   KM_FATES = KM_FATE_CUT_OFF + 1,
-  KM_MAX_LABELS = 256,
   KM_NAME_BYTES = 128,
   KM_NO_COLUMN = -1,
   KM_NOT_READ = -1,   /* in place of a phase's index */
@@ -18,6 +17,9 @@ enum {
 
 /* No angle in radians is larger, allowing for rounding. */
 #define KM_FULL_TURN (2 * KM_PI + 0.01)
+
+/* No sum of weights up to this overflows. */
+#define KM_GREATEST_WEIGHT 1e200
 
 /* What a column is read for. */
 typedef enum km_role {
@@ -59,10 +61,11 @@ typedef struct km_layout {
   double scale[3], offset[3];
   double largest_angle; /* in the file's unit; a row with a larger one is unindexed */
   double min_confidence, max_deviation;
+  bool needs_angles; /* the format has no unindexed rows, so a missing angle is an error */
 
   km_phase_rule rule;
   int label_count;
-  km_label labels[KM_MAX_LABELS];
+  km_label labels[KM_MAX_FILE_PHASES];
 
   /* Set by km_layout_finish. */
   int used_columns;             /* up to the last that has a role */
@@ -80,7 +83,7 @@ typedef enum km_trouble {
   KM_FIELD_COUNT,
   KM_NO_NUMBER,
   KM_MIXED_MARKS,
-  KM_NEGATIVE_WEIGHT,
+  KM_BAD_WEIGHT,
   KM_UNKNOWN_PHASE
 } km_trouble;
 

@@ -1,9 +1,8 @@
-/* A window of whole lines that slides along a file or a pipe. UTF-16 comes out as UTF-8. */
+/* A window of whole lines that slides along a file or a pipe. */
 #ifndef KM_FORMATS_EBSD_STREAM_H
 #define KM_FORMATS_EBSD_STREAM_H
 
-#include <iconv.h>
-
+#include "core/input.h"
 #include "core/text.h"
 
 enum {
@@ -32,19 +31,11 @@ static inline const char *km_next_line(const char *at, const char *end) {
 }
 
 typedef struct km_stream {
-  km_context *context;
-  const char *path;
+  km_input input;       /* once it is drained, the window holds the end of the file */
   km_lines lines;       /* what has not been consumed */
   const char *open_end; /* the line end that we added to a file that lacks its last; or NULL */
-  bool is_drained;      /* the window holds the end of the file */
-  int64_t bytes_read;
-  int64_t size; /* 0 for a pipe */
-
-  int descriptor;
   char *window, *filled;
-  iconv_t decoder;
-  char *encoded; /* UTF-16 that waits for the decoder; NULL for other files */
-  size_t encoded_bytes;
+  int64_t room; /* of the window */
 } km_stream;
 
 /* Opens `path`, or standard input for NULL, and fills the window. `name` is for messages, and must
@@ -55,9 +46,5 @@ void km_stream_close(km_stream *stream);
 
 /* Slides the window if over half of it is consumed. No lines afterwards means the file's end. */
 km_status km_stream_fill(km_stream *stream);
-
-/* Writes the text as valid UTF-8, with a final zero and each run of blanks or control characters as
- * one blank, cut to fit. Text that is not UTF-8 is taken for Latin-1. */
-void km_clean_text(km_word text, char *clean, size_t room);
 
 #endif

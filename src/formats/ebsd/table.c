@@ -4,7 +4,8 @@
 #include "formats/ebsd/reader.h"
 
 enum {
-  MOST_TITLES = 2000, /* lines above the first row */
+  MAX_TITLE_LINES = 2000, /* above the first row */
+  MAX_TITLE_BYTES = 1 << 20,
   EARLY_ROWS = 10,
   SAMPLED_ROWS = 100000
 };
@@ -20,6 +21,13 @@ typedef struct table {
   int angles[3];
   km_lines rows;
 } table;
+
+/* Takes a line, unless it starts too far from `start` to be a title, the headers or the first row.
+ */
+static bool take_early_line(const char *start, km_lines *lines, km_word *line) {
+  return lines->line < MAX_TITLE_LINES && lines->next - start < MAX_TITLE_BYTES &&
+         km_lines_take(lines, line);
+}
 
 /* How many of the line's angles are numbers, or stand for none. Splits it into own->row. */
 static int count_angles(km_word line, char separator, table *own) {
@@ -97,7 +105,7 @@ static bool find_by_names(const km_orientation_options *options, km_lines lines,
   char separator = 0; /* of the headers so far */
   bool is_comment = false;
   km_word line;
-  while (lines.line < MOST_TITLES && km_lines_take(&lines, &line)) {
+  for (const char *start = lines.next; take_early_line(start, &lines, &line);) {
     if (separator != 0 && is_row_under(line, separator, own)) {
       if (!is_comment || own->row.filled == own->headers.filled) {
         return true;
@@ -128,7 +136,7 @@ static bool find_by_numbers(km_lines lines, table *own) {
   own->headers.count = 0;
   own->headers.filled = 0;
   own->units.filled = 0;
-  while (lines.line < MOST_TITLES && km_lines_take(&lines, &line)) {
+  for (const char *start = lines.next; take_early_line(start, &lines, &line);) {
     if (km_has_content(line) && is_row(line, own)) {
       const bool is_bad_row =
           km_has_content(above) && count_angles(above, own->separator, own) == 2;
@@ -242,7 +250,7 @@ static km_status find_unit(km_orientation_reader *reader, const table *own) {
                 lacks_laue ? " or the crystal's symmetry" : "",
                 lacks_laue ? ", and --laue such as m-3m or 6/mmm" : "");
   if (stated != KM_UNIT_OF_FILE && stated != reader->source.unit) {
-    km_reader_warn(reader, own->line,
+    KM_READER_WARN(reader, own->line,
                    "the headers state another unit than --unit, which is used; leave it out if "
                    "they are right");
   }
@@ -273,20 +281,20 @@ static void warn_of_unused(const km_orientation_reader *reader, table *own) {
   const int phase = km_find_column(&own->headers, phase_keys);
   const int weight = km_find_column(&own->headers, " weight weights wt wgt volumefraction ");
   if (columns[KM_ROLE_PHASE] == KM_NO_COLUMN && phase != KM_NO_COLUMN && varies(own, phase)) {
-    km_reader_warn(reader, own->line,
+    KM_READER_WARN(reader, own->line,
                    "column %d holds several phases, but all rows are read as one; give "
                    "--phase-column %d to part them, or --phase to pick one",
                    phase + 1, phase + 1);
   }
   if (columns[KM_ROLE_WEIGHT] == KM_NO_COLUMN && weight != KM_NO_COLUMN && varies(own, weight)) {
-    km_reader_warn(reader, own->line,
+    KM_READER_WARN(reader, own->line,
                    "column %d holds weights, but all rows weigh the same; give --weight %d to use "
                    "them",
                    weight + 1, weight + 1);
   }
   if (reader->options.angle_columns[0] == NULL &&
       km_find_column(&own->headers, " alpha ") == own->angles[0]) {
-    km_reader_warn(reader, own->line,
+    KM_READER_WARN(reader, own->line,
                    "alpha, beta and gamma are read as Bunge's angles, about z, x and z; convert "
                    "them if they turn about z, y and z");
   }

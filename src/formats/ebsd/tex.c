@@ -1,11 +1,11 @@
 /* VPSC's .tex: blocks of three free lines, a convention and a count, and that many rows. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "formats/ebsd/reader.h"
 
 enum {
   FREE_LINES = 3,
-  MOST_TITLES = 50, /* above the first block, where people add their own */
   ROW_FIELDS = 4
 };
 
@@ -29,11 +29,10 @@ static bool read_count_line(km_word line, heading *own) {
     km_word rest;
     double rows = 0;
     if ((km_has_key(line, words[index][0], &rest) || km_has_key(line, words[index][1], &rest)) &&
-        km_leading_reals(rest, 1, &rows) && rows >= 0 && rows < 1e15 &&
-        rows == (double)(int64_t)rows) {
+        km_leading_reals(rest, 1, &rows) && rows == floor(rows)) {
       own->line = line;
       own->convention = index;
-      own->rows = (int64_t)rows;
+      own->rows = (int64_t)fmax(-1, fmin(rows, KM_MAX_MAP_POINTS + 1.0));
       return true;
     }
   }
@@ -71,12 +70,15 @@ static bool find_heading(km_lines lines, int most_titles, bool is_sure, heading 
 
 bool km_is_tex(km_lines lines) {
   heading own;
-  return find_heading(lines, MOST_TITLES, false, &own);
+  return find_heading(lines, KM_MAX_TITLES, false, &own);
 }
 
 /* Kocks's angles are (a1 + 90, a2, 90 - a3) in Bunge's, and Roe's are (a1 + 90, a2, a3 - 90). */
 static km_status start_block(km_orientation_reader *reader, const heading *own) {
   km_layout *layout = &reader->layout;
+  KM_REQUIRE_AT(reader, own->line.line, own->rows >= 0 && own->rows <= KM_MAX_MAP_POINTS,
+                "the count in '%s' is out of range; give the number of rows, up to %d",
+                km_word_show(km_trim(own->line)).text, KM_MAX_MAP_POINTS);
   km_reader_set_unit(reader, KM_UNIT_DEGREE);
   if (own->convention != BUNGE) {
     layout->offset[0] = KM_PI / 2;
@@ -88,7 +90,12 @@ static km_status start_block(km_orientation_reader *reader, const heading *own) 
   km_stated_phase phase = {.id = reader->block.number};
   km_clean_text(own->title, phase.name, sizeof phase.name);
   layout->label_count = 0;
-  return km_add_phase(reader, &phase);
+  KM_TRY(km_add_phase(reader, &phase));
+  KM_REQUIRE_AT(reader, own->line.line,
+                reader->phase_count <= KM_MAX_TEXTURE_PHASES && phase.id < INT32_MAX,
+                "there are over %d blocks; choose one with --phase, or split the file",
+                KM_MAX_TEXTURE_PHASES);
+  return KM_OK;
 }
 
 km_status km_tex_open(km_orientation_reader *reader) {
@@ -98,7 +105,7 @@ km_status km_tex_open(km_orientation_reader *reader) {
              "%s: the phases of a .tex are its blocks; leave out --phase-column", reader->path);
   heading own;
   KM_REQUIRE_AT(
-      reader, FREE_LINES + 1, find_heading(reader->stream.lines, MOST_TITLES, true, &own),
+      reader, FREE_LINES + 1, find_heading(reader->stream.lines, KM_MAX_TITLES, true, &own),
       "a .tex has B, K or R and the number of rows here; add them, or give --format table");
   KM_TRY(start_block(reader, &own));
   km_lines ahead = own.rest;
@@ -108,6 +115,7 @@ km_status km_tex_open(km_orientation_reader *reader) {
   const char separator = km_find_separator(row, 3);
   layout->separator = (char)(separator != 0 ? separator : KM_BLANKS);
   layout->rule = KM_ONE_PHASE;
+  layout->needs_angles = true;
   for (km_role role = KM_ROLE_PHI1; role <= KM_ROLE_PHI2; role++) {
     layout->columns[role] = (int)role;
   }
@@ -139,7 +147,7 @@ static km_status leave_block(km_orientation_reader *reader) {
                   " counts; correct the count, or delete the extra rows",
                   reader->block.rows, reader->block.line);
   } while (km_take_content(&ahead, &line));
-  km_reader_warn(reader, first.line,
+  KM_READER_WARN(reader, first.line,
                  "the text after the block is no whole block and is left out; check that the file "
                  "is whole");
   *lines = ahead;
@@ -152,11 +160,12 @@ km_status km_tex_next_rows(km_orientation_reader *reader, const char **end) {
     KM_TRY(leave_block(reader));
   }
   km_lines lines = reader->stream.lines;
-  if (lines.next == lines.end && reader->stream.is_drained && block->rows_left > 0) {
-    km_reader_warn(reader, block->line,
-                   "the count is %" PRId64 ", but the file ends after %" PRId64
-                   " rows, which are used; check that it is whole",
-                   block->rows, block->rows - block->rows_left);
+  if (lines.next == lines.end && reader->stream.input.is_drained && block->rows_left > 0) {
+    /* The rows may be in any order, so a part of them is another texture. */
+    KM_REQUIRE_AT(reader, block->line, reader->layout.labels[0].index == KM_NOT_READ,
+                  "the count is %" PRId64 ", but the file ends after %" PRId64
+                  " rows; copy it again, or correct the count",
+                  block->rows, block->rows - block->rows_left);
   }
   km_word line;
   while (block->rows_left > 0 && km_take_content(&lines, &line)) {

@@ -6,6 +6,7 @@
 
 #include "core/file.h"
 #include "core/number.h"
+#include "core/print.h"
 #include "formats/ebsd/reader.h"
 
 enum {

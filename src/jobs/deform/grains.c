@@ -4,24 +4,7 @@
 
 #include "formats/json.h"
 #include "jobs/deform/job.h"
-#include "texture/rotation.h"
 #include "texture/symmetry.h"
-
-/* From angles that refer to the frame `from` of the crystal, to those in `to`. */
-static void change_frame(km_laue_crystal crystal, km_crystal_frame from, km_crystal_frame to,
-                         int64_t count, double *angles) {
-  double change[3][3];
-  crystal.frame = from;
-  km_frame_change(&crystal, to, change);
-  const bool is_same = change[0][0] + change[1][1] + change[2][2] > 3 - 1e-14;
-  for (int64_t grain = 0; grain < count && !is_same; grain++) {
-    double before[3][3];
-    double after[3][3];
-    km_rotation_from_angles(angles + 3 * grain, before);
-    km_multiply3(before, change, after);
-    km_rotation_to_angles(after, angles + 3 * grain);
-  }
-}
 
 static km_status grow(km_context *context, double **array, int64_t count) {
   double *grown = realloc(*array, count * sizeof *grown);
@@ -35,6 +18,9 @@ static km_status grow(km_context *context, double **array, int64_t count) {
 
 static km_status append(km_deform_job *job, const km_orientation_chunk *chunk, int64_t *capacity) {
   const int64_t count = job->options.count;
+  KM_REQUIRE(job->context, count + chunk->count <= KM_MAX_GRAINS,
+             "%s: there are over %d grains; draw fewer with kmatter texture --save-tex",
+             job->options.path, KM_MAX_GRAINS);
   if (count + chunk->count > *capacity) {
     *capacity = count + chunk->count + count / 2;
     KM_TRY(grow(job->context, &job->read_angles, 3 * *capacity));
@@ -93,14 +79,16 @@ static km_status read_rows(km_deform_job *job, km_orientation_reader *reader) {
   KM_REQUIRE(context, phase != NULL,
              "%s: no row is indexed and passes the filters; check them with kmatter texture",
              source->name);
+  KM_REQUIRE(context, phase->weight > 0,
+             "%s: all its grains have the weight 0; check the column of weights", source->name);
   KM_REQUIRE(context,
              phase->crystal.laue == KM_LAUE_UNKNOWN || (phase->crystal.laue == crystal->laue &&
                                                         phase->crystal.setting == crystal->setting),
              "%s: the grains are %s and the material %s is %s; give a material that suits them",
              source->name, km_laue_symbol(&phase->crystal), job->material.name,
              km_laue_symbol(crystal));
-  change_frame(*crystal, phase->crystal.frame, crystal->frame, job->options.count,
-               job->read_angles);
+  km_angles_reframe(crystal, phase->crystal.frame, crystal->frame, job->options.count,
+                    job->read_angles);
   job->options.angles = job->read_angles;
   job->options.weights = source->has_weights ? job->read_weights : NULL;
   return note_rows_left_out(job, reader);
@@ -133,7 +121,7 @@ static km_status write_block(km_deform_job *job, km_tex_writer *writer) {
   double *angles = NULL;
   KM_HOST_ARRAY(&job->pool, angles, 3 * count);
   KM_TRY(km_taylor_get_angles(job->model, angles));
-  change_frame(*crystal, crystal->frame, KM_FRAME_X_ALONG_A, count, angles);
+  km_angles_reframe(crystal, crystal->frame, KM_FRAME_X_ALONG_A, count, angles);
   char title[128];
   snprintf(title, sizeof title, "%s, deformed by the Taylor model", job->material.name);
   KM_TRY(km_tex_writer_begin(writer, title, count));

@@ -42,8 +42,6 @@ km_status km_deform_read_grains(km_deform_job *job);
 km_status km_deform_write_grains(km_deform_job *job);
 
 /* log.c */
-void km_deform_warn(const km_deform_job *job, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
 void km_deform_log_start(const km_deform_job *job);
 void km_deform_log_results(const km_deform_job *job);
 

@@ -1,37 +1,25 @@
 /* What the job says to its user. */
 #include <inttypes.h>
 #include <stdarg.h>
-#include <stdio.h>
 
 #include "core/arithmetic.h"
+#include "core/print.h"
 #include "jobs/deform/job.h"
 
 enum {
   LOGGED_ROWS = 20
 };
 
-static void tell(void (*listener)(void *user, const char *text), void *user, const char *format,
-                 va_list arguments) {
-  if (listener != NULL) {
-    char text[512];
-    vsnprintf(text, sizeof text, format, arguments);
-    listener(user, text);
-  }
-}
-
-void km_deform_warn(const km_deform_job *job, const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  tell(job->options.on_warning, job->options.user, format, arguments);
-  va_end(arguments);
-}
-
 __attribute__((format(printf, 2, 3))) static void say(const km_deform_job *job, const char *format,
                                                       ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  tell(job->options.on_log, job->options.user, format, arguments);
-  va_end(arguments);
+  if (job->options.on_log != NULL) {
+    char text[512];
+    va_list arguments;
+    va_start(arguments, format);
+    km_format_list(text, sizeof text, format, arguments);
+    va_end(arguments);
+    job->options.on_log(job->options.user, text);
+  }
 }
 
 void km_deform_log_start(const km_deform_job *job) {

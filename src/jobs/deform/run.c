@@ -2,17 +2,11 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "core/file.h"
 #include "jobs/deform/job.h"
+#include "jobs/outputs.h"
 #include "texture/rotation.h"
 #include "texture/taylor/systems.h"
-
-enum {
-  MOST_STEPS = 2000000,
-  MOST_DIRECTIONS = 3601
-};
 
 static const km_deform_options default_options = {.size = sizeof default_options, .degree = 16};
 
@@ -24,27 +18,6 @@ static const double r_value_steps = 32;
 
 void km_deform_options_fill(km_deform_options *options, size_t size) {
   km_options_fill(options, size, &default_options, sizeof default_options);
-}
-
-static km_status check_outputs(km_context *context, const km_deform_options *options) {
-  const char *const paths[] = {options->path, options->json_path, options->curve_path,
-                               options->texture_path};
-  char resolved[4][PATH_MAX];
-  for (int index = 0; index < 4; index++) {
-    if (paths[index] == NULL) {
-      continue;
-    }
-    km_path_resolve(paths[index], resolved[index]);
-    for (int other = 0; other < index; other++) {
-      KM_REQUIRE(context, paths[other] == NULL || strcmp(resolved[index], resolved[other]) != 0,
-                 "%s is named for %s; give each output a file of its own", paths[index],
-                 other == 0 ? "the grains and for an output" : "two outputs");
-    }
-    if (index > 0) {
-      KM_TRY(km_output_check(context, paths[index]));
-    }
-  }
-  return KM_OK;
 }
 
 static km_status take_options(km_deform_job *job, const km_deform_options *given) {
@@ -61,21 +34,21 @@ static km_status take_options(km_deform_job *job, const km_deform_options *given
              "the steps between textures are %d; give 0 or more", options->texture_every);
   KM_REQUIRE(context,
              km_min(options->r_value_count, options->locus_count) >= 0 &&
-                 km_max(options->r_value_count, options->locus_count) <= MOST_DIRECTIONS,
+                 km_max(options->r_value_count, options->locus_count) <= KM_MAX_DEFORM_DIRECTIONS,
              "%d r-values and %d points of the yield locus are asked for; give 0 to %d of each",
-             options->r_value_count, options->locus_count, MOST_DIRECTIONS);
-  return check_outputs(context, options);
+             options->r_value_count, options->locus_count, KM_MAX_DEFORM_DIRECTIONS);
+  const char *const paths[] = {options->json_path, options->curve_path, options->texture_path};
+  return km_outputs_check(context, options->path, sizeof paths / sizeof *paths, paths);
 }
 
 static void warn_of_trace(const km_deform_job *job, int index) {
   const double *gradient = job->loads[index].gradient;
   const double trace = gradient[0] + gradient[4] + gradient[8];
   if (fabs(trace) > 1e-4 * (fabs(gradient[0]) + fabs(gradient[4]) + fabs(gradient[8]))) {
-    km_deform_warn(
-        job,
-        "the gradient of load %d has the trace %g, but slip keeps the volume, so a third "
-        "of that is taken off each diagonal entry; give a traceless one to choose how",
-        index + 1, trace);
+    KM_WARN(&job->options, NULL, 0,
+            "the gradient of load %d has the trace %g, but slip keeps the volume, so a third "
+            "of that is taken off each diagonal entry; give a traceless one to choose how",
+            index + 1, trace);
   }
 }
 
@@ -90,8 +63,9 @@ static km_status take_loads(km_deform_job *job, int count, const km_load *loads,
     *steps += job->loads[index].steps;
     warn_of_trace(job, index);
   }
-  KM_REQUIRE(job->context, *steps <= MOST_STEPS,
-             "the loads have %" PRId64 " steps together; give at most %d", *steps, MOST_STEPS);
+  KM_REQUIRE(job->context, *steps <= KM_MAX_DEFORM_STEPS,
+             "the loads have %" PRId64 " steps together; give at most %d", *steps,
+             KM_MAX_DEFORM_STEPS);
   KM_HOST_ARRAY(&job->pool, job->points, *steps + 1);
   return KM_OK;
 }

@@ -1,7 +1,7 @@
 /* Pole figures, inverse pole figures and sections of the ODF, as grids that are ready to plot. */
-#include <stdio.h>
 #include <string.h>
 
+#include "core/print.h"
 #include "jobs/texture/job.h"
 #include "texture/rotation.h"
 #include "texture/sector.h"
@@ -235,11 +235,12 @@ static km_status add_sections(drawing *draw, json_t *object) {
       mesh.points[3 * i + 1] = KM_PI / 2 * (double)down * share(i / mesh.columns, mesh.rows);
       mesh.points[3 * i + 2] = phi2 * KM_DEGREE;
     }
-    km_texture_phase_reframe(phase, true, phase->reported.frame, count, mesh.points);
+    km_angles_reframe(&phase->crystal, phase->reported.frame, phase->crystal.frame, count,
+                      mesh.points);
     KM_TRY(km_texture_densities(phase->texture, draw->job->half_width, count, mesh.points,
                                 mesh.values));
     char label[48];
-    snprintf(label, sizeof label, "phi2 = %g", phi2);
+    km_format(label, sizeof label, "phi2 = %g", phi2);
     KM_TRY(put_figure(draw, group, json_pack("{ss sf}", "label", label, "phi2_deg", phi2), &mesh));
   }
   return KM_OK;

@@ -2,11 +2,9 @@
 #include "jobs/texture/job.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "texture/rotation.h"
 #include "texture/texture.h"
 
 static const km_texture_job_options default_options = {.size = sizeof default_options,
@@ -28,7 +26,7 @@ km_status km_texture_job_create(km_context *context, const km_texture_job_option
                            .options = default_options,
                            .pool = {.context = context},
                            .sorting_pool = {.context = context},
-                           .map = {.pool = {.context = context}}};
+                           .map = {.context = context}};
   km_status status = km_options_read(context, options, &(*job)->options, sizeof default_options);
   if (status == KM_OK) {
     status = km_texture_read_options(*job);
@@ -50,7 +48,7 @@ void km_texture_job_destroy(km_texture_job *job) {
   }
   km_pool_release(&job->pool);
   km_pool_release(&job->sorting_pool);
-  km_pool_release(&job->map.pool);
+  free(job->map.pixels);
   json_decref(job->source);
   free(job->json);
   free(job);
@@ -68,15 +66,12 @@ km_texture *km_texture_job_texture(const km_texture_job *job, int index) {
   return index >= 0 && index < job->phase_count ? job->phases[index]->texture : NULL;
 }
 
-void km_texture_job_warn(const km_texture_job *job, const char *format, ...) {
-  char message[1024];
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(message, sizeof message, format, arguments);
-  va_end(arguments);
-  if (job->options.on_warning != NULL) {
-    job->options.on_warning(job->options.user, message);
+double km_texture_job_weight(const km_texture_job *job) {
+  double weight = 0;
+  for (int i = 0; i < job->phase_count; i++) {
+    weight += job->phases[i]->weight;
   }
+  return weight;
 }
 
 static km_status list_phase(km_texture_job *job, km_texture_phase *phase) {
@@ -97,6 +92,8 @@ static km_status list_phase(km_texture_job *job, km_texture_phase *phase) {
 km_status km_texture_job_add_phase(km_texture_job *job, int32_t id, const char *name,
                                    const km_laue_crystal *crystal) {
   KM_TRY(km_laue_check(job->context, crystal));
+  KM_REQUIRE(job->context, job->phase_count < KM_MAX_TEXTURE_PHASES,
+             "there are over %d phases; analyse fewer at a time", KM_MAX_TEXTURE_PHASES);
   for (int i = 0; i < job->phase_count; i++) {
     KM_REQUIRE(job->context, job->phases[i]->id != id,
                "two phases have the id %d; give each its own", id);
@@ -115,22 +112,6 @@ km_status km_texture_job_add_phase(km_texture_job *job, int32_t id, const char *
   }
   KM_TRY(km_texture_read_requests(job, phase));
   return list_phase(job, phase);
-}
-
-void km_texture_phase_reframe(const km_texture_phase *phase, bool is_reverse,
-                              km_crystal_frame frame, int64_t count, double *angles) {
-  double change[3][3];
-  double turn[4];
-  km_frame_change(&phase->crystal, frame, change);
-  km_quaternion_from_rotation(change, turn);
-  turn[0] = is_reverse ? -turn[0] : turn[0];
-  for (int64_t i = 0; frame != phase->crystal.frame && i < count; i++) {
-    double given[4];
-    double changed[4];
-    km_quaternion_from_angles(angles + 3 * i, given);
-    km_quaternion_multiply(given, turn, changed);
-    km_quaternion_to_angles(changed, angles + 3 * i);
-  }
 }
 
 km_status km_texture_phase_start(km_texture_job *job, km_texture_phase *phase) {

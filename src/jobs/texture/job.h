@@ -5,10 +5,7 @@
 #include "formats/json.h"
 #include "kmatter/texture_job.h"
 #include "texture/map.h"
-
-enum {
-  KM_MOST_REQUESTS = 72 /* in one list */
-};
+#include "texture/symmetry.h"
 
 typedef enum km_request_kind {
   KM_REQUEST_POLE,
@@ -35,9 +32,9 @@ typedef struct km_texture_phase {
   km_census *census;   /* NULL also for saved coefficients, and with no components */
 
   int counts[KM_REQUEST_KINDS];
-  km_labelled_direction poles[KM_MOST_REQUESTS], directions[KM_MOST_REQUESTS];
-  double sections[KM_MOST_REQUESTS]; /* in degrees */
-  km_component components[KM_MOST_REQUESTS];
+  km_labelled_direction poles[KM_MAX_TEXTURE_REQUESTS], directions[KM_MAX_TEXTURE_REQUESTS];
+  double sections[KM_MAX_TEXTURE_REQUESTS]; /* in degrees */
+  km_component components[KM_MAX_TEXTURE_REQUESTS];
   double stiffness[6][6];
   char refusals[KM_REQUEST_KINDS][400]; /* why an entry was left out for it, or empty */
 } km_texture_phase;
@@ -54,7 +51,7 @@ struct km_texture_job {
 
   int phase_count, phase_capacity;
   km_texture_phase **phases;
-  bool is_taken[KM_REQUEST_KINDS][KM_MOST_REQUESTS]; /* by any phase */
+  bool is_taken[KM_REQUEST_KINDS][KM_MAX_TEXTURE_REQUESTS]; /* by any phase */
   bool has_blocks; /* the phases are states of one material, not parts of a whole */
 
   km_pool sorting_pool; /* a chunk, phase by phase */
@@ -68,23 +65,22 @@ struct km_texture_job {
 };
 
 /* job.c */
-void km_texture_job_warn(const km_texture_job *job, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+/* Of all phases together. */
+double km_texture_job_weight(const km_texture_job *job);
 /* Gives the phase its texture, unless it has one. */
 km_status km_texture_phase_start(km_texture_job *job, km_texture_phase *phase);
-/* Euler angles in the phase's own frame to `frame`, or the reverse, in place. */
-void km_texture_phase_reframe(const km_texture_phase *phase, bool is_reverse,
-                              km_crystal_frame frame, int64_t count, double *angles);
 
 /* requests.c */
 /* Reads the options that no phase affects, and counts the lists. */
 km_status km_texture_read_options(km_texture_job *job);
+/* `input` may be NULL. */
+km_status km_texture_check_outputs(const km_texture_job *job, const char *input);
 km_status km_texture_read_requests(km_texture_job *job, km_texture_phase *phase);
 /* Fails if an entry of a list suits none of the phases. */
 km_status km_texture_check_requests(km_texture_job *job);
 
 /* saved.c */
-bool km_texture_is_saved(const char *path);
+bool km_texture_is_saved(km_context *context, const char *path);
 km_status km_texture_load(km_texture_job *job, const char *path);
 km_status km_texture_save(km_texture_job *job, km_texture_phase *const *phases);
 

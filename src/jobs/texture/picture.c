@@ -71,7 +71,8 @@ static km_status paint(const km_texture_job *job, const picture *image) {
       double *angles = image->angles + 3 * first;
       KM_TRY(km_orientation_colours(job->context, &phase->crystal, job->map_direction.vector,
                                     end - first, angles, image->colours + 3 * first));
-      km_texture_phase_reframe(phase, false, phase->reported.frame, end - first, angles);
+      km_angles_reframe(&phase->crystal, phase->crystal.frame, phase->reported.frame, end - first,
+                        angles);
     }
   }
   for (int64_t i = 0; i < 3 * count; i++) {

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/file.h"
 #include "jobs/texture/job.h"
 
 static km_status list_new_phases(km_texture_job *job, const km_orientation_reader *reader) {
@@ -32,6 +31,9 @@ static km_status describe_source(km_texture_job *job, const km_orientation_reade
   KM_REQUIRE(job->context, km_orientation_reader_tally(reader, KM_FATE_KEPT) > 0,
              "%s: it has no orientation to use (%s); check the file and the filters", source->name,
              reasons[0] == '\0' ? "no rows" : reasons + 2);
+  KM_REQUIRE(job->context, km_texture_job_weight(job) > 0,
+             "%s: all its orientations have the weight 0; check the column of weights",
+             source->name);
   return KM_OK;
 }
 
@@ -60,22 +62,6 @@ static km_status stream(km_texture_job *job, km_orientation_reader *reader) {
   return describe_source(job, reader);
 }
 
-static km_status check_not_written(const km_texture_job *job, const char *path) {
-  const km_texture_job_options *options = &job->options;
-  const char *outputs[] = {options->json_path, options->coefficients_path, options->tex_path};
-  char input[PATH_MAX];
-  km_path_resolve(path, input);
-  for (int i = 0; i < 3; i++) {
-    char output[PATH_MAX] = "";
-    if (outputs[i] != NULL) {
-      km_path_resolve(outputs[i], output);
-      KM_REQUIRE(job->context, strcmp(input, output) != 0,
-                 "%s: an output would replace this input; give it another name", path);
-    }
-  }
-  return KM_OK;
-}
-
 static bool changes_reading(const km_orientation_options *reading) {
   return reading->format != KM_FORMAT_DETECT || reading->unit != KM_UNIT_OF_FILE ||
          reading->laue != NULL || reading->frame != KM_CHOOSE_VENDORS_FRAME ||
@@ -92,11 +78,11 @@ km_status km_texture_job_read(km_texture_job *job, const char *path,
   KM_REQUIRE(context, path != NULL, "the path is NULL; name a file, or - for standard input");
   KM_REQUIRE(context, job->phase_count == 0 && job->source == NULL,
              "%s: the job has phases already; make a new job for each file", path);
-  KM_TRY(check_not_written(job, path));
+  KM_TRY(km_texture_check_outputs(job, path));
   km_orientation_options options;
   km_orientation_options_init(&options);
   KM_TRY(km_options_read(context, reading, &options, sizeof options));
-  if (km_texture_is_saved(path)) {
+  if (km_texture_is_saved(context, path)) {
     KM_REQUIRE(context, !changes_reading(&options),
                "%s: saved coefficients have no rows, and keep their crystal; leave out the "
                "options that say how to read orientations",

@@ -3,15 +3,16 @@
 #include <string.h>
 #include <strings.h>
 
-#include "core/file.h"
 #include "core/number.h"
+#include "jobs/outputs.h"
 #include "jobs/texture/job.h"
 #include "texture/components.h"
 #include "texture/rotation.h"
-#include "texture/series.h"
+#include "texture/texture.h"
 
 enum {
-  USUAL_DEGREE = 32
+  USUAL_DEGREE = 32,
+  MIN_MAP_SIZE = 8
 };
 
 static const char *const kind_names[KM_REQUEST_KINDS] = {"pole", "direction", "section",
@@ -66,20 +67,15 @@ static km_status read_direction(km_context *context, const char *text,
 }
 
 static km_status check_numbers(km_context *context, const km_texture_job_options *options) {
-  if (options->degree < -1 || options->degree > KM_MAX_DEGREE) {
-    return KM_FAIL(context, options->degree < 0 ? KM_ERROR_INPUT : KM_ERROR_UNSUPPORTED,
-                   "the degree is %d; give 0 to %d", options->degree, KM_MAX_DEGREE);
-  }
-  KM_REQUIRE(context,
-             options->tolerance == 0 || (options->tolerance >= 1e-12 && options->tolerance < 1),
-             "the tolerance is %g; give a fraction of 1e-12 or more", options->tolerance);
+  KM_TRY(km_texture_accuracy_check(context, options->degree == -1 ? 0 : options->degree,
+                                   options->tolerance));
   KM_REQUIRE(context, options->step == 0 || (options->step >= 0.25 && options->step <= 30),
              "the figures' step is %g degrees; give 0.25 to 30", options->step);
   KM_REQUIRE(context,
              options->map_size == 0 ||
-                 (options->map_size >= KM_LEAST_MAP_SIZE && options->map_size <= KM_MOST_MAP_SIZE),
+                 (options->map_size >= MIN_MAP_SIZE && options->map_size <= KM_MAX_MAP_SIZE),
              "the map's size is %" PRId64 "; give %d to %d pixels, or 0 for no map",
-             options->map_size, KM_LEAST_MAP_SIZE, KM_MOST_MAP_SIZE);
+             options->map_size, MIN_MAP_SIZE, KM_MAX_MAP_SIZE);
   KM_REQUIRE(context, options->tex_count >= 1 && options->tex_count <= KM_MAX_TEXTURE_SAMPLES,
              "the .tex is to have %" PRId64 " orientations; give 1 to %d", options->tex_count,
              KM_MAX_TEXTURE_SAMPLES);
@@ -88,20 +84,10 @@ static km_status check_numbers(km_context *context, const km_texture_job_options
   return KM_OK;
 }
 
-static km_status check_outputs(km_context *context, const km_texture_job_options *options) {
-  const char *paths[] = {options->json_path, options->coefficients_path, options->tex_path};
-  char resolved[3][PATH_MAX] = {""};
-  for (int i = 0; i < 3; i++) {
-    if (paths[i] != NULL) {
-      KM_TRY(km_output_check(context, paths[i]));
-      km_path_resolve(paths[i], resolved[i]);
-    }
-    for (int j = 0; paths[i] != NULL && j < i; j++) {
-      KM_REQUIRE(context, strcmp(resolved[i], resolved[j]) != 0,
-                 "%s: two outputs would be written there; give each its own file", paths[i]);
-    }
-  }
-  return KM_OK;
+km_status km_texture_check_outputs(const km_texture_job *job, const char *input) {
+  const km_texture_job_options *options = &job->options;
+  const char *const paths[] = {options->json_path, options->coefficients_path, options->tex_path};
+  return km_outputs_check(job->context, input, sizeof paths / sizeof *paths, paths);
 }
 
 km_status km_texture_read_options(km_texture_job *job) {
@@ -123,19 +109,21 @@ km_status km_texture_read_options(km_texture_job *job) {
                         &job->map_direction));
   for (km_request_kind kind = 0; kind < KM_REQUEST_KINDS; kind++) {
     for (int i = 0; list_of(job, kind)[i] != NULL; i++) {
-      KM_REQUIRE(context, i < KM_MOST_REQUESTS, "there are over %d entries for '%s'; give fewer",
-                 KM_MOST_REQUESTS, kind_names[kind]);
+      KM_REQUIRE(context, i < KM_MAX_TEXTURE_REQUESTS,
+                 "there are over %d entries for '%s'; give fewer", KM_MAX_TEXTURE_REQUESTS,
+                 kind_names[kind]);
     }
   }
-  return check_outputs(context, options);
+  return km_texture_check_outputs(job, NULL);
 }
 
 static km_status read_sections(km_context *context, const char *text, km_texture_phase *phase) {
   int *count = &phase->counts[KM_REQUEST_SECTION];
-  const int added = km_parse_reals(text, KM_MOST_REQUESTS - *count, phase->sections + *count);
+  const int added =
+      km_parse_reals(text, KM_MAX_TEXTURE_REQUESTS - *count, phase->sections + *count);
   KM_REQUIRE(context, added > 0,
              "'%.60s' are no sections; give up to %d values of phi2 in degrees, such as 0,45,65",
-             text, KM_MOST_REQUESTS);
+             text, KM_MAX_TEXTURE_REQUESTS);
   *count += added;
   return KM_OK;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/file.h"
+#include "core/print.h"
 #include "jobs/texture/job.h"
 #include "texture/rotation.h"
 #include "texture/symmetry.h"
@@ -86,7 +87,7 @@ static km_status add_peak(km_texture_job *job, const km_texture_phase *phase, js
   double angles[3];
   double density = 0;
   KM_TRY(km_texture_peak(phase->texture, job->half_width, angles, &density));
-  km_texture_phase_reframe(phase, false, phase->reported.frame, 1, angles);
+  km_angles_reframe(&phase->crystal, phase->crystal.frame, phase->reported.frame, 1, angles);
   angles[2] = fmod(angles[2], 2 * KM_PI / km_crystal_group(&phase->crystal).order);
   return km_texture_put(
       job, object, "odf_peak",
@@ -116,7 +117,7 @@ static km_status count_odf(km_texture_job *job, const km_texture_phase *phase, d
 static km_status add_components(km_texture_job *job, const km_texture_phase *phase,
                                 json_t *object) {
   const int count = phase->counts[KM_REQUEST_COMPONENT];
-  double fractions[KM_MOST_REQUESTS] = {0};
+  double fractions[KM_MAX_TEXTURE_REQUESTS] = {0};
   if (count == 0) {
     return KM_OK;
   }
@@ -210,7 +211,8 @@ static km_status add_phase(km_texture_job *job, const km_texture_phase *phase, d
   }
   for (int kind = 0; kind < KM_REQUEST_KINDS; kind++) {
     if (phase->refusals[kind][0] != '\0') {
-      km_texture_job_warn(job, "left out for phase %d: %s", phase->id, phase->refusals[kind]);
+      KM_WARN(&job->options, NULL, 0, "left out for phase %d: %s", phase->id,
+              phase->refusals[kind]);
     }
   }
   KM_TRY(km_texture_put(job, object, "report_x_along",
@@ -238,7 +240,7 @@ static km_status write_blocks(km_texture_job *job, km_texture_phase *const *phas
                km_laue_symbol(&phase->crystal));
       KM_TRY(km_texture_sample(phase->texture, job->half_width, count, angles, weights));
       KM_TRY(km_texture_trim(phase->texture));
-      km_texture_phase_reframe(phase, false, KM_FRAME_X_ALONG_A, count, angles);
+      km_angles_reframe(&phase->crystal, phase->crystal.frame, KM_FRAME_X_ALONG_A, count, angles);
       KM_TRY(km_tex_writer_begin(writer, title, count));
       KM_TRY(km_tex_writer_add(writer, count, angles, weights));
     }
@@ -276,23 +278,20 @@ static void warn_of_cut_kernel(const km_texture_job *job) {
     snprintf(higher, sizeof higher, "degree %d%s", needed, tenths < 450 ? ", or " : "");
   }
   if (tenths < 450) {
-    snprintf(wider, sizeof wider, "a half width of %.1f degrees", tenths * 0.1);
+    km_format(wider, sizeof wider, "a half width of %.1f degrees", tenths * 0.1);
   }
-  km_texture_job_warn(
-      job,
-      "degree %d cuts short the kernel of half width %g degrees, so peaks come "
-      "out low and rippled; use %s%s",
-      job->degree, job->options.half_width,
-      higher[0] == '\0' && wider[0] == '\0' ? "a higher degree and a wider kernel" : higher, wider);
+  KM_WARN(&job->options, NULL, 0,
+          "degree %d cuts short the kernel of half width %g degrees, so peaks come "
+          "out low and rippled; use %s%s",
+          job->degree, job->options.half_width,
+          higher[0] == '\0' && wider[0] == '\0' ? "a higher degree and a wider kernel" : higher,
+          wider);
 }
 
 static km_status describe(km_texture_job *job, km_texture_phase *const *phases, json_t *details) {
   static const char *const symmetries[] = {"none",   "diad-x",       "diad-y",
                                            "diad-z", "orthorhombic", "axial"};
-  double weight = 0;
-  for (int i = 0; i < job->phase_count; i++) {
-    weight += phases[i]->weight;
-  }
+  const double weight = km_texture_job_weight(job);
   KM_REQUIRE(job->context, weight > 0 && weight < INFINITY,
              "the orientations weigh %g together; give some with finite weights above 0", weight);
   warn_of_cut_kernel(job);

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "core/arithmetic.h"
+#include "core/input.h"
 #include "core/text.h"
 #include "jobs/texture/job.h"
 
@@ -13,17 +15,20 @@ enum {
 
 static const char content[] = "kmatter texture coefficients";
 
-bool km_texture_is_saved(const char *path) {
+bool km_texture_is_saved(km_context *context, const char *path) {
   struct stat about;
   /* A look into a pipe would take bytes from the reader of orientations. */
-  FILE *file = stat(path, &about) == 0 && S_ISREG(about.st_mode) ? fopen(path, "rb") : NULL;
-  if (file == NULL) {
+  if (stat(path, &about) != 0 || !S_ISREG(about.st_mode)) {
     return false;
   }
-  static const char blanks[] = "\xEF\xBB\xBF \t\r\n";
+  static const char blanks[] = " \t\r\n";
   char start[64] = "";
-  start[fread(start, 1, sizeof start - 1, file)] = '\0';
-  fclose(file);
+  size_t count = 0;
+  km_input input;
+  if (km_input_open(context, path, path, &input) == KM_OK) {
+    (void)km_input_read(&input, start, sizeof start - 1, &count);
+  }
+  km_input_close(&input);
   const char *brace = start + strspn(start, blanks);
   return brace[0] == '{' && brace[1 + strspn(brace + 1, blanks)] == '"';
 }
@@ -92,7 +97,38 @@ static km_status read_whole(km_context *context, const json_t *object, const cha
   return KM_OK;
 }
 
-static km_status load_phase(km_texture_job *job, json_t *object, int saved_degree, double *set) {
+/* In any texture C[0,0,0] is 1, and no |C[l,m,n]| is over 2 l + 1. The tolerance adds less than
+ * that. */
+static km_status check_coefficients(km_context *context, int degree, const double *set) {
+  KM_REQUIRE(context, fabs(set[0] - 1) < 1e-6,
+             "the first coefficient is %g, not 1; save the coefficients again", set[0]);
+  for (int l = 0; l <= degree; l++) {
+    for (int i = 2 * km_coefficients_start(l); i < 2 * km_coefficients_start(l + 1); i++) {
+      KM_REQUIRE(context, fabs(set[i]) <= 2 * (2 * l + 1),
+                 "entry %d of 'coefficients' is %g, which no texture has at degree %d; save the "
+                 "coefficients again",
+                 i, set[i], l);
+    }
+  }
+  return KM_OK;
+}
+
+/* Into the last phase. */
+static km_status load_coefficients(km_texture_job *job, const json_t *array, int saved_degree,
+                                   km_pool *pool) {
+  km_context *context = job->context;
+  km_texture_phase *phase = job->phases[job->phase_count - 1];
+  const int64_t wanted = 2L * KM_COEFFICIENTS_COUNT(job->degree);
+  double *set = NULL;
+  KM_HOST_ARRAY(pool, set, km_min(wanted, (int64_t)json_array_size(array)));
+  KM_TRY(read_reals(context, array, "coefficients", 2L * KM_COEFFICIENTS_COUNT(saved_degree),
+                    wanted, set));
+  KM_TRY(check_coefficients(context, job->degree, set));
+  KM_TRY(km_texture_phase_start(job, phase));
+  return km_texture_add_coefficients(phase->texture, phase->count, phase->weight, set);
+}
+
+static km_status load_phase(km_texture_job *job, json_t *object, int saved_degree) {
   km_context *context = job->context;
   int64_t id = 0;
   int64_t count = 0;
@@ -109,8 +145,8 @@ static km_status load_phase(km_texture_job *job, json_t *object, int saved_degre
              "a phase is incomplete (%s); save the coefficients again", error.text);
   KM_REQUIRE(context, strcmp(frame, "a") == 0 || strcmp(frame, "a*") == 0,
              "phase %d has an unknown 'x_along'; give a or a*", (int)id);
-  KM_REQUIRE(context, weight >= 0, "phase %d has a weight below 0; save the coefficients again",
-             (int)id);
+  KM_REQUIRE(context, weight == 0 || (weight > 1e-250 && weight < 1e250),
+             "phase %d has the weight %g; save the coefficients again", (int)id, weight);
   km_laue_crystal crystal = {.frame =
                                  frame[1] == '*' ? KM_FRAME_X_ALONG_A_STAR : KM_FRAME_X_ALONG_A};
   KM_TRY(km_laue_parse(context, symbol, &crystal));
@@ -123,14 +159,14 @@ static km_status load_phase(km_texture_job *job, json_t *object, int saved_degre
   if (weight == 0) {
     return KM_OK;
   }
-  KM_TRY(read_reals(context, json_object_get(object, "coefficients"), "coefficients",
-                    2L * KM_COEFFICIENTS_COUNT(saved_degree),
-                    2L * KM_COEFFICIENTS_COUNT(job->degree), set));
-  KM_TRY(km_texture_phase_start(job, phase));
-  return km_texture_add_coefficients(phase->texture, count, weight, set);
+  km_pool pool = {.context = context};
+  const km_status status =
+      load_coefficients(job, json_object_get(object, "coefficients"), saved_degree, &pool);
+  km_pool_release(&pool);
+  return status;
 }
 
-static km_status load(km_texture_job *job, json_t *saved, km_pool *pool) {
+static km_status load(km_texture_job *job, json_t *saved) {
   km_context *context = job->context;
   const char *own = json_string_value(json_object_get(saved, "content"));
   KM_REQUIRE(context, own != NULL && strcmp(own, content) == 0,
@@ -151,11 +187,11 @@ static km_status load(km_texture_job *job, json_t *saved, km_pool *pool) {
              (int)degree);
   job->degree = job->options.degree >= 0 ? job->options.degree : (int)degree;
   job->has_blocks = json_is_true(json_object_get(saved, "blocks"));
-  double *set = NULL;
-  KM_HOST_ARRAY(pool, set, 2L * KM_COEFFICIENTS_COUNT(job->degree));
   for (size_t i = 0; i < json_array_size(phases); i++) {
-    KM_TRY(load_phase(job, json_array_get(phases, i), (int)degree, set));
+    KM_TRY(load_phase(job, json_array_get(phases, i), (int)degree));
   }
+  KM_REQUIRE(context, km_texture_job_weight(job) > 0,
+             "all its phases are empty; save the coefficients again");
   return KM_OK;
 }
 
@@ -172,9 +208,7 @@ km_status km_texture_load(km_texture_job *job, const char *path) {
     return KM_FAIL_AT(context, path, error.line, KM_ERROR_INPUT,
                       "its JSON is broken (%s); save the coefficients again", error.text);
   }
-  km_pool pool = {.context = context};
-  status = load(job, saved, &pool);
-  km_pool_release(&pool);
+  status = load(job, saved);
   json_decref(saved);
   if (status != KM_OK) {
     return KM_FAIL(context, status, "%s: %s", path, km_context_message(context));

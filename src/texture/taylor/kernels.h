@@ -24,7 +24,7 @@ enum {
 
 enum {
   KM_GRAIN_ALIGNMENT = 32, /* of the stride; the grains past the last weigh nothing */
-  KM_MOST_RUN_STEPS = 31
+  KM_MAX_RUN_STEPS = 31
 };
 
 /* All pointers are to the device. */

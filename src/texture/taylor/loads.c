@@ -7,10 +7,6 @@
 #include "core/status.h"
 #include "kmatter/taylor.h"
 
-enum {
-  MOST_STEPS = 1000000
-};
-
 static const double usual_step = 0.002;
 static const double most_strain = 1000;
 
@@ -89,8 +85,8 @@ km_status km_load_steps(km_context *context, const km_load *load, int *steps) {
              "a load's gradient times its time is a strain of %g, and the most is %g; check their "
              "units",
              strain, most_strain);
-  KM_REQUIRE(context, load->steps >= 0 && load->steps <= MOST_STEPS,
-             "a load has %d steps; give 1 to %d", load->steps, MOST_STEPS);
+  KM_REQUIRE(context, load->steps >= 0 && load->steps <= KM_MAX_DEFORM_STEPS,
+             "a load has %d steps; give 1 to %d", load->steps, KM_MAX_DEFORM_STEPS);
   *steps = load->steps > 0 ? load->steps : (int)fmax(1, round(strain / usual_step));
   return KM_OK;
 }

@@ -15,7 +15,6 @@ static const km_taylor_options default_options = {
 
 /* Below this, rounding a float's resolved stress moves a slip rate by more than its tolerance. */
 static const double least_single_sensitivity = 0.005;
-static const int64_t most_grains = (int64_t)1 << 36;
 
 void km_taylor_options_fill(km_taylor_options *options, size_t size) {
   km_options_fill(options, size, &default_options, sizeof default_options);
@@ -67,8 +66,8 @@ static km_status upload_weights(km_taylor *model, const double *weights) {
 static km_status place_grains(km_taylor *model, int64_t count, const double *angles,
                               const double *weights) {
   km_context *context = model->context;
-  KM_REQUIRE(context, count >= 1 && count <= most_grains,
-             "there are %" PRId64 " grains; give 1 to %" PRId64, count, most_grains);
+  KM_REQUIRE(context, count >= 1 && count <= KM_MAX_GRAINS,
+             "there are %" PRId64 " grains; give 1 to %d", count, KM_MAX_GRAINS);
   for (int64_t index = 0; angles != NULL && index < 3 * count; index++) {
     KM_REQUIRE(context, isfinite(angles[index]),
                "grain %" PRId64 " has an angle of %g; give finite ones", index / 3 + 1,
@@ -81,7 +80,7 @@ static km_status place_grains(km_taylor *model, int64_t count, const double *ang
   grains->count = count;
   grains->stride = groups * KM_GRAIN_ALIGNMENT;
   grains->parts = (int)km_min(groups, kernels->most_parts);
-  const int64_t values = (int64_t)(KM_MOST_RUN_STEPS + 1) * KM_ROW_SIZE;
+  const int64_t values = (int64_t)(KM_MAX_RUN_STEPS + 1) * KM_ROW_SIZE;
   const int fields = KM_GRAIN_RESISTANCE + model->systems.count;
   KM_ALLOCATE(grains->state, km_pool_device(&model->pool, fields * grains->stride,
                                             km_real_bytes(model->options.precision)));
@@ -223,7 +222,7 @@ static km_status run_steps(km_taylor *model, const motion *moving, double step_t
 /* Long runs save memory traffic and launches; short ones let a large job be cancelled. */
 static int64_t steps_per_run(const km_taylor *model) {
   const int64_t grain_steps = model->context->cuda != NULL ? 1000000000 : 10000000;
-  return km_min(KM_MOST_RUN_STEPS, km_max(2, grain_steps / model->grains.count));
+  return km_min(KM_MAX_RUN_STEPS, km_max(2, grain_steps / model->grains.count));
 }
 
 km_status km_taylor_deform(km_taylor *model, const km_load *load, km_taylor_point *points) {
@@ -236,7 +235,7 @@ km_status km_taylor_deform(km_taylor *model, const km_load *load, km_taylor_poin
   for (int64_t done = 0; done < total;) {
     KM_TRY(km_report_progress(model->context, "deformation", done / substeps, steps));
     const int length = (int)km_min(total - done, steps_per_run(model));
-    double rows[KM_MOST_RUN_STEPS + 1][KM_ROW_SIZE];
+    double rows[KM_MAX_RUN_STEPS + 1][KM_ROW_SIZE];
     KM_TRY(run_steps(model, &moving, load->time / (double)total, length, rows));
     for (int row = done == 0 ? 0 : 1; row <= length; row++) {
       const int64_t substep = done + row;

@@ -3,11 +3,12 @@
 #include <string.h>
 
 #include "core/buffer.h"
+#include "texture/rotation.h"
 #include "texture/taylor/model.h"
 #include "texture/texture.h"
 
 enum {
-  MOST_R_ITERATIONS = 60
+  MAX_R_ITERATIONS = 60
 };
 
 /* Pulls at `angle`, with the width taking `share` of the contraction and the thickness the rest.
@@ -23,7 +24,7 @@ static km_status pull(km_taylor *model, double angle, double share, km_taylor_po
                               [3] = shear,
                               [4] = rate * (s * s - share * c * c),
                               [8] = rate * (share - 1)};
-  KM_TRY(km_report_progress(model->context, "r-value", lround(angle * 180 / M_PI), 0));
+  KM_TRY(km_report_progress(model->context, "r-value", lround(angle / KM_DEGREE), 0));
   KM_TRY(km_taylor_probe(model, gradient, point));
   const double *stress = point->stress;
   *width_stress = (s * s * stress[0] + c * c * stress[1] - 2 * c * s * stress[5] - stress[2]) /
@@ -51,7 +52,7 @@ km_status km_taylor_r_value(km_taylor *model, double angle, double *r_value,
     }
   }
   double share = 0;
-  for (int iteration = 0, last = -1; iteration < MOST_R_ITERATIONS; iteration++) {
+  for (int iteration = 0, last = -1; iteration < MAX_R_ITERATIONS; iteration++) {
     double stress = 0;
     share = shares[0] + (shares[1] - shares[0]) * stresses[0] / (stresses[0] - stresses[1]);
     KM_TRY(pull(model, angle, share, point, &stress));

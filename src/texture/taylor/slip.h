@@ -9,7 +9,7 @@
 
 enum {
   BOLD_ITERATIONS = 40,
-  MOST_ITERATIONS = 1000
+  MAX_ITERATIONS = 1000
 };
 
 /* The error allowed in a slip rate; the last Newton step allowed for a system that hardly slips, as
@@ -180,7 +180,7 @@ PACK_FUNCTION pack_mask solve_slip(const slip_law *law, int count, const pack co
      */
     const pack_mask has_converged =
         (error < RATE_TOLERANCE) | (residual < (real)(is_bold ? 0 : NOISE_SQUARED));
-    const bool is_last = pack_all(has_converged) || iteration == MOST_ITERATIONS;
+    const bool is_last = pack_all(has_converged) || iteration == MAX_ITERATIONS;
     const pack share = pack_inverse(excess);
     const pack length = is_last ? share : pack_choose(has_converged, pack_of(0), share);
     KM_UNROLL
