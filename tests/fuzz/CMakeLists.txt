@@ -23,3 +23,7 @@ add_library(fuzz_replay OBJECT replay.c)
 target_link_libraries(fuzz_replay PRIVATE fuzz_support)
 
 km_fuzz(pscf_param */param diagrams/*)
+km_fuzz(ebsd_map texture/*)
+km_fuzz(orientation_table)
+km_fuzz(texture_saved)
+km_fuzz(material deform/*)
