@@ -26,6 +26,14 @@ int km_group_dimension(const km_group *group);
 km_status km_group_adopt(km_context *context, int dimension, const char *name, int64_t order,
                          const km_symmetry *operations, km_group **group);
 
+enum {
+  KM_HALL_NUMBERS = 530
+};
+
+/* The space group with this Hall number, from 1, in spglib's database. */
+km_status km_group_from_setting(km_context *context, int hall_number, const char *name,
+                                km_group **group);
+
 /* Bounds on a group from generators. All operations of a group share one denominator. */
 enum {
   KM_MAX_ROTATIONS = 48,

@@ -12,7 +12,6 @@
 
 enum {
   NAME_BYTES = 32,
-  HALL_NUMBERS = 530,
   LARGEST_ORDER = 192,
   DENOMINATOR = 24, /* of every translation in the database */
   LAST_MONOCLINIC = 15
@@ -99,7 +98,7 @@ static int entry_count(int dimension) {
   case 2:
     return sizeof plane_groups / sizeof *plane_groups;
   default:
-    return dimension == 3 ? HALL_NUMBERS : 0;
+    return dimension == 3 ? KM_HALL_NUMBERS : 0;
   }
 }
 
@@ -124,8 +123,8 @@ bool km_group_list(int dimension, int index, char name[32]) {
   return false;
 }
 
-static km_status create_space_group(km_context *context, int hall_number, const char *name,
-                                    km_group **group) {
+km_status km_group_from_setting(km_context *context, int hall_number, const char *name,
+                                km_group **group) {
   int rotations[LARGEST_ORDER][3][3];
   double translations[LARGEST_ORDER][3];
   km_symmetry operations[LARGEST_ORDER];
@@ -204,7 +203,7 @@ km_status km_group_create(km_context *context, int dimension, const char *name, 
   for (int entry = 0; entry < entry_count(dimension); entry++) {
     char known[NAME_BYTES];
     if (entry_name(dimension, entry, known) && strcasecmp(name, known) == 0) {
-      return dimension == 3 ? create_space_group(context, entry + 1, known, group)
+      return dimension == 3 ? km_group_from_setting(context, entry + 1, known, group)
                             : create_generated_group(context, dimension,
                                                      generated_entry(dimension, entry), group);
     }

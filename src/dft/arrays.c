@@ -3,6 +3,7 @@
 
 #include "core/ranks.h"
 #include "dft/ions/ewald.h"
+#include "dft/ions/geometry.h"
 #include "dft/solver.h"
 #include "numeric/three.h"
 #include "numeric/warming.h"
@@ -88,21 +89,8 @@ static km_status create_bands(km_dft *dft) {
   return km_bands_set_geometry(dft->bands, &dft->atoms);
 }
 
-/* The host would grant the memory, and end the process once it is touched. */
-static km_status check_memory(const km_dft *dft) {
-  int64_t available = 0;
-  KM_TRY(dft->context->memory->available(dft->context, &available));
-  if (dft->estimated_bytes > available) {
-    return KM_FAIL(dft->context, KM_ERROR_MEMORY,
-                   "the solver needs about %.3g GB, and %.3g GB are free; use a device with more, "
-                   "fewer k-points or bands, or spread the k-points over more machines",
-                   (double)dft->estimated_bytes / 1e9, (double)available / 1e9);
-  }
-  return KM_OK;
-}
-
 static km_status allocate(km_dft *dft) {
-  KM_TRY(check_memory(dft));
+  KM_TRY(km_dft_check_memory(dft, KM_DFT_DEFAULT_HISTORY));
   KM_TRY(km_grid_allocate(&dft->arrays, &dft->symmetry, &dft->grid));
   KM_TRY(make_tables(dft, km_grid_longest_wave(&dft->grid) + KM_RADIAL_STEP));
   KM_TRY(allocate_fields(dft));
@@ -156,16 +144,14 @@ static km_status check_symmetry(const km_dft *dft, const km_atoms *atoms) {
     for (int i = 0; i < 9; i++) {
       error = fmax(error, fabs(km_dot3(rotation[i / 3], rotation[i % 3]) - (i / 3 == i % 3)));
     }
-    for (int64_t i = 0; i < 3 * atoms->count; i++) {
-      const double *position = atoms->positions[i / 3];
-      const int *row = operation->rotation[i % 3];
-      const double gap =
-          row[0] * position[0] + row[1] * position[1] + row[2] * position[2] +
-          operation->translation[i % 3] -
-          atoms->positions[dft->symmetry.images[index * atoms->count + i / 3]][i % 3];
-      error = fmax(error, fabs(gap - round(gap)));
+    bool is_kept = error < symmetry_tolerance;
+    for (int64_t atom = 0; atom < atoms->count; atom++) {
+      double image[3];
+      km_move_point(operation, atoms->positions[atom], image);
+      const int64_t other = dft->symmetry.images[index * atoms->count + atom];
+      is_kept &= km_places_coincide(image, atoms->positions[other], symmetry_tolerance);
     }
-    KM_REQUIRE(dft->context, error < symmetry_tolerance,
+    KM_REQUIRE(dft->context, is_kept,
                "the new geometry lacks one of the %d symmetries in use; make a new solver, or one "
                "that uses no symmetry",
                dft->symmetry.count);
@@ -186,7 +172,7 @@ static km_status check_shrinking(const km_dft *dft, const double cell[3][3]) {
     const double sum = fabs(km_dot3(map[i], map[0])) + fabs(km_dot3(map[i], map[1])) +
                        fabs(km_dot3(map[i], map[2]));
     KM_REQUIRE(
-        dft->context, sqrt(sum) < KM_DFT_MOST_SHRINKING,
+        dft->context, sqrt(sum) < KM_DFT_MAX_SHRINKING,
         "the cell has shrunk too far for the plane waves of the first; start again from this cell");
   }
   return KM_OK;
@@ -225,7 +211,7 @@ km_status km_dft_set_geometry(km_dft *dft, const double cell[9], const double *p
   if (positions != NULL) {
     atoms.positions = (double(*)[3])positions;
   }
-  KM_TRY(km_dft_check_geometry(dft->context, &atoms));
+  KM_TRY(km_check_geometry(dft->context, &atoms));
   KM_TRY(check_symmetry(dft, &atoms));
   KM_TRY(check_shrinking(dft, atoms.cell));
   if (dft->is_prepared) {

@@ -182,6 +182,9 @@ km_status km_dft_converge(km_dft *dft, const km_converge_options *options) {
   KM_REQUIRE(context, !dft->options.finds_levels_only,
              "k-points on a path, or with finds_levels_only, give no density; converge it on a "
              "grid, and import that");
+  if (!dft->is_prepared && own.history > KM_DFT_DEFAULT_HISTORY) {
+    KM_TRY(km_ranks_agree(context, km_dft_check_memory(dft, own.history)));
+  }
   KM_TRY(km_dft_prepare(dft));
   KM_TRY(km_ranks_agree(
       context, km_mixing_start(&dft->mixing, &dft->grid, dft->options.spins, own.history)));

@@ -1,28 +1,30 @@
 /* The electrons and the moment near each atom, by pw.x's rule: a point counts in full up to a
  * radius, and less and less up to 1.2 times that. The spheres of a kind just miss any other. */
+#include "dft/ions/images.h"
 #include "dft/solver.h"
-#include "numeric/three.h"
 
 static const double fading = 1.2;
 
 /* To the nearest other atom, or image of any. */
 static double nearest_distance(const km_atoms *atoms, int64_t atom) {
   double least = INFINITY;
+  for (int axis = 0; axis < 3; axis++) {
+    least = fmin(least, sqrt(km_dot3(atoms->cell[axis], atoms->cell[axis])));
+  }
+  double reach[3];
+  km_images_reach(atoms->cell, least, reach);
   for (int64_t other = 0; other < atoms->count; other++) {
-    for (int image = 0; image < 27; image++) {
-      const int shift[3] = {image / 9 - 1, image / 3 % 3 - 1, image % 3 - 1};
-      double fractions[3];
-      double vector[3];
-      for (int axis = 0; axis < 3; axis++) {
-        const double gap = atoms->positions[other][axis] - atoms->positions[atom][axis];
-        fractions[axis] = gap - round(gap) + shift[axis];
+    double vector[3];
+    for (km_image_walk walk = km_images_start(atoms, other, atom, reach);
+         km_images_next(&walk, atoms->cell, vector);) {
+      const double distance = sqrt(km_dot3(vector, vector));
+      if (distance > 0 && distance < least) {
+        least = distance;
+        km_images_reach(atoms->cell, least, reach);
       }
-      km_combine3(fractions, atoms->cell, vector);
-      const double square = km_dot3(vector, vector);
-      least = square > 0 && square < least ? square : least;
     }
   }
-  return sqrt(least);
+  return least;
 }
 
 static double integrate_sphere(const km_dft *dft, const double *values, const double centre[3],

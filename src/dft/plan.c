@@ -3,8 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "dft/ions/ewald.h"
+#include "dft/ions/geometry.h"
 #include "dft/solver.h"
+#include "dft/zone/meshes.h"
 #include "numeric/three.h"
 
 static const km_dft_options default_options = {.size = sizeof default_options,
@@ -15,35 +16,17 @@ static const km_dft_options default_options = {.size = sizeof default_options,
                                                .uses_translations = true,
                                                .fits_mesh_to_symmetry = true};
 
-/* Beyond this the mesh's indices would overflow, and no machine has the memory. */
-static const double most_waves = 1e9;
-
 void km_dft_options_fill(km_dft_options *options, size_t size) {
   km_options_fill(options, size, &default_options, sizeof default_options);
-}
-
-km_status km_dft_check_geometry(km_context *context, const km_atoms *atoms) {
-  const double volume = km_determinant3(atoms->cell);
-  double edges = 1;
-  for (int axis = 0; axis < 3; axis++) {
-    edges *= sqrt(km_dot3(atoms->cell[axis], atoms->cell[axis]));
-  }
-  KM_REQUIRE(context, isnormal(volume) && fabs(volume) > 1e-8 * edges,
-             "the cell has the volume %g; give three finite vectors that do not lie in a plane",
-             volume);
-  for (int64_t i = 0; i < 3 * atoms->count; i++) {
-    const double fraction = atoms->positions[i / 3][i % 3];
-    KM_REQUIRE(context, fabs(fraction) < 1e6,
-               "atom %" PRId64 " has the coordinate %g; give a position in or near the cell",
-               i / 3 + 1, fraction);
-  }
-  return km_atoms_check_overlap(context, atoms);
 }
 
 static km_status take_structure(km_dft *dft, const km_structure *given) {
   km_context *context = dft->context;
   KM_REQUIRE(context, given != NULL && given->atoms > 0 && given->kind_count > 0,
              "there are no atoms; give a structure with at least one");
+  KM_REQUIRE(context, given->atoms <= KM_MAX_ATOMS && given->kind_count <= KM_MAX_ATOM_KINDS,
+             "there are %" PRId64 " atoms of %d kinds; give at most %d of %d", given->atoms,
+             given->kind_count, KM_MAX_ATOMS, KM_MAX_ATOM_KINDS);
   KM_REQUIRE(context, given->positions != NULL && given->kinds != NULL && given->pseudos != NULL,
              "the positions, kinds or pseudopotentials are NULL; give all three");
   const km_pseudo **pseudos = NULL;
@@ -66,7 +49,7 @@ static km_status take_structure(km_dft *dft, const km_structure *given) {
                "atom %" PRId64 " is of kind %d; give 0 to %d", atom + 1, atoms->kind[atom],
                atoms->kinds - 1);
   }
-  return km_dft_check_geometry(context, atoms);
+  return km_check_geometry(context, atoms);
 }
 
 static km_status check_cutoffs(km_dft *dft) {
@@ -81,12 +64,10 @@ static km_status check_cutoffs(km_dft *dft) {
       context, options->density_cutoff > options->cutoff,
       "the density's cutoff is %g; give more than the wavefunctions', and best 4 times that, %g",
       options->density_cutoff, 4 * options->cutoff);
-  const double waves = fabs(km_determinant3(dft->atoms.cell)) * pow(options->density_cutoff, 1.5) /
-                       (6 * KM_PI * KM_PI);
-  KM_REQUIRE(context, waves < most_waves,
-             "the density would have %.2g plane waves; check the units of the cell and the cutoffs",
-             waves);
-  return KM_OK;
+  KM_REQUIRE(context, options->density_cutoff <= KM_MAX_CUTOFF_RY,
+             "the density's cutoff is %g Ry; give at most %d", options->density_cutoff,
+             KM_MAX_CUTOFF_RY);
+  return km_check_sphere(context, dft->atoms.cell, options->density_cutoff);
 }
 
 static km_status check_choices(km_context *context, const km_dft_options *options) {
@@ -145,6 +126,9 @@ static km_status take_electrons(km_dft *dft) {
              "the charge %g leaves %g electrons; give a smaller one", options->charge,
              filling->electrons);
   filling->bands = options->bands > 0 ? options->bands : km_filling_default_bands(filling);
+  KM_REQUIRE(dft->context, filling->bands >= 1 && filling->bands <= KM_MAX_BANDS,
+             "there are %" PRId64 " bands for %g electrons; give 1 to %d bands (nbnd)",
+             filling->bands, filling->electrons, KM_MAX_BANDS);
   return options->finds_levels_only ? KM_OK : km_filling_check(dft->context, filling);
 }
 
@@ -162,12 +146,14 @@ static km_status sample_grid(km_dft *dft) {
   const km_dft_options *options = &dft->options;
   km_kgrid grid;
   for (int axis = 0; axis < 3; axis++) {
-    KM_REQUIRE(dft->context, options->k_grid[axis] >= 1 && options->k_grid[axis] <= 1000,
-               "the grid has %" PRId64 " k-points along axis %d; give 1 to 1000",
-               options->k_grid[axis], axis + 1);
+    KM_REQUIRE(dft->context, options->k_grid[axis] >= 1 && options->k_grid[axis] <= KM_MAX_KPOINTS,
+               "the grid has %" PRId64 " k-points along axis %d; give 1 to %d",
+               options->k_grid[axis], axis + 1, KM_MAX_KPOINTS);
     grid.size[axis] = (int)options->k_grid[axis];
     grid.shift[axis] = options->k_shift[axis];
   }
+  KM_TRY(km_kgrid_check(dft->context, &grid));
+  KM_TRY(km_dft_check_scale(dft, (double)km_kgrid_points(&grid) / (2 * dft->symmetry.count)));
   KM_TRY(km_kpoints_from_grid(&dft->plan, &dft->symmetry, &grid, &dft->kpoints));
   if (km_uses_tetrahedra(options->occupations) && !options->finds_levels_only) {
     km_tetrahedra *tetrahedra = NULL;
@@ -182,18 +168,19 @@ static km_status sample_list(km_dft *dft) {
   const km_dft_options *options = &dft->options;
   KM_REQUIRE(dft->context, options->k_count > 0 && options->k_points != NULL,
              "the list of k-points is empty; give at least one");
-  double *weights = NULL;
-  KM_HOST_ARRAY(&dft->plan, weights, options->k_count);
+  KM_REQUIRE(dft->context, options->k_count <= KM_MAX_KPOINTS,
+             "the list has %" PRId64 " k-points; give at most %d", options->k_count,
+             KM_MAX_KPOINTS);
+  KM_TRY(km_dft_check_scale(dft, (double)options->k_count));
   for (int64_t k = 0; k < options->k_count; k++) {
     const double *point = options->k_points + 3 * k;
     KM_REQUIRE(dft->context, km_dot3(point, point) < 1e6,
                "k-point %" PRId64 " is (%g, %g, %g); give one in or near the Brillouin zone", k + 1,
                point[0], point[1], point[2]);
-    weights[k] = options->k_weights == NULL ? 1 : options->k_weights[k];
   }
   return km_kpoints_from_list(
       &dft->plan, options->sampling == KM_SAMPLING_LIST ? &dft->symmetry : NULL, options->k_count,
-      (const double(*)[3])options->k_points, weights, &dft->kpoints);
+      (const double(*)[3])options->k_points, options->k_weights, &dft->kpoints);
 }
 
 static km_status sample_zone(km_dft *dft) {
@@ -244,7 +231,7 @@ km_bands_shape km_dft_bands_shape(const km_dft *dft) {
                           .spins = dft->options.spins,
                           .bands = dft->filling.bands,
                           .cutoff = dft->options.cutoff,
-                          .table_limit = KM_DFT_MOST_SHRINKING * sqrt(dft->options.cutoff),
+                          .table_limit = KM_DFT_MAX_SHRINKING * sqrt(dft->options.cutoff),
                           .overlaps = dft->pairs.overlaps};
   memcpy(shape.mesh, dft->grid.meshes[KM_GRID_SMOOTH].size, sizeof shape.mesh);
   return shape;
@@ -264,19 +251,6 @@ static double estimate_cpu_seconds(const km_dft *dft) {
          dft->context->threads;
 }
 
-static int64_t estimate_bytes(const km_dft *dft) {
-  const km_grid *grid = &dft->grid;
-  const int spins = dft->options.spins;
-  const int64_t fields = 2 + spins * (5 + km_mixing_fields(KM_DFT_DEFAULT_HISTORY));
-  const int64_t reals = 2 * (fields * grid->waves + grid->slots) +
-                        km_xc_meshes(dft->options.functional, spins) * grid->stride +
-                        2 * grid->meshes[KM_GRID_SMOOTH].points * spins;
-  const int64_t lists = 3 * grid->waves * (1 + dft->atoms.kinds);
-  const km_bands_shape shape = km_dft_bands_shape(dft);
-  return reals * (int64_t)sizeof(double) + lists * (int64_t)sizeof(int32_t) +
-         km_bands_estimate_bytes(dft->context, &shape);
-}
-
 static km_status plan(km_dft *dft, const km_structure *structure, const km_dft_options *options) {
   km_dft_start_clock(dft);
   dft->options = default_options;
@@ -286,8 +260,10 @@ static km_status plan(km_dft *dft, const km_structure *structure, const km_dft_o
   KM_TRY(check_cutoffs(dft));
   KM_TRY(check_choices(dft->context, &dft->options));
   KM_TRY(take_electrons(dft));
+  KM_TRY(km_dft_check_scale(dft, 1));
   KM_TRY(find_symmetry(dft));
   KM_TRY(sample_zone(dft));
+  KM_TRY(km_dft_check_scale(dft, (double)dft->kpoints.count));
   KM_TRY(km_grid_plan(&dft->plan, dft->atoms.cell, &dft->symmetry, &dft->options, &dft->grid));
   KM_TRY(make_room_for_levels(dft));
   dft->options.starting_moments = dft->options.k_points = dft->options.k_weights = NULL;
@@ -296,7 +272,7 @@ static km_status plan(km_dft *dft, const km_structure *structure, const km_dft_o
   const double solves = 0.5 * (1 + fmax(1, dft->options.expected_geometries));
   /* With its libraries of FFTs and dense algebra, the GPU takes half as long again to start. */
   km_context_choose_device(dft->context, solves * estimate_cpu_seconds(dft) / 1.5);
-  dft->estimated_bytes = estimate_bytes(dft);
+  dft->estimated_bytes = km_dft_estimate_bytes(dft);
   return KM_OK;
 }
 

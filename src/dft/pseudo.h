@@ -33,4 +33,13 @@ struct km_pseudo {
   double *orbital_values;      /* [orbitals][points]: r chi(r) */
 };
 
+/* The projectors of one atom, with each m. */
+static inline int km_projector_count(const km_pseudo *pseudo) {
+  int count = 0;
+  for (int n = 0; n < pseudo->projectors; n++) {
+    count += 2 * pseudo->projector_momenta[n] + 1;
+  }
+  return count;
+}
+
 #endif

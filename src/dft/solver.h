@@ -14,7 +14,7 @@ enum {
 };
 
 /* How many times longer a change of the cell may make a plane wave. */
-#define KM_DFT_MOST_SHRINKING 1.5
+#define KM_DFT_MAX_SHRINKING 1.5
 
 typedef enum km_dft_stage {
   KM_STAGE_UNSOLVED,
@@ -92,7 +92,14 @@ struct km_dft {
 
 /* plan.c */
 km_bands_shape km_dft_bands_shape(const km_dft *dft);
-km_status km_dft_check_geometry(km_context *context, const km_atoms *atoms);
+
+/* memory.c */
+/* Refuses a problem that would be slow to plan and is sure not to fit. One that is quick to plan
+ * passes whatever it needs, so that a small machine can size a run for a large one. */
+km_status km_dft_check_scale(const km_dft *dft, double least_kpoints);
+int64_t km_dft_estimate_bytes(const km_dft *dft);
+/* Whether the estimate fits, with a mixer of this history. */
+km_status km_dft_check_memory(const km_dft *dft, int history);
 
 /* arrays.c: allocates and starts from the free atoms, unless that has been done. */
 km_status km_dft_prepare(km_dft *dft);

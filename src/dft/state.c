@@ -175,12 +175,12 @@ static km_status check_state(const km_dft *dft, const char **cursor, int64_t byt
   return KM_OK;
 }
 
-static bool is_finite(const char *values, int64_t count) {
+static bool is_in_range(const char *values, int64_t count) {
   bool all = true;
   for (int64_t i = 0; i < count; i++) {
     double value = 0;
     take(&values, &value, sizeof value);
-    all &= isfinite(value);
+    all &= fabs(value) < KM_DFT_MAX_STORED_VALUE;
   }
   return all;
 }
@@ -220,8 +220,9 @@ static km_status take_density(km_pool *pool, km_dft *dft, const header *head, co
   const char *list = *cursor + head->atoms * sizeof(double);
   const char *values = list + head->waves * sizeof(int32_t[3]);
   KM_REQUIRE(dft->context,
-             is_finite(*cursor, head->atoms) && is_finite(values, 2 * head->spins * head->waves),
-             "the state's density is not finite; converge the density again");
+             is_in_range(*cursor, head->atoms) &&
+                 is_in_range(values, 2 * head->spins * head->waves),
+             "the state's density is not finite, or out of range; converge the density again");
   km_complex *host = NULL;
   KM_HOST_ARRAY(pool, host, count);
   KM_TRY(match_waves(pool, dft, head, list, host));
@@ -251,7 +252,7 @@ static bool has_our_wavefunctions(const km_dft *dft, const header *head, const c
     take(&points, &fraction, sizeof fraction);
     same = fraction == dft->kpoints.points[i / 3][i % 3];
   }
-  return same && is_finite(points, 2 * ours.coefficients);
+  return same && is_in_range(points, 2 * ours.coefficients);
 }
 
 static km_status take_state(km_pool *pool, km_dft *dft, const header *head, const char *cursor) {

@@ -16,15 +16,17 @@ static int next_radix(int rest) {
   return rest % 5 == 0 ? 5 : twos > 0 ? 8 : 0;
 }
 
+bool km_has_small_primes(int64_t size) {
+  for (int divisor = 2; divisor <= 5; divisor++) {
+    while (size % divisor == 0) {
+      size /= divisor;
+    }
+  }
+  return size == 1;
+}
+
 bool km_axis_is_possible(int64_t size) {
-  if (size < 2 || size > KM_LONGEST_AXIS) {
-    return false;
-  }
-  int rest = (int)size;
-  while (next_radix(rest) != 0) {
-    rest /= next_radix(rest);
-  }
-  return rest == 1;
+  return size >= 2 && size <= KM_LONGEST_AXIS && km_has_small_primes(size);
 }
 
 km_status km_axis_create(km_pool *pool, int size, km_axis *axis) {

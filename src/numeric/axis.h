@@ -22,7 +22,10 @@ typedef struct km_axis {
   const int32_t *places;   /* [size]: where a transform leaves each point */
 } km_axis;
 
-/* Whether a size is from 2 to KM_LONGEST_AXIS, and has no prime factor but 2, 3 and 5. */
+/* Whether a positive size has no prime factor but 2, 3 and 5. */
+bool km_has_small_primes(int64_t size);
+
+/* Whether it has, and is from 2 to KM_LONGEST_AXIS. */
 bool km_axis_is_possible(int64_t size);
 
 /* The tables are put on the device. */

@@ -11,8 +11,8 @@
 
 enum {
   RADIAL_POINTS = 61,
-  MOST_WAVES = 400,
-  MOST_PROJECTORS = 10
+  MAX_WAVES = 400,
+  MAX_PROJECTORS = 10
 };
 
 static const double radial_step = 0.1;
@@ -89,7 +89,7 @@ int64_t model_points(const model *crystal) {
 }
 
 /* Both kinds have ten projectors. */
-static const int atom_pairs = MOST_PROJECTORS * (MOST_PROJECTORS + 1) / 2;
+static const int atom_pairs = MAX_PROJECTORS * (MAX_PROJECTORS + 1) / 2;
 
 int model_pairs(const model *crystal) {
   return crystal->shape.spins * MODEL_ATOMS * atom_pairs;
@@ -143,8 +143,8 @@ void model_solve(model *crystal) {
 
 typedef struct sphere {
   int count;
-  int miller[MOST_WAVES][3];
-  double fractions[MOST_WAVES][3], vectors[MOST_WAVES][3];
+  int miller[MAX_WAVES][3];
+  double fractions[MAX_WAVES][3], vectors[MAX_WAVES][3];
 } sphere;
 
 static void find_sphere(const model *crystal, int kpoint, sphere *found) {
@@ -153,7 +153,7 @@ static void find_sphere(const model *crystal, int kpoint, sphere *found) {
   found->count = 0;
   for (int at = 0; at < 15 * 15 * 15; at++) {
     const int wave = found->count;
-    assert_true(wave < MOST_WAVES);
+    assert_true(wave < MAX_WAVES);
     const int miller[3] = {at % 15 - 7, at / 15 % 15 - 7, at / 225 - 7};
     for (int i = 0; i < 3; i++) {
       found->miller[wave][i] = miller[i];
@@ -187,14 +187,14 @@ static void project_wave(const model *crystal, int atom, const sphere *waves, in
 /* matrix += beta pairs beta^H */
 static void add_atom(const model *crystal, int atom, const sphere *waves, const double *pairs,
                      double complex *matrix) {
-  static double complex beta[MOST_WAVES][MOST_PROJECTORS];
+  static double complex beta[MAX_WAVES][MAX_PROJECTORS];
   for (int wave = 0; wave < waves->count; wave++) {
     project_wave(crystal, atom, waves, wave, beta[wave]);
   }
   for (int j = 0; j < waves->count; j++) {
-    for (int x = 0; x < MOST_PROJECTORS; x++) {
+    for (int x = 0; x < MAX_PROJECTORS; x++) {
       double complex coupled = 0;
-      for (int y = 0; y < MOST_PROJECTORS; y++) {
+      for (int y = 0; y < MAX_PROJECTORS; y++) {
         coupled += pairs[x < y ? y * (y + 1) / 2 + x : x * (x + 1) / 2 + y] * conj(beta[j][y]);
       }
       for (int i = 0; i <= j; i++) {
@@ -238,10 +238,10 @@ int model_dense_energies(const model *crystal, int spin, int kpoint, double *ene
       add_atom(crystal, atom, &waves, crystal->overlaps, s);
     }
   }
-  static double complex work[2 * MOST_WAVES];
-  static double real_work[3 * MOST_WAVES];
+  static double complex work[2 * MAX_WAVES];
+  static double real_work[3 * MAX_WAVES];
   const lapack_int kind = 1;
-  const lapack_int work_count = 2 * MOST_WAVES;
+  const lapack_int work_count = 2 * MAX_WAVES;
   lapack_int code = 0;
   LAPACK_zhegv(&kind, "N", "U", &n, h, &n, s, &n, energies, work, &work_count, real_work, &code);
   assert_int_equal(code, 0);

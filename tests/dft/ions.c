@@ -1,6 +1,7 @@
 /* Radial transforms and Ewald's sum, against closed forms and finite differences. */
 
 #include "dft/ions/ewald.h"
+#include "dft/ions/geometry.h"
 #include "dft/ions/radial.h"
 #include "numeric/hankel.h"
 #include "numeric/spherical.h"
@@ -183,12 +184,11 @@ static void overlapping_atoms_are_named(void **state) {
   (void)state;
   double positions[3][3] = {{0, 0, 0}, {0.5, 0.5, 0.5}, {0.9, 0, 0}};
   km_atoms atoms = {{{6, 0, 0}, {0, 6, 0}, {0, 0, 6}}, 1, ion_list, 3, (int[3]){0}, positions};
-  assert_ok(km_atoms_check_overlap(test_context, &atoms));
+  assert_ok(km_check_geometry(test_context, &atoms));
   positions[2][0] = 0.999;
-  assert_fails(km_atoms_check_overlap(test_context, &atoms), KM_ERROR_INPUT,
-               "atoms 1 and 3 overlap");
+  assert_fails(km_check_geometry(test_context, &atoms), KM_ERROR_INPUT, "atoms 1 and 3 overlap");
   atoms.cell[2][2] = 0.01;
-  assert_fails(km_atoms_check_overlap(test_context, &atoms), KM_ERROR_INPUT, "thick");
+  assert_fails(km_check_geometry(test_context, &atoms), KM_ERROR_INPUT, "thick");
 }
 
 TEST_MAIN(cmocka_unit_test(simpson_is_exact_for_parabolas_on_odd_and_even_meshes),

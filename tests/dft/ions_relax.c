@@ -187,7 +187,10 @@ static void a_restart_takes_the_same_steps(void **state) {
   km_relax_export(relax, saved);
   km_relax_destroy(relax);
   relax = start(&halves);
-  km_relax_import(relax, saved);
+  saved[1] += 0.5; /* no count of moves */
+  assert_false(km_relax_import(relax, saved));
+  saved[1] -= 0.5;
+  assert_true(km_relax_import(relax, saved));
   finish(relax, &halves, 20);
   assert_int_equal(halves.progress.steps, whole.progress.steps);
   assert_memory_equal(halves.positions, whole.positions, sizeof whole.positions);

@@ -299,7 +299,13 @@ static void refuses_bad_problems(void **state) {
   REFUSES(system.cell[1] = NAN, "volume");
   REFUSES(system.positions[4] = INFINITY, "atom 2");
   REFUSES(system.options.cutoff = 0, "cutoff");
-  REFUSES(system.options.cutoff = 1e9, "units");
+  REFUSES(system.options.cutoff = 1e9, "at most 100000");
+  REFUSES((system.options.cutoff = 20000, system.cell[0] = 20), "the limit is 500000000");
+  REFUSES(system.cell[0] = 5000, "at most 4000");
+  REFUSES(system.options.bands = KM_MAX_BANDS + 1, "1 to 15000 bands");
+  REFUSES(system.options.k_grid[0] = KM_MAX_KPOINTS, "at most 16000000");
+  REFUSES(system.options.mesh[0] = system.options.mesh[1] = system.options.mesh[2] = 4096,
+          "at most 500000000");
   REFUSES(system.options.cutoff = 0.1, "plane waves for 4 bands");
   REFUSES(system.options.density_cutoff = 5, "more than the wavefunctions");
   REFUSES(system.options.charge = 8, "leaves 0 electrons");
@@ -307,6 +313,17 @@ static void refuses_bad_problems(void **state) {
   REFUSES(system.options.fixes_magnetization = true, "without spin");
   REFUSES(system.options.k_grid[1] = 0, "axis 2");
   REFUSES(system.options.sampling = KM_SAMPLING_LIST, "empty");
+}
+
+/* These would take some petabytes. */
+static void refuses_what_cannot_fit_before_planning_it(void **state) {
+  (void)state;
+  test_system system = silicon();
+  km_dft *dft = NULL;
+  system.options.cutoff = 2000;
+  system.options.bands = KM_MAX_BANDS;
+  system.options.k_grid[0] = system.options.k_grid[1] = system.options.k_grid[2] = 100;
+  assert_fails(try_solver(test_context, &system, &dft), KM_ERROR_MEMORY, "needs over");
 }
 
 TEST_MAIN(cmocka_unit_test(symmetry_changes_nothing), cmocka_unit_test(gamma_is_a_grid_of_one),
@@ -319,4 +336,5 @@ TEST_MAIN(cmocka_unit_test(symmetry_changes_nothing), cmocka_unit_test(gamma_is_
           cmocka_unit_test(a_moved_solver_finds_the_same_state),
           cmocka_unit_test(goes_on_after_a_stop),
           cmocka_unit_test(goes_on_after_a_stop_among_the_kpoints),
-          cmocka_unit_test(refuses_bad_problems))
+          cmocka_unit_test(refuses_bad_problems),
+          cmocka_unit_test(refuses_what_cannot_fit_before_planning_it))

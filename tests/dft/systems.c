@@ -5,15 +5,15 @@
 #include <string.h>
 
 enum {
-  MOST_FILES = 8
+  MAX_FILES = 8
 };
 
 static km_context *reader; /* outlives the files, which outlive test_context */
-static const char *names[MOST_FILES];
-static km_pseudo *pseudos[MOST_FILES];
+static const char *names[MAX_FILES];
+static km_pseudo *pseudos[MAX_FILES];
 
 static void free_pseudos(void) {
-  for (int i = 0; i < MOST_FILES; i++) {
+  for (int i = 0; i < MAX_FILES; i++) {
     km_pseudo_destroy(pseudos[i]);
   }
   km_context_destroy(reader);
@@ -117,7 +117,7 @@ km_status try_solver(km_context *context, const test_system *system, km_dft **df
                              is_compound ? pseudo_named(system->files[1]) : NULL};
   km_structure structure = {.atoms = system->atoms,
                             .positions = system->positions,
-                            .kinds = (int[TEST_MOST_ATOMS]){0, is_compound},
+                            .kinds = (int[TEST_MAX_ATOMS]){0, is_compound},
                             .kind_count = 1 + is_compound,
                             .pseudos = own};
   memcpy(structure.cell, system->cell, sizeof structure.cell);

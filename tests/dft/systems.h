@@ -5,13 +5,13 @@
 #include "support/support.h"
 
 enum {
-  TEST_MOST_ATOMS = 10
+  TEST_MAX_ATOMS = 10
 };
 
 typedef struct test_system {
   int atoms; /* the second is of the second kind, if there are two files */
   const char *files[2];
-  double cell[9], positions[3 * TEST_MOST_ATOMS];
+  double cell[9], positions[3 * TEST_MAX_ATOMS];
   km_dft_options options;
 } test_system;
 

@@ -7,14 +7,14 @@
 
 enum {
   BANDS = 2,
-  MOST_LEVELS = 2 * BANDS * 600
+  MAX_LEVELS = 2 * BANDS * 600
 };
 
 typedef struct model {
   km_pool pool;
   km_kpoints kpoints;
   km_filling filling;
-  double eigenvalues[MOST_LEVELS], weights[MOST_LEVELS], occupations[MOST_LEVELS];
+  double eigenvalues[MAX_LEVELS], weights[MAX_LEVELS], occupations[MAX_LEVELS];
   km_levels levels;
 } model;
 
@@ -37,7 +37,7 @@ static void make_model(model *made, km_occupations method, int size, bool uses_s
   }
   made->filling = (km_filling){method, 0.2, 1, 1, false, 0, BANDS, &made->kpoints, tetrahedra};
   const int64_t levels = BANDS * made->kpoints.count;
-  assert_true(2 * levels <= MOST_LEVELS);
+  assert_true(2 * levels <= MAX_LEVELS);
   for (int64_t i = 0; i < 2 * levels; i++) {
     const double *k = made->kpoints.points[i % levels / BANDS];
     made->eigenvalues[i] = (i % BANDS == 0 ? 0 : 10) + (i < levels ? 0 : 0.5) -

@@ -234,7 +234,7 @@ static void mistakes_are_named(void **state) {
       {"nat = 2", "nat = 2.5", "pw.in:6: nat is 2.5; give a whole number"},
       {"nat = 2", "nat = 3", "pw.in:10: ATOMIC_POSITIONS has 2 lines of data, and nat calls for 3"},
       {"nat = 2,", "", "nat is missing"},
-      {"= 20", "= 20,5", "ecutwfc takes one value"},
+      {"= 20", "= 20, 5", "ecutwfc takes one value"},
       {"= 20", "= -20", "give a number above 0"},
       {"= 20", "= 20, nbnd 8", "pw.in:6: 'nbnd' is not of the form name = value"},
       {"= 20", "= 20, ecutrho = 20", "ecutrho is not above"},
@@ -245,6 +245,11 @@ static void mistakes_are_named(void **state) {
       {"'scf'\n/", "'scf'", "pw.in:1: &control has no end"},
       {"'scf'", "'scf", "pw.in:2: the string 'scf is not closed"},
       {"'scf'", "\xE2\x80\x98scf\xE2\x80\x99", "typographic quote"},
+      {"0.75",
+       "\xE2\x88\x92"
+       "0.75",
+       "typographic quote, dash"},
+      {"'scf'", "'scf', title = '\x1B[2J'", "pw.in:2: '?[2J' holds a control character"},
       {"'scf'", "'scf', outdir = /tmp/run", "put the path in quotes"},
       {"'scf'", "'scf', outdir = ./run", "put a path in quotes"},
       {"celldm(1)", "celldm(7)", "celldm has no element 7"},
@@ -265,6 +270,58 @@ static void mistakes_are_named(void **state) {
   for (size_t index = 0; index < sizeof cases / sizeof *cases; index++) {
     assert_fails(read_edited(cases[index][0], cases[index][1]), KM_ERROR_INPUT, cases[index][2]);
   }
+}
+
+/* pw.x would read most of these as other numbers, and say nothing. */
+static void decimal_commas_are_not_guessed_at(void **state) {
+  (void)state;
+  static const char *const ambiguous[][2] = {
+      {"= 6", "= 6,5"},
+      {"= 20", "= 2,5d1"},
+      {"nat", "starting_magnetization(1) = -0,5, nat"},
+      {"Si 0 0 0", "Si 0,0 0,0 0,1"},
+      {"Si 0 0 0", "Si 0, 0,5, 0"},
+      {"28.1", "28,1"},
+      {"gamma", "tpiba\n1\n0,5 0,5 0,5 1"},
+  };
+  for (size_t index = 0; index < sizeof ambiguous / sizeof *ambiguous; index++) {
+    assert_fails(read_edited(ambiguous[index][0], ambiguous[index][1]), KM_ERROR_INPUT,
+                 "decimal comma");
+  }
+  assert_ok(read_edited("0.25 0.5 0.75", "0,0.5,1,1,0,1"));
+  assert_triple(input.atoms.positions[1], 0, 0.5, 1);
+  assert_ok(read_edited("celldm(1) = 6", "celldm=6,1.5,nbnd=4"));
+}
+
+static void sizes_past_the_limits_are_refused(void **state) {
+  (void)state;
+  static const char *const cases[][3] = {
+      {"nat = 2", "nat = 10001", "pw.in:6: nat is 10001; give at most 10000"},
+      {"ntyp = 1", "ntyp = 129", "give at most 128"},
+      {"nat", "nbnd = 15001, nat", "give at most 15000"},
+      {"nat", "nr1 = 4097, nat", "give at most 4096"},
+      {"nat", "starting_magnetization = 129*0.5, nat", "has no element 129"},
+      {"= 20", "= 1d300", "give at most 100000"},
+      {"= 20", "= 30000", "pw.in:6: ecutrho, which is 4 times ecutwfc, would be over 100000"},
+      {"= 20", "= NaN", "ecutwfc is NaN"},
+      {"= 6", "= 1d300", "pw.in:5: lattice vector 1 is inf bohr long"},
+      {"= 6", "= 0.1", "pw.in:5: the cell is less than 0.2 bohr thick"},
+      {"= 6", "= -6", "celldm(1) is negative"},
+      {"0.75", "Inf", "pw.in:12: 'Inf' is no finite number"},
+      {"gamma", "automatic\n400 400 101 0 0 0", "pw.in:14: the grid has 16160000 k-points"},
+      {"gamma", "tpiba\n1000000\n0 0 0 1", "calls for 1000000"},
+      {"gamma", "tpiba_b\n2\n0 0 0 1e9\n1 0 0 1", "give from 0 to 1000000 in all"},
+  };
+  for (size_t index = 0; index < sizeof cases / sizeof *cases; index++) {
+    assert_fails(read_edited(cases[index][0], cases[index][1]), KM_ERROR_INPUT, cases[index][2]);
+  }
+  int used = snprintf(text, sizeof text,
+                      "&system space_group=221 A=900 nat=209 ntyp=1 ecutwfc=9 /\n"
+                      "ATOMIC_SPECIES\nSi 1 f\nATOMIC_POSITIONS crystal_sg\n");
+  for (int site = 1; site <= 209; site++) {
+    used += snprintf(text + used, sizeof text - (size_t)used, "Si .%03d .3 .4\n", site);
+  }
+  assert_fails(read_text(text), KM_ERROR_INPUT, "pw.in:1: the space group makes over 10000 atoms");
 }
 
 static void other_physics_is_refused_by_name(void **state) {
@@ -314,6 +371,8 @@ static void damaged_inputs_get_an_answer(void **state) {
 TEST_MAIN(INPUT_TEST(lattices_lie_as_in_pw_x), INPUT_TEST(namelists_are_free_form),
           INPUT_TEST(coordinates_may_be_sums), INPUT_TEST(units_give_one_crystal),
           INPUT_TEST(space_groups_add_their_images), INPUT_TEST(paths_and_planes_are_filled_in),
-          INPUT_TEST(mistakes_are_named), INPUT_TEST(other_physics_is_refused_by_name),
+          INPUT_TEST(mistakes_are_named), INPUT_TEST(decimal_commas_are_not_guessed_at),
+          INPUT_TEST(sizes_past_the_limits_are_refused),
+          INPUT_TEST(other_physics_is_refused_by_name),
           INPUT_TEST(what_pw_x_passes_over_gets_a_warning),
           INPUT_TEST(damaged_inputs_get_an_answer))

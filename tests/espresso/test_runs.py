@@ -120,6 +120,15 @@ def test_a_signal_stops_a_band_structure(run: Runner, threads: str) -> None:
     assert process.returncode == -signal.SIGTERM
 
 
+def test_a_band_structure_heeds_max_seconds_and_an_exit_file(run: Runner) -> None:
+    run(silicon())
+    late = run(bands(setting("CONTROL", "max_seconds = 1e-6")), status=1)
+    assert "max_seconds has passed" in late.errors and "eigenvalues_ev" not in late.result
+    Path("out/silicon.EXIT").touch()
+    assert "silicon.EXIT asked to stop" in run(bands(), status=1).errors
+    assert run(bands()).result["converged"]
+
+
 def test_a_killed_run_leaves_its_checkpoint(run: Runner) -> None:
     endless = setting("ELECTRONS", "electron_maxstep = 100000, mixing_beta = 1e-6, mixing_ndim = 1")
     Path("pw.in").write_text(silicon(endless))

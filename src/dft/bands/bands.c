@@ -6,11 +6,6 @@
 #include "numeric/three.h"
 #include "operators/matrix/kernels.h"
 
-enum {
-  MOST_BANDS = 15000,   /* LAPACK counts the elements of a matrix in 32 bits */
-  TABLE_WAVE_BYTES = 24 /* Miller indices, kinetic energy and slot */
-};
-
 static int64_t projection_size(const km_band_sizes *sizes) {
   return (int64_t)sizes->bands * sizes->projectors * sizes->width;
 }
@@ -19,7 +14,7 @@ int64_t km_bands_estimate_bytes(const km_context *context, const km_bands_shape 
   const km_band_sizes sizes = km_band_sizes_find(context, shape);
   const int64_t doubles = 2 * sizes.all_waves * sizes.bands + sizes.arranged +
                           shape->kpoints->count * (projection_size(&sizes) + sizes.bands);
-  return sizes.spins * doubles * (int64_t)sizeof(double) + TABLE_WAVE_BYTES * sizes.all_waves +
+  return sizes.spins * doubles * (int64_t)sizeof(double) + KM_WAVE_TABLE_BYTES * sizes.all_waves +
          sizes.desks * km_desk_bytes(&sizes);
 }
 
@@ -53,8 +48,6 @@ static km_status create_blocks(km_bands *bands) {
 static km_status build(km_bands *bands, const km_bands_shape *shape) {
   km_pool *pool = &bands->pool;
   km_context *context = pool->context;
-  KM_REQUIRE(context, shape->bands >= 1 && shape->bands <= MOST_BANDS,
-             "%" PRId64 " bands were asked for; give 1 to %d", shape->bands, MOST_BANDS);
   bands->kernels = KM_KERNELS(context, bands);
   bands->cutoff = shape->cutoff;
   bands->table_limit = fmax(shape->table_limit, sqrt(shape->cutoff));

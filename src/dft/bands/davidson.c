@@ -15,7 +15,7 @@
 #include "operators/matrix/kernels.h"
 
 enum {
-  MOST_STEPS = 400
+  MAX_STEPS = 400
 };
 
 static const double imagined_norm = 1e-11;    /* squared, as a fraction of the vector's own */
@@ -374,7 +374,7 @@ static km_status solve_block(km_bands *bands, km_desk *desk, km_block *block, vo
   }
   block->steps = 0;
   int count = find_active(&space, user, previous, active);
-  for (; count > 0 && block->steps < MOST_STEPS; block->steps++) {
+  for (; count > 0 && block->steps < MAX_STEPS; block->steps++) {
     if (space.size + count > sizes->capacity) {
       KM_TRY(restart(&space));
     }
@@ -390,7 +390,7 @@ static km_status solve_block(km_bands *bands, km_desk *desk, km_block *block, vo
     return KM_FAIL(desk->context, KM_ERROR_CONVERGENCE,
                    "%d bands of k-point %" PRId64 " did not converge in %d steps; loosen the "
                    "threshold, or ask for a few more bands",
-                   count, bands->first_kpoint + block->kpoint + 1, MOST_STEPS);
+                   count, bands->first_kpoint + block->kpoint + 1, MAX_STEPS);
   }
   return KM_OK;
 }

@@ -22,10 +22,6 @@ static int list_functions(int rows, const int *momenta, const double *occupation
   return count;
 }
 
-int km_projector_count(const km_pseudo *pseudo) {
-  return list_functions(pseudo->projectors, pseudo->projector_momenta, NULL, NULL);
-}
-
 int km_orbital_count(const km_pseudo *pseudo) {
   return list_functions(pseudo->orbitals, pseudo->orbital_momenta, pseudo->orbital_occupations,
                         NULL);

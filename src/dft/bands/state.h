@@ -122,7 +122,6 @@ km_band_transform km_desk_transform(const km_bands *bands, const km_desk *desk,
                                     const km_block *block, const km_complex *columns, int count);
 
 /* projectors.c */
-int km_projector_count(const km_pseudo *pseudo);
 int km_orbital_count(const km_pseudo *pseudo);
 km_status km_families_create(km_bands *bands, const km_bands_shape *shape);
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "dft/bands/formulas.h"
+#include "dft/zone/meshes.h"
 
 enum {
   ALIGNED_WAVES = 16
@@ -50,8 +51,7 @@ static survey start_survey(const km_bands_shape *shape, int64_t kpoint, int lane
   survey walk = {.shape = shape, .point = shape->kpoints->points[kpoint], .lanes = lanes};
   km_dual3(shape->atoms->cell, 2 * KM_PI, walk.reciprocal);
   for (int i = 0; i < 3; i++) {
-    const double *side = shape->atoms->cell[i];
-    const double reach = sqrt(shape->cutoff * km_dot3(side, side)) / (2 * KM_PI);
+    const double reach = km_sphere_reach(shape->atoms->cell[i], shape->cutoff);
     walk.low[i] = (int)floor(-walk.point[i] - reach);
     walk.high[i] = (int)ceil(-walk.point[i] + reach);
     walk.lowest[i] = walk.high[i];

@@ -5,6 +5,10 @@
 #include "dft/bands/bands.h"
 #include "dft/bands/kernels.h"
 
+enum {
+  KM_WAVE_TABLE_BYTES = 24 /* for each wave: its Miller indices, kinetic energy and slot */
+};
+
 /* The sizes of the mesh, without its tables. */
 km_band_mesh km_band_mesh_outline(const int64_t size[3], int lanes);
 km_status km_band_mesh_create(km_pool *pool, const int64_t size[3], int lanes, km_band_mesh *mesh);

@@ -94,7 +94,7 @@ km_status km_grid_plan(km_pool *pool, const double cell[3][3], const km_dft_symm
 }
 
 static km_status upload_operations(km_pool *pool, const km_dft_symmetry *symmetry, km_grid *grid) {
-  km_field_operation operations[KM_MAX_POINT_OPERATIONS] = {0};
+  km_field_operation operations[KM_MAX_ROTATIONS] = {0};
   for (int index = 0; index < symmetry->count; index++) {
     const km_crystal_operation *given = &symmetry->operations[index];
     memcpy(operations[index].rotation, given->rotation, sizeof given->rotation);
@@ -109,7 +109,7 @@ static km_status upload_operations(km_pool *pool, const km_dft_symmetry *symmetr
 km_status km_grid_allocate(km_pool *pool, const km_dft_symmetry *symmetry, km_grid *grid) {
   KM_UPLOADED_ARRAY(pool, grid->list.miller, grid->host_miller, 3 * grid->waves);
   KM_DEVICE_ARRAY(pool, grid->spectrum, grid->slots);
-  KM_DEVICE_ARRAY(pool, grid->parts, (int64_t)KM_FIELD_MOST_PARTS * KM_FIELD_MOST_SUMS);
+  KM_DEVICE_ARRAY(pool, grid->parts, (int64_t)KM_FIELD_MAX_PARTS * KM_FIELD_MAX_SUMS);
   for (int level = 0; level < KM_GRID_LEVELS; level++) {
     const km_fft_shape shape = shape_of(grid, &grid->meshes[level]);
     KM_TRY(km_fft_create(pool->context, &shape, &grid->meshes[level].fft));

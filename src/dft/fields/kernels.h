@@ -34,12 +34,12 @@
   SUM(screen_move, 10, 1)
 
 enum {
-  KM_FIELD_MOST_SUMS = 9,
-  KM_FIELD_MOST_PARTS = 512
+  KM_FIELD_MAX_SUMS = 9,
+  KM_FIELD_MAX_PARTS = 512
 };
 
 /* A loop runs over elements 0 .. count - 1, at least one. `parts` is device scratch for
- * [KM_FIELD_MOST_PARTS][KM_FIELD_MOST_SUMS], and `sums` is on the host. */
+ * [KM_FIELD_MAX_PARTS][KM_FIELD_MAX_SUMS], and `sums` is on the host. */
 #define KM_FIELD_MAP_MEMBER(name, cost)                                                            \
   km_status (*(name))(km_context * context, int64_t count, const km_##name##_loop *loop);
 #define KM_FIELD_SUM_MEMBER(name, cost, width)                                                     \

@@ -1,7 +1,7 @@
 #include "dft/fields/mixing.h"
 
 enum {
-  MOST_SCREENING_STEPS = 60
+  MAX_SCREENING_STEPS = 60
 };
 
 /* Of the preconditioned square of the residual. The model is rough, so its solution may be too. */
@@ -106,7 +106,7 @@ static km_status screen(km_mixing *mixing) {
   double square = 0;
   KM_TRY(kernels->screen_move(context, coarse->waves, &loop, grid->parts, &square));
   const double goal = screening_tolerance * square;
-  for (int step = 0; step < MOST_SCREENING_STEPS && square > goal; step++) {
+  for (int step = 0; step < MAX_SCREENING_STEPS && square > goal; step++) {
     KM_TRY(kernels->screen_aim(context, coarse->waves, &loop));
     KM_TRY(multiply(mixing, mixing->states, loop.image));
     double curvature = 0;

@@ -5,10 +5,7 @@
 #include "core/buffer.h"
 
 static int64_t count_pairs(const km_pseudo *pseudo) {
-  int64_t projectors = 0;
-  for (int n = 0; n < pseudo->projectors; n++) {
-    projectors += 2 * pseudo->projector_momenta[n] + 1;
-  }
+  const int64_t projectors = km_projector_count(pseudo);
   return projectors * (projectors + 1) / 2;
 }
 

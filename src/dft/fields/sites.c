@@ -3,12 +3,12 @@
 #include "numeric/three.h"
 
 enum {
-  MOST_RUNS = 512, /* that the waves are cut into for the forces */
+  MAX_RUNS = 512, /* that the waves are cut into for the forces */
   LEAST_RUN = 128
 };
 
 static int64_t count_runs(const km_grid *grid) {
-  return km_min(km_divide_up(grid->waves, LEAST_RUN), MOST_RUNS);
+  return km_min(km_divide_up(grid->waves, LEAST_RUN), MAX_RUNS);
 }
 
 static km_status create_kind(km_pool *pool, const km_atoms *atoms, int index, double limit,

@@ -7,14 +7,12 @@
  * chosen so that both sums take the same time, of the order of atoms^1.5. */
 #include "dft/ions/ewald.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 #include "dft/ions/images.h"
 
-#define DECAY 5.7            /* both sums stop where their terms have fallen by exp(-DECAY^2) */
-#define CLOSEST_APPROACH 0.2 /* bohr; the shortest bond is seven times this */
+#define DECAY 5.7 /* both sums stop where their terms have fallen by exp(-DECAY^2) */
 
 typedef struct ewald_sum {
   const km_atoms *atoms;
@@ -25,28 +23,6 @@ typedef struct ewald_sum {
   double (*forces)[3];
   double virial[3][3]; /* -dE / d(strain) */
 } ewald_sum;
-
-km_status km_atoms_check_overlap(km_context *context, const km_atoms *atoms) {
-  double reach[3];
-  km_images_reach(atoms->cell, CLOSEST_APPROACH, reach);
-  KM_REQUIRE(context, reach[0] < 1 && reach[1] < 1 && reach[2] < 1,
-             "the cell is less than %g bohr thick; check its vectors and their unit",
-             CLOSEST_APPROACH);
-  for (int64_t a = 1; a < atoms->count; a++) {
-    for (int64_t b = 0; b < a; b++) {
-      double vector[3];
-      for (km_image_walk walk = km_images_start(atoms, a, b, reach);
-           km_images_next(&walk, atoms->cell, vector);) {
-        const double distance = sqrt(km_dot3(vector, vector));
-        KM_REQUIRE(context, distance >= CLOSEST_APPROACH,
-                   "atoms %" PRId64 " and %" PRId64 " overlap: they, or their periodic images, are "
-                   "%.3f bohr apart; remove one, or check the unit of the positions",
-                   b + 1, a + 1, distance);
-      }
-    }
-  }
-  return KM_OK;
-}
 
 static void add_pair(ewald_sum *sum, int64_t a, int64_t b, const double reach[3]) {
   const double radius = DECAY / sum->eta;

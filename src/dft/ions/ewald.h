@@ -9,7 +9,4 @@
 km_status km_ewald(km_context *context, const km_atoms *atoms, double *energy, double (*forces)[3],
                    double stress[3][3]);
 
-/* Fails, naming the pair by numbers from 1, if two atoms or their images all but coincide. */
-km_status km_atoms_check_overlap(km_context *context, const km_atoms *atoms);
-
 #endif

@@ -4,9 +4,13 @@
 
 #define OUTER_RADIUS 10.0 /* pw.x takes what lies further out for noise */
 
+static double simpson_factor(int64_t i, int64_t points) {
+  return i == 0 || i == points - 1 ? 1 : i % 2 == 1 ? 4 : 2;
+}
+
 void km_simpson_weights(int64_t points, const double *spacing, double *weights) {
   for (int64_t i = 0; i < points; i++) {
-    weights[i] = i == 0 || i == points - 1 ? 1 : i % 2 == 1 ? 4 : 2;
+    weights[i] = simpson_factor(i, points);
   }
   /* An odd interval at the end takes the parabola through the last three points. */
   if (points % 2 == 0 && points >= 4) {
@@ -37,7 +41,7 @@ double km_radial_local_origin(const km_pseudo *pseudo) {
   double sum = 0;
   for (int64_t i = 0; i < points; i++) {
     const double r = pseudo->radii[i];
-    const double weight = i == 0 || i == points - 1 ? 1 : i % 2 == 1 ? 4 : 2;
+    const double weight = simpson_factor(i, points);
     sum += weight * pseudo->spacing[i] * r * (r * pseudo->local[i] + 2 * pseudo->valence);
   }
   return 4 * KM_PI * sum / 3;

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dft/ions/geometry.h"
 #include "dft/ions/springs.h"
 #include "numeric/three.h"
 
@@ -20,7 +21,7 @@ enum {
   HISTORY = 64,
   FAILURES_TO_FORGET = 3,
   FAILURES_TO_STOP = 6,
-  MOST_SOLVER_STEPS = 1000
+  MAX_SOLVER_STEPS = 1000
 };
 
 /* The state begins with this. It holds only doubles, so that it can be saved as an array. */
@@ -54,10 +55,25 @@ void km_relax_export(const km_relax *relax, double *state) {
   memcpy(state, relax->state, (size_t)km_relax_state_size(relax) * sizeof *state);
 }
 
-void km_relax_import(km_relax *relax, const double *state) {
-  memcpy(relax->state, state, (size_t)km_relax_state_size(relax) * sizeof *state);
-  relax->record->pairs = fmin(fmax(relax->record->pairs, 0), HISTORY);
-  memcpy(relax->reference.cell, relax->record->first_cell, sizeof relax->reference.cell);
+static bool is_count(double value, double most) {
+  return value >= 0 && value <= most && value == floor(value);
+}
+
+bool km_relax_import(km_relax *relax, const double *state) {
+  relax_record record;
+  memcpy(&record, state, sizeof record);
+  bool is_sound = is_count(record.steps, INT32_MAX / 2) && is_count(record.pairs, HISTORY) &&
+                  is_count(record.failures, FAILURES_TO_STOP) && record.radius >= 0 &&
+                  record.scale > 0;
+  for (int64_t i = 0; i < km_relax_state_size(relax); i++) {
+    is_sound &= fabs(state[i]) < KM_DFT_MAX_STORED_VALUE;
+  }
+  is_sound = is_sound && km_check_cell_vectors(relax->pool.context, record.first_cell) == KM_OK;
+  if (is_sound) {
+    memcpy(relax->state, state, (size_t)km_relax_state_size(relax) * sizeof *state);
+    memcpy(relax->reference.cell, record.first_cell, sizeof record.first_cell);
+  }
+  return is_sound;
 }
 
 static km_status allocate(km_relax *relax) {
@@ -256,7 +272,7 @@ static void solve_springs(km_relax *relax, double *vector) {
   rescale(relax, 0, vector);
   double square = dot(relax, relax->residual, relax->residual);
   const double goal = 1e-20 * square;
-  for (int step = 0; step < MOST_SOLVER_STEPS && square > goal; step++) {
+  for (int step = 0; step < MAX_SOLVER_STEPS && square > goal; step++) {
     km_springs_apply(&relax->springs, relax->direction, relax->product);
     project(relax, relax->product);
     const double length = square / dot(relax, relax->direction, relax->product);
@@ -362,6 +378,7 @@ static void find_newton_step(km_relax *relax) {
 static km_status plan_step(km_pool *scratch, km_relax *relax, km_atoms *atoms, double *expected) {
   KM_HOST_ARRAY(scratch, atoms->positions, atoms->count);
   place_atoms(relax, relax->best_point, atoms);
+  KM_TRY(km_check_geometry(scratch->context, atoms));
   KM_TRY(km_springs_create(scratch, atoms, &relax->springs));
   calibrate(relax);
   find_newton_step(relax);

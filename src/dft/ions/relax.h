@@ -41,6 +41,7 @@ km_status km_relax_step(km_relax *relax, double energy, const double (*forces)[3
 /* All that a relaxation has learnt, as km_relax_state_size doubles, for a restart. */
 int64_t km_relax_state_size(const km_relax *relax);
 void km_relax_export(const km_relax *relax, double *state);
-void km_relax_import(km_relax *relax, const double *state);
+/* Gives false, and changes nothing, if no relaxation can have had this state. */
+bool km_relax_import(km_relax *relax, const double *state);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "dft/ions/elements.h"
 #include "dft/ions/images.h"
+#include "dft/ions/neighbours.h"
 
 #define STRETCHING 12.0    /* rydberg bohr */
 #define SHORTEST_BOND 2.25 /* bohr; bonds to hydrogen are softer than their length suggests */
@@ -17,16 +18,16 @@
 #define STRAIN_FLOOR 0.1 /* rydberg for each atom */
 
 enum {
-  MOST_BONDS = 18, /* of an atom; the weakest of any more are dropped */
-  MOST_ARMS = 3
+  MAX_BONDS = 18, /* of an atom; the weakest of any more are dropped */
+  MAX_ARMS = 3
 };
 
 /* The energy is (sum over arms of pull . change of the arm)^2 / 2, where an arm is the vector from
  * the centre to a neighbour. */
 struct km_spring {
-  int64_t centre, ends[MOST_ARMS];
+  int64_t centre, ends[MAX_ARMS];
   int arms;
-  double pulls[MOST_ARMS][3];
+  double pulls[MAX_ARMS][3];
   double strain_pull[9];
 };
 
@@ -40,24 +41,27 @@ typedef struct bond {
 typedef struct neighbourhood {
   double radius, coordination;
   int count;
-  bond bonds[MOST_BONDS]; /* by falling order */
+  bond bonds[MAX_BONDS]; /* by falling order */
 } neighbourhood;
 
 static void insert_bond(neighbourhood *site, const bond *found) {
-  int place = site->count < MOST_BONDS ? site->count++ : MOST_BONDS;
+  int place = site->count < MAX_BONDS ? site->count++ : MAX_BONDS;
   for (; place > 0 && site->bonds[place - 1].order < found->order; place--) {
-    if (place < MOST_BONDS) {
+    if (place < MAX_BONDS) {
       site->bonds[place] = site->bonds[place - 1];
     }
   }
-  if (place < MOST_BONDS) {
+  if (place < MAX_BONDS) {
     site->bonds[place] = *found;
   }
 }
 
-static void find_bonds(const km_atoms *atoms, int64_t centre, neighbourhood *sites) {
+static void find_bonds(const km_atoms *atoms, const km_neighbours *near, int64_t centre,
+                       neighbourhood *sites) {
   neighbourhood *site = &sites[centre];
-  for (int64_t end = 0; end < atoms->count; end++) {
+  const int64_t count = km_neighbours_find(near, atoms->positions[centre]);
+  for (int64_t n = 0; n < count; n++) {
+    const int64_t end = near->found[n];
     const double natural = site->radius + sites[end].radius;
     double reach[3];
     km_images_reach(atoms->cell, natural + WIDEST_GAP, reach);
@@ -74,8 +78,8 @@ static void find_bonds(const km_atoms *atoms, int64_t centre, neighbourhood *sit
     }
   }
   /* Where the list ends among equal bonds, all of those go, so that symmetry is kept. */
-  if (site->count == MOST_BONDS) {
-    const double weakest = site->bonds[MOST_BONDS - 1].order * (1 + 1e-3);
+  if (site->count == MAX_BONDS) {
+    const double weakest = site->bonds[MAX_BONDS - 1].order * (1 + 1e-3);
     while (site->count > 0 && site->bonds[site->count - 1].order < weakest) {
       site->count--;
     }
@@ -125,7 +129,7 @@ static void add_angle(km_springs *springs, int64_t centre, const neighbourhood *
 
 /* At a straight or flat site no angle resists the centre's leaving the line or the plane. */
 static void add_puckering(km_springs *springs, int64_t centre, int arms, const bond *bonds) {
-  const bond *list[MOST_ARMS];
+  const bond *list[MAX_ARMS];
   double sum[3] = {0, 0, 0};
   double stiffness = 0;
   for (int arm = 0; arm < arms; arm++) {
@@ -136,7 +140,7 @@ static void add_puckering(km_springs *springs, int64_t centre, int arms, const b
     }
   }
   for (int axis = 0; axis < 3 && km_dot3(sum, sum) < 0.1; axis++) {
-    double directions[MOST_ARMS][3] = {{0}};
+    double directions[MAX_ARMS][3] = {{0}};
     for (int arm = 0; arm < arms; arm++) {
       directions[arm][axis] = 1 / bonds[arm].length;
     }
@@ -164,13 +168,19 @@ static void add_site(km_springs *springs, int64_t centre, const neighbourhood *s
 
 km_status km_springs_create(km_pool *pool, const km_atoms *atoms, km_springs *springs) {
   neighbourhood *sites = NULL;
+  double largest_radius = 0;
   KM_HOST_ARRAY(pool, sites, atoms->count);
   for (int64_t atom = 0; atom < atoms->count; atom++) {
     const char *symbol = atoms->pseudos[atoms->kind[atom]]->element;
     sites[atom].radius = km_covalent_radius(km_atomic_number(symbol));
+    largest_radius = fmax(largest_radius, sites[atom].radius);
   }
+  double reach[3];
+  km_neighbours near;
+  km_images_reach(atoms->cell, 2 * largest_radius + WIDEST_GAP, reach);
+  KM_TRY(km_neighbours_create(pool, atoms, reach, &near));
   for (int64_t atom = 0; atom < atoms->count; atom++) {
-    find_bonds(atoms, atom, sites);
+    find_bonds(atoms, &near, atom, sites);
   }
   *springs = (km_springs){.atoms = atoms->count};
   for (int64_t atom = 0; atom < atoms->count; atom++) {

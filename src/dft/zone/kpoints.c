@@ -11,10 +11,6 @@
 
 #define TOLERANCE 1e-5
 
-enum {
-  MOST_POINTS = 1 << 24
-};
-
 /* R^T k, which is where the inverse of the operation takes k. */
 static void pull_back(const km_crystal_operation *operation, const double k[3], double image[3]) {
   for (int i = 0; i < 3; i++) {
@@ -73,42 +69,56 @@ static km_status allocate(km_pool *pool, int64_t count, km_kpoints *kpoints) {
   return KM_OK;
 }
 
+static void grid_point(const km_kgrid *grid, int64_t index, double k[3]) {
+  for (int i = 2; i >= 0; index /= grid->size[i--]) {
+    k[i] = (double)(index % grid->size[i]) / grid->size[i] + 0.5 * grid->shift[i] / grid->size[i];
+    k[i] -= round(k[i]);
+  }
+}
+
 static km_status reduce_grid(km_pool *scratch, const km_dft_symmetry *symmetry,
                              const km_kgrid *grid, km_kpoints *wedge) {
   const int64_t points = km_kgrid_points(grid);
-  int32_t *owners = NULL;
-  KM_HOST_ARRAY(scratch, owners, points);
-  KM_TRY(allocate(scratch, points, wedge));
-  memset(owners, -1, (size_t)points * sizeof *owners);
-  wedge->count = 0;
+  int32_t *stars = NULL; /* the size of the star at its first point, and 0 at its others */
+  int64_t count = 0;
+  KM_HOST_ARRAY(scratch, stars, points);
+  memset(stars, -1, (size_t)points * sizeof *stars);
   for (int64_t index = 0; index < points; index++) {
-    if (owners[index] >= 0) {
-      continue;
+    if (stars[index] < 0) {
+      double k[3];
+      grid_point(grid, index, k);
+      const int64_t size = km_kgrid_claim(grid, symmetry, symmetry->lattice_count, k, 0, stars);
+      stars[index] = (int32_t)size;
+      count++;
     }
-    double *k = wedge->points[wedge->count];
-    int64_t rest = index;
-    for (int i = 2; i >= 0; rest /= grid->size[i--]) {
-      k[i] = (double)(rest % grid->size[i]) / grid->size[i] + 0.5 * grid->shift[i] / grid->size[i];
-      k[i] -= round(k[i]);
+  }
+  KM_TRY(allocate(scratch, count, wedge));
+  for (int64_t index = 0, point = 0; index < points; index++) {
+    if (stars[index] > 0) {
+      grid_point(grid, index, wedge->points[point]);
+      wedge->weights[point++] = stars[index];
     }
-    wedge->weights[wedge->count++] =
-        (double)km_kgrid_claim(grid, symmetry, symmetry->lattice_count, k, 0, owners);
   }
   return KM_OK;
 }
 
-km_status km_kpoints_from_grid(km_pool *pool, const km_dft_symmetry *symmetry, const km_kgrid *grid,
-                               km_kpoints *kpoints) {
+km_status km_kgrid_check(km_context *context, const km_kgrid *grid) {
   double points = 1;
   for (int i = 0; i < 3; i++) {
-    KM_REQUIRE(pool->context, grid->size[i] >= 1 && (grid->shift[i] == 0 || grid->shift[i] == 1),
+    KM_REQUIRE(context, grid->size[i] >= 1 && (grid->shift[i] == 0 || grid->shift[i] == 1),
                "the grid of k-points has the size %d and the shift %d along axis %d; give a size "
                "of 1 or more, and a shift of 0 or 1",
                grid->size[i], grid->shift[i], i + 1);
     points *= grid->size[i];
   }
-  KM_REQUIRE(pool->context, points <= MOST_POINTS, "the grid has %.0f k-points; give at most %d",
-             points, MOST_POINTS);
+  KM_REQUIRE(context, points <= KM_MAX_KPOINTS, "the grid has %.0f k-points; give at most %d",
+             points, KM_MAX_KPOINTS);
+  return KM_OK;
+}
+
+km_status km_kpoints_from_grid(km_pool *pool, const km_dft_symmetry *symmetry, const km_kgrid *grid,
+                               km_kpoints *kpoints) {
+  KM_TRY(km_kgrid_check(pool->context, grid));
   km_pool scratch = {.context = pool->context};
   km_kpoints wedge;
   km_status status = reduce_grid(&scratch, symmetry, grid, &wedge);
@@ -160,8 +170,8 @@ km_status km_kpoints_from_list(km_pool *pool, const km_dft_symmetry *symmetry, i
                                const double (*points)[3], const double *weights,
                                km_kpoints *kpoints) {
   km_context *context = pool->context;
-  KM_REQUIRE(context, count >= 1 && count <= MOST_POINTS,
-             "the list has %" PRId64 " k-points; give 1 to %d", count, MOST_POINTS);
+  KM_REQUIRE(context, count >= 1 && count <= KM_MAX_KPOINTS,
+             "the list has %" PRId64 " k-points; give 1 to %d", count, KM_MAX_KPOINTS);
   double total = 0;
   for (int64_t i = 0; i < count; i++) {
     const double weight = weights != NULL ? weights[i] : 1;
@@ -171,10 +181,11 @@ km_status km_kpoints_from_list(km_pool *pool, const km_dft_symmetry *symmetry, i
                i + 1, points[i][0], points[i][1], points[i][2], weight);
     total += weight;
   }
+  KM_REQUIRE(context, isfinite(total), "the k-points' weights overflow; give smaller ones");
   KM_REQUIRE(context, total > 0 || symmetry == NULL,
              "all the k-points have the weight 0; give some of them more");
-  const int64_t spare = symmetry != NULL ? symmetry->lattice_count - symmetry->count : 0;
-  KM_TRY(allocate(pool, count * (1 + spare), kpoints));
+  const int64_t orbits = symmetry != NULL ? symmetry->lattice_count - symmetry->count + 1 : 1;
+  KM_TRY(allocate(pool, count * orbits, kpoints));
   kpoints->count = count;
   memcpy(kpoints->points, points, (size_t)count * sizeof *points);
   for (int64_t i = 0; i < count; i++) {
@@ -191,10 +202,10 @@ km_status km_kpoints_from_path(km_pool *pool, int64_t count, const double (*corn
   KM_REQUIRE(pool->context, count >= 1, "the path has no corners; give at least one");
   int64_t total = 1;
   for (int64_t corner = 0; corner + 1 < count; corner++) {
-    KM_REQUIRE(pool->context, steps[corner] >= 0 && steps[corner] < MOST_POINTS - total,
+    KM_REQUIRE(pool->context, steps[corner] >= 0 && steps[corner] < KM_MAX_KPOINTS - total,
                "corner %" PRId64 " of the path has %" PRId64 " steps; give 0 or more, and under %d "
                "in all",
-               corner + 1, steps[corner], MOST_POINTS);
+               corner + 1, steps[corner], KM_MAX_KPOINTS);
     total += km_max(steps[corner], 1);
   }
   KM_TRY(allocate(pool, total, kpoints));

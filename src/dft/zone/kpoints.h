@@ -14,6 +14,9 @@ static inline int64_t km_kgrid_points(const km_kgrid *grid) {
   return (int64_t)grid->size[0] * grid->size[1] * grid->size[2];
 }
 
+/* Fails unless sizes and shifts are in range, and the points at most KM_MAX_KPOINTS. */
+km_status km_kgrid_check(km_context *context, const km_kgrid *grid);
+
 /* `owners` has an entry for each point of the grid, the last axis fastest. Those that are negative,
  * and on which one of the first `operations` puts k, become `owner`; gives their number. */
 int64_t km_kgrid_claim(const km_kgrid *grid, const km_dft_symmetry *symmetry, int operations,

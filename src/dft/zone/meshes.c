@@ -3,11 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "numeric/axis.h"
 #include "numeric/three.h"
-
-enum {
-  LARGEST_SIZE = 16384
-};
 
 /* Whether a wave inside the sphere has this index along the axis. */
 static bool plane_has_wave(const double dual[3][3], const int64_t bounds[3], int axis,
@@ -29,8 +26,30 @@ static bool plane_has_wave(const double dual[3][3], const int64_t bounds[3], int
   return false;
 }
 
-static double index_bound(const double vector[3], double cutoff) {
+double km_sphere_reach(const double vector[3], double cutoff) {
   return sqrt(cutoff * km_dot3(vector, vector)) / (2 * KM_PI);
+}
+
+double km_sphere_box_points(const double cell[3][3], double cutoff) {
+  double points = 1;
+  for (int axis = 0; axis < 3; axis++) {
+    points *= 2 * floor(km_sphere_reach(cell[axis], cutoff)) + 1;
+  }
+  return points;
+}
+
+km_status km_check_sphere(km_context *context, const double cell[3][3], double cutoff) {
+  static const char remedy[] = "check the cutoffs, and the cell's unit";
+  for (int axis = 0; axis < 3; axis++) {
+    KM_REQUIRE(context, 2 * km_sphere_reach(cell[axis], cutoff) + 1 <= KM_MAX_DFT_MESH_SIZE,
+               "the mesh would need over %d points along axis %d; %s", KM_MAX_DFT_MESH_SIZE,
+               axis + 1, remedy);
+  }
+  const double points = km_sphere_box_points(cell, cutoff);
+  KM_REQUIRE(context, points <= KM_MAX_MESH_POINTS,
+             "the mesh would need %.2g points, and the limit is %d; %s", points, KM_MAX_MESH_POINTS,
+             remedy);
+  return KM_OK;
 }
 
 void km_sphere_extent(const double cell[3][3], double cutoff, int64_t extent[3]) {
@@ -38,7 +57,7 @@ void km_sphere_extent(const double cell[3][3], double cutoff, int64_t extent[3])
   km_dual3(cell, 2 * KM_PI, dual);
   int64_t bounds[3];
   for (int axis = 0; axis < 3; axis++) {
-    bounds[axis] = (int64_t)index_bound(cell[axis], cutoff) + 1;
+    bounds[axis] = (int64_t)km_sphere_reach(cell[axis], cutoff) + 1;
   }
   for (int axis = 0; axis < 3; axis++) {
     extent[axis] = bounds[axis];
@@ -48,44 +67,33 @@ void km_sphere_extent(const double cell[3][3], double cutoff, int64_t extent[3])
   }
 }
 
-static bool has_small_primes(int64_t size) {
-  for (int divisor = 2; divisor <= 5; divisor++) {
-    while (size % divisor == 0) {
-      size /= divisor;
-    }
-  }
-  return size == 1;
-}
-
 static bool is_given(const int64_t size[3]) {
   return size[0] != 0 && size[1] != 0 && size[2] != 0;
 }
 
 static km_status choose_mesh(km_context *context, const double cell[3][3], const int factors[3],
                              double cutoff, const char *name, int64_t size[3]) {
-  for (int axis = 0; axis < 3; axis++) {
-    KM_REQUIRE(context, 2 * index_bound(cell[axis], cutoff) < LARGEST_SIZE,
-               "the %s mesh would need over %d points along axis %d; check the cutoffs, and the "
-               "cell's unit",
-               name, LARGEST_SIZE, axis + 1);
-  }
+  KM_TRY(km_check_sphere(context, cell, cutoff));
   int64_t extent[3];
   km_sphere_extent(cell, cutoff, extent);
   const bool keeps_size = is_given(size);
   for (int axis = 0; axis < 3; axis++) {
     const int64_t least = 2 * extent[axis] + 1;
     if (keeps_size) {
-      KM_REQUIRE(context, size[axis] >= least && size[axis] <= LARGEST_SIZE,
+      KM_REQUIRE(context, size[axis] >= least && size[axis] <= KM_MAX_DFT_MESH_SIZE,
                  "the %s mesh has %" PRId64 " points along axis %d, which does not suit a cutoff "
                  "of %g Ry; give %" PRId64 " to %d",
-                 name, size[axis], axis + 1, cutoff, least, LARGEST_SIZE);
+                 name, size[axis], axis + 1, cutoff, least, KM_MAX_DFT_MESH_SIZE);
       continue;
     }
     size[axis] = least;
-    while (!has_small_primes(size[axis]) || size[axis] % factors[axis] != 0) {
+    while (!km_has_small_primes(size[axis]) || size[axis] % factors[axis] != 0) {
       size[axis]++;
     }
   }
+  KM_REQUIRE(context, size[0] * size[1] * size[2] <= KM_MAX_MESH_POINTS,
+             "the %s mesh has %" PRId64 " points; give at most %d, or lower the cutoffs", name,
+             size[0] * size[1] * size[2], KM_MAX_MESH_POINTS);
   return KM_OK;
 }
 
@@ -96,7 +104,8 @@ km_status km_choose_meshes(km_context *context, const double cell[3][3],
   const bool has_two_spheres = density_cutoff > (4 + 1e-8) * wave_cutoff;
   /* The bands' FFT takes only small primes, and any mesh that holds their sphere gives one result.
    */
-  if (!has_two_spheres && !is_given(smooth) && has_small_primes(dense[0] * dense[1] * dense[2])) {
+  if (!has_two_spheres && !is_given(smooth) &&
+      km_has_small_primes(dense[0] * dense[1] * dense[2])) {
     for (int axis = 0; axis < 3; axis++) {
       smooth[axis] = dense[axis];
     }

@@ -4,6 +4,15 @@
 
 #include "dft/zone/symmetry.h"
 
+/* No wave with G^2 <= cutoff has a larger |Miller index| along this lattice vector. */
+double km_sphere_reach(const double vector[3], double cutoff);
+
+/* The points of the box of indices that those bounds enclose. */
+double km_sphere_box_points(const double cell[3][3], double cutoff);
+
+/* Fails if a mesh that holds the sphere would be over the limits. */
+km_status km_check_sphere(km_context *context, const double cell[3][3], double cutoff);
+
 /* The largest |Miller index| along each axis among the waves with G^2 <= cutoff. */
 void km_sphere_extent(const double cell[3][3], double cutoff, int64_t extent[3]);
 

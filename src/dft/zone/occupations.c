@@ -9,7 +9,7 @@
 #define COUNT_TOLERANCE 1e-10 /* electrons */
 
 enum {
-  MOST_STEPS = 300
+  MAX_STEPS = 300
 };
 
 /* The levels that share a Fermi level: one spin's, or both's. */
@@ -116,7 +116,7 @@ static double find_smeared_level(reservoir *states) {
   const double width = states->filling->width;
   double excess = 0;
   double move = INFINITY;
-  for (int step = 0; step < MOST_STEPS; step++) {
+  for (int step = 0; step < MAX_STEPS; step++) {
     const km_smeared sum = sum_smeared(states, fermi);
     excess = sum.filled - states->electrons;
     const double curvature = fabs(sum.slope * sum.slope + excess * sum.bend);

@@ -1,13 +1,14 @@
-/* spglib finds the space group. Of that, pw.x keeps the rotations about a fixed list of Cartesian
- * axes, with translations that are zero or simple fractions, and none at all in a supercell. Which
- * operations count sets the FFT mesh, and what a shifted grid of k-points stands for, so the same
- * ones are kept here, in the same order. */
+/* pw.x does not use a crystal's whole space group. It keeps the rotations about a fixed list of
+ * Cartesian axes, with translations that are zero or simple fractions, and none at all in a
+ * supercell. Which operations count sets the FFT mesh, and what a shifted grid of k-points stands
+ * for, so the same ones are tried here, in the same order. */
 #include "dft/zone/symmetry.h"
 
 #include <math.h>
-#include <spglib.h>
 #include <string.h>
 
+#include "dft/ions/geometry.h"
+#include "dft/ions/neighbours.h"
 #include "numeric/three.h"
 
 #define LATTICE_TOLERANCE 1e-6
@@ -31,11 +32,9 @@ static const struct turn {
 typedef struct group_search {
   const km_atoms *atoms;
   km_dft_symmetry *symmetry;
-  int *labels; /* equal for atoms that may be exchanged */
+  km_neighbours near;
   double tolerance;
-  int found; /* spglib's operations */
-  int (*rotations)[3][3];
-  double (*translations)[3];
+  bool may_translate;
 } group_search;
 
 /* Rodrigues's formula, for each lattice vector; false unless the results are lattice vectors. */
@@ -63,12 +62,7 @@ static bool turn_lattice(const struct turn *turn, const double cell[3][3], int r
   return true;
 }
 
-static double off_lattice(double fraction) {
-  return fraction - round(fraction);
-}
-
-static void move_point(const km_crystal_operation *operation, const double point[3],
-                       double image[3]) {
+void km_move_point(const km_crystal_operation *operation, const double point[3], double image[3]) {
   for (int i = 0; i < 3; i++) {
     const int *row = operation->rotation[i];
     image[i] =
@@ -76,27 +70,20 @@ static void move_point(const km_crystal_operation *operation, const double point
   }
 }
 
-static bool coincide(const double a[3], const double b[3], double tolerance) {
-  for (int i = 0; i < 3; i++) {
-    if (fabs(a[i] - b[i] - rint(a[i] - b[i])) >= tolerance) {
-      return false;
-    }
-  }
-  return true;
-}
-
 static bool holds_product(const km_crystal_operation *operations, int count,
                           const km_crystal_operation *a, const km_crystal_operation *b) {
   km_crystal_operation product = {0};
-  move_point(a, b->translation, product.translation);
+  km_move_point(a, b->translation, product.translation);
   for (int i = 0; i < 9; i++) {
+    int64_t entry = 0; /* in a very oblique cell the terms are far larger than their sum */
     for (int k = 0; k < 3; k++) {
-      product.rotation[i / 3][i % 3] += a->rotation[i / 3][k] * b->rotation[k][i % 3];
+      entry += (int64_t)a->rotation[i / 3][k] * b->rotation[k][i % 3];
     }
+    product.rotation[i / 3][i % 3] = (int)entry;
   }
   for (int i = 0; i < count; i++) {
     if (memcmp(operations[i].rotation, product.rotation, sizeof product.rotation) == 0) {
-      return coincide(operations[i].translation, product.translation, TOLERANCE);
+      return km_places_coincide(operations[i].translation, product.translation, TOLERANCE);
     }
   }
   return false;
@@ -128,14 +115,22 @@ static void find_lattice_rotations(const double cell[3][3], km_dft_symmetry *sym
   symmetry->lattice_count = is_group(operations, 2 * proper) ? 2 * proper : 1;
 }
 
+static bool are_alike(const group_search *search, int64_t a, int64_t b) {
+  const double *moments = search->symmetry->rules.moments;
+  return search->atoms->kind[a] == search->atoms->kind[b] &&
+         (moments == NULL || moments[a] == moments[b]);
+}
+
 /* The atom like `atom` on which the operation puts it, or -1. */
 static int64_t find_image(const group_search *search, const km_crystal_operation *operation,
-                          int64_t atom, double tolerance) {
+                          int64_t atom) {
   double image[3];
-  move_point(operation, search->atoms->positions[atom], image);
-  for (int64_t other = 0; other < search->atoms->count; other++) {
-    if (search->labels[other] == search->labels[atom] &&
-        coincide(image, search->atoms->positions[other], tolerance)) {
+  km_move_point(operation, search->atoms->positions[atom], image);
+  const int64_t count = km_neighbours_find(&search->near, image);
+  for (int64_t n = 0; n < count; n++) {
+    const int64_t other = search->near.found[n];
+    if (are_alike(search, atom, other) &&
+        km_places_coincide(image, search->atoms->positions[other], search->tolerance)) {
       return other;
     }
   }
@@ -145,7 +140,7 @@ static int64_t find_image(const group_search *search, const km_crystal_operation
 static bool maps_atoms(const group_search *search, const km_crystal_operation *operation,
                        int64_t *images) {
   for (int64_t atom = 0; atom < search->atoms->count; atom++) {
-    images[atom] = find_image(search, operation, atom, search->tolerance);
+    images[atom] = find_image(search, operation, atom);
     if (images[atom] < 0) {
       return false;
     }
@@ -153,46 +148,42 @@ static bool maps_atoms(const group_search *search, const km_crystal_operation *o
   return true;
 }
 
-/* Tries spglib's operation `index`, with the translation that puts some atom exactly on the first.
- * Positions typed with few digits then pass or fail as they do in pw.x. */
-static bool try_found(const group_search *search, int index, km_crystal_operation *operation,
-                      int64_t *images) {
-  if (memcmp(search->rotations[index], operation->rotation, sizeof operation->rotation) != 0) {
-    return false;
+/* Gives the operation the translation that puts this atom exactly on the first. Positions typed
+ * with few digits then pass or fail as they do in pw.x. */
+static void aim_at_first(const km_atoms *atoms, int64_t atom, km_crystal_operation *operation) {
+  double image[3];
+  memset(operation->translation, 0, sizeof operation->translation);
+  km_move_point(operation, atoms->positions[atom], image);
+  for (int i = 0; i < 3; i++) {
+    const double gap = atoms->positions[0][i] - image[i];
+    operation->translation[i] = gap - round(gap);
   }
-  const km_atoms *atoms = search->atoms;
-  memcpy(operation->translation, search->translations[index], sizeof operation->translation);
-  for (int64_t atom = 0; atom < atoms->count; atom++) {
-    double image[3];
-    move_point(operation, atoms->positions[atom], image);
-    if (coincide(image, atoms->positions[0], 100 * TOLERANCE)) {
-      for (int i = 0; i < 3; i++) {
-        operation->translation[i] =
-            off_lattice(operation->translation[i] + atoms->positions[0][i] - image[i]);
-      }
-      return maps_atoms(search, operation, images);
-    }
-  }
-  return false;
 }
 
+/* A shift that permutes n like atoms keeps the sum of their places, so n times it is a lattice
+ * vector. That rules out most shifts of a cell with a defect, which would each fail only there. */
 static bool is_supercell(const group_search *search, int64_t *images) {
   const km_atoms *atoms = search->atoms;
+  double like = 0;
+  for (int64_t atom = 0; atom < atoms->count; atom++) {
+    like += are_alike(search, 0, atom);
+  }
   km_crystal_operation shift = search->symmetry->operations[0];
   for (int64_t atom = 1; atom < atoms->count; atom++) {
-    for (int i = 0; i < 3; i++) {
-      shift.translation[i] = atoms->positions[0][i] - atoms->positions[atom][i];
-    }
-    if (search->labels[atom] == search->labels[0] && maps_atoms(search, &shift, images)) {
+    aim_at_first(atoms, atom, &shift);
+    const double *t = shift.translation;
+    if (are_alike(search, 0, atom) &&
+        km_places_coincide((double[]){like * t[0], like * t[1], like * t[2]}, (double[3]){0},
+                           like * TOLERANCE) &&
+        maps_atoms(search, &shift, images)) {
       return true;
     }
   }
   return false;
 }
 
-/* Accepts only components of 0 or +-1 / n with n = 2, 3, 4 or 6. Makes them exact, and notes n. */
-static bool accept_translation(double translation[3], int mesh_factors[3]) {
-  int denominators[3];
+/* Whether each component is 0 or +-1 / n with n = 2, 3, 4 or 6; a 0 gets the denominator 1. */
+static bool is_simple(const double translation[3], int denominators[3]) {
   for (int i = 0; i < 3; i++) {
     const double inverse = fabs(translation[i]) > TOLERANCE ? 1 / fabs(translation[i]) : 1;
     denominators[i] = (int)round(inverse);
@@ -201,6 +192,12 @@ static bool accept_translation(double translation[3], int mesh_factors[3]) {
       return false;
     }
   }
+  return true;
+}
+
+/* Makes a simple translation exact, and the mesh fit it. */
+static void accept_translation(const int denominators[3], double translation[3],
+                               int mesh_factors[3]) {
   for (int i = 0; i < 3; i++) {
     translation[i] = denominators[i] == 1 ? 0 : copysign(1.0 / denominators[i], translation[i]);
     const int factor = mesh_factors[i];
@@ -208,7 +205,6 @@ static bool accept_translation(double translation[3], int mesh_factors[3]) {
       mesh_factors[i] += factor;
     }
   }
-  return true;
 }
 
 /* Looks for a translation that makes a rotation of the lattice a symmetry of the crystal. */
@@ -218,11 +214,12 @@ static bool complete_operation(const group_search *search, km_crystal_operation 
   if (maps_atoms(search, operation, images)) {
     return true;
   }
-  for (int index = 0; index < search->found; index++) {
-    km_crystal_operation trial = *operation;
-    if (try_found(search, index, &trial, images) &&
-        accept_translation(trial.translation, search->symmetry->mesh_factors)) {
-      *operation = trial;
+  for (int64_t atom = 0; search->may_translate && atom < search->atoms->count; atom++) {
+    int denominators[3];
+    aim_at_first(search->atoms, atom, operation);
+    if (are_alike(search, 0, atom) && is_simple(operation->translation, denominators) &&
+        maps_atoms(search, operation, images)) {
+      accept_translation(denominators, operation->translation, search->symmetry->mesh_factors);
       return true;
     }
   }
@@ -246,46 +243,12 @@ static void select_operations(const group_search *search) {
   }
 }
 
-static km_status label_atoms(km_pool *scratch, group_search *search) {
-  const km_atoms *atoms = search->atoms;
-  const double *moments = search->symmetry->rules.moments;
-  KM_HOST_ARRAY(scratch, search->labels, atoms->count);
-  for (int64_t atom = 0; atom < atoms->count; atom++) {
-    int first = 0;
-    while (first < atom && (atoms->kind[first] != atoms->kind[atom] ||
-                            (moments != NULL && moments[first] != moments[atom]))) {
-      first++;
-    }
-    search->labels[atom] = first;
-  }
-  return KM_OK;
-}
-
-/* spglib's tolerance is a distance, here wide enough to miss nothing that ours would pass. If it
- * finds no group, the operations without a translation are still tried. */
-static km_status ask_spglib(km_pool *scratch, group_search *search) {
-  const km_atoms *atoms = search->atoms;
-  const int most = KM_MAX_POINT_OPERATIONS * (int)atoms->count;
-  KM_HOST_ARRAY(scratch, search->rotations, most);
-  KM_HOST_ARRAY(scratch, search->translations, most);
-  double columns[3][3];
-  km_transpose3(atoms->cell, columns);
-  double distance = 0;
-  for (int i = 0; i < 3; i++) {
-    distance += TOLERANCE * sqrt(km_dot3(atoms->cell[i], atoms->cell[i]));
-  }
-  search->found = spg_get_symmetry(search->rotations, search->translations, most, columns,
-                                   atoms->positions, search->labels, (int)atoms->count, distance);
-  return KM_OK;
-}
-
 static km_status find_operations(km_pool *scratch, group_search *search) {
   km_dft_symmetry *symmetry = search->symmetry;
-  KM_TRY(label_atoms(scratch, search));
-  if (symmetry->lattice_count > 1 && !symmetry->rules.no_translations &&
-      !is_supercell(search, symmetry->images)) {
-    KM_TRY(ask_spglib(scratch, search));
-  }
+  KM_TRY(km_neighbours_create(scratch, search->atoms, (double[]){TOLERANCE, TOLERANCE, TOLERANCE},
+                              &search->near));
+  search->may_translate = symmetry->lattice_count > 1 && !symmetry->rules.no_translations &&
+                          !is_supercell(search, symmetry->images);
   /* Positions at the edge of the tolerance can pass some operations and fail their product. */
   for (int attempt = 0; attempt < 3; attempt++) {
     search->tolerance = ldexp(TOLERANCE, -attempt);

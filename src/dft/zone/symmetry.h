@@ -6,11 +6,8 @@
 #ifndef KM_DFT_ZONE_SYMMETRY_H
 #define KM_DFT_ZONE_SYMMETRY_H
 
+#include "crystal/group.h"
 #include "dft/system.h"
-
-enum {
-  KM_MAX_POINT_OPERATIONS = 48
-};
 
 typedef struct km_crystal_operation {
   int rotation[3][3];
@@ -30,7 +27,7 @@ typedef struct km_dft_symmetry {
   km_symmetry_rules rules;
   int count;         /* of the crystal's operations; the first is the identity */
   int lattice_count; /* the rotations from `count` up to this belong to the bare lattice only */
-  km_crystal_operation operations[KM_MAX_POINT_OPERATIONS];
+  km_crystal_operation operations[KM_MAX_ROTATIONS];
   int translated; /* how many have a fractional translation */
   bool has_inversion;
   int mesh_factors[3]; /* the dense mesh's sizes are to be multiples of these */
@@ -40,6 +37,9 @@ typedef struct km_dft_symmetry {
 /* Arrays are put in the pool. The result stays valid while atoms and cell move symmetrically. */
 km_status km_symmetry_find(km_pool *pool, const km_atoms *atoms, const km_symmetry_rules *rules,
                            km_dft_symmetry *symmetry);
+
+/* R x + t */
+void km_move_point(const km_crystal_operation *operation, const double point[3], double image[3]);
 
 /* An operation's rotation of Cartesian column vectors. */
 void km_symmetry_cartesian(const km_crystal_operation *operation, const double cell[3][3],

@@ -12,15 +12,15 @@
 
 enum {
   PER_BOX = 6,
-  MOST_NODES = 20
+  MAX_NODES = 20
 };
 
 struct km_tetrahedra {
   km_occupations method;
   int64_t count, kpoints;
-  int nodes;                 /* of a tetrahedron: its corners, and perhaps 16 points around it */
-  int32_t *points;           /* [count][nodes]: which k-point each is */
-  double fit[4][MOST_NODES]; /* a corner's energy from those at the nodes */
+  int nodes;                /* of a tetrahedron: its corners, and perhaps 16 points around it */
+  int32_t *points;          /* [count][nodes]: which k-point each is */
+  double fit[4][MAX_NODES]; /* a corner's energy from those at the nodes */
 };
 
 /* The nodes come in five sets of four. Each set's first node, as a sum of corners, and its part in
@@ -108,7 +108,7 @@ km_status km_tetrahedra_create(km_pool *pool, km_occupations method, const doubl
   *made = (km_tetrahedra){.method = method,
                           .count = PER_BOX * points,
                           .kpoints = kpoints->count,
-                          .nodes = is_fitted ? MOST_NODES : 4};
+                          .nodes = is_fitted ? MAX_NODES : 4};
   for (int node = 0; node < made->nodes; node++) {
     const struct node_set *set = &node_sets[node / 4];
     for (int c = 0; c < 4; c++) {

@@ -1,16 +1,16 @@
 /* The cards ATOMIC_SPECIES and ATOMIC_POSITIONS. */
-#include <math.h>
 #include <string.h>
 
-#include "dft/ions/ewald.h"
+#include "dft/ions/geometry.h"
 #include "formats/espresso/reader.h"
 #include "numeric/three.h"
 
 /* A label that matches but for its letter case will do if none matches exactly. */
 static int find_species(const km_pw_species *species, int count, km_word label, bool needs_exact) {
   int found = -1;
+  const km_shown_word shown = km_word_show(label);
   for (int kind = 0; kind < count; kind++) {
-    if (strcmp(species[kind].label.text, km_word_show(label).text) == 0) {
+    if (strcmp(species[kind].label.text, shown.text) == 0) {
       return kind;
     }
     if (!needs_exact && km_word_is(label, species[kind].label.text)) {
@@ -41,6 +41,8 @@ static km_status read_species(km_pw_input *input, const km_pw_card *card) {
     char *file = NULL;
     KM_REQUIRE_AT(input, line.number, line.count >= 3, "the line is too short; give %s", layout);
     KM_TRY(km_pw_numbers(input, &line, 1, 1, layout, &mass));
+    KM_TRY(km_locate(input->context, input->path, line.number,
+                     km_pw_check_text(input->context, name)));
     KM_REQUIRE_AT(input, line.number, find_species(input->species, kind, label, true) < 0,
                   "two species are called %s; give each its own label, such as Fe1 and Fe2",
                   km_word_show(label).text);
@@ -78,7 +80,7 @@ static km_status read_atom(km_pw_input *input, const km_pw_line *line, int64_t a
     km_apply3(dual, given, atoms->positions[atom]);
   }
   for (int axis = 0; axis < 3; axis++) {
-    KM_REQUIRE_AT(input, line->number, fabs(atoms->positions[atom][axis]) < 1e6,
+    KM_REQUIRE_AT(input, line->number, km_is_near_cell(atoms->positions[atom][axis]),
                   "the atom lies a million cells away; check its coordinates and their unit");
   }
   if (line->count > 4) {
@@ -117,5 +119,5 @@ km_status km_pw_read_atoms(km_pw_input *input, const km_pw_card *species,
   }
   KM_TRY(has_group ? km_pw_apply_group(input) : KM_OK);
   return km_locate(input->context, input->path, positions->line,
-                   km_atoms_check_overlap(input->context, atoms));
+                   km_check_geometry(input->context, atoms));
 }

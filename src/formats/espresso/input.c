@@ -1,7 +1,5 @@
 /* Splits the input into namelists and cards, and checks what depends on several variables. */
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "core/arithmetic.h"
@@ -42,21 +40,6 @@ static const struct {
     {"REF_CELL_PARAMETERS", "a reference cell"},
 };
 
-void km_pw_warn(const km_pw_input *input, int64_t line, const char *format, ...) {
-  if (input->on_warning == NULL) {
-    return;
-  }
-  char message[sizeof input->context->message];
-  const int used =
-      line > 0 ? snprintf(message, sizeof message, "%.900s:%" PRId64 ": ", input->path, line)
-               : snprintf(message, sizeof message, "%.900s: ", input->path);
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(message + used, sizeof message - (size_t)used, format, arguments);
-  va_end(arguments);
-  input->on_warning(input->user, message);
-}
-
 double km_pw_unit_length(const km_pw_input *input, km_pw_unit unit) {
   return unit == KM_PW_ALAT ? input->alat : unit == KM_PW_ANGSTROM ? 1 / KM_BOHR_ANGSTROM : 1;
 }
@@ -78,7 +61,7 @@ km_status km_pw_check_rows(const km_pw_input *input, const km_pw_card *card, int
                 "%s has %" PRId64 " lines of data, and %s calls for %" PRId64 "; make them agree",
                 card->name, card->rows, source, needed);
   if (card->rows > needed) {
-    km_pw_warn(input, card->line,
+    KM_PW_WARN(input, card->line,
                "%s has %" PRId64 " lines of data, and as in pw.x only the %" PRId64
                " that %s calls for are read; make them agree",
                card->name, card->rows, needed, source);
@@ -158,7 +141,7 @@ static km_status split(km_pw_input *input, const char *text, km_pw_card cards[CA
     } else if (open != NULL) {
       open->rows++;
     } else if (seen != 0 || memchr(line.text.start, '=', (size_t)line.text.length) != NULL) {
-      km_pw_warn(input, line.number,
+      KM_PW_WARN(input, line.number,
                  "'%s' is in no namelist or card, and is passed over as in pw.x; move or remove it",
                  km_word_show(line.text).text);
     }
@@ -187,8 +170,12 @@ static km_status check_cutoffs(const km_pw_input *input) {
   const km_pw_setting given = input->variables.ecutrho;
   const double ratio = given.number > 0 ? given.number / input->variables.ecutwfc.number : 4;
   KM_REQUIRE_AT(input, given.line, ratio > 1, "ecutrho is not above ecutwfc; %s", remedy);
+  KM_REQUIRE_AT(input, input->variables.ecutwfc.line,
+                given.number > 0 || 4 * input->variables.ecutwfc.number <= KM_MAX_CUTOFF_RY,
+                "ecutrho, which is 4 times ecutwfc, would be over %d; give a lower ecutwfc",
+                KM_MAX_CUTOFF_RY);
   if (ratio < 4 - 1e-8) {
-    km_pw_warn(input, given.line, "ecutrho cuts off a part of the density; %s", remedy);
+    KM_PW_WARN(input, given.line, "ecutrho cuts off a part of the density; %s", remedy);
   }
   return KM_OK;
 }
@@ -232,7 +219,7 @@ static km_status check_occupations(const km_pw_input *input) {
                     input->kpoints.sampling == KM_SAMPLING_GRID,
                 "tetrahedra need a grid of k-points; use K_POINTS automatic");
   if (kind.number == KM_PW_FIXED && given->degauss.number > 0) {
-    km_pw_warn(input, given->degauss.line,
+    KM_PW_WARN(input, given->degauss.line,
                "degauss has no effect on fixed occupations; for a metal, set occupations = "
                "'smearing'");
   }

@@ -63,8 +63,7 @@ typedef struct km_pw_input {
 km_status km_pw_read_input(km_pw_input *input, const char *text);
 
 /* A warning about a line of the input, or with 0 about all of it. */
-void km_pw_warn(const km_pw_input *input, int64_t line, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+#define KM_PW_WARN(input, line, ...) KM_WARN(input, (input)->path, line, __VA_ARGS__)
 
 /* Whether the bands are found in the potential of an earlier run. */
 static inline bool km_pw_keeps_density(const km_pw_input *input) {
@@ -84,6 +83,11 @@ static inline bool km_pw_relaxes(const km_pw_input *input) {
 /* pw.x's default, -10000, may also be written out. */
 static inline bool km_pw_fixes_magnetization(const km_pw_input *input) {
   return input->variables.tot_magnetization.number > -9999;
+}
+
+/* With CELL_PARAMETERS alat is only a unit, so it may be far from the length of any vector. */
+static inline bool km_pw_is_sound_alat(double alat) {
+  return alat >= 1e-6 && alat <= 1e6;
 }
 
 /* Bohr in one of a unit other than KM_PW_CRYSTAL. */

@@ -20,8 +20,7 @@ enum {
 };
 
 enum {
-  MAX_GRID = 1000,
-  MAX_POINTS = 1000000
+  MAX_LISTED = 1000000 /* points of a list, a path or a plane */
 };
 
 /* Points of the zone that may be given by name, as Setyawan and Curtarolo (2010) name them, in
@@ -101,8 +100,8 @@ static km_status read_corners(km_pw_input *input, km_pw_cursor *cursor, int64_t 
     KM_TRY(is_named ? named_point(input, line.fields[0], corners[corner])
                     : km_pw_numbers(input, &line, 0, 3, layout, corners[corner]));
     KM_TRY(km_pw_numbers(input, &line, is_named ? 1 : 3, 1, layout, &number));
-    KM_REQUIRE_AT(input, line.number, number >= 0 && (double)total + number <= MAX_POINTS,
-                  "the number of steps is out of range; give from 0 to %d in all", MAX_POINTS);
+    KM_REQUIRE_AT(input, line.number, number >= 0 && (double)total + number <= MAX_LISTED,
+                  "the number of steps is out of range; give from 0 to %d in all", MAX_LISTED);
     steps[corner] = llround(number);
     kpoints->corners[corner] =
         (km_pw_corner){total, steps[corner] <= 1, corner_label(&line, is_named, corners[corner])};
@@ -123,10 +122,10 @@ static km_status allocate_list(km_pw_input *input, int64_t count) {
 static km_status make_plane(km_pw_input *input, const double (*corners)[3], const int64_t *steps) {
   km_kpoints *list = &input->kpoints.list;
   KM_REQUIRE_AT(input, input->kpoints.line,
-                steps[1] > 1 && steps[2] > 1 && steps[1] * steps[2] <= MAX_POINTS,
+                steps[1] > 1 && steps[2] > 1 && steps[1] * steps[2] <= MAX_LISTED,
                 "a plane needs 2 or more points along each side, and at most %d in all; correct "
                 "the last column",
-                MAX_POINTS);
+                MAX_LISTED);
   KM_TRY(allocate_list(input, steps[1] * steps[2]));
   for (int64_t point = 0; point < list->count; point++) {
     const int64_t row = point / steps[2];
@@ -181,13 +180,15 @@ static km_status read_grid(km_pw_input *input, const km_pw_card *card) {
   int64_t shift[3];
   KM_TRY(km_pw_check_rows(input, card, 1, "a grid"));
   const km_pw_line line = km_pw_next_line(&cursor);
-  KM_TRY(km_pw_integers(input, &line, 0, 3, layout, 1, MAX_GRID, kpoints->grid));
+  KM_TRY(km_pw_integers(input, &line, 0, 3, layout, 1, KM_MAX_KPOINTS, kpoints->grid));
   KM_TRY(km_pw_integers(input, &line, 3, 3, layout, 0, 1, shift));
   for (int axis = 0; axis < 3; axis++) {
     kpoints->shift[axis] = (int)shift[axis];
   }
   kpoints->sampling = KM_SAMPLING_GRID;
-  return KM_OK;
+  const km_kgrid grid = {
+      .size = {(int)kpoints->grid[0], (int)kpoints->grid[1], (int)kpoints->grid[2]}};
+  return km_locate(input->context, input->path, line.number, km_kgrid_check(input->context, &grid));
 }
 
 km_status km_pw_read_kpoints(km_pw_input *input, const km_pw_card *card) {
@@ -203,7 +204,7 @@ km_status km_pw_read_kpoints(km_pw_input *input, const km_pw_card *card) {
   int64_t count = 0;
   KM_REQUIRE_AT(input, card->line, card->rows > 0,
                 "K_POINTS is empty; give the number of points, then a line for each");
-  KM_TRY(km_pw_integers(input, &line, 0, 1, "the number of k-points", 1, MAX_POINTS, &count));
+  KM_TRY(km_pw_integers(input, &line, 0, 1, "the number of k-points", 1, MAX_LISTED, &count));
   km_pw_card points = *card;
   points.body = cursor;
   points.rows--;

@@ -1,9 +1,9 @@
 /* The cell, from ibrav and its parameters or from CELL_PARAMETERS. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "core/number.h"
+#include "dft/ions/geometry.h"
 #include "formats/espresso/reader.h"
 #include "numeric/three.h"
 
@@ -154,7 +154,7 @@ static void take_pasted_alat(km_pw_input *input, const km_pw_card *card) {
   if (input->alat == 0) {
     input->alat = pasted;
   } else if (fabs(pasted / input->alat - 1) > 1e-6) {
-    km_pw_warn(input, card->line,
+    KM_PW_WARN(input, card->line,
                "the alat in this heading differs from that of &SYSTEM, which is the one in use; "
                "make them equal");
   }
@@ -199,18 +199,17 @@ km_status km_pw_read_cell(km_pw_input *input, const km_pw_card *card) {
   KM_TRY(given->ibrav.number == 0 ? cell_from_card(input, card) : cell_from_ibrav(input, card));
   double(*cell)[3] = input->atoms.cell;
   const double unit = km_pw_unit_length(input, input->cell_unit);
-  double box = 1;
   for (int axis = 0; axis < 3; axis++) {
     for (int part = 0; part < 3; part++) {
       cell[axis][part] *= unit;
     }
-    box *= sqrt(km_dot3(cell[axis], cell[axis]));
   }
+  const int64_t line = card->line > 0 ? card->line : given->ibrav.line;
+  KM_TRY(km_locate(input->context, input->path, line, km_check_cell_vectors(input->context, cell)));
   if (input->alat == 0) {
     input->alat = sqrt(km_dot3(cell[0], cell[0]));
   }
-  KM_REQUIRE_AT(input, card->line > 0 ? card->line : given->ibrav.line,
-                fabs(km_determinant3(cell)) > 1e-6 * box,
-                "the cell has no volume; give three vectors that do not lie in one plane");
+  KM_REQUIRE_AT(input, line, km_pw_is_sound_alat(input->alat),
+                "the lattice constant is %g bohr; check it, and its unit", input->alat);
   return KM_OK;
 }

@@ -5,10 +5,11 @@
 
 #include "core/arithmetic.h"
 #include "core/number.h"
+#include "formats/espresso/comma.h"
 #include "formats/espresso/reader.h"
 
 enum {
-  LONGEST_EXPRESSION = 200
+  MAX_EXPRESSION = 200
 };
 
 void km_pw_skip_space(km_pw_cursor *cursor) {
@@ -50,8 +51,8 @@ km_pw_line km_pw_next_line(km_pw_cursor *cursor) {
 
 /* The operators that wait for their right operand, and the values that wait for them. */
 typedef struct stacks {
-  double values[LONGEST_EXPRESSION];
-  char operators[LONGEST_EXPRESSION]; /* + - * / ^ (, and ~ for a minus sign */
+  double values[MAX_EXPRESSION];
+  char operators[MAX_EXPRESSION]; /* + - * / ^ (, and ~ for a minus sign */
   int value_count, operator_count;
 } stacks;
 
@@ -94,7 +95,7 @@ static const char *take_operand(const char *next, const char *end, stacks *waiti
 
 /* Dijkstra's shunting yard. */
 static bool evaluate(km_word word, double *value) {
-  if (word.length >= LONGEST_EXPRESSION) {
+  if (word.length >= MAX_EXPRESSION) {
     return false;
   }
   stacks waiting = {0};
@@ -120,11 +121,25 @@ static bool evaluate(km_word word, double *value) {
   return false;
 }
 
+km_status km_pw_check_typing(const km_pw_input *input, km_word value, bool may_be_split) {
+  KM_REQUIRE_AT(input, value.line, (value.start[0] & 0x80) == 0,
+                "%s starts with a typographic quote, dash or space; type it in plain ASCII",
+                km_word_show(value).text);
+  const int length = may_be_split ? km_decimal_comma_length(value.start) : 0;
+  KM_REQUIRE_AT(input, value.line, length == 0,
+                "'%s' may be one number with a decimal comma, or two; write a decimal point, or "
+                "put a space after the comma",
+                km_word_show((km_word){value.start, length, 0}).text);
+  return KM_OK;
+}
+
 km_status km_pw_numbers(const km_pw_input *input, const km_pw_line *line, int first, int count,
                         const char *layout, double *values) {
   for (int index = 0; index < count; index++) {
     const km_word field = line->fields[first + index];
     KM_REQUIRE_AT(input, line->number, field.length > 0, "the line is too short; give %s", layout);
+    const bool is_in_list = field.start > line->text.start && field.start[-1] == ',';
+    KM_TRY(km_pw_check_typing(input, field, !is_in_list));
     KM_REQUIRE_AT(input, line->number, evaluate(field, &values[index]),
                   "'%s' is no finite number; give %s", km_word_show(field).text, layout);
   }

@@ -31,11 +31,11 @@ static bool take_name(km_pw_cursor *cursor, km_pw_assignment *assignment) {
   if (found.has_subscript) {
     const char *first = ahead.next + 1 + strspn(ahead.next + 1, " \t");
     if (*first != ':' &&
-        !km_parse_integer(first, (int64_t)strcspn(first, " \t:,)"), &found.element)) {
+        !km_parse_integer(first, (int64_t)strspn(first, "+-" DIGITS), &found.element)) {
       found.element = 0;
     }
     found.element = km_min(found.element, INT32_MAX);
-    ahead.next += strcspn(ahead.next, ")\r\n");
+    ahead.next += 1 + strcspn(ahead.next + 1, "()=\r\n");
     ahead.next += *ahead.next == ')';
     km_pw_skip_space(&ahead);
   }
@@ -65,9 +65,7 @@ static km_status check_bare_value(const km_pw_input *input, const km_pw_assignme
                                   bool is_first) {
   const km_word value = assignment->value;
   const char *after = value.start + value.length;
-  KM_REQUIRE_AT(input, value.line, (value.start[0] & 0x80) == 0,
-                "%s starts with a typographic quote, dash or space; type it in plain ASCII",
-                km_word_show(value).text);
+  KM_TRY(km_pw_check_typing(input, value, is_first));
   const bool is_word =
       strspn(value.start, LETTERS "=") > 0 && km_pw_find_choice("t,f,true,false", value) < 0;
   KM_REQUIRE_AT(input, value.line, assignment->name.length > 0 && (is_first || !is_word),
@@ -83,12 +81,12 @@ static km_status check_bare_value(const km_pw_input *input, const km_pw_assignme
 /* One value, or count*value, or count* for elements that are left as they are. */
 static km_status take_values(km_pw_input *input, km_pw_cursor *cursor, km_pw_assignment *assignment,
                              bool is_first) {
-  int64_t repeat = 1;
+  assignment->repeat = 1;
   const size_t digits = strspn(cursor->next, DIGITS);
   if (digits > 0 && cursor->next[digits] == '*') {
     KM_REQUIRE_AT(input, cursor->line,
-                  km_parse_integer(cursor->next, (int64_t)digits, &repeat) && repeat >= 1 &&
-                      repeat <= MAX_REPEAT,
+                  km_parse_integer(cursor->next, (int64_t)digits, &assignment->repeat) &&
+                      assignment->repeat >= 1 && assignment->repeat <= MAX_REPEAT,
                   "the count before * is out of range; give one from 1 to %d", MAX_REPEAT);
     cursor->next += digits + 1;
   }
@@ -99,12 +97,11 @@ static km_status take_values(km_pw_input *input, km_pw_cursor *cursor, km_pw_ass
     KM_TRY(check_bare_value(input, assignment, is_first));
   }
   cursor->next += assignment->value.length;
-  for (; repeat > 0; repeat--, assignment->element++) {
-    if (assignment->value.length > 0) {
-      KM_TRY(km_locate(input->context, input->path, cursor->line,
-                       km_pw_assign(&input->pool, assignment, &input->variables)));
-    }
+  if (assignment->value.length > 0) {
+    KM_TRY(km_locate(input->context, input->path, cursor->line,
+                     km_pw_assign(&input->pool, assignment, &input->variables)));
   }
+  assignment->element += assignment->repeat;
   return KM_OK;
 }
 

@@ -30,6 +30,10 @@ void km_pw_skip_space(km_pw_cursor *cursor);
 /* The next line that holds more than a comment; it has no fields at the end of the file. */
 km_pw_line km_pw_next_line(km_pw_cursor *cursor);
 
+/* Refuses a value with a word processor's quotes or dashes. If it `may_be_split`, also refuses one
+ * such as 10,2, which Fortran would take for two numbers. */
+km_status km_pw_check_typing(const km_pw_input *input, km_word value, bool may_be_split);
+
 /* Fields from `first` on, as numbers or sums such as 1/3 and 3^(1/2)/2. `layout` says in words what
  * the line must hold. */
 km_status km_pw_numbers(const km_pw_input *input, const km_pw_line *line, int first, int count,

@@ -3,13 +3,10 @@
 #include <spglib.h>
 #include <string.h>
 
+#include "dft/ions/geometry.h"
+#include "dft/zone/symmetry.h"
 #include "formats/espresso/reader.h"
 #include "numeric/three.h"
-
-enum {
-  HALL_NUMBERS = 530,
-  MAX_OPERATIONS = 192
-};
 
 static const double same_place = 1e-6; /* in fractions of the cell, as in pw.x */
 
@@ -40,7 +37,7 @@ static bool is_chosen(const km_pw_variables *given, const SpglibSpacegroupType *
 /* The number of the setting in spglib's tables: the one that the input chooses, or the first. */
 static int find_setting(const km_pw_variables *given) {
   int first = 0;
-  for (int hall = 1; hall <= HALL_NUMBERS; hall++) {
+  for (int hall = 1; hall <= KM_HALL_NUMBERS; hall++) {
     const SpglibSpacegroupType type = spg_get_spacegroup_type(hall);
     if (type.number == (int)given->space_group.number) {
       if (is_chosen(given, &type)) {
@@ -72,11 +69,7 @@ km_status km_pw_lattice_of_group(km_pw_input *input) {
 
 static bool is_among(const double (*places)[3], int64_t count, const double place[3]) {
   for (int64_t other = 0; other < count; other++) {
-    bool is_same = true;
-    for (int axis = 0; axis < 3; axis++) {
-      is_same &= fabs(remainder(place[axis] - places[other][axis], 1)) < same_place;
-    }
-    if (is_same) {
+    if (km_places_coincide(place, places[other], same_place)) {
       return true;
     }
   }
@@ -92,39 +85,57 @@ static void find_transformation(const km_pw_variables *given, double matrix[3][3
   }
 }
 
-km_status km_pw_apply_group(km_pw_input *input) {
-  int rotations[MAX_OPERATIONS][3][3];
-  double translations[MAX_OPERATIONS][3];
-  double transformation[3][3];
-  const int order =
-      spg_get_symmetry_from_database(rotations, translations, find_setting(&input->variables));
-  const km_atoms distinct = input->atoms;
+/* The image of a site under one of the group's operations, within pw.x's primitive cell. */
+static void place_image(const km_symmetry *exact, const double transformation[3][3],
+                        const double site[3], double place[3]) {
+  km_crystal_operation operation;
+  double image[3];
+  memcpy(operation.rotation, exact->rotation, sizeof operation.rotation);
+  for (int axis = 0; axis < 3; axis++) {
+    operation.translation[axis] = (double)exact->translation[axis] / exact->denominator;
+  }
+  km_move_point(&operation, site, image);
+  km_apply3(transformation, image, place);
+  for (int axis = 0; axis < 3; axis++) {
+    place[axis] -= floor(place[axis] + same_place);
+  }
+}
+
+static km_status add_images(km_pw_input *input, const km_group *group) {
+  const km_atoms sites = input->atoms;
   const bool(*is_fixed)[3] = (const bool(*)[3])input->is_fixed;
+  const int64_t room = km_min(km_group_order(group) * sites.count, KM_MAX_ATOMS);
   km_atoms *atoms = &input->atoms;
+  double transformation[3][3];
   find_transformation(&input->variables, transformation);
-  KM_HOST_ARRAY(&input->pool, atoms->kind, order * distinct.count);
-  KM_HOST_ARRAY(&input->pool, atoms->positions, order * distinct.count);
-  KM_HOST_ARRAY(&input->pool, input->is_fixed, order * distinct.count);
+  KM_HOST_ARRAY(&input->pool, atoms->kind, room);
+  KM_HOST_ARRAY(&input->pool, atoms->positions, room);
+  KM_HOST_ARRAY(&input->pool, input->is_fixed, room);
   atoms->count = 0;
-  for (int64_t atom = 0; atom < distinct.count; atom++) {
+  for (int64_t site = 0; site < sites.count; site++) {
     const int64_t first = atoms->count;
-    for (int operation = 0; operation < order; operation++) {
-      double image[3];
-      double *place = atoms->positions[atoms->count];
-      for (int axis = 0; axis < 3; axis++) {
-        const int *row = rotations[operation][axis];
-        image[axis] = translations[operation][axis] +
-                      km_dot3((double[]){row[0], row[1], row[2]}, distinct.positions[atom]);
+    for (int64_t index = 0; index < km_group_order(group); index++) {
+      double place[3];
+      place_image(&km_group_operations(group)[index], transformation, sites.positions[site], place);
+      if (is_among(atoms->positions + first, atoms->count - first, place)) {
+        continue;
       }
-      km_apply3(transformation, image, place);
-      for (int axis = 0; axis < 3; axis++) {
-        place[axis] -= floor(place[axis] + same_place);
-      }
-      if (!is_among(atoms->positions + first, atoms->count - first, place)) {
-        memcpy(input->is_fixed[atoms->count], is_fixed[atom], sizeof *is_fixed);
-        atoms->kind[atoms->count++] = distinct.kind[atom];
-      }
+      KM_REQUIRE_AT(input, input->variables.space_group.line, atoms->count < room,
+                    "the space group makes over %d atoms; list only one atom of each site",
+                    KM_MAX_ATOMS);
+      memcpy(atoms->positions[atoms->count], place, sizeof place);
+      memcpy(input->is_fixed[atoms->count], is_fixed[site], sizeof *is_fixed);
+      atoms->kind[atoms->count++] = sites.kind[site];
     }
   }
   return KM_OK;
+}
+
+km_status km_pw_apply_group(km_pw_input *input) {
+  km_group *group = NULL;
+  KM_TRY(km_group_from_setting(input->context, find_setting(&input->variables), "space_group",
+                               &group));
+  const km_status status = add_images(input, group);
+  km_group_destroy(group);
+  return status;
 }

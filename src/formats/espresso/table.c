@@ -2,6 +2,7 @@
 
 #include <float.h>
 
+#include "dft/system.h"
 #include "formats/espresso/variables.h"
 #include "numeric/anderson.h"
 
@@ -30,8 +31,9 @@
 /* clang-format on */
 
 enum {
-  MAX_MESH = 4096,
-  MAX_COUNT = 1000000,
+  MAX_ELECTRONS = 1000000,
+  MAX_SMEARING = 1000,       /* rydberg */
+  MAX_PRESSURE = 1000000000, /* kbar */
   MAX_STEPS = 2000000000
 };
 
@@ -82,20 +84,20 @@ const km_pw_row km_pw_table[] = {
     LOGICAL(uniqueb, 0),
     INTEGER(origin_choice, 1, 1, 2),
     LOGICAL(rhombohedral, 1),
-    INTEGER(nat, 0, 1, MAX_COUNT),
-    INTEGER(ntyp, 0, 1, KM_PW_MAX_KINDS),
-    INTEGER(nbnd, 0, 0, MAX_COUNT),
-    REAL(tot_charge, 0, -MAX_COUNT, MAX_COUNT),
-    REAL(tot_magnetization, -10000, -MAX_COUNT, MAX_COUNT),
+    INTEGER(nat, 0, 1, KM_MAX_ATOMS),
+    INTEGER(ntyp, 0, 1, KM_MAX_ATOM_KINDS),
+    INTEGER(nbnd, 0, 0, KM_MAX_BANDS),
+    REAL(tot_charge, 0, -MAX_ELECTRONS, MAX_ELECTRONS),
+    REAL(tot_magnetization, -10000, -MAX_ELECTRONS, MAX_ELECTRONS),
     REAL(starting_magnetization, 0, -1000, 1000),
-    POSITIVE(ecutwfc, 0),
-    REAL(ecutrho, 0, 0, DBL_MAX),
-    INTEGER(nr1, 0, 0, MAX_MESH),
-    INTEGER(nr2, 0, 0, MAX_MESH),
-    INTEGER(nr3, 0, 0, MAX_MESH),
-    INTEGER(nr1s, 0, 0, MAX_MESH),
-    INTEGER(nr2s, 0, 0, MAX_MESH),
-    INTEGER(nr3s, 0, 0, MAX_MESH),
+    REAL(ecutwfc, 0, DBL_MIN, KM_MAX_CUTOFF_RY),
+    REAL(ecutrho, 0, 0, KM_MAX_CUTOFF_RY),
+    INTEGER(nr1, 0, 0, KM_MAX_DFT_MESH_SIZE),
+    INTEGER(nr2, 0, 0, KM_MAX_DFT_MESH_SIZE),
+    INTEGER(nr3, 0, 0, KM_MAX_DFT_MESH_SIZE),
+    INTEGER(nr1s, 0, 0, KM_MAX_DFT_MESH_SIZE),
+    INTEGER(nr2s, 0, 0, KM_MAX_DFT_MESH_SIZE),
+    INTEGER(nr3s, 0, 0, KM_MAX_DFT_MESH_SIZE),
     LOGICAL(nosym, 0),
     LOGICAL(noinv, 0),
     LOGICAL(force_symmorphic, 0),
@@ -104,7 +106,7 @@ const km_pw_row km_pw_table[] = {
                         "tetrahedra_opt,tetrahedra-opt"),
     CHOICE(smearing, "gaussian,gauss|methfessel-paxton,m-p,mp|marzari-vanderbilt,cold,m-v,mv|"
                      "fermi-dirac,f-d,fd"),
-    REAL(degauss, 0, 0, DBL_MAX),
+    REAL(degauss, 0, 0, MAX_SMEARING),
     INTEGER(nspin, 1, 1, 4),
     STRING(input_dft),
     TUNING("starting_charge,nr1b,nr2b,nr3b,report,la2f"),
@@ -175,7 +177,7 @@ const km_pw_row km_pw_table[] = {
          "nhptyp,ndega,iesr,ion_radius,ion_damping,tranp,amprp,greasp,ion_nstepe,ion_maxstep"),
 #undef GROUP
 #define GROUP "CELL"
-    REAL(press, 0, -DBL_MAX, DBL_MAX),
+    REAL(press, 0, -MAX_PRESSURE, MAX_PRESSURE),
     POSITIVE(press_conv_thr, 0.5),
     STRING(cell_dofree),
     TUNING("cell_dynamics,wmass,cell_factor"),

@@ -1,10 +1,13 @@
 #include "formats/espresso/tags.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "core/arithmetic.h"
 #include "core/number.h"
+#include "dft/system.h"
+#include "formats/espresso/comma.h"
 
 #define REMEDY "the file is damaged, so fetch it again"
 
@@ -41,9 +44,12 @@ km_tag km_tag_root(const km_text *text) {
 /* The start of the name in the first <name or </name, outside comments; NULL if there is none. */
 static const char *locate(const char *from, const char *end, const char *name, bool is_closing) {
   const size_t length = strlen(name);
+  bool may_have_comments = true; /* until one proves to have no end */
   while (from < end && (from = memchr(from, '<', (size_t)(end - from))) != NULL) {
     from++;
-    const char *comment_end = strncmp(from, "!--", 3) == 0 ? strstr(from, "-->") : NULL;
+    const bool opens_comment = may_have_comments && strncmp(from, "!--", 3) == 0;
+    const char *comment_end = opens_comment ? memmem(from, (size_t)(end - from), "-->", 3) : NULL;
+    may_have_comments &= !opens_comment || comment_end != NULL;
     if (comment_end != NULL) {
       from = comment_end;
     } else if ((*from == '/') == is_closing) {
@@ -113,9 +119,9 @@ km_status km_tag_find(const km_tag *parent, const char *name, km_tag *tag) {
 
 km_status km_tag_take(km_tag *parent, const char *name, km_tag *tag) {
   KM_TRY(km_tag_find(parent, name, tag));
-  parent->next = tag->end + (tag->end < parent->end && tag->end[0] == '<' && tag->end[1] == '/'
-                                 ? strcspn(tag->end, ">") + 1
-                                 : 0);
+  const bool has_closing_tag = strncmp(tag->end, "</", 2) == 0;
+  const char *after = tag->end + (has_closing_tag ? strcspn(tag->end, ">") : 0);
+  parent->next = after < parent->end ? after + has_closing_tag : parent->end;
   return KM_OK;
 }
 
@@ -145,6 +151,9 @@ km_word km_tag_word(km_tag *tag) {
   while (end < tag->end && !is_space(*end) && *end != ',') {
     end++;
   }
+  if (end < tag->end && *end == ',') {
+    end = start + km_max(km_min(km_decimal_comma_length(start), tag->end - start), end - start);
+  }
   tag->next = end;
   return word_between(start, end);
 }
@@ -158,11 +167,16 @@ km_word km_tag_line(km_tag *tag) {
 }
 
 km_status km_tag_real(const km_tag *tag, km_word word, const char *what, double *value) {
-  KM_REQUIRE_AT(tag->text, km_tag_line_number(tag, word.start),
-                km_parse_fortran_real(word.start, word.length, value),
-                "%s in %s is '%s', which is no number; " REMEDY, what, km_word_show(tag->name).text,
-                km_word_show(word).text);
-  return KM_OK;
+  if (km_parse_fortran_real(word.start, word.length, value) &&
+      fabs(*value) < KM_DFT_MAX_STORED_VALUE) {
+    return KM_OK;
+  }
+  return KM_FAIL_AT(tag->text->context, tag->text->path, km_tag_line_number(tag, word.start),
+                    KM_ERROR_INPUT, "%s in %s is '%s', which %s", what,
+                    km_word_show(tag->name).text, km_word_show(word).text,
+                    word.length > 0 && km_decimal_comma_length(word.start) > 0
+                        ? "has a decimal comma; write decimal points, or fetch the file again"
+                        : "is no number, or far too large; " REMEDY);
 }
 
 km_status km_tag_integer(const km_tag *tag, km_word word, const char *what, int least, int most,

@@ -1,5 +1,6 @@
 #include "formats/espresso/upf.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +9,10 @@
 #include "core/arithmetic.h"
 #include "formats/espresso/functional.h"
 #include "kmatter/espresso.h"
+
+/* In bohr; real meshes keep far within both. */
+static const double least_step = 1e-30;
+static const double largest_radius = 1e6;
 
 static void copy_word(km_word word, char *text, size_t room) {
   snprintf(text, room, "%.*s", (int)room - 1, km_word_show(word).text);
@@ -23,14 +28,21 @@ static km_status read_function(const km_tag *file, const char *name, km_pseudo *
 
 static km_status read_mesh(const km_tag *file, km_pseudo *pseudo) {
   KM_TRY(read_function(file, "PP_R", pseudo, &pseudo->radii));
-  for (int64_t point = 1; point < pseudo->points; point++) {
-    KM_REQUIRE(
-        file->text->context,
-        pseudo->radii[point] > pseudo->radii[point - 1] && pseudo->radii[0] >= 0,
-        "%s: the radii in PP_R do not rise from zero; the file is damaged, so fetch it again",
-        file->text->path);
+  KM_TRY(read_function(file, "PP_RAB", pseudo, &pseudo->spacing));
+  const double *radii = pseudo->radii;
+  for (int64_t point = 0; point < pseudo->points; point++) {
+    const bool rises = point == 0 ? radii[0] >= 0 : radii[point] >= radii[point - 1] + least_step;
+    if (!rises || radii[point] > largest_radius || pseudo->spacing[point] < 0) {
+      km_tag tag;
+      KM_TRY(km_tag_find(file, "PP_R", &tag));
+      return KM_FAIL_AT(file->text->context, file->text->path, km_tag_line_number(&tag, tag.body),
+                        KM_ERROR_INPUT,
+                        "point %" PRId64 " of the mesh has the radius %g and the spacing %g, but "
+                        "radii must rise from zero; the file is damaged, so fetch it again",
+                        point + 1, radii[point], pseudo->spacing[point]);
+    }
   }
-  return read_function(file, "PP_RAB", pseudo, &pseudo->spacing);
+  return KM_OK;
 }
 
 /* A bare nucleus, whose file leaves out v = -2 Z / r. Integrals weight r = 0 with zero. */
@@ -38,7 +50,7 @@ static km_status make_coulomb(km_pseudo *pseudo) {
   KM_HOST_ARRAY(&pseudo->pool, pseudo->local, pseudo->points);
   for (int64_t point = 0; point < pseudo->points; point++) {
     const double radius = pseudo->radii[point];
-    pseudo->local[point] = radius > 0 ? -2 * pseudo->valence / radius : 0;
+    pseudo->local[point] = radius > least_step ? -2 * pseudo->valence / radius : 0;
   }
   return KM_OK;
 }
@@ -66,6 +78,7 @@ km_status km_upf_read_common(const km_tag *file, const km_upf_header *header, km
   copy_word(header->element, pseudo->element, sizeof pseudo->element);
   copy_word(header->functional, pseudo->functional, sizeof pseudo->functional);
   pseudo->points = header->points;
+  KM_TRY(read_mesh(file, pseudo)); /* first, so that the file has borne out its size */
   km_pool *pool = &pseudo->pool;
   KM_HOST_ARRAY(pool, pseudo->projector_momenta, pseudo->projectors);
   KM_HOST_ARRAY(pool, pseudo->projector_values, pseudo->projectors * pseudo->points);
@@ -73,7 +86,6 @@ km_status km_upf_read_common(const km_tag *file, const km_upf_header *header, km
   KM_HOST_ARRAY(pool, pseudo->orbital_momenta, pseudo->orbitals);
   KM_HOST_ARRAY(pool, pseudo->orbital_occupations, pseudo->orbitals);
   KM_HOST_ARRAY(pool, pseudo->orbital_values, pseudo->orbitals * pseudo->points);
-  KM_TRY(read_mesh(file, pseudo));
   if (header->has_core) {
     KM_TRY(read_function(file, "PP_NLCC", pseudo, &pseudo->core));
   }
@@ -86,7 +98,13 @@ static int64_t radial_pairs(const km_pseudo *pseudo) {
   return (int64_t)pseudo->projectors * (pseudo->projectors + 1) / 2;
 }
 
-km_status km_upf_allocate_charges(km_pseudo *pseudo) {
+km_status km_upf_allocate_charges(const km_tag *charges, km_pseudo *pseudo) {
+  /* Pairs may be left out as null, but not that of a projector with itself. */
+  KM_REQUIRE_AT(charges->text, km_tag_line_number(charges, charges->body),
+                charges->end - charges->body >= 2 * pseudo->points * pseudo->projectors,
+                "%s is too short for the charges of %d projectors; the file is damaged, so fetch "
+                "it again",
+                km_word_show(charges->name).text, pseudo->projectors);
   int64_t largest = 0;
   for (int n = 0; n < pseudo->projectors; n++) {
     largest = km_max(largest, pseudo->projector_momenta[n]);

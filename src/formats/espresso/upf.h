@@ -2,12 +2,11 @@
 #ifndef KM_FORMATS_ESPRESSO_UPF_H
 #define KM_FORMATS_ESPRESSO_UPF_H
 
-#include "dft/pseudo.h"
+#include "dft/system.h"
 #include "formats/espresso/tags.h"
 #include "kmatter/augmentation.h"
 
 enum {
-  KM_UPF_MAX_POINTS = 100000,
   KM_UPF_MAX_ORBITALS = 64,
   KM_UPF_MAX_TERMS = 32,                            /* of the series for Q */
   KM_UPF_MAX_CHANNELS = 4 * KM_MAX_ANGULAR_MOMENTUM /* values of L that a file may list */
@@ -35,8 +34,8 @@ typedef struct km_upf_header {
  * and reads the mesh, the local potential and the densities. */
 km_status km_upf_read_common(const km_tag *file, const km_upf_header *header, km_pseudo *pseudo);
 
-/* Once the projectors are known. */
-km_status km_upf_allocate_charges(km_pseudo *pseudo);
+/* Once the projectors are known; `charges` is the section that is to fill them. */
+km_status km_upf_allocate_charges(const km_tag *charges, km_pseudo *pseudo);
 
 /* The row of L for radial functions n <= m, or NULL if their product has no such part. */
 double *km_upf_charge_row(const km_pseudo *pseudo, int n, int m, int channel);

@@ -29,7 +29,7 @@ static km_status read_header(const km_tag *file, km_tag *tag, km_upf_header *hea
   first_word(tag); /* suggested cutoffs */
   KM_TRY(km_tag_integer(tag, first_word(tag), "the largest l", -1, KM_UPF_MAX_CHANNELS / 2 - 1,
                         largest_momentum));
-  KM_TRY(km_tag_integer(tag, first_word(tag), "the size of the mesh", 4, KM_UPF_MAX_POINTS,
+  KM_TRY(km_tag_integer(tag, first_word(tag), "the size of the mesh", 4, KM_MAX_PSEUDO_POINTS,
                         &header->points));
   KM_TRY(km_tag_integer(tag, km_tag_word(tag), "the number of orbitals", 0, KM_UPF_MAX_ORBITALS,
                         &pseudo->orbitals));
@@ -116,8 +116,8 @@ static km_status read_pair(km_tag *charges, int n, int m, const km_upf_series *s
 static km_status read_charges(const km_tag *nonlocal, int largest_momentum, km_pseudo *pseudo) {
   km_tag charges;
   km_upf_series series = {.channels = (int)km_max(2 * largest_momentum + 1, 0)};
-  KM_TRY(km_upf_allocate_charges(pseudo));
   KM_TRY(km_tag_find(nonlocal, "PP_QIJ", &charges));
+  KM_TRY(km_upf_allocate_charges(&charges, pseudo));
   KM_TRY(read_series(&charges, &series));
   for (int n = 0; n < pseudo->projectors; n++) {
     for (int m = n; m < pseudo->projectors; m++) {

@@ -1,8 +1,14 @@
 /* UPF version 2: sizes in attributes, and a section for each function. */
 #include <stdio.h>
+#include <string.h>
 
 #include "core/arithmetic.h"
+#include "core/number.h"
 #include "formats/espresso/upf.h"
+
+enum {
+  CHANNELS = 2 * KM_MAX_ANGULAR_MOMENTUM + 1
+};
 
 static bool flag(const km_tag *tag, const char *name) {
   return km_word_is_true(km_tag_attribute(tag, name));
@@ -34,8 +40,8 @@ static km_status read_header(const km_tag *file, const km_tag *tag, km_upf_heade
   KM_TRY(km_tag_find(file, "PP_MESH", &mesh));
   /* Where the two sizes differ, pw.x takes that of the mesh itself. */
   KM_TRY(km_tag_attribute(&mesh, "mesh").length > 0
-             ? integer(&mesh, "mesh", 4, KM_UPF_MAX_POINTS, &header->points)
-             : integer(tag, "mesh_size", 4, KM_UPF_MAX_POINTS, &header->points));
+             ? integer(&mesh, "mesh", 4, KM_MAX_PSEUDO_POINTS, &header->points)
+             : integer(tag, "mesh_size", 4, KM_MAX_PSEUDO_POINTS, &header->points));
   KM_TRY(optional_integer(tag, "number_of_wfc", KM_UPF_MAX_ORBITALS, &pseudo->orbitals));
   return header->is_coulomb
              ? KM_OK
@@ -48,7 +54,7 @@ static km_status read_projector(km_tag *nonlocal, int n, km_pseudo *pseudo) {
   KM_TRY(km_tag_take(nonlocal, "PP_BETA", &tag));
   KM_TRY(
       integer(&tag, "angular_momentum", 0, KM_MAX_ANGULAR_MOMENTUM, &pseudo->projector_momenta[n]));
-  KM_TRY(optional_integer(&tag, "cutoff_radius_index", KM_UPF_MAX_POINTS, &points));
+  KM_TRY(optional_integer(&tag, "cutoff_radius_index", KM_MAX_PSEUDO_POINTS, &points));
   const int64_t needed = points > 0 ? km_min(points, pseudo->points) : pseudo->points;
   pseudo->projector_points = km_max(pseudo->projector_points, needed);
   double *values = pseudo->projector_values + n * pseudo->points;
@@ -60,33 +66,69 @@ static km_status read_projector(km_tag *nonlocal, int n, km_pseudo *pseudo) {
   return KM_OK;
 }
 
-/* The section PP_QIJ.n.m or PP_QIJL.n.m.L. Their order differs between generators. */
-static km_status find_charge(const km_tag *charges, int n, int m, int channel, km_tag *tag) {
-  char name[48];
-  if (channel < 0) {
-    snprintf(name, sizeof name, "PP_QIJ.%d.%d", n + 1, m + 1);
-  } else {
-    snprintf(name, sizeof name, "PP_QIJL.%d.%d.%d", n + 1, m + 1, channel);
+/* The sections PP_QIJ.n.m or PP_QIJL.n.m.L, whose order differs between generators. */
+typedef struct charge_index {
+  const km_tag *charges;
+  bool has_channels;
+  km_tag (*tags)[KM_MAX_RADIAL_FUNCTIONS][CHANNELS]; /* [n][m][L]; with no text if absent */
+} charge_index;
+
+/* Takes a dot and a number off the start of `rest`; -1 if they are not there. */
+static int64_t take_number(km_word *rest) {
+  int length = 1;
+  int64_t number = -1;
+  while (length < rest->length && rest->start[length] != '.') {
+    length++;
   }
-  km_tag rest = *charges;
-  const char *family = channel < 0 ? "PP_QIJ" : "PP_QIJL";
-  while (km_tag_exists(&rest, family)) {
-    KM_TRY(km_tag_take(&rest, family, tag));
-    if (km_word_is(tag->name, name)) {
-      return KM_OK;
+  if (rest->length < 2 || !km_parse_integer(rest->start + 1, length - 1, &number)) {
+    return -1;
+  }
+  *rest = (km_word){rest->start + length, rest->length - length, 0};
+  return number;
+}
+
+static km_status index_charges(km_pool *scratch, int projectors, charge_index *index) {
+  const char *family = index->has_channels ? "PP_QIJL" : "PP_QIJ";
+  const int length = (int)strlen(family);
+  KM_HOST_ARRAY(scratch, index->tags, projectors);
+  for (km_tag unread = *index->charges; km_tag_exists(&unread, family);) {
+    km_tag tag;
+    KM_TRY(km_tag_take(&unread, family, &tag));
+    km_word rest = {tag.name.start + length, tag.name.length - length, 0};
+    const int64_t n = take_number(&rest);
+    const int64_t m = take_number(&rest);
+    const int64_t channel = index->has_channels ? take_number(&rest) : 0;
+    if (n >= 1 && n <= m && m <= projectors && channel >= 0 && channel < CHANNELS &&
+        index->tags[n - 1][m - 1][channel].text == NULL) {
+      index->tags[n - 1][m - 1][channel] = tag;
     }
+  }
+  return KM_OK;
+}
+
+static km_status find_charge(const charge_index *index, int n, int m, int channel, km_tag *tag) {
+  const km_tag *charges = index->charges;
+  *tag = index->tags[n][m][channel];
+  if (tag->text != NULL) {
+    return KM_OK;
+  }
+  char name[48];
+  if (index->has_channels) {
+    snprintf(name, sizeof name, "PP_QIJL.%d.%d.%d", n + 1, m + 1, channel);
+  } else {
+    snprintf(name, sizeof name, "PP_QIJ.%d.%d", n + 1, m + 1);
   }
   return KM_FAIL_AT(charges->text->context, charges->text->path,
                     km_tag_line_number(charges, charges->end), KM_ERROR_INPUT,
                     "the section %s is missing; the file is damaged, so fetch it again", name);
 }
 
-static km_status read_channels(const km_tag *charges, int n, int m, km_pseudo *pseudo) {
-  for (int channel = 0; channel <= 2 * KM_MAX_ANGULAR_MOMENTUM; channel++) {
+static km_status read_channels(const charge_index *index, int n, int m, km_pseudo *pseudo) {
+  for (int channel = 0; channel < CHANNELS; channel++) {
     double *row = km_upf_charge_row(pseudo, n, m, channel);
     km_tag tag;
     if (row != NULL) {
-      KM_TRY(find_charge(charges, n, m, channel, &tag));
+      KM_TRY(find_charge(index, n, m, channel, &tag));
       KM_TRY(flag(&tag, "is_null") ? KM_OK : km_tag_reals(&tag, pseudo->points, row));
     }
   }
@@ -94,15 +136,15 @@ static km_status read_channels(const km_tag *charges, int n, int m, km_pseudo *p
 }
 
 /* `coefficients` is [m][n][channels][terms]. */
-static km_status read_series(const km_tag *charges, km_pseudo *pseudo, km_upf_series *series,
-                             double **coefficients) {
+static km_status read_series(km_pool *scratch, const km_tag *charges, const km_pseudo *pseudo,
+                             km_upf_series *series, double **coefficients) {
   KM_TRY(optional_integer(charges, "nqf", KM_UPF_MAX_TERMS, &series->terms));
   if (series->terms > 0) {
     KM_TRY(integer(charges, "nqlc", 1, KM_UPF_MAX_CHANNELS, &series->channels));
   }
   const int64_t count =
       (int64_t)pseudo->projectors * pseudo->projectors * series->channels * series->terms;
-  KM_HOST_ARRAY(&pseudo->pool, *coefficients, count);
+  KM_HOST_ARRAY(scratch, *coefficients, count);
   if (count == 0) {
     return KM_OK;
   }
@@ -113,21 +155,23 @@ static km_status read_series(const km_tag *charges, km_pseudo *pseudo, km_upf_se
   return km_tag_reals(&tag, series->channels, series->radii);
 }
 
-static km_status read_charges(const km_tag *nonlocal, km_pseudo *pseudo) {
+static km_status read_charges(km_pool *scratch, const km_tag *nonlocal, km_pseudo *pseudo) {
   km_tag charges;
   km_upf_series series = {0};
   double *coefficients = NULL;
-  KM_TRY(km_upf_allocate_charges(pseudo));
   KM_TRY(km_tag_find(nonlocal, "PP_AUGMENTATION", &charges));
-  KM_TRY(read_series(&charges, pseudo, &series, &coefficients));
+  KM_TRY(km_upf_allocate_charges(&charges, pseudo));
+  KM_TRY(read_series(scratch, &charges, pseudo, &series, &coefficients));
+  charge_index index = {.charges = &charges, .has_channels = flag(&charges, "q_with_l")};
+  KM_TRY(index_charges(scratch, pseudo->projectors, &index));
   for (int n = 0; n < pseudo->projectors; n++) {
     for (int m = n; m < pseudo->projectors; m++) {
-      if (flag(&charges, "q_with_l")) {
-        KM_TRY(read_channels(&charges, n, m, pseudo));
+      if (index.has_channels) {
+        KM_TRY(read_channels(&index, n, m, pseudo));
         continue;
       }
       km_tag tag;
-      KM_TRY(find_charge(&charges, n, m, -1, &tag));
+      KM_TRY(find_charge(&index, n, m, 0, &tag));
       KM_TRY(flag(&tag, "is_null") ? KM_OK : km_upf_read_charge(&tag, pseudo, n, m));
       const int64_t pair = (int64_t)m * pseudo->projectors + n;
       km_upf_spread_charge(pseudo, n, m, &series,
@@ -167,7 +211,10 @@ km_status km_upf_read_version_2(const km_tag *file, km_tag *header, km_pseudo *p
       KM_TRY(read_projector(&projectors, n, pseudo));
     }
     if (facts.is_ultrasoft) {
-      KM_TRY(read_charges(&nonlocal, pseudo));
+      km_pool scratch = {.context = pseudo->pool.context};
+      const km_status status = read_charges(&scratch, &nonlocal, pseudo);
+      km_pool_release(&scratch);
+      KM_TRY(status);
     }
   }
   return pseudo->orbitals > 0 ? read_orbitals(file, pseudo) : KM_OK;

@@ -1,6 +1,7 @@
 #include "formats/espresso/variables.h"
 
 #include <float.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -28,10 +29,14 @@ static km_shown_word first_spelling(const char *list) {
 
 int km_pw_find_choice(const char *choices, km_word word) {
   for (int place = 0;; choices++) {
-    if (km_word_is(word, first_spelling(choices).text)) {
+    int length = 0;
+    while (choices[length] != ',' && choices[length] != '|' && choices[length] != '\0') {
+      length++;
+    }
+    if (length == word.length && km_word_is(word, first_spelling(choices).text)) {
       return place;
     }
-    choices += strcspn(choices, ",|");
+    choices += length;
     if (*choices == '\0') {
       return -1;
     }
@@ -75,11 +80,21 @@ static km_word unquoted(km_word word) {
   return word;
 }
 
+km_status km_pw_check_text(km_context *context, km_word word) {
+  for (int at = 0; at < word.length; at++) {
+    const unsigned char character = (unsigned char)word.start[at];
+    KM_REQUIRE(context, (character >= ' ' && character != 0x7F) || character == '\t',
+               "'%s' holds a control character; remove it", km_word_show(word).text);
+  }
+  return KM_OK;
+}
+
 static km_status read_string(km_pool *pool, km_word value, const char **string) {
   const km_word word = unquoted(value);
   char *text = NULL;
   KM_HOST_ARRAY(pool, text, (int64_t)word.length + 1);
   *string = text;
+  KM_TRY(km_pw_check_text(pool->context, word));
   for (int at = 0; at < word.length; at++) {
     *text++ = word.start[at];
     at += word.start != value.start && word.start[at] == value.start[0]; /* a doubled quote */
@@ -134,22 +149,10 @@ static km_status check_range(km_context *context, const km_pw_row *row, km_word 
   return KM_OK;
 }
 
-static km_status store(km_pool *pool, const km_pw_row *row, const km_pw_assignment *assignment,
-                       km_pw_variables *variables) {
+static km_status read_setting(km_pool *pool, const km_pw_row *row,
+                              const km_pw_assignment *assignment, km_pw_setting *setting) {
   km_context *context = pool->context;
   const km_word value = assignment->value;
-  const int64_t count = (int64_t)(row->bytes / sizeof(km_pw_setting));
-  KM_REQUIRE(context, count > 1 || !assignment->has_subscript,
-             "%s is no array; remove its subscript", row->names);
-  KM_REQUIRE(context, count > 1 || assignment->element == 1,
-             "%s takes one value, and '%s' is another; remove it, and write any decimal mark as a "
-             "point",
-             row->names, km_word_show(value).text);
-  KM_REQUIRE(context, assignment->element >= 1 && assignment->element <= count,
-             "%s has no element %ld; give one from 1 to %ld", row->names, (long)assignment->element,
-             (long)count);
-  km_pw_setting *setting = settings_of(row, variables) + assignment->element - 1;
-  setting->line = value.line;
   if (row->type == KM_PW_STRING) {
     return read_string(pool, value, &setting->text);
   }
@@ -159,6 +162,28 @@ static km_status store(km_pool *pool, const km_pw_row *row, const km_pw_assignme
   }
   KM_TRY(read_number(context, row->type, assignment, &setting->number));
   return row->type == KM_PW_LOGICAL ? KM_OK : check_range(context, row, value, setting->number);
+}
+
+static km_status store(km_pool *pool, const km_pw_row *row, const km_pw_assignment *assignment,
+                       km_pw_variables *variables) {
+  km_context *context = pool->context;
+  const km_word value = assignment->value;
+  const int64_t last = assignment->element + assignment->repeat - 1;
+  const int64_t count = (int64_t)(row->bytes / sizeof(km_pw_setting));
+  KM_REQUIRE(context, count > 1 || !assignment->has_subscript,
+             "%s is no array; remove its subscript", row->names);
+  KM_REQUIRE(context, count > 1 || last == 1, "%s takes one value, and '%s' is another; remove it",
+             row->names, km_word_show(value).text);
+  KM_REQUIRE(context, assignment->element >= 1 && last <= count,
+             "%s has no element %" PRId64 "; give one from 1 to %" PRId64, row->names,
+             assignment->element < 1 ? assignment->element : last, count);
+  km_pw_setting *settings = settings_of(row, variables);
+  km_pw_setting setting = {.line = value.line};
+  KM_TRY(read_setting(pool, row, assignment, &setting));
+  for (int64_t element = assignment->element; element <= last; element++) {
+    settings[element - 1] = setting;
+  }
+  return KM_OK;
 }
 
 static km_status check_unused(km_context *context, const km_pw_row *row,

@@ -5,10 +5,6 @@
 #include "core/memory.h"
 #include "core/text.h"
 
-enum {
-  KM_PW_MAX_KINDS = 128
-};
-
 /* A variable in use, in pw.x's units. A logical is 0 or 1, and a choice is its place in a list. */
 typedef struct km_pw_setting {
   int64_t line; /* 0 if it has its default */
@@ -49,7 +45,7 @@ typedef struct km_pw_variables {
       prefix, max_seconds, etot_conv_thr, forc_conv_thr, disk_io, pseudo_dir;
   km_pw_setting ibrav, celldm[6], a, b, c, cosab, cosac, cosbc, space_group, uniqueb, origin_choice,
       rhombohedral, nat, ntyp, nbnd, tot_charge, tot_magnetization,
-      starting_magnetization[KM_PW_MAX_KINDS], ecutwfc, ecutrho, nr1, nr2, nr3, nr1s, nr2s, nr3s,
+      starting_magnetization[KM_MAX_ATOM_KINDS], ecutwfc, ecutrho, nr1, nr2, nr3, nr1s, nr2s, nr3s,
       nosym, noinv, force_symmorphic, use_all_frac, occupations, degauss, smearing, nspin,
       input_dft;
   km_pw_setting electron_maxstep, scf_must_converge, conv_thr, mixing_beta, mixing_ndim,
@@ -57,11 +53,12 @@ typedef struct km_pw_variables {
   km_pw_setting ion_positions, upscale, press, press_conv_thr, cell_dofree;
 } km_pw_variables;
 
-/* One value of one variable. */
+/* One value, for one or more elements of a variable. */
 typedef struct km_pw_assignment {
   km_word group, name;
   bool has_subscript;
   int64_t element; /* from 1 */
+  int64_t repeat;  /* the elements that get the value */
   km_word value;   /* a string keeps its quotes */
 } km_pw_assignment;
 
@@ -71,6 +68,9 @@ void km_pw_set_defaults(km_pw_variables *variables);
  * failure lacks its file and line. */
 km_status km_pw_assign(km_pool *pool, const km_pw_assignment *assignment,
                        km_pw_variables *variables);
+
+/* Refuses a title or a name that could not be shown in the log as it is. */
+km_status km_pw_check_text(km_context *context, km_word word);
 
 /* The place of a word in choices such as "gaussian,gauss|cold", in any case, or -1. */
 int km_pw_find_choice(const char *choices, km_word word);

@@ -122,7 +122,7 @@ static km_status find_work_function(km_pw_job *job, const profile *table) {
   const double work = level - job->course.level * KM_RYDBERG_EV;
   const double slope = fabs(rise) * (double)table->planes / table->height;
   if (slope > flat_slope) {
-    km_pw_warn(&job->input, 0,
+    KM_PW_WARN(&job->input, 0,
                "the potential slopes by %.3f eV/bohr in the vacuum, so the work function is a mean "
                "over the two faces; use a symmetric slab",
                slope);

@@ -65,14 +65,13 @@ typedef struct km_pw_job {
   km_pw_input input; /* its atoms move in a relaxation */
   bool is_first_rank;
 
-  km_pseudo *pseudos[KM_PW_MAX_KINDS];
+  km_pseudo *pseudos[KM_MAX_ATOM_KINDS];
   km_dft_options problem;
   km_dft *solver;
   km_pw_results results;
   km_pw_course course;
   bool is_converged;
 
-  km_dft_symmetry symmetry;
   km_relax *relax;
   double *start; /* the geometry for which the solver and the relaxation were made */
 
@@ -125,6 +124,9 @@ km_status km_pw_relax(km_pw_job *job);
 /* Fills job->saved, if the input asks for an earlier run's state and there is one. */
 km_status km_pw_load(km_pw_job *job);
 km_status km_pw_save(km_pw_job *job, bool with_wavefunctions);
+
+/* KM_ERROR_INPUT, with the message for a file that no run can have written. */
+km_status km_pw_refuse_damage(const km_pw_job *job);
 
 /* Saves the density if that has not been done for a while, against a kill. */
 km_status km_pw_checkpoint(km_pw_job *job);

@@ -32,7 +32,7 @@ static void take_mesh(const km_pw_input *input, const km_pw_setting sizes[3], in
   for (int axis = 0; axis < 3; axis++) {
     mesh[axis] = is_whole ? (int64_t)sizes[axis].number : 0;
     if (sizes[axis].number > 0 && !has_warned) {
-      km_pw_warn(input, sizes[axis].line,
+      KM_PW_WARN(input, sizes[axis].line,
                  "a part of a mesh is passed over, as in pw.x; give all three sizes");
       has_warned = true;
     }

@@ -3,19 +3,12 @@
 #include <math.h>
 
 #include "core/number.h"
+#include "dft/solver.h"
 #include "jobs/espresso/job.h"
 
 km_status km_pw_start_relaxation(km_pw_job *job) {
   const km_pw_input *input = &job->input;
   const km_pw_variables *given = &input->variables;
-  const km_dft_options *problem = &job->problem;
-  const km_symmetry_rules symmetry = {
-      .no_symmetry = !problem->uses_symmetry,
-      .no_time_reversal = !problem->uses_time_reversal,
-      .no_translations = !problem->uses_translations,
-      .ignores_mesh = !problem->fits_mesh_to_symmetry,
-      .moments = problem->starting_moments,
-  };
   const km_relax_rules rules = {
       .energy_tolerance = given->etot_conv_thr.number,
       .force_tolerance = given->forc_conv_thr.number,
@@ -26,9 +19,8 @@ km_status km_pw_start_relaxation(km_pw_job *job) {
       .kept_lattice = input->keeps_lattice ? (int)given->ibrav.number : 0,
       .is_fixed = (const bool(*)[3])input->is_fixed,
   };
-  KM_TRY(km_symmetry_find(&job->pool, &input->atoms, &symmetry, &job->symmetry));
   const km_status status =
-      km_relax_create(job->context, &input->atoms, &job->symmetry, &rules, &job->relax);
+      km_relax_create(job->context, &input->atoms, &job->solver->symmetry, &rules, &job->relax);
   return status == KM_OK
              ? km_pw_add_detail(job, "steps", json_array())
              : KM_FAIL(job->context, status, "%s: %s", input->path, job->context->message);

@@ -3,12 +3,14 @@
  */
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "core/arithmetic.h"
 #include "core/hash.h"
 #include "core/number.h"
+#include "dft/ions/geometry.h"
 #include "jobs/espresso/job.h"
 
 #define MAGIC "kmatter restart\n"
@@ -116,32 +118,69 @@ km_status km_pw_checkpoint(km_pw_job *job) {
   double votes = km_seconds() - job->last_saved > job->options.checkpoint_seconds;
   KM_TRY(km_ranks_sum(job->context, &votes, 1));
   if (votes > 0 && km_pw_save(job, false) != KM_OK) {
-    km_pw_warn(&job->input, 0, "the run goes on without a checkpoint, as %s",
+    KM_PW_WARN(&job->input, 0, "the run goes on without a checkpoint, as %s",
                job->context->message);
   }
   return KM_OK;
 }
 
+km_status km_pw_refuse_damage(const km_pw_job *job) {
+  return KM_FAIL(job->context, KM_ERROR_INPUT,
+                 "%s: the restart file is cut off or damaged; run the scf calculation again, from "
+                 "scratch",
+                 job->restart_path);
+}
+
+static km_status cannot_read(const km_pw_job *job) {
+  return KM_FAIL(job->context, KM_ERROR_INPUT, "%s: cannot be read (%s); check outdir and prefix",
+                 job->restart_path, strerror(errno));
+}
+
+static bool is_within(int64_t count, int64_t most) {
+  return count >= 0 && count <= most;
+}
+
+static km_status check_header(const km_pw_job *job, const header *head, int64_t bytes) {
+  const char *path = job->restart_path;
+  KM_REQUIRE(job->context, memcmp(head->magic, MAGIC, sizeof head->magic) == 0,
+             "%s: this is no restart file of kmatter; change prefix or outdir", path);
+  KM_REQUIRE(job->context, head->version == VERSION,
+             "%s: this restart file has version %" PRId64 ", and this kmatter reads version %d; "
+             "run the scf calculation again",
+             path, head->version, VERSION);
+  return is_within(head->geometry_size, bytes / 8) && is_within(head->relaxation_size, bytes / 8) &&
+                 is_within(head->state_bytes, bytes) && file_bytes(head) == bytes
+             ? KM_OK
+             : km_pw_refuse_damage(job);
+}
+
+/* The header comes first, so that a large file of another kind is not read at all. */
+static km_status read_open_file(km_pw_job *job, FILE *file, char **data, int64_t *bytes) {
+  struct stat facts;
+  header head;
+  if (fstat(fileno(file), &facts) != 0 || fread(&head, sizeof head, 1, file) != 1) {
+    return feof(file) ? km_pw_refuse_damage(job) : cannot_read(job);
+  }
+  *bytes = facts.st_size;
+  KM_TRY(check_header(job, &head, *bytes));
+  KM_HOST_ARRAY(&job->saved.pool, *data, *bytes);
+  memcpy(*data, &head, sizeof head);
+  if (fread(*data + sizeof head, (size_t)*bytes - sizeof head, 1, file) != 1) {
+    return feof(file) ? km_pw_refuse_damage(job) : cannot_read(job);
+  }
+  const uint64_t checksum = km_hash(KM_HASH_START, *data, *bytes - 8);
+  return memcmp(*data + *bytes - 8, &checksum, 8) == 0 ? KM_OK : km_pw_refuse_damage(job);
+}
+
 /* Leaves *bytes at -1 if there is no such file. */
 static km_status read_file(km_pw_job *job, char **data, int64_t *bytes) {
   FILE *file = fopen(job->restart_path, "rbe");
-  if (file == NULL && errno == ENOENT) {
-    return KM_OK;
+  if (file == NULL) {
+    return errno == ENOENT ? KM_OK : cannot_read(job);
   }
-  struct stat facts;
-  bool is_read = false;
-  if (file != NULL && fstat(fileno(file), &facts) == 0) {
-    *bytes = facts.st_size;
-    *data = km_pool_host(&job->saved.pool, *bytes, 1);
-    is_read = *data != NULL && fread(*data, 1, (size_t)*bytes, file) == (size_t)*bytes;
-  }
-  const int error = errno;
-  if (file != NULL) {
-    fclose(file);
-  }
-  KM_REQUIRE(job->context, is_read, "%s: cannot be read (%s); check outdir and prefix",
-             job->restart_path, strerror(error));
-  return KM_OK;
+  const km_status status = read_open_file(job, file, data, bytes);
+  fclose(file);
+  return status;
 }
 
 static km_status share_file(km_pw_job *job, char **data, int64_t *bytes) {
@@ -158,28 +197,43 @@ static km_status share_file(km_pw_job *job, char **data, int64_t *bytes) {
   return km_ranks_broadcast(context, 0, *data, *bytes);
 }
 
-static km_status check_file(km_pw_job *job, const char *data, int64_t bytes) {
-  const char *path = job->restart_path;
-  const header *head = (const header *)data;
-  const bool has_header = bytes >= (int64_t)sizeof *head + 8;
-  KM_REQUIRE(job->context, !has_header || memcmp(head->magic, MAGIC, sizeof head->magic) == 0,
-             "%s: this is no restart file of kmatter; change prefix or outdir", path);
-  KM_REQUIRE(job->context, !has_header || head->version == VERSION,
-             "%s: this restart file has version %" PRId64 ", and this kmatter reads version %d; "
-             "run the scf calculation again",
-             path, head->version, VERSION);
-  const uint64_t checksum = has_header ? km_hash(KM_HASH_START, data, bytes - 8) : 0;
-  KM_REQUIRE(job->context,
-             has_header && memcmp(data + bytes - 8, &checksum, 8) == 0 && file_bytes(head) == bytes,
-             "%s: the restart file is cut off or damaged; run the scf calculation again, from "
-             "scratch",
-             path);
+static bool has_sound_numbers(const header *head) {
+  const km_pw_course *course = &head->course;
+  return km_pw_is_sound_alat(head->scales.alat) && head->scales.cutoff > 0 &&
+         head->scales.density_cutoff <= KM_MAX_CUTOFF_RY && is_within(course->steps, INT32_MAX) &&
+         is_within(course->first_iterations, INT32_MAX) && course->threshold > 0 &&
+         isfinite(course->first_energy) && isfinite(course->level) &&
+         is_within(course->is_self_consistent, 1) && is_within(course->has_fermi_level, 1);
+}
+
+static km_status check_geometry(const km_pw_job *job, const double *geometry) {
+  km_atoms atoms = job->input.atoms;
+  memcpy(atoms.cell, geometry, sizeof atoms.cell);
+  atoms.positions = (double(*)[3])(geometry + 9);
+  const km_status status = km_check_geometry(job->context, &atoms);
+  return status == KM_ERROR_INPUT ? km_pw_refuse_damage(job) : status;
+}
+
+static km_status take_file(km_pw_job *job, const header *head) {
   KM_REQUIRE(job->context,
              head->system == system_digest(job) && head->geometry_size == km_pw_geometry_size(job),
              "%s: it was saved for other atoms, pseudopotentials, nspin, tot_charge or functional "
              "than %s has; run the scf calculation for this system, or change prefix",
-             path, job->input.path);
-  return KM_OK;
+             job->restart_path, job->input.path);
+  km_pw_saved *saved = &job->saved;
+  saved->scales = head->scales;
+  saved->course = head->course;
+  saved->start = (const double *)(head + 1);
+  saved->present = saved->start + head->geometry_size;
+  const double *relaxation = saved->present + head->geometry_size;
+  saved->relaxation_size = head->relaxation_size;
+  saved->relaxation =
+      head->relaxation_size > 0 && head->rules == rules_digest(job) ? relaxation : NULL;
+  saved->state = relaxation + head->relaxation_size;
+  saved->state_bytes = head->state_bytes;
+  KM_TRY(has_sound_numbers(head) ? KM_OK : km_pw_refuse_damage(job));
+  KM_TRY(check_geometry(job, saved->start));
+  return check_geometry(job, saved->present);
 }
 
 km_status km_pw_load(km_pw_job *job) {
@@ -199,24 +253,11 @@ km_status km_pw_load(km_pw_job *job) {
         "this calculation needs an earlier one, and %s does not exist; first run kmatter with "
         "calculation = 'scf' and the same prefix and outdir, without disk_io = 'none'",
         job->restart_path);
-    km_pw_warn(input,
+    KM_PW_WARN(input,
                given->restart_mode.number != 0 ? given->restart_mode.line : given->startingpot.line,
                "%s does not exist, so the run starts from free atoms; check prefix and outdir",
                job->restart_path);
     return KM_OK;
   }
-  KM_TRY(check_file(job, data, bytes));
-  const header *head = (const header *)data;
-  km_pw_saved *saved = &job->saved;
-  saved->scales = head->scales;
-  saved->course = head->course;
-  saved->start = (const double *)(head + 1);
-  saved->present = saved->start + head->geometry_size;
-  const double *relaxation = saved->present + head->geometry_size;
-  saved->relaxation_size = head->relaxation_size;
-  saved->relaxation =
-      head->relaxation_size > 0 && head->rules == rules_digest(job) ? relaxation : NULL;
-  saved->state = relaxation + head->relaxation_size;
-  saved->state_bytes = head->state_bytes;
-  return KM_OK;
+  return km_ranks_agree(job->context, take_file(job, (const header *)data));
 }

@@ -29,14 +29,14 @@ static void warn_about_saved(const km_pw_job *job) {
   }
   if (change > 1e-5 && !km_pw_relaxes(input) &&
       input->variables.ion_positions.number != KM_PW_POSITIONS_SAVED) {
-    km_pw_warn(
+    KM_PW_WARN(
         input, 0,
         "alat, the cell or the positions differ from those in %s, which are used, as in pw.x; for "
         "the input's, run an scf calculation from scratch",
         job->restart_path);
   }
   if (km_pw_keeps_density(input) && !job->saved.course.is_self_consistent) {
-    km_pw_warn(input, 0, "the density in %s is not converged; finish the run that wrote it",
+    KM_PW_WARN(input, 0, "the density in %s is not converged; finish the run that wrote it",
                job->restart_path);
   }
 }
@@ -46,24 +46,31 @@ static void warn_about_cutoffs(const km_pw_job *job) {
   const km_pw_scales *saved = &job->saved.scales;
   if (km_pw_keeps_density(&job->input) && (saved->cutoff != job->problem.cutoff ||
                                            saved->density_cutoff != job->problem.density_cutoff)) {
-    km_pw_warn(&job->input, job->input.variables.ecutwfc.line,
+    KM_PW_WARN(&job->input, job->input.variables.ecutwfc.line,
                "the density in %s was found with ecutwfc = %g and ecutrho = %g, so these bands are "
                "not self-consistent; give those cutoffs, or run the scf calculation again",
                job->restart_path, saved->cutoff, saved->density_cutoff);
   }
 }
 
+static km_status blame_saved(km_pw_job *job, km_status status) {
+  return status == KM_ERROR_INPUT
+             ? KM_FAIL(job->context, status, "%s: %s", job->restart_path, job->context->message)
+             : status;
+}
+
 /* An interrupted relaxation is rebuilt at its first geometry, which decides the symmetry and the
  * plane waves, and then moved on. */
 static km_status resume_relaxation(km_pw_job *job) {
   const km_pw_saved *saved = &job->saved;
-  if (saved->relaxation_size == km_relax_state_size(job->relax)) {
-    km_relax_import(job->relax, saved->relaxation);
-    job->course = saved->course;
-    job->course.threshold = fmin(saved->course.threshold, job->input.variables.conv_thr.number);
+  if (saved->relaxation_size != km_relax_state_size(job->relax) ||
+      !km_relax_import(job->relax, saved->relaxation)) {
+    return km_pw_refuse_damage(job);
   }
+  KM_TRY(blame_saved(job, km_dft_set_geometry(job->solver, saved->present, saved->present + 9)));
+  job->course = saved->course;
+  job->course.threshold = fmin(saved->course.threshold, job->input.variables.conv_thr.number);
   km_pw_set_geometry(job, saved->present);
-  KM_TRY(km_dft_set_geometry(job->solver, saved->present, saved->present + 9));
   km_pw_update_kpoints(job);
   return KM_OK;
 }
@@ -96,7 +103,7 @@ static km_status set_up(km_pw_job *job) {
 static km_status calculate(km_pw_job *job) {
   if (job->saved.state != NULL) {
     km_print(job->log, "\n     The initial density is read from %s\n", job->restart_path);
-    KM_TRY(km_dft_import(job->solver, job->saved.state_bytes, job->saved.state));
+    KM_TRY(blame_saved(job, km_dft_import(job->solver, job->saved.state_bytes, job->saved.state)));
     km_pool_release(&job->saved.pool);
   }
   if (km_pw_keeps_density(&job->input)) {
@@ -110,12 +117,17 @@ static km_status leave_unfinished(km_pw_job *job, km_status status) {
   km_context *context = job->context;
   char cause[sizeof context->message];
   memcpy(cause, context->message, sizeof cause);
+  if (!km_pw_writes_restart(job) && status == KM_CANCELLED) {
+    return KM_FAIL(context, status, "%s: %s; this run saves nothing, so start it again",
+                   job->input.path, cause);
+  }
   if (!km_pw_writes_restart(job) || (status != KM_CANCELLED && status != KM_ERROR_CONVERGENCE)) {
     return KM_FAIL(context, status, "%s: %s", job->input.path, cause);
   }
   if (km_pw_save(job, job->input.variables.disk_io.number != KM_PW_DISK_NO_WAVEFUNCTIONS) !=
       KM_OK) {
-    return KM_FAIL(context, status, "%s: %s\n%s", job->input.path, cause, context->message);
+    return KM_FAIL(context, status, "%s: %s. Besides, %s", job->input.path, cause,
+                   context->message);
   }
   return KM_FAIL(context, status, "%s: %s; to go on from %s, set restart_mode = 'restart'",
                  job->input.path, cause, job->restart_path);
@@ -130,8 +142,9 @@ static km_status also(km_pw_job *job, km_status status, km_status (*step)(km_pw_
   if (status == KM_OK) {
     return own;
   }
-  return own == KM_OK ? KM_FAIL(job->context, status, "%s", first)
-                      : KM_FAIL(job->context, status, "%s\n%s", first, job->context->message);
+  return own == KM_OK
+             ? KM_FAIL(job->context, status, "%s", first)
+             : KM_FAIL(job->context, status, "%s. Besides, %s", first, job->context->message);
 }
 
 static km_status save_finished(km_pw_job *job) {
@@ -197,7 +210,7 @@ km_status km_espresso_run(km_context *context, const char *path,
   json_decref(job.details);
   km_relax_destroy(job.relax);
   km_dft_destroy(job.solver);
-  for (int kind = 0; kind < KM_PW_MAX_KINDS; kind++) {
+  for (int kind = 0; kind < KM_MAX_ATOM_KINDS; kind++) {
     km_pseudo_destroy(job.pseudos[kind]);
   }
   km_pool_release(&job.results.pool);

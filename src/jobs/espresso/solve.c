@@ -29,14 +29,27 @@ void km_pw_update_kpoints(km_pw_job *job) {
   }
 }
 
+static const char *find_exit_file(const km_pw_job *job) {
+  for (int place = 0; place < 2; place++) {
+    if (access(job->exit_paths[place], F_OK) == 0) {
+      return job->exit_paths[place];
+    }
+  }
+  return NULL;
+}
+
+static bool is_out_of_time(const km_pw_job *job) {
+  return km_seconds() - job->started > job->input.variables.max_seconds.number;
+}
+
 static km_status stop_reason(km_pw_job *job) {
-  if (km_seconds() - job->started > job->input.variables.max_seconds.number) {
+  if (is_out_of_time(job)) {
     return KM_FAIL(job->context, KM_CANCELLED, "max_seconds has passed");
   }
-  for (int place = 0; place < 2 && job->is_first_rank; place++) {
-    if (unlink(job->exit_paths[place]) == 0) { /* so that it does not stop the next run too */
-      return KM_FAIL(job->context, KM_CANCELLED, "%s asked to stop", job->exit_paths[place]);
-    }
+  const char *exit_file = job->is_first_rank ? find_exit_file(job) : NULL;
+  if (exit_file != NULL) {
+    unlink(exit_file); /* so that it does not stop the next run too */
+    return KM_FAIL(job->context, KM_CANCELLED, "%s asked to stop", exit_file);
   }
   return KM_OK;
 }
@@ -103,7 +116,7 @@ static void warn_about_bands(const km_pw_job *job) {
   }
   if (km_pw_has_fermi_level(job) && results->has_levels && job->course.steps == 0 &&
       occupation > most_occupation) {
-    km_pw_warn(&job->input, job->input.variables.nbnd.line,
+    KM_PW_WARN(&job->input, job->input.variables.nbnd.line,
                "the highest of the %" PRId64
                " bands has an occupation of up to %.2f, so the results may "
                "depend on their number; raise nbnd",
@@ -147,7 +160,7 @@ static km_status report_failure(km_pw_job *job, int iterations) {
   const km_pw_input *input = &job->input;
   const double accuracy = job->results.quantities[KM_DFT_ACCURACY];
   if (input->variables.scf_must_converge.number == 0) {
-    km_pw_warn(input, input->variables.scf_must_converge.line,
+    KM_PW_WARN(input, input->variables.scf_must_converge.line,
                "the accuracy is %.1e Ry after %d iterations, and the run goes on as asked; treat "
                "its results with care",
                accuracy, iterations);
@@ -189,11 +202,36 @@ km_status km_pw_converge(km_pw_job *job) {
   return gather_derivatives(job);
 }
 
-km_status km_pw_solve_bands(km_pw_job *job) {
+typedef struct watch {
+  const km_pw_job *job;
+  km_progress progress; /* the caller's */
+  void *user;
+} watch;
+
+static bool goes_on(void *user, const char *task, int64_t done, int64_t total) {
+  const watch *own = user;
+  return (own->progress == NULL || own->progress(own->user, task, done, total)) &&
+         !is_out_of_time(own->job) && find_exit_file(own->job) == NULL;
+}
+
+/* There are no iterations to stop after, so the job listens in on the reports of progress. */
+static km_status solve_until_stopped(km_pw_job *job) {
+  km_context *context = job->context;
   const km_converge_options options = converge_options(job);
+  watch own = {job, context->progress, context->progress_user};
+  context->progress = goes_on;
+  context->progress_user = &own;
+  const km_status status = km_dft_solve_bands(job->solver, &options);
+  context->progress = own.progress;
+  context->progress_user = own.user;
+  KM_TRY(status == KM_CANCELLED ? km_pw_check_stop(job) : KM_OK);
+  return status;
+}
+
+km_status km_pw_solve_bands(km_pw_job *job) {
   km_print(job->log, "\n     Band Structure Calculation\n");
   km_pw_flush(job);
-  KM_TRY(km_dft_solve_bands(job->solver, &options));
+  KM_TRY(solve_until_stopped(job));
   KM_TRY(gather_bands(job, job->input.calculation == KM_PW_NSCF));
   warn_about_bands(job);
   km_pw_log_bands(job);

@@ -4,14 +4,14 @@
 
 enum {
   THREADS = 256,
-  MOST_GRID_ROWS = 65535
+  MAX_GRID_ROWS = 65535
 };
 
 #define CONSTANT const __grid_constant__
 
 /* Most kernels give a thread one element of a column, and a row of blocks to each column. */
 static dim3 grid_for(int64_t length, int64_t columns) {
-  return dim3(km_divide_up(length, THREADS), km_min(columns, MOST_GRID_ROWS));
+  return dim3(km_divide_up(length, THREADS), km_min(columns, MAX_GRID_ROWS));
 }
 
 static __device__ inline int64_t element() {

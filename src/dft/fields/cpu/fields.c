@@ -8,7 +8,7 @@ enum {
 };
 
 static int64_t count_parts(int64_t count, int64_t cost) {
-  return km_min(km_divide_up(count * cost, PART_NANOSECONDS), KM_FIELD_MOST_PARTS);
+  return km_min(km_divide_up(count * cost, PART_NANOSECONDS), KM_FIELD_MAX_PARTS);
 }
 
 #define SHARE_PARTS _Pragma("omp parallel for num_threads(context->threads) if (shares > 2)")

@@ -41,10 +41,10 @@ static __global__ void __launch_bounds__(THREADS)
 template <typename Loop, void (*at)(const Loop *, int64_t, double *), int width>
 static km_status sum(km_context *context, int64_t count, const Loop *loop, double *parts,
                      double *sums) {
-  const int64_t blocks = km_min(km_divide_up(count, THREADS), KM_FIELD_MOST_PARTS);
+  const int64_t blocks = km_min(km_divide_up(count, THREADS), KM_FIELD_MAX_PARTS);
   sum_kernel<Loop, at, width><<<blocks, THREADS, 0, km_cuda_stream(context)>>>(count, *loop, parts);
   KM_TRY(KM_LAUNCHED(context));
-  double host_parts[KM_FIELD_MOST_PARTS * width];
+  double host_parts[KM_FIELD_MAX_PARTS * width];
   KM_TRY(context->memory->download(context, host_parts, parts, blocks * width * sizeof(double)));
   km_field_add_parts(host_parts, blocks, width, sums);
   return KM_OK;

@@ -1,0 +1,64 @@
+#include "dft/ions/geometry.h"
+
+#include <inttypes.h>
+
+#include "dft/ions/images.h"
+#include "dft/ions/neighbours.h"
+
+#define CLOSEST_APPROACH 0.2 /* bohr; the shortest bond is seven times this */
+
+km_status km_check_cell_vectors(km_context *context, const double cell[3][3]) {
+  double box = 1;
+  for (int axis = 0; axis < 3; axis++) {
+    const double length = sqrt(km_dot3(cell[axis], cell[axis]));
+    KM_REQUIRE(context, !(length > KM_MAX_CELL_BOHR),
+               "lattice vector %d is %g bohr long; give at most %d, and check the unit", axis + 1,
+               length, KM_MAX_CELL_BOHR);
+    box *= length;
+  }
+  const double volume = km_determinant3(cell);
+  KM_REQUIRE(context, isnormal(volume) && fabs(volume) > 1e-6 * box,
+             "the cell has no volume; give three finite vectors that do not lie in one plane");
+  double reach[3];
+  km_images_reach(cell, CLOSEST_APPROACH, reach);
+  KM_REQUIRE(context, reach[0] < 1 && reach[1] < 1 && reach[2] < 1,
+             "the cell is less than %g bohr thick; check its vectors and their unit",
+             CLOSEST_APPROACH);
+  return KM_OK;
+}
+
+static km_status check_overlap(km_pool *scratch, const km_atoms *atoms) {
+  double reach[3];
+  km_neighbours near;
+  km_images_reach(atoms->cell, CLOSEST_APPROACH, reach);
+  KM_TRY(km_neighbours_create(scratch, atoms, reach, &near));
+  for (int64_t a = 1; a < atoms->count; a++) {
+    const int64_t count = km_neighbours_find(&near, atoms->positions[a]);
+    for (int64_t n = 0; n < count && near.found[n] < a; n++) {
+      double vector[3];
+      for (km_image_walk walk = km_images_start(atoms, a, near.found[n], reach);
+           km_images_next(&walk, atoms->cell, vector);) {
+        const double distance = sqrt(km_dot3(vector, vector));
+        KM_REQUIRE(scratch->context, distance >= CLOSEST_APPROACH,
+                   "atoms %" PRId64 " and %" PRId64 " overlap: they, or their periodic images, are "
+                   "%.3f bohr apart; remove one, or check the unit of the positions",
+                   near.found[n] + 1, a + 1, distance);
+      }
+    }
+  }
+  return KM_OK;
+}
+
+km_status km_check_geometry(km_context *context, const km_atoms *atoms) {
+  KM_TRY(km_check_cell_vectors(context, atoms->cell));
+  for (int64_t i = 0; i < 3 * atoms->count; i++) {
+    const double fraction = atoms->positions[i / 3][i % 3];
+    KM_REQUIRE(context, km_is_near_cell(fraction),
+               "atom %" PRId64 " has the coordinate %g; give a position in or near the cell",
+               i / 3 + 1, fraction);
+  }
+  km_pool scratch = {.context = context};
+  const km_status status = check_overlap(&scratch, atoms);
+  km_pool_release(&scratch);
+  return status;
+}

@@ -1,0 +1,31 @@
+/* Whether a cell and its atoms can be those of a crystal. */
+#ifndef KM_DFT_IONS_GEOMETRY_H
+#define KM_DFT_IONS_GEOMETRY_H
+
+#include <math.h>
+
+#include "dft/system.h"
+
+/* Fails unless the vectors are finite, at most KM_MAX_CELL_BOHR long, and enclose a volume. */
+km_status km_check_cell_vectors(km_context *context, const double cell[3][3]);
+
+/* The same, and fails if an atom is far from the cell or two all but coincide. Messages number the
+ * atoms from 1. */
+km_status km_check_geometry(km_context *context, const km_atoms *atoms);
+
+/* Whether a coordinate, in fractions of a lattice vector, keeps enough digits within the cell. */
+static inline bool km_is_near_cell(double fraction) {
+  return fabs(fraction) < 1e6;
+}
+
+/* Whether two places, in such fractions, are the same but for a lattice vector. */
+static inline bool km_places_coincide(const double a[3], const double b[3], double tolerance) {
+  for (int i = 0; i < 3; i++) {
+    if (fabs(a[i] - b[i] - rint(a[i] - b[i])) >= tolerance) {
+      return false;
+    }
+  }
+  return true;
+}
+
+#endif

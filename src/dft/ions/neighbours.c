@@ -1,0 +1,88 @@
+#include "dft/ions/neighbours.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/arithmetic.h"
+#include "core/hash.h"
+
+enum {
+  MAX_BOXES = 1000
+};
+
+/* Atoms favour simple fractions, and a search there would look on both sides of a box's face. */
+static const double face_offset = 0.381966;
+
+static int64_t box_along(const km_neighbours *neighbours, int axis, double fraction) {
+  return (int64_t)floor(fraction * (double)neighbours->boxes[axis] + face_offset);
+}
+
+static int64_t box_number(const km_neighbours *neighbours, const int64_t at[3]) {
+  int64_t number = 0;
+  for (int axis = 0; axis < 3; axis++) {
+    number = number * neighbours->boxes[axis] + km_wrap(at[axis], neighbours->boxes[axis]);
+  }
+  return number;
+}
+
+static int64_t *slot_of(const km_neighbours *neighbours, int64_t box) {
+  return neighbours->first + km_hash(KM_HASH_START, &box, sizeof box) % (uint64_t)neighbours->slots;
+}
+
+km_status km_neighbours_create(km_pool *pool, const km_atoms *atoms, const double reach[3],
+                               km_neighbours *neighbours) {
+  *neighbours = (km_neighbours){.slots = 2 * atoms->count + 1};
+  for (int axis = 0; axis < 3; axis++) {
+    neighbours->reach[axis] = reach[axis];
+    neighbours->boxes[axis] = (int64_t)fmax(1, fmin(1 / reach[axis], MAX_BOXES));
+  }
+  KM_HOST_ARRAY(pool, neighbours->first, neighbours->slots);
+  KM_HOST_ARRAY(pool, neighbours->next, atoms->count);
+  KM_HOST_ARRAY(pool, neighbours->box, atoms->count);
+  KM_HOST_ARRAY(pool, neighbours->found, atoms->count);
+  memset(neighbours->first, -1, (size_t)neighbours->slots * sizeof *neighbours->first);
+  for (int64_t atom = 0; atom < atoms->count; atom++) {
+    int64_t at[3];
+    for (int axis = 0; axis < 3; axis++) {
+      at[axis] = box_along(neighbours, axis, atoms->positions[atom][axis]);
+    }
+    neighbours->box[atom] = box_number(neighbours, at);
+    int64_t *slot = slot_of(neighbours, neighbours->box[atom]);
+    neighbours->next[atom] = *slot;
+    *slot = atom;
+  }
+  return KM_OK;
+}
+
+static int compare_atoms(const void *first, const void *second) {
+  return (int)(*(const int64_t *)first - *(const int64_t *)second);
+}
+
+int64_t km_neighbours_find(const km_neighbours *neighbours, const double place[3]) {
+  int64_t low[3];
+  int64_t high[3];
+  for (int axis = 0; axis < 3; axis++) {
+    low[axis] = box_along(neighbours, axis, place[axis] - neighbours->reach[axis]);
+    high[axis] = km_min(box_along(neighbours, axis, place[axis] + neighbours->reach[axis]),
+                        low[axis] + neighbours->boxes[axis] - 1);
+  }
+  int64_t count = 0;
+  int64_t at[3];
+  for (at[0] = low[0]; at[0] <= high[0]; at[0]++) {
+    for (at[1] = low[1]; at[1] <= high[1]; at[1]++) {
+      for (at[2] = low[2]; at[2] <= high[2]; at[2]++) {
+        const int64_t box = box_number(neighbours, at);
+        for (int64_t atom = *slot_of(neighbours, box); atom >= 0; atom = neighbours->next[atom]) {
+          if (neighbours->box[atom] == box) {
+            neighbours->found[count++] = atom;
+          }
+        }
+      }
+    }
+  }
+  if (count > 1) {
+    qsort(neighbours->found, (size_t)count, sizeof *neighbours->found, compare_atoms);
+  }
+  return count;
+}

@@ -1,0 +1,78 @@
+/* What a problem will take, and whether that is there. The host would grant more than it has, and
+ * end the process once it is touched. */
+#include "dft/bands/waves.h"
+#include "dft/solver.h"
+#include "dft/zone/meshes.h"
+#include "dft/zone/tetrahedra.h"
+#include "numeric/three.h"
+
+/* Planning visits the points of the mesh, and for each k-point those around its sphere. So many
+ * take about a tenth of a second. */
+static const double quick_plan_points = 1e7;
+
+static km_status check_room(km_context *context, double bytes, const char *qualifier) {
+  int64_t available = 0;
+  KM_TRY(context->memory->available(context, &available));
+  if (bytes > (double)available) {
+    return KM_FAIL(context, KM_ERROR_MEMORY,
+                   "the solver needs %s %.3g GB, and %.3g GB are free; use a device with more, "
+                   "lower cutoffs, fewer k-points or bands, or spread the k-points over more "
+                   "machines",
+                   qualifier, bytes / 1e9, (double)available / 1e9);
+  }
+  return KM_OK;
+}
+
+/* Fields on the dense sphere. */
+static int64_t count_fields(int spins, int history) {
+  return 2 + spins * (5 + km_mixing_fields(history));
+}
+
+km_status km_dft_check_scale(const km_dft *dft, double least_kpoints) {
+  km_context *context = dft->context;
+  const km_dft_options *options = &dft->options;
+  const double volume = fabs(km_determinant3(dft->atoms.cell));
+  const double waves = volume * pow(options->cutoff, 1.5) / (6 * KM_PI * KM_PI);
+  const double dense_waves = volume * pow(options->density_cutoff, 1.5) / (12 * KM_PI * KM_PI);
+  const double points = km_sphere_box_points(dft->atoms.cell, options->density_cutoff);
+  if (points + least_kpoints * km_sphere_box_points(dft->atoms.cell, options->cutoff) <
+      quick_plan_points) {
+    return KM_OK;
+  }
+  const double own_kpoints = options->sampling == KM_SAMPLING_GAMMA
+                                 ? 0.5
+                                 : floor(least_kpoints / km_context_rank_count(context));
+  const double bytes =
+      sizeof(km_complex) * (double)count_fields(options->spins, 1) * dense_waves +
+      sizeof(double[2]) * points +
+      own_kpoints * waves *
+          (KM_WAVE_TABLE_BYTES + sizeof(km_complex) * options->spins * (double)dft->filling.bands);
+  if (check_room(context, bytes, "over") != KM_OK) {
+    km_context_choose_device(context, INFINITY);
+  }
+  return check_room(context, bytes, "over");
+}
+
+int64_t km_dft_estimate_bytes(const km_dft *dft) {
+  const km_grid *grid = &dft->grid;
+  const int spins = dft->options.spins;
+  const int64_t reals =
+      2 * (count_fields(spins, KM_DFT_DEFAULT_HISTORY) * grid->waves + grid->slots) +
+      km_xc_meshes(dft->options.functional, spins) * grid->stride +
+      2 * grid->meshes[KM_GRID_SMOOTH].points * spins;
+  const int64_t lists = 3 * grid->waves * (1 + dft->atoms.kinds);
+  const int64_t simplices =
+      dft->filling.tetrahedra == NULL || dft->context->cuda != NULL
+          ? 0
+          : spins * dft->filling.bands * km_tetrahedra_count(dft->filling.tetrahedra);
+  const km_bands_shape shape = km_dft_bands_shape(dft);
+  return reals * (int64_t)sizeof(double) + lists * (int64_t)sizeof(int32_t) +
+         simplices * (int64_t)sizeof(km_simplex) + km_bands_estimate_bytes(dft->context, &shape);
+}
+
+km_status km_dft_check_memory(const km_dft *dft, int history) {
+  const int spins = dft->options.spins;
+  const int64_t more = count_fields(spins, history) - count_fields(spins, KM_DFT_DEFAULT_HISTORY);
+  const int64_t bytes = dft->estimated_bytes + more * dft->grid.waves * (int64_t)sizeof(km_complex);
+  return check_room(dft->context, (double)bytes, "about");
+}
