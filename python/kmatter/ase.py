@@ -48,6 +48,11 @@ class Kmatter(Calculator, GetOutputsMixin):
         given = {key: value for key, value in self.parameters.items() if key not in ITERATION_KEYS}
         folder = Path(given.pop("pseudo_dir", None) or os.environ.get("ESPRESSO_PSEUDO", ""))
         files = {key: folder / name for key, name in given.pop("pseudopotentials", {}).items()}
+        if missing := [path for path in files.values() if not path.exists()]:
+            raise InputError(
+                f"the pseudopotential {missing[0]} does not exist; check its name, and give its "
+                "folder in pseudo_dir or ESPRESSO_PSEUDO"
+            )
         kpts = given.pop("kpts", None)
         if isinstance(kpts, dict):
             size, offsets = kpts2sizeandoffsets(atoms=atoms, **kpts)

@@ -41,7 +41,12 @@ static int dispatch(int argc, char **argv) {
     print_help(stderr);
     return EXIT_REFUSED;
   }
-  if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
+  if (argc > 2 && strcmp(argv[1], "help") == 0) {
+    argv[1] = argv[2];
+    argv[2] = "--help";
+  }
+  if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 ||
+      strcmp(argv[1], "help") == 0) {
     print_help(stdout);
     return EXIT_DONE;
   }

@@ -1,5 +1,7 @@
 /* kmatter scft */
 #include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
 
 #include "scft_phase.h"
 
@@ -141,6 +143,20 @@ static int run_without_commands(scft_call *call) {
   return run_phase(&call->phase, call->param_path, &call->job);
 }
 
+/* A prefix is joined to a name with nothing between, as in PSCF. */
+static void warn_of_folder(const char *flag, const char *prefix) {
+  struct stat facts;
+  if (prefix != NULL && stat(prefix, &facts) == 0 && S_ISDIR(facts.st_mode) &&
+      prefix[strlen(prefix) - 1] != '/') {
+    char message[512];
+    snprintf(message, sizeof message,
+             "%s takes '%.200s' as the start of each file's name; to use the folder of that name, "
+             "end it with a /",
+             flag, prefix);
+    print_warning(NULL, message);
+  }
+}
+
 int run_scft(int argc, char **argv) {
   scft_call call = {.job = {.device = KM_DEVICE_AUTO}};
   km_pscf_options_init(&call.options);
@@ -161,6 +177,8 @@ int run_scft(int argc, char **argv) {
              argv[optind]);
     return EXIT_REFUSED;
   }
+  warn_of_folder("-i", call.options.input_prefix);
+  warn_of_folder("-o", call.options.output_prefix);
   if (call.phase.is_wanted) {
     return run_without_commands(&call);
   }

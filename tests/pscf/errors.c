@@ -198,6 +198,7 @@ static void mistakes_in_the_call(void **state) {
     assert_exits(start_scft(calls[index][0]), 2, calls[index][1]);
   }
   assert_exits(start_kmatter("scft -p param"), 2, "-c is missing");
+  assert_exits(start_scft("-i ."), 2, "-i takes '.' as the start of each file's name");
   assert_exits(start_kmatter("sfct"), 2, "'sfct' is no command");
   assert_exits(start_kmatter(""), 2, "Usage: kmatter");
   assert_false(file_exists("result.json"));
@@ -209,6 +210,8 @@ static void help_and_information(void **state) {
   assert_holds("log", km_version());
   assert_exits(start_kmatter("--help"), 0, "");
   assert_holds("log", "scft");
+  assert_exits(start_kmatter("help dft"), 0, "");
+  assert_holds("log", "--pseudo-dir");
   assert_exits(start_kmatter("scft --help"), 0, "");
   assert_holds("log", "--device");
   assert_exits(start_kmatter("info"), 0, "");

@@ -80,5 +80,8 @@ def test_a_failure_leaves_no_stale_result(device) -> None:
             atoms.get_potential_energy()
     with pytest.raises(kmatter.InputError, match="Ge has no pseudopotential"):
         kmatter.Dft(np.eye(3), [[0, 0, 0]], ["Ge"], FILES, cutoff=5)
+    atoms.calc.set(pseudo_dir="elsewhere")
+    with pytest.raises(kmatter.InputError, match="give its folder in pseudo_dir"):
+        atoms.get_potential_energy()
     with pytest.raises(TypeError, match="no option 'ecutwfc'"):
         silicon(device, cutoff=6, ecutwfc=6).get_potential_energy()

@@ -232,6 +232,23 @@ static void without_convergence_the_best_state_is_left(void **state) {
   }
 }
 
+static void more_iterations_are_advised_only_if_they_can_help(void **state) {
+  (void)state;
+  const problem given = cylinders(18, 0.04);
+  solver made = open_solver(&given);
+  set_star_w(&made, 12);
+  km_iterate_options options;
+  km_iterate_options_init(&options);
+  options.epsilon = 1e-30;
+  options.max_iterations = 60;
+  assert_fails(km_scft_iterate(made.scft, &options), KM_ERROR_CONVERGENCE, "so raise epsilon");
+  set_star_w(&made, 12);
+  options.accelerate = false;
+  options.lambda = 1e6;
+  assert_fails(km_scft_iterate(made.scft, &options), KM_ERROR_CONVERGENCE, "it diverges");
+  close_solver(&made);
+}
+
 static void wild_starts_never_give_nan(void **state) {
   (void)state;
   problem given = lamella(16, 0.05);
@@ -384,6 +401,7 @@ TEST_MAIN(cmocka_unit_test(every_norm_is_as_documented),
           cmocka_unit_test(an_absent_species_changes_nothing),
           cmocka_unit_test(given_mu_and_given_phi_reach_the_same_state),
           cmocka_unit_test(without_convergence_the_best_state_is_left),
+          cmocka_unit_test(more_iterations_are_advised_only_if_they_can_help),
           cmocka_unit_test(wild_starts_never_give_nan),
           cmocka_unit_test(a_cancelled_iteration_can_be_taken_up_again),
           cmocka_unit_test(impossible_iterations_are_refused),

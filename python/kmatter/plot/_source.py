@@ -50,4 +50,10 @@ def load(source: Source) -> Data:
     try:
         return kmatter.read_field(path).data
     except kmatter.Error as error:
+        has_header = b"n_monomer" in start.replace(b"\0", b"").lower()
+        if isinstance(error, kmatter.InputError) and not has_header:
+            raise PlotError(
+                f"{path}:1: this is neither a JSON result nor a PSCF field file; "
+                "run its job with --json, and draw that file"
+            ) from None
         raise PlotError(str(error)) from None

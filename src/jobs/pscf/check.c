@@ -113,8 +113,9 @@ static km_status check_input(const outlook *ahead, const km_pscf_command *comman
   }
   struct stat facts;
   KM_REQUIRE_AT(script, command->line, stat(path, &facts) == 0 && access(path, R_OK) == 0,
-                "%s cannot be read (%s), and no earlier command writes it; check the path", path,
-                strerror(errno));
+                "%s cannot be read (%s), and no earlier command writes it; check the path, which "
+                "starts from the working directory unless -i gives a prefix",
+                path, strerror(errno));
   KM_REQUIRE_AT(script, command->line, !S_ISDIR(facts.st_mode), "%s is a folder; name a field file",
                 path);
   /* A file that is read before any solve shows its faults soon enough; a pipe reads only once. */

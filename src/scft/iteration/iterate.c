@@ -14,6 +14,8 @@ static const double wall_reduction = 1e-4;
 static const double melted_part = 0.01;
 /* A stall below this error comes from rounding or from the mesh, not from the start. */
 static const double late_stall = 1e-5;
+/* Below this error, double precision has few digits left to gain. */
+static const double double_floor = 1e-13;
 
 enum {
   COARSE_STEPS = 100,
@@ -106,9 +108,15 @@ static const char *remedy(const km_iteration *iteration) {
   if (is_at_single_floor(iteration)) {
     return "single precision reaches little further, so raise epsilon or use double";
   }
+  if (iteration->descent.error < double_floor) {
+    return "rounding lets it fall little further, so raise epsilon";
+  }
   if (iteration->scft->space->orbits.move_count == 1 && iteration->descent.error < late_stall) {
     return "allow more or, as a field with no symmetry can catch on the mesh, use a finer mesh, a "
            "space group or a larger epsilon";
+  }
+  if (iteration->count < iteration->options.max_iterations) {
+    return "it diverges, so start from a closer field and cell, or reach this state by a sweep";
   }
   return "allow more, or start from a closer field and cell";
 }
