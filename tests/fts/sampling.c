@@ -60,6 +60,23 @@ static km_estimate average_of(simulation *made, km_fts_quantity which, int steps
   return km_average_estimate(&average);
 }
 
+/* Short force-bias moves are all but sure to be accepted if the force is the energy's gradient. */
+static void moves_weigh_the_grand_potential_of_an_open_blend(void **state) {
+  (void)state;
+  problem given = ternary(KM_CHAIN_BEAD);
+  given.species[1].ensemble = KM_FIXED_MU;
+  given.species[2].ensemble = KM_FIXED_MU;
+  given.species[1].amount = 3;
+  given.species[2].amount = -2;
+  simulation made = open_simulation(&given, simulation_options(1e-4, 1e-10), 0);
+  const km_fts_move move = {.kind = KM_FTS_FORCE_BIAS_MOVE, .step = 1e-7};
+  for (int step = 0; step < 40; step++) {
+    assert_ok(km_fts_step(made.fts, 1, &move, NULL));
+  }
+  assert_near(counted(&made, KM_FTS_ACCEPTED), 40, 1);
+  close_simulation(&made);
+}
+
 static void monte_carlo_agrees_with_brownian_dynamics(void **state) {
   (void)state;
   const problem given = diblock(0.4, 9, (km_mesh){1, {8}}, (km_cell){KM_LATTICE_LAMELLAR, {1.8}});
@@ -102,5 +119,6 @@ static void each_move_samples_the_einstein_crystal(void **state) {
 
 TEST_MAIN(cmocka_unit_test(philox_gives_the_published_numbers),
           cmocka_unit_test(weak_fluctuations_follow_the_random_phase_approximation),
+          cmocka_unit_test(moves_weigh_the_grand_potential_of_an_open_blend),
           cmocka_unit_test(monte_carlo_agrees_with_brownian_dynamics),
           cmocka_unit_test(each_move_samples_the_einstein_crystal))

@@ -2,23 +2,28 @@
  *
  *   ideal        = n (sum over species of phi (mu - 1) / N - <pressure field>)
  *   field        = n (sum over exchange fields of stiffness <(W - rest)^2> / 2 + mean chi / 2)
- *   perturbation = (1 - lambda) (crystal - ideal - field) */
+ *   reservoir    = n (sum over the species with a given mu of phi mu / N)
+ *   perturbation = (1 - lambda) (crystal - ideal - field + reservoir)
+ *
+ * The reported total is PSCF's, ideal + field + perturbation. The forces are the gradient of that
+ * less the reservoir's part, the grand potential, so that is what Monte Carlo moves must weigh. */
 #include "scft/fluctuation/simulator.h"
+#include "scft/free_energy.h"
 
-static double molecular_energy(const km_fts *fts, const double *totals) {
+/* For one monomer: the species' part of the ideal energy, and the reservoir's energy. */
+static void sum_species(const km_fts *fts, const double *totals, double *ideal, double *reservoir) {
   const km_mixture *mixture = fts->mixture;
-  double energy = 0;
   for (int s = 0; s < km_species_count(mixture); s++) {
-    const double amount = mixture->species[s].amount;
+    const km_species *species = &mixture->species[s];
     const double log_q = km_molecules_log_q(fts->exact.molecules, fts->record.offsets, totals, s);
-    if (mixture->species[s].ensemble == KM_FIXED_MU) {
-      const double phi = exp(amount + log_q);
-      energy += phi * (amount - 1) / km_species_size(mixture, s);
-    } else if (amount > 0) {
-      energy += amount * (log(amount) - log_q - 1) / km_species_size(mixture, s);
+    double phi = 0;
+    double mu = 0;
+    km_species_state(species, log_q, &phi, &mu);
+    if (phi > 0) {
+      *ideal += phi * (mu - 1) / km_species_size(mixture, s);
+      *reservoir += species->ensemble == KM_FIXED_MU ? phi * mu / km_species_size(mixture, s) : 0;
     }
   }
-  return energy;
 }
 
 km_status km_fts_find_energy(km_fts *fts, km_fts_sample *sample) {
@@ -31,21 +36,31 @@ km_status km_fts_find_energy(km_fts *fts, km_fts_sample *sample) {
   const double points = (double)fts->points;
   const double monomers = km_fts_volume(fts) / fts->record.monomer_volume;
   sample->mean_pressure = sums.third / points;
-  sample->ideal = monomers * (molecular_energy(fts, sample->totals) - sample->mean_pressure);
+  double ideal = 0;
+  double reservoir = 0;
+  sum_species(fts, sample->totals, &ideal, &reservoir);
+  sample->ideal = monomers * (ideal - sample->mean_pressure);
+  sample->reservoir = monomers * reservoir;
   sample->field = monomers * (sums.first / points + fts->mean_chi / 2);
   sample->crystal = monomers * sums.second / points;
   sample->has_energy = true;
   return KM_OK;
 }
 
-static double perturbation(const km_fts *fts, const km_fts_sample *sample) {
-  return fts->has_crystal
-             ? (1 - fts->record.lambda) * (sample->crystal - sample->ideal - sample->field)
-             : 0;
+static double lambda_derivative(const km_fts_sample *sample) {
+  return sample->ideal + sample->field - sample->reservoir - sample->crystal;
 }
 
-double km_fts_hamiltonian(const km_fts *fts, const km_fts_sample *sample) {
+static double perturbation(const km_fts *fts, const km_fts_sample *sample) {
+  return fts->has_crystal ? (fts->record.lambda - 1) * lambda_derivative(sample) : 0;
+}
+
+static double total(const km_fts *fts, const km_fts_sample *sample) {
   return sample->ideal + sample->field + perturbation(fts, sample);
+}
+
+double km_fts_potential(const km_fts *fts, const km_fts_sample *sample) {
+  return total(fts, sample) - sample->reservoir;
 }
 
 /* The terms in the number of points come from the normalisation of the integral over W. */
@@ -62,14 +77,14 @@ static double energy_quantity(const km_fts *fts, km_fts_quantity quantity) {
   case KM_FTS_PERTURBATION:
     return perturbation(fts, sample);
   case KM_FTS_LAMBDA_DERIVATIVE:
-    return sample->ideal + sample->field - sample->crystal;
+    return lambda_derivative(sample);
   case KM_FTS_CHI_DERIVATIVE:
     return (half_points - sample->field + monomers * fts->mean_chi / 2) / fts->mixture->chi[0][1] +
            monomers / 4;
   case KM_FTS_CONCENTRATION_DERIVATIVE:
-    return (km_fts_hamiltonian(fts, sample) - half_points) * volume;
+    return (km_fts_potential(fts, sample) - half_points) * volume;
   default:
-    return km_fts_hamiltonian(fts, sample);
+    return total(fts, sample);
   }
 }
 

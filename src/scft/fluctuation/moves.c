@@ -98,7 +98,7 @@ static km_status propose(km_fts *fts, const km_fts_move *move) {
 /* The logarithm of Metropolis and Hastings' odds for the trial sample. */
 static km_status find_log_odds(km_fts *fts, const km_fts_move *move, double *log_odds) {
   KM_TRY(km_fts_find_energy(fts, &fts->trial));
-  *log_odds = km_fts_hamiltonian(fts, &fts->present) - km_fts_hamiltonian(fts, &fts->trial);
+  *log_odds = km_fts_potential(fts, &fts->present) - km_fts_potential(fts, &fts->trial);
   if (move->kind == KM_FTS_FORCE_BIAS_MOVE) {
     km_fts_work work = km_fts_work_on(fts, KM_LOOP_BIAS, &fts->trial);
     km_fts_sums sums;

@@ -25,7 +25,7 @@ typedef struct km_fts_sample {
   km_fts_state state;
   double *totals; /* host: [segments][KM_TOTALS] */
   bool is_solved, is_compressed, has_energy;
-  double ideal, field, crystal, mean_pressure;
+  double ideal, field, reservoir, crystal, mean_pressure;
 } km_fts_sample;
 
 /* What an export holds beside the arrays. */
@@ -118,12 +118,16 @@ void km_fts_close_molecules(km_fts *fts);
 /* basis.c: follows the mixture's chi and the compliances. On failure nothing has changed. */
 km_status km_fts_find_basis(km_fts *fts);
 
+/* parameters.c */
+km_status km_fts_check_lambda(km_context *context, double lambda);
+
 /* compressor.c: on failure the sample is as it was. */
 km_status km_fts_compress_sample(km_fts *fts, km_fts_sample *sample);
 
 /* energy.c; the sample must be solved. */
 km_status km_fts_find_energy(km_fts *fts, km_fts_sample *sample);
-double km_fts_hamiltonian(const km_fts *fts, const km_fts_sample *sample);
+/* The energy whose Boltzmann weight is sampled. */
+double km_fts_potential(const km_fts *fts, const km_fts_sample *sample);
 
 /* spectrum.c */
 km_status km_fts_find_images(km_fts *fts);
