@@ -54,6 +54,10 @@ const km_mesh *km_basis_mesh(const km_basis *basis) {
   return &basis->mesh;
 }
 
+int64_t km_basis_bytes(const km_basis *basis) {
+  return basis->pool.host_bytes;
+}
+
 int64_t km_basis_count(const km_basis *basis) {
   return basis->function_count;
 }

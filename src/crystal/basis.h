@@ -6,6 +6,8 @@
 
 const km_group *km_basis_group(const km_basis *basis);
 const km_mesh *km_basis_mesh(const km_basis *basis);
+/* Of its tables, which are on the host. */
+int64_t km_basis_bytes(const km_basis *basis);
 
 /* In the field with coefficients v, a wave's amplitude is first v[function] + second
  * v[function + 1]. `second` is zero unless the wave is in an open pair of stars, and then

@@ -13,14 +13,15 @@
 #include "formats/pscf/field.h"
 #include "formats/pscf/group.h"
 #include "formats/vtk.h"
+#include "scft/footprint.h"
 
 enum {
   LEAST_SIZE = 32 /* a guess of a few stars is still smooth on such a mesh */
 };
 
-/* A mistyped index must not take all memory: a mesh that was not asked for is either small, or has
- * no more than so many points for each wave of the file. */
-static const double small_mesh = 1 << 21;
+/* A mistyped index must not take all memory: a mesh that was not asked for either holds few values,
+ * or has no more than so many points for each wave of the file. */
+static const double few_values = 1 << 22;
 static const double sparseness = 64;
 
 static const km_field_options default_options = {.size = sizeof default_options};
@@ -68,9 +69,9 @@ static km_status read_on_mesh(field_reader *reader, const km_pscf_field_file *op
   km_context *context = opened->text.context;
   km_basis_destroy(reader->basis);
   reader->basis = NULL;
-  KM_TRY(km_locate(
-      context, opened->text.path, opened->cell_line,
-      km_basis_create(context, reader->group, mesh, &opened->field.cell, &reader->basis)));
+  KM_TRY(km_locate(context, opened->text.path, opened->cell_line,
+                   km_footprint_create_basis(context, reader->group, mesh, &opened->field.cell,
+                                             opened->field.columns, &reader->basis)));
   reader->file = *opened;
   reader->file.field.mesh = *mesh;
   reader->file.field.basis = reader->basis;
@@ -112,7 +113,8 @@ static km_status read_on_own_mesh(field_reader *reader, const km_pscf_field_file
     points *= (double)roomy.size[a];
   }
   const double waves = (double)opened->stars * (double)km_group_order(reader->group);
-  KM_REQUIRE_AT(&opened->text, opened->text.line, points <= fmax(sparseness * waves, small_mesh),
+  KM_REQUIRE_AT(&opened->text, opened->text.line,
+                points <= fmax(sparseness * waves, few_values / opened->field.columns),
                 "these stars need a mesh of %.3g points; check their indices, or give a mesh",
                 points);
   km_mesh meshes[8];
@@ -155,6 +157,8 @@ static km_status read_file(field_reader *reader, km_context *context, const char
                                  : read_grid(reader, &options->mesh));
   km_pscf_warn_of_stars(&reader->file, options->on_warning, options->user);
   KM_TRY(km_pscf_change_format(&reader->domain.pool, KM_PSCF_RGRID, field));
+  KM_REQUIRE_AT(&reader->file.text, reader->file.columns_line, km_pscf_field_is_finite(field),
+                "the waves overflow when they are added up; check their amplitudes");
   reader->field = (km_field){field->cell, field->mesh, field->group, field->columns, field->values};
   return KM_OK;
 }

@@ -1,6 +1,6 @@
 km_sources(
-  chains.c exchange.c level.c mixture.c modes.c molecules.c molecules_plan.c propagator.c
-  schedule.c solver.c thermodynamics.c
+  chains.c exchange.c footprint.c level.c mixture.c modes.c molecules.c molecules_plan.c
+  path.c propagator.c schedule.c solver.c thermodynamics.c
   confinement/fields.c confinement/film.c
   iteration/coarse.c iteration/descent.c iteration/equations.c iteration/iterate.c
   iteration/measure.c iteration/preconditioner.c iteration/response.c

@@ -104,22 +104,8 @@ static int64_t most_sources(const km_mixture *mixture) {
   return count;
 }
 
-static km_status check_contour(const km_mixture *mixture, double ds) {
-  const bool has_beads = mixture->model == KM_CHAIN_BEAD;
-  KM_REQUIRE(mixture->context, has_beads || (isfinite(ds) && ds > 0),
-             "ds is %g; give a positive contour step", ds);
-  double steps = 0;
-  for (int b = 0; b < mixture->block_count - mixture->solvents; b++) {
-    steps += has_beads ? mixture->blocks[b].length : km_thread_steps(mixture->blocks[b].length, ds);
-  }
-  KM_REQUIRE(mixture->context, steps <= KM_MAX_CONTOUR_STEPS,
-             "the blocks take %.3g contour steps in all, and the limit is %d; use %s", steps,
-             KM_MAX_CONTOUR_STEPS, has_beads ? "fewer beads" : "a larger ds");
-  return KM_OK;
-}
-
 km_status km_chains_build(km_pool *pool, const km_mixture *mixture, double ds, km_chains *chains) {
-  KM_TRY(check_contour(mixture, ds));
+  KM_TRY(km_mixture_check_contour(mixture, ds));
   const int64_t blocks = mixture->block_count;
   *chains = (km_chains){.model = mixture->model};
   search s = {.mixture = mixture, .chains = chains, .ds = ds};

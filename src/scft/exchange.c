@@ -169,11 +169,7 @@ km_status km_scft_get_propagator(km_scft *scft, int polymer, int block, int dire
   km_context *context = scft->pool.context;
   int64_t total = 0;
   KM_TRY(km_scft_get_slice_count(scft, polymer, block, &total));
-  KM_REQUIRE(context, direction == 0 || direction == 1, "the direction is %d; give 0 or 1",
-             direction);
-  KM_REQUIRE(context, first >= 0 && count >= 0 && count <= total - first,
-             "block %d of polymer %d has slices 0 to %d; ask for some of those", block, polymer,
-             (int)total - 1);
+  KM_TRY(km_check_slices(context, block, direction, first, count, total));
   KM_TRY(km_solver_prepare(scft));
   const int index = scft->mixture->species[polymer].first_block + block;
   const km_schedule_options pins = {.pinned_strand =

@@ -202,6 +202,19 @@ km_status km_mixture_get(const km_mixture *mixture, km_parameter parameter, doub
   return KM_OK;
 }
 
+km_status km_parameter_get(const km_mixture *mixture, const km_cell *cell, km_parameter parameter,
+                           double *value) {
+  if (parameter.kind != KM_PARAMETER_CELL) {
+    return km_mixture_get(mixture, parameter, value);
+  }
+  const int count = km_lattice_parameter_count(cell->lattice);
+  KM_REQUIRE(mixture->context, parameter.index[0] >= 0 && parameter.index[0] < count,
+             "a %s cell has no parameter %d; give 0 to %d", km_lattice_name(cell->lattice),
+             parameter.index[0], count - 1);
+  *value = cell->parameters[parameter.index[0]];
+  return KM_OK;
+}
+
 static km_status check_value(const km_mixture *mixture, km_parameter_kind kind, double value) {
   switch (kind) {
   case KM_PARAMETER_BLOCK_LENGTH:
@@ -226,6 +239,25 @@ km_status km_mixture_set(km_mixture *mixture, km_parameter parameter, double val
   *(double *)place = value;
   if (parameter.kind == KM_PARAMETER_CHI) {
     mixture->chi[parameter.index[1]][parameter.index[0]] = value;
+  }
+  return KM_OK;
+}
+
+km_status km_mixture_check_values(const km_mixture *mixture) {
+  for (int i = 0; i < mixture->monomers; i++) {
+    KM_TRY(check_value(mixture, KM_PARAMETER_KUHN, mixture->kuhn[i]));
+    for (int j = 0; j < mixture->monomers; j++) {
+      KM_TRY(check_value(mixture, KM_PARAMETER_CHI, mixture->chi[i][j]));
+    }
+  }
+  for (int b = 0; b < mixture->block_count; b++) {
+    const bool is_solvent = b >= mixture->block_count - mixture->solvents;
+    KM_TRY(check_value(mixture, is_solvent ? KM_PARAMETER_SOLVENT_SIZE : KM_PARAMETER_BLOCK_LENGTH,
+                       mixture->blocks[b].length));
+  }
+  for (int s = 0; s < km_species_count(mixture); s++) {
+    const km_species *species = &mixture->species[s];
+    KM_TRY(check_amount(mixture->context, species->ensemble, species->amount));
   }
   return KM_OK;
 }
@@ -281,6 +313,29 @@ km_status km_mixture_check_amounts(const km_mixture *mixture) {
                "the given volume fractions add up to %.9g; leave room for the species with a mu",
                sum);
   }
+  return KM_OK;
+}
+
+km_status km_mixture_check_contour(const km_mixture *mixture, double ds) {
+  const bool has_beads = mixture->model == KM_CHAIN_BEAD;
+  KM_REQUIRE(mixture->context, has_beads || (isfinite(ds) && ds > 0),
+             "ds is %g; give a positive contour step", ds);
+  double steps = 0;
+  for (int b = 0; b < mixture->block_count - mixture->solvents; b++) {
+    steps += has_beads ? mixture->blocks[b].length : km_thread_steps(mixture->blocks[b].length, ds);
+  }
+  KM_REQUIRE(mixture->context, steps <= KM_MAX_CONTOUR_STEPS,
+             "the blocks take %.3g contour steps in all, and the limit is %d; use %s", steps,
+             KM_MAX_CONTOUR_STEPS, has_beads ? "fewer beads" : "a larger ds");
+  return KM_OK;
+}
+
+km_status km_check_slices(km_context *context, int block, int direction, int64_t first,
+                          int64_t count, int64_t all) {
+  KM_REQUIRE(context, direction == 0 || direction == 1, "the direction is %d; give 0 or 1",
+             direction);
+  KM_REQUIRE(context, first >= 0 && count >= 0 && count <= all - first,
+             "block %d has slices 0 to %lld; ask for some of those", block, (long long)all - 1);
   return KM_OK;
 }
 

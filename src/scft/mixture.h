@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "core/context.h"
+#include "kmatter/crystal.h"
 #include "kmatter/mixture.h"
 
 /* A polymer, or a solvent, which is one block that does not diffuse. */
@@ -45,6 +46,30 @@ bool km_mixture_is_canonical(const km_mixture *mixture);
 
 /* Fails unless there is a species and the given fractions can fill the cell. */
 km_status km_mixture_check_amounts(const km_mixture *mixture);
+
+/* Fails unless the blocks have a contour step, and no more steps in all than the limit. */
+km_status km_mixture_check_contour(const km_mixture *mixture, double ds);
+
+/* For a mixture whose numbers were filled in directly: fails where km_mixture_set would have. */
+km_status km_mixture_check_values(const km_mixture *mixture);
+
+/* Fails unless the block has this direction, and `count` slices from `first` on among its `all`. */
+km_status km_check_slices(km_context *context, int block, int direction, int64_t first,
+                          int64_t count, int64_t all);
+
+/* A parameter of the mixture, or of this cell. */
+km_status km_parameter_get(const km_mixture *mixture, const km_cell *cell, km_parameter parameter,
+                           double *value);
+
+static inline bool km_parameter_is_phi(km_parameter parameter) {
+  return parameter.kind == KM_PARAMETER_PHI_POLYMER || parameter.kind == KM_PARAMETER_PHI_SOLVENT;
+}
+
+/* Whether the plan of the propagators depends on the parameter. */
+static inline bool km_parameter_shapes_chains(km_parameter parameter) {
+  return parameter.kind == KM_PARAMETER_BLOCK_LENGTH || parameter.kind == KM_PARAMETER_KUHN ||
+         parameter.kind == KM_PARAMETER_SOLVENT_SIZE;
+}
 
 /* The steps along a thread of this length: PSCF's even number, in the same arithmetic. */
 static inline double km_thread_steps(double length, double ds) {

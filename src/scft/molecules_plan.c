@@ -60,7 +60,6 @@ static km_status share_weights(km_molecules *molecules) {
 
 static int64_t scratch_size(const km_molecules *molecules, const km_schedule *schedule) {
   const km_space *space = molecules->space;
-
   const int64_t step = km_lane_size(&space->step);
   const int64_t spectrum = km_lane_size(&space->analysis);
   const int64_t meter = km_space_meter_size(space);
@@ -72,7 +71,6 @@ static int64_t scratch_size(const km_molecules *molecules, const km_schedule *sc
 }
 
 static int64_t count_bytes(const km_molecules *molecules, const km_schedule *schedule) {
-
   const int64_t segments = molecules->chains.segment_count;
   const int64_t slices = first_density(molecules) + segments + schedule->slot_count;
   const int64_t reals = slices * molecules->pitch + scratch_size(molecules, schedule) +
@@ -243,7 +241,6 @@ static km_status allocate(km_molecules *molecules, km_pool *temporary) {
   km_pool *pool = &molecules->pool;
   const km_space *space = molecules->space;
   const size_t real = (size_t)km_real_bytes(space->options.precision);
-
   const int64_t segments = molecules->chains.segment_count;
   KM_TRY(km_schedule_build(pool, &molecules->chains, &molecules->scheduling, &molecules->schedule));
   const int64_t reals =

@@ -1,32 +1,62 @@
-/* A straight path through the parameters, from s = 0 to 1, as any solver's sweep follows it. */
+/* Continuation along a straight line through the parameters, from s = 0 to 1, for any solver. */
 #ifndef KM_SCFT_PATH_H
 #define KM_SCFT_PATH_H
 
-#include <math.h>
-
+#include "core/memory.h"
 #include "kmatter/scft.h"
+#include "scft/mixture.h"
 
 enum {
-  KM_MOST_PATH_HISTORY = 8, /* a polynomial of higher degree only amplifies the states' errors */
-  /* Steps are counted in eighths of the first, since a sixteenth is under the tenth that ends a
-   * sweep. */
-  KM_PATH_PARTS = 8
+  KM_MAX_PATH_HISTORY = 8 /* a polynomial of higher degree only amplifies the states' errors */
 };
+
+typedef struct km_path km_path;
+
+/* What a path asks of its solver, which keeps converged states in places 0 to capacity - 1. */
+typedef struct km_path_methods {
+  km_status (*get)(km_path *path, km_parameter parameter, double *value);
+  km_status (*set)(km_path *path, km_parameter parameter, double value);
+  /* Fails if the present parameters cannot be solved for. */
+  km_status (*prepare)(km_path *path);
+  km_status (*converge)(km_path *path);
+  km_status (*keep)(km_path *path, int place);
+  km_status (*restore)(km_path *path, int place);
+  /* Takes the weighted sum of the states in the first `count` places. */
+  km_status (*combine)(km_path *path, int count, const double *weights);
+} km_path_methods;
+
+/* A solver's sweep starts with one, sets the first three fields, and releases the pool. */
+struct km_path {
+  km_pool pool;
+  const km_path_methods *methods;
+  const km_mixture *mixture; /* the solver's own */
+
+  km_sweep_options options;
+  double *origins; /* the parameters at s = 0 */
+  int capacity;    /* a solver short of memory may lower it before the path is followed */
+  int converged;   /* state n is in place n % capacity */
+  double positions[KM_MAX_PATH_HISTORY];
+  double callback_seconds;
+};
+
+/* Reads the options and the origins. */
+km_status km_path_open(km_path *path, const km_sweep_options *options);
+
+/* Refuses a path whose end is impossible, before any work is done. */
+km_status km_path_check(km_path *path);
+
+/* After KM_ERROR_CONVERGENCE the solver is at the last converged state, if there is one. */
+km_status km_path_follow(km_path *path);
+
+static inline int km_path_last_place(const km_path *path) {
+  return (path->converged - 1) % path->capacity;
+}
 
 /* Rounding must not push a fraction that ends at 0 below it, or a bead count off a whole one. */
 static inline double km_path_value(double origin, double change, double s) {
   const double value = origin + s * change;
   const double whole = round(value);
   return fabs(value - whole) < 1e-14 * fmax(1, fabs(origin) + fabs(change)) ? whole : value;
-}
-
-/* The weight at s of state i in the polynomial through `count` states. */
-static inline double km_path_weight(int count, const double *positions, int i, double s) {
-  double weight = 1;
-  for (int j = 0; j < count; j++) {
-    weight *= j == i ? 1 : (s - positions[j]) / (positions[i] - positions[j]);
-  }
-  return weight;
 }
 
 #endif

@@ -5,11 +5,10 @@
 #include <string.h>
 
 #include "crystal/basis.h"
+#include "scft/footprint.h"
 
 enum {
-  /* An iteration's vectors: with the least history that it runs with, and with enough that it is
-   * worth checkpointing the propagators to make room. */
-  LEAST_VECTORS = 8 + 2 * 3,
+  /* An iteration's vectors, with so much history as is worth checkpointing the propagators for. */
   ROOMY_VECTORS = 8 + 2 * 10
 };
 
@@ -19,9 +18,17 @@ void km_scft_options_fill(km_scft_options *options, size_t size) {
   km_options_fill(options, size, &default_options, sizeof default_options);
 }
 
+/* On the CPU, the tables on the host come out of the same memory as the fields. */
+static int64_t table_bytes(const km_scft *scft) {
+  return scft->pool.context->cuda != NULL
+             ? 0
+             : km_basis_bytes(scft->basis) + scft->space->pool.host_bytes +
+                   scft->confinement.pool.host_bytes;
+}
+
 int64_t km_solver_spare_bytes(km_scft *scft, int64_t held) {
   const km_molecules *molecules = scft->level.molecules;
-  held += scft->pool.device_bytes + scft->confinement.pool.device_bytes +
+  held += table_bytes(scft) + scft->pool.device_bytes + scft->confinement.pool.device_bytes +
           km_space_bytes(scft->space) + (molecules == NULL ? 0 : molecules->pool.device_bytes);
   double *peak = &scft->statistics.values[KM_SCFT_PEAK_BYTES];
   *peak = fmax(*peak, (double)held);
@@ -38,7 +45,7 @@ km_status km_solver_open_level(km_scft *scft, km_schedule_options pins) {
   km_status status =
       km_molecules_plan(scft->space, scft->mixture, &options, &scft->level.molecules);
   const int64_t shortfall =
-      status == KM_OK ? scft->level.molecules->bytes + LEAST_VECTORS * vector - spare : 0;
+      status == KM_OK ? scft->level.molecules->bytes + KM_LEAST_VECTORS * vector - spare : 0;
   if (shortfall > 0) {
     status = KM_FAIL(scft->pool.context, KM_ERROR_MEMORY,
                      "this problem needs %.4g MB even with checkpoints and a short history, and "
@@ -63,22 +70,6 @@ km_status km_solver_prepare(km_scft *scft) {
   return molecules != NULL ? KM_OK : km_solver_open_level(scft, (km_schedule_options){0});
 }
 
-/* The exact need comes from the plan. This bound keeps a hopeless problem from being planned. */
-static km_status check_size(const km_scft *scft, const km_mesh *mesh, const km_basis *basis,
-                            int64_t available) {
-  const double points = (double)km_mesh_points(mesh);
-  const double functions = basis == NULL ? points : (double)km_basis_count(basis);
-  const double least = sizeof(double) * (LEAST_VECTORS + 3) * functions * scft->mixture->monomers +
-                       sizeof(km_amplitude) * points / 2;
-  if (least > (double)available) {
-    return KM_FAIL(scft->pool.context, KM_ERROR_MEMORY,
-                   "this problem needs over %.4g MB, and the device has %.4g MB free; use a "
-                   "smaller mesh or a space group",
-                   1e-6 * least, 1e-6 * (double)available);
-  }
-  return KM_OK;
-}
-
 static km_status choose_basis(km_scft *scft, const km_mesh *mesh, const km_cell *cell,
                               const km_basis *basis) {
   km_context *context = scft->pool.context;
@@ -100,6 +91,21 @@ static km_status choose_basis(km_scft *scft, const km_mesh *mesh, const km_cell 
   return KM_OK;
 }
 
+static km_status allocate_fields(km_scft *scft) {
+  km_pool *pool = &scft->pool;
+  scft->length = scft->modes.count * scft->mixture->monomers;
+  KM_DEVICE_ARRAY(pool, scft->w, scft->length);
+  const int64_t totals = (int64_t)scft->mixture->block_count * KM_TOTALS;
+  double *results = NULL;
+  KM_DEVICE_ARRAY(pool, results, KM_REPORT_ROOM + totals + 2 * scft->length);
+  KM_TRY(
+      km_device_zero(pool->context, results, (KM_REPORT_ROOM + totals) * (int64_t)sizeof(double)));
+  scft->device_totals = results + KM_REPORT_ROOM;
+  scft->c = scft->device_totals + totals;
+  KM_HOST_ARRAY(pool, scft->totals, totals);
+  return km_device_zero(pool->context, scft->w, km_solver_vector_bytes(scft));
+}
+
 static km_status build(km_scft *scft, const km_mixture *mixture, const km_mesh *mesh,
                        const km_cell *cell, const km_basis *basis) {
   km_pool *pool = &scft->pool;
@@ -116,7 +122,10 @@ static km_status build(km_scft *scft, const km_mixture *mixture, const km_mesh *
   scft->mixture->context = context;
   KM_TRY(km_cell_check(context, cell));
   KM_TRY(km_mesh_check(context, mesh, cell->lattice));
-  KM_TRY(check_size(scft, mesh, basis, available));
+  KM_TRY(km_mixture_check_contour(scft->mixture, scft->options.ds));
+  const int64_t order = basis == NULL ? 1 : km_group_order(km_basis_group(basis));
+  KM_TRY(km_footprint_check(
+      context, km_scft_footprint(mixture, mesh, order, basis != NULL, &scft->options)));
   KM_TRY(choose_basis(scft, mesh, cell, basis));
   const km_space_options space = {.group = km_basis_group(scft->basis),
                                   .mesh = *mesh,
@@ -128,16 +137,7 @@ static km_status build(km_scft *scft, const km_mixture *mixture, const km_mesh *
                                   .has_spectra = true};
   KM_TRY(km_space_create(context, &space, &scft->space));
   KM_TRY(km_modes_build(scft->space, scft->basis, &scft->modes));
-  scft->length = scft->modes.count * mixture->monomers;
-  KM_DEVICE_ARRAY(pool, scft->w, scft->length);
-  const int64_t totals = (int64_t)mixture->block_count * KM_TOTALS;
-  double *results = NULL;
-  KM_DEVICE_ARRAY(pool, results, KM_REPORT_ROOM + totals + 2 * scft->length);
-  KM_TRY(km_device_zero(context, results, (KM_REPORT_ROOM + totals) * (int64_t)sizeof(double)));
-  scft->device_totals = results + KM_REPORT_ROOM;
-  scft->c = scft->device_totals + totals;
-  KM_HOST_ARRAY(pool, scft->totals, totals);
-  KM_TRY(km_device_zero(context, scft->w, km_solver_vector_bytes(scft)));
+  KM_TRY(allocate_fields(scft));
   return km_solver_prepare(scft);
 }
 
@@ -161,6 +161,7 @@ km_status km_scft_create(km_context *context, const km_mixture *mixture, const k
 void km_scft_destroy(km_scft *scft) {
   if (scft != NULL) {
     km_level_close(&scft->level);
+    km_fft_destroy(&scft->confinement.film.fft);
     km_pool_release(&scft->confinement.pool);
     km_space_destroy(scft->space);
     km_basis_destroy(scft->own_basis);
@@ -182,7 +183,6 @@ double km_scft_estimate_seconds(const km_mixture *mixture, const km_mesh *mesh, 
 
 void km_solver_forget_solution(km_scft *scft) {
   scft->is_solved = false;
-
   scft->has_overlaps = false;
 }
 
@@ -201,19 +201,9 @@ km_status km_scft_set_cell(km_scft *scft, const km_cell *cell) {
 }
 
 km_status km_scft_get(const km_scft *scft, km_parameter parameter, double *value) {
-  if (km_parameter_is_of_wall(parameter)) {
-    return km_film_get(scft, parameter, value);
-  }
-  if (parameter.kind != KM_PARAMETER_CELL) {
-    return km_mixture_get(scft->mixture, parameter, value);
-  }
-  const km_cell cell = km_scft_cell(scft);
-  const int count = km_lattice_parameter_count(cell.lattice);
-  KM_REQUIRE(scft->pool.context, parameter.index[0] >= 0 && parameter.index[0] < count,
-             "a %s cell has no parameter %d; give 0 to %d", km_lattice_name(cell.lattice),
-             parameter.index[0], count - 1);
-  *value = cell.parameters[parameter.index[0]];
-  return KM_OK;
+  return km_parameter_is_of_wall(parameter)
+             ? km_film_get(scft, parameter, value)
+             : km_parameter_get(scft->mixture, &scft->space->options.cell, parameter, value);
 }
 
 km_status km_scft_set(km_scft *scft, km_parameter parameter, double value) {
@@ -231,8 +221,7 @@ km_status km_scft_set(km_scft *scft, km_parameter parameter, double value) {
                                             : km_mixture_set(scft->mixture, parameter, value));
   scft->confinement.film.is_current = false;
   km_solver_forget_solution(scft);
-  if (parameter.kind == KM_PARAMETER_BLOCK_LENGTH || parameter.kind == KM_PARAMETER_KUHN ||
-      parameter.kind == KM_PARAMETER_SOLVENT_SIZE) {
+  if (km_parameter_shapes_chains(parameter)) {
     km_level_close(&scft->level);
   }
   return KM_OK;
@@ -263,7 +252,6 @@ km_status km_solver_solve(km_scft *scft, km_stress_form form) {
              "give a weaker field or a smaller ds",
              broken);
   scft->is_solved = true;
-
   return KM_OK;
 }
 

@@ -1,5 +1,5 @@
 km_test(average INTERNAL HOST average.c)
-foreach(test analyze simulate resume)
+foreach(test analyze simulate resume saved)
   km_test(simulation_${test} ${test}.c melt.c ../pscf/folder.c ../pscf/program.c)
   target_link_libraries(test_simulation_${test} PRIVATE PkgConfig::JANSSON)
   add_dependencies(test_simulation_${test} kmatter_program)

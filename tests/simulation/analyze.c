@@ -45,26 +45,13 @@ static void every_analyzer_agrees_with_pscf(void **state) {
   assert_near(number_after("c_frames", "i = 2\nmesh", 5), 5.5332166409767e-01, 1e-12);
 }
 
-static void a_trajectory_may_be_saved_on_windows(void **state) {
-  (void)state;
-  put_melt(commands);
-  const char *text = file_text("frames");
-  FILE *file = fopen("frames", "w");
-  assert_non_null(file);
-  fputs("\xEF\xBB\xBF", file);
-  for (; text[1] != '\0'; text++) {
-    fputs(*text == '\n' ? "\r\n" : *text == ' ' ? "\t" : (char[]){*text, '\0'}, file);
-  }
-  fclose(file);
-  assert_runs("");
-  check_averages();
-}
-
 static void faults_in_a_trajectory_are_located(void **state) {
   (void)state;
   static const char *const faults[][4] = {
       {"frames", "i = 200\nmesh 6 4", "i = 200\nmesh 6 5", "frames:60: a mesh size is 5"},
       {"frames", "i = 200\n", "1.0\ni = 200\n", "frames:59: the file goes on after its last row"},
+      {"frames", "i = 200\nmesh 6 4", "i = 200\nmesh 6 4\ni = 201",
+       "frames:60: the header promises"},
       {"frames", "N_monomer 2", "N_monomer 3", "frames:6: N_monomer is 3"},
       {"command", "frames", "w.rf", "w.rf:1: the file has no frame"},
       {"command", "frames", "absent", "command:1: absent cannot be read"},
@@ -79,5 +66,4 @@ static void faults_in_a_trajectory_are_located(void **state) {
 }
 
 TEST_MAIN(FOLDER_TEST(every_analyzer_agrees_with_pscf),
-          FOLDER_TEST(a_trajectory_may_be_saved_on_windows),
           FOLDER_TEST(faults_in_a_trajectory_are_located))

@@ -75,6 +75,27 @@ static void monte_carlo_on_a_ramp_resumes_with_the_same_bytes(void **state) {
   check_resumed_run();
 }
 
+/* The job is stopped within its SIMULATE, and then fails twice on its last file. */
+static void commands_after_a_simulation_run_once(void **state) {
+  (void)state;
+  put_melt("READ_W_RGRID w.rf SIMULATE 4 WRITE_THERMO thermo WRITE_W_RGRID end.rf "
+           "SCALE_RGRID end.rf end.rf 2 WRITE_STRESS thermo COMPARE_RGRID end.rf late.rf");
+  const char *field = file_text("w.rf");
+  put_file("late.rf", field);
+  assert_int_equal(run_for(-1), KM_OK);
+  const char *thermo = file_text("thermo");
+  const char *end = file_text("end.rf");
+  assert_int_equal(remove("thermo"), 0);
+  edit_file("late.rf", "mesh 6 4", "mesh 6 4 cut");
+  assert_int_equal(run_for(2), KM_CANCELLED);
+  assert_int_equal(run_for(-1), KM_ERROR_INPUT);
+  assert_int_equal(run_for(-1), KM_ERROR_INPUT);
+  put_file("late.rf", field);
+  assert_int_equal(run_for(-1), KM_OK);
+  assert_string_equal(file_text("thermo"), thermo);
+  assert_string_equal(file_text("end.rf"), end);
+}
+
 static pid_t start_until(const char *flags, const char *path) {
   const pid_t process = start_scft(flags);
   for (int wait = 0; wait < 60000 && !file_exists(path); wait++) {
@@ -133,4 +154,5 @@ static void other_checkpoints_are_refused(void **state) {
 
 TEST_MAIN(FOLDER_TEST(brownian_dynamics_resumes_with_the_same_bytes),
           FOLDER_TEST(monte_carlo_on_a_ramp_resumes_with_the_same_bytes),
+          FOLDER_TEST(commands_after_a_simulation_run_once),
           FOLDER_TEST(signals_leave_a_checkpoint), FOLDER_TEST(other_checkpoints_are_refused))

@@ -173,10 +173,12 @@ km_status km_pscf_read_script(const km_pscf_param *param, const char *path,
     if (kind == KM_COMMAND_COUNT) {
       return refuse_command(text, word, last);
     }
+    KM_REQUIRE_AT(text, word.line, script->count < KM_MAX_COMMANDS,
+                  "the file has over %d commands; split it, or use SWEEP", KM_MAX_COMMANDS);
     km_pscf_command *command = NULL;
     KM_HOST_ARRAY(&script->pool, command, 1);
-    *command =
-        (km_pscf_command){kind, syntax[kind].name, syntax[kind].arguments, .line = word.line};
+    *command = (km_pscf_command){kind, syntax[kind].name, syntax[kind].arguments,
+                                 .index = script->count, .line = word.line};
     for (const char *letter = command->arguments; *letter != '\0'; letter++) {
       KM_TRY(read_argument(param, script, *letter, command));
     }

@@ -85,7 +85,7 @@ typedef struct km_pscf_command {
   km_pscf_command_kind kind;
   const char *name;
   const char *arguments; /* its letters */
-  int64_t line;
+  int64_t index, line;   /* the first counts commands from 0 */
   km_word files[2];      /* as the command gives them */
   const char *inputs[2]; /* paths, with their prefixes; NULL where there is none */
   const char *output;

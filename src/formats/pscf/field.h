@@ -24,6 +24,7 @@ typedef struct km_pscf_field {
 
 /* The number of doubles in a column. */
 int64_t km_pscf_field_length(const km_pscf_field *field);
+bool km_pscf_field_is_finite(const km_pscf_field *field);
 
 typedef struct km_pscf_field_file {
   km_text text;

@@ -1,6 +1,7 @@
 /* Reading the values of a field file. */
 #include <inttypes.h>
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,6 +13,15 @@ int64_t km_pscf_field_length(const km_pscf_field *field) {
   return field->format == KM_PSCF_BASIS   ? km_basis_count(field->basis)
          : field->format == KM_PSCF_RGRID ? km_mesh_points(&field->mesh)
                                           : 2 * km_mesh_waves(&field->mesh);
+}
+
+bool km_pscf_field_is_finite(const km_pscf_field *field) {
+  const int64_t count = field->columns * km_pscf_field_length(field);
+  bool is_finite = true;
+  for (int64_t index = 0; index < count; index++) {
+    is_finite &= isfinite(field->values[index]) != 0;
+  }
+  return is_finite;
 }
 
 static km_status read_values(km_text *text, int64_t count, double *values) {
@@ -178,21 +188,18 @@ km_status km_pscf_read_field(km_pscf_field_file *file, km_pool *pool) {
 
 void km_pscf_warn_of_stars(const km_pscf_field_file *file, void (*warn)(void *, const char *),
                            void *user) {
-  char message[PATH_MAX + 256];
-  if (warn != NULL && file->misfits > 0) {
-    snprintf(message, sizeof message,
-             "%s:%" PRId64 ": this star is skipped (%" PRId64
-             " in all), as the mesh and group have none of its label, size and partner; that is "
-             "harmless if the file is from another mesh, and otherwise compare it with WRITE_STARS",
-             file->text.path, file->misfit_line, file->misfits);
-    warn(user, message);
+  if (file->misfits > 0) {
+    km_warn(warn, user, file->text.path, file->misfit_line,
+            "this star is skipped (%" PRId64 " in all), as the mesh and group have none of its "
+            "label, size and partner; that is harmless if the file is from another mesh, and "
+            "otherwise compare it with WRITE_STARS",
+            file->misfits);
   }
-  if (warn != NULL && file->unread_line > 0) {
-    snprintf(message, sizeof message,
-             "%s:%" PRId64 ": the lines from here on were not read, as N_basis is %" PRId64
-             "; raise it if they count",
-             file->text.path, file->unread_line, file->stars);
-    warn(user, message);
+  if (file->unread_line > 0) {
+    km_warn(warn, user, file->text.path, file->unread_line,
+            "the lines from here on were not read, as N_basis is %" PRId64
+            "; raise it if they count",
+            file->stars);
   }
 }
 

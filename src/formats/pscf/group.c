@@ -89,8 +89,8 @@ static km_status read_operations(km_text *text, km_pool *pool, int dimension, km
       km_group_generate(text->context, dimension, text->path, count, operations, group));
 }
 
-km_status km_pscf_read_group(km_context *context, const char *path, int dimension,
-                             km_group **group) {
+static km_status read_group(km_context *context, const char *path, int dimension,
+                            km_group **group) {
   km_text text;
   km_pool pool = {.context = context};
   km_status status = km_text_open(context, path, &text);
@@ -106,7 +106,7 @@ km_status km_pscf_find_group(km_context *context, const char *name, int dimensio
                              int64_t line, km_group **group) {
   struct stat facts;
   if (stat(name, &facts) == 0 && S_ISREG(facts.st_mode)) {
-    return km_pscf_read_group(context, name, dimension, group);
+    return read_group(context, name, dimension, group);
   }
   const km_status status = km_group_create(context, dimension, name, group);
   return path == NULL ? status : km_locate(context, path, line, status);

@@ -6,12 +6,8 @@
 
 #include "kmatter/crystal.h"
 
-/* The group that the file's operations generate, with the path as its name. */
-km_status km_pscf_read_group(km_context *context, const char *path, int dimension,
-                             km_group **group);
-
-/* As in PSCF, the name is first tried as a file. `path`, which may be NULL, and `line` say where
- * the name was given. */
+/* As in PSCF, the name is first tried as a file, whose operations generate the group. `path`, which
+ * may be NULL, and `line` say where the name was given. */
 km_status km_pscf_find_group(km_context *context, const char *name, int dimension, const char *path,
                              int64_t line, km_group **group);
 

@@ -48,6 +48,15 @@ static km_status read_label(km_text *text, header_label *label, int64_t *line) {
                     km_word_show(nearest.word).text, nearest.name);
 }
 
+static km_status note_label(const km_text *text, header_label label, int64_t line,
+                            int64_t lines[LABEL_COUNT]) {
+  KM_REQUIRE_AT(text, line, lines[label] == 0,
+                "%s is given twice, first on line %" PRId64 "; remove one", labels[label],
+                lines[label]);
+  lines[label] = line;
+  return KM_OK;
+}
+
 static km_status read_version(km_text *text) {
   int64_t major = 0;
   int64_t minor = 0;
@@ -151,11 +160,8 @@ static km_status read_header(const km_pscf_param *param, km_pscf_format format, 
   for (header_label label = FORMAT; label < STARS && (has_size || km_text_peek(text).length > 0);) {
     int64_t line = 0;
     KM_TRY(read_label(text, &label, &line));
-    KM_REQUIRE_AT(text, line, lines[label] == 0,
-                  "%s is given twice, first on line %" PRId64 "; remove one", labels[label],
-                  lines[label]);
+    KM_TRY(note_label(text, label, line, lines));
     KM_TRY(read_value(param, label, file));
-    lines[label] = line;
   }
   for (size_t index = 0; index < sizeof required / sizeof *required; index++) {
     KM_REQUIRE_AT(text, text->line, lines[required[index]] > 0,
@@ -183,7 +189,8 @@ km_status km_pscf_read_frame_header(const km_pscf_param *param, km_pscf_field_fi
   KM_REQUIRE_AT(&file->text, word.line,
                 km_word_is(word, labels[MESH]) || km_word_is(word, labels[OLD_MESH]),
                 "the frame has no mesh; add it, or end the analysis before this frame");
-  return read_value(param, MESH, file);
+  KM_TRY(read_value(param, MESH, file));
+  return check_size(file);
 }
 
 /* Takes what the Domain block would say, and passes over the numbers after other labels. */
@@ -225,11 +232,13 @@ km_status km_pscf_read_field_domain(km_context *context, const char *path, km_ps
   *domain = (km_pscf_param){.pool = {.context = context}};
   KM_TRY(km_text_open(context, path, &domain->text));
   header_label label = FORMAT;
+  int64_t lines[LABEL_COUNT] = {0};
   while (label < STARS) {
     int64_t line = 0;
     KM_TRY(read_label(&domain->text, &label, &line));
     KM_REQUIRE_AT(&domain->text, line, label < STARS || domain->mesh.dimension > 0,
                   "the header ends here, with no dim; add it above");
+    KM_TRY(note_label(&domain->text, label, line, lines));
     KM_TRY(adopt_value(domain, label));
   }
   *format = label >= MESH ? KM_PSCF_RGRID : KM_PSCF_BASIS;

@@ -172,6 +172,9 @@ bool km_pscf_has_radial_domain(const km_text *text) {
 }
 
 enum {
+  /* No file within the limits comes near these, which keep a hostile one from filling memory. */
+  MAX_LIST_VALUES = 8 * KM_MAX_BLOCKS,
+  MAX_ENTRIES = 2 * KM_MAX_BLOCKS, /* of a block */
   NAMES = 1 + sizeof system_label.synonyms / sizeof *system_label.synonyms
 };
 
@@ -270,7 +273,10 @@ static km_status read_list(km_text *text, km_pool *pool, const km_pscf_entry *bl
     km_text_word(text);
   }
   for (km_text ahead = *text; !ends_list(block, list, km_text_word(&ahead));) {
-    list->count++;
+    KM_REQUIRE_AT(text, list->line, ++list->count <= MAX_LIST_VALUES,
+                  "the list %s has over %d values; check that it is closed, and keep to %d blocks "
+                  "and %d monomers",
+                  list->name, MAX_LIST_VALUES, KM_MAX_BLOCKS, KM_MAX_MONOMERS);
   }
   KM_HOST_ARRAY(pool, list->words, list->count);
   for (int64_t index = 0; index < list->count; index++) {
@@ -327,6 +333,9 @@ static km_status read_block(km_text *text, km_pool *pool, km_pscf_entry *block) 
                 "%s starts a block; write %s{", block->name, block->name);
   km_pscf_entry **end = &block->first;
   for (km_word word = km_text_word(text); !km_word_is(word, "}"); word = km_text_word(text)) {
+    KM_REQUIRE_AT(text, word.line, ++block->count <= MAX_ENTRIES,
+                  "the %s block has over %d entries; keep to the limits that kmatter info lists",
+                  block->name, MAX_ENTRIES);
     km_pscf_entry *entry = NULL;
     KM_HOST_ARRAY(pool, entry, 1);
     KM_TRY(read_entry(text, pool, block, word, entry));

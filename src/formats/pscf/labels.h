@@ -31,7 +31,7 @@ typedef struct km_pscf_entry {
   const km_pscf_label *label;
   const char *name; /* the label's name, or the synonym that was used */
   int64_t line;
-  int64_t count;
+  int64_t count; /* of words, or of entries */
   km_word *words;
   struct km_pscf_entry *first, *next;
 } km_pscf_entry;

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "formats/pscf/labels.h"
+#include "formats/pscf/parameter.h"
 #include "formats/pscf/simulator.h"
 #include "kmatter/radial.h"
 #include "kmatter/scft.h"
@@ -85,13 +86,7 @@ int64_t km_pscf_param_line(const km_pscf_param *param, const char *block, const 
 /* Where a parameter of the sweep is kept; NULL for one of the cell. */
 double *km_pscf_param_value(const km_pscf_param *param, km_parameter parameter);
 
-/* How many indices follow the type of a sweep's parameter. */
-static inline int km_pscf_index_count(km_parameter_kind kind) {
-  return kind == KM_PARAMETER_BLOCK_LENGTH || kind == KM_PARAMETER_CHI ? 2 : 1;
-}
-
-/* PSCF's own names of a type of sweep parameter, and of an error norm. */
-const char *km_pscf_parameter_name(km_parameter_kind kind);
+/* PSCF's own name of an error norm. */
 const char *km_pscf_norm_name(km_error_norm norm);
 
 /* The present values as WRITE_PARAM gives them, with no sweep; and as -e echoes them. */

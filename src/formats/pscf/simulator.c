@@ -1,6 +1,7 @@
 /* Reading and checking the simulator block. */
 #include <inttypes.h>
 #include <limits.h>
+#include <math.h>
 #include <string.h>
 
 #include "formats/pscf/values.h"
@@ -16,14 +17,6 @@ static const char *const setting_names[] = {"v_monomer", "lambda_pert"};
 
 const char *km_pscf_move_name(km_fts_move_kind kind) {
   return move_names[kind];
-}
-
-static int count_entries(const km_pscf_entry *block) {
-  int count = 0;
-  for (const km_pscf_entry *entry = block->first; entry != NULL; entry = entry->next) {
-    count++;
-  }
-  return count;
 }
 
 static km_status read_move(const km_text *text, const km_pscf_entry *block, km_fts_move *move) {
@@ -47,7 +40,7 @@ static km_status read_moves(km_pscf_param *param) {
   KM_REQUIRE_AT(text, misfit->line, misfit == NULL,
                 "%s has no place in a %s block; remove it, or name the block %s", misfit->name,
                 simulator->entry->name, simulator->is_monte_carlo ? "BdSimulator" : "McSimulator");
-  KM_HOST_ARRAY(&param->pool, simulator->moves, 1 + (manager != NULL ? count_entries(manager) : 0));
+  KM_HOST_ARRAY(&param->pool, simulator->moves, 1 + (manager != NULL ? manager->count : 0));
   if (step != NULL) {
     simulator->move_count = 1;
     return read_move(text, step, simulator->moves);
@@ -55,6 +48,8 @@ static km_status read_moves(km_pscf_param *param) {
   if (manager == NULL || manager->first == NULL) {
     return KM_OK;
   }
+  KM_REQUIRE_AT(text, manager->line, manager->count <= KM_MAX_ANALYZERS,
+                "there are %" PRId64 " moves; give at most %d", manager->count, KM_MAX_ANALYZERS);
   double total = 0;
   for (const km_pscf_entry *entry = manager->first; entry != NULL; entry = entry->next) {
     km_fts_move *move = simulator->moves + simulator->move_count++;
@@ -62,6 +57,8 @@ static km_status read_moves(km_pscf_param *param) {
     total += move->probability;
   }
   KM_REQUIRE_AT(text, manager->line, total > 0, "every move has probability 0; give one more");
+  KM_REQUIRE_AT(text, manager->line, isfinite(total),
+                "the probabilities add up to %g; scale them down", total);
   return KM_OK;
 }
 
@@ -216,9 +213,11 @@ static km_status read_analyzers(km_pscf_param *param) {
   }
   int base_interval = 1;
   KM_TRY(km_pscf_get_integer(&param->text, manager, "baseInterval", 1, INT_MAX, &base_interval));
-  KM_HOST_ARRAY(&param->pool, simulator->analyzers, count_entries(manager));
+  KM_HOST_ARRAY(&param->pool, simulator->analyzers, manager->count);
   for (const km_pscf_entry *entry = manager->first; entry != NULL; entry = entry->next) {
     if (entry->label->type == KM_LABEL_BLOCK) {
+      KM_REQUIRE_AT(&param->text, entry->line, simulator->analyzer_count < KM_MAX_ANALYZERS,
+                    "there are over %d analyzers; remove some", KM_MAX_ANALYZERS);
       KM_TRY(read_analyzer(param, entry, base_interval,
                            simulator->analyzers + simulator->analyzer_count++));
     }

@@ -1,39 +1,10 @@
 /* The Sweep block of a parameter file. */
 #include "formats/pscf/values.h"
-#include "formats/suggestion.h"
+#include "scft/mixture.h"
 
 enum {
-  MAX_STEPS = 1000000,
   MAX_HISTORY = 16
 };
-
-/* In the order of km_parameter_kind, then the synonyms. */
-static const struct {
-  const char *name;
-  km_parameter_kind kind;
-} types[] = {
-    {"block", KM_PARAMETER_BLOCK_LENGTH},
-    {"chi", KM_PARAMETER_CHI},
-    {"kuhn", KM_PARAMETER_KUHN},
-    {"phi_polymer", KM_PARAMETER_PHI_POLYMER},
-    {"mu_polymer", KM_PARAMETER_MU_POLYMER},
-    {"phi_solvent", KM_PARAMETER_PHI_SOLVENT},
-    {"mu_solvent", KM_PARAMETER_MU_SOLVENT},
-    {"solvent_size", KM_PARAMETER_SOLVENT_SIZE},
-    {"cell_param", KM_PARAMETER_CELL},
-    {"chi_bottom", KM_PARAMETER_CHI_BOTTOM},
-    {"chi_top", KM_PARAMETER_CHI_TOP},
-    {"block_length", KM_PARAMETER_BLOCK_LENGTH},
-    {"solvent", KM_PARAMETER_SOLVENT_SIZE},
-};
-
-const char *km_pscf_parameter_name(km_parameter_kind kind) {
-  return types[kind].name;
-}
-
-static bool is_phi(km_parameter_kind kind) {
-  return kind == KM_PARAMETER_PHI_POLYMER || kind == KM_PARAMETER_PHI_SOLVENT;
-}
 
 static bool is_mu(km_parameter_kind kind) {
   return kind == KM_PARAMETER_MU_POLYMER || kind == KM_PARAMETER_MU_SOLVENT;
@@ -69,20 +40,6 @@ double *km_pscf_param_value(const km_pscf_param *param, km_parameter parameter) 
   default:
     return &species_of(param, parameter)->amount;
   }
-}
-
-static km_status read_type(const km_text *text, km_word word, km_parameter_kind *kind) {
-  km_suggestion nearest = {.word = word};
-  for (size_t index = 0; index < sizeof types / sizeof *types; index++) {
-    if (km_word_is(word, types[index].name)) {
-      *kind = types[index].kind;
-      return KM_OK;
-    }
-    km_suggest(&nearest, types[index].name);
-  }
-  return KM_FAIL_AT(text->context, text->path, word.line, KM_ERROR_INPUT,
-                    "'%s' is no type of sweep parameter; the nearest is '%s'",
-                    km_word_show(word).text, nearest.name);
 }
 
 static km_status read_indices(const km_pscf_param *param, const km_word *words,
@@ -122,16 +79,16 @@ km_status km_pscf_read_change(const km_pscf_param *param, const km_word **words,
                               km_parameter *parameter, double *change) {
   const km_text *text = &param->text;
   const km_word *row = *words;
-  KM_TRY(read_type(text, row[0], &parameter->kind));
+  KM_TRY(km_pscf_read_parameter_kind(text, row[0], &parameter->kind));
   const int indices = km_pscf_index_count(parameter->kind);
   KM_REQUIRE_AT(text, row->line, end - row >= indices + 2,
                 "%s lacks a value; give %s, then the total change", km_word_show(*row).text,
                 indices == 1 ? "one index" : "two indices");
   KM_TRY(read_indices(param, row + 1, parameter));
   KM_TRY(km_word_real(text, row[indices + 1], "the change", change));
-  if (is_phi(parameter->kind) || is_mu(parameter->kind)) {
+  if (km_parameter_is_phi(*parameter) || is_mu(parameter->kind)) {
     const bool has_phi = species_of(param, *parameter)->ensemble == KM_FIXED_PHI;
-    KM_REQUIRE_AT(text, row->line, has_phi == is_phi(parameter->kind),
+    KM_REQUIRE_AT(text, row->line, has_phi == km_parameter_is_phi(*parameter),
                   "%s cannot be swept, as that species is given a %s; sweep that instead",
                   km_word_show(*row).text, has_phi ? "phi" : "mu");
   }
@@ -191,7 +148,7 @@ km_status km_pscf_read_sweep(km_pscf_param *param) {
   }
   km_sweep_options *options = &sweep->options;
   km_sweep_options_init(options);
-  KM_TRY(km_pscf_get_integer(text, block, "ns", 1, MAX_STEPS, &options->steps));
+  KM_TRY(km_pscf_get_integer(text, block, "ns", 1, KM_MAX_SWEEP_STEPS, &options->steps));
   KM_TRY(km_pscf_get_name(&param->pool, block, "baseFileName", &sweep->base_name));
   KM_TRY(km_pscf_get_integer(text, block, "historyCapacity", 1, MAX_HISTORY, &options->history));
   KM_TRY(km_pscf_get_flag(text, block, "reuseState", &options->reuse_response));

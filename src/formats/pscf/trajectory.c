@@ -1,66 +1,111 @@
 #include "formats/pscf/trajectory.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
-static km_status cannot_read(const km_text *text) {
-  return KM_FAIL(text->context, KM_ERROR_INPUT, "%s: cannot be read (%s); check the path",
-                 text->path, strerror(errno));
+#include "crystal/cell.h"
+
+enum {
+  CHUNK_BYTES = 1 << 16,
+  ROOMY_NUMBER_BYTES = 100 /* with the spaces about it; PSCF takes 23 */
+};
+
+static bool is_line_end(char character) {
+  return character == '\n' || character == '\r';
 }
 
-/* What follows "i =" in a line that starts a frame, or NULL for any other line. */
-static const char *after_mark(const char *line) {
-  line += strspn(line, " \t");
-  if (*line != 'i' && *line != 'I') {
+/* The last two are the bytes of a no-break space. */
+static const char *before_blanks(const char *start, const char *end) {
+  while (end > start && strchr(" \t\xC2\xA0", end[-1]) != NULL) {
+    end--;
+  }
+  return end;
+}
+
+/* Where the line starts if this equals sign is that of a frame's "i =", or else NULL. */
+static const char *mark_before(const char *start, const char *sign) {
+  const char *after = before_blanks(start, sign);
+  if (after == start || (after[-1] != 'i' && after[-1] != 'I')) {
     return NULL;
   }
-  line += 1 + strspn(line + 1, " \t");
-  return *line == '=' ? line + 1 : NULL;
+  const char *line = before_blanks(start, after - 1);
+  return line > start && is_line_end(line[-1]) ? line : NULL;
 }
 
-/* Adds the lines up to the next frame's mark to those gathered, and makes them the text. */
-static km_status gather(km_pscf_trajectory *trajectory, int64_t first_line) {
-  km_text *text = &trajectory->file.text;
-  trajectory->has_frame = false;
-  ssize_t length = 0;
-  while (!trajectory->has_frame &&
-         (length = getline(&trajectory->line, &trajectory->line_room, trajectory->stream)) > 0) {
-    const char *line = trajectory->line;
-    KM_REQUIRE(text->context, strlen(line) == (size_t)length,
-               "%s: the file is binary, compressed or UTF-16; save it as plain text (UTF-8)",
-               text->path);
-    line += trajectory->lines++ == 0 && strncmp(line, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-    trajectory->has_frame = after_mark(line) != NULL && trajectory->lines > 1;
-    fputs(trajectory->has_frame ? "" : line, trajectory->frame);
+/* Drops what has been taken, and reads on. */
+static km_status read_chunk(km_pscf_trajectory *trajectory) {
+  const km_text *text = &trajectory->file.text;
+  const km_pscf_param *param = trajectory->param;
+  const size_t held = trajectory->filled - trajectory->taken;
+  const int64_t numbers = param->monomers * km_mesh_points(&param->mesh);
+  KM_REQUIRE_AT(text, text->line, (int64_t)held < KM_MAX_LINE_BYTES + ROOMY_NUMBER_BYTES * numbers,
+                "no frame starts in the next %.0f MB, far more than this mesh fills; give a "
+                "trajectory of the mesh and monomers of %s",
+                1e-6 * (double)held, param->text.path);
+  if (trajectory->taken > 0) {
+    memmove(trajectory->bytes, trajectory->bytes + trajectory->taken, held);
   }
-  if (ferror(trajectory->stream)) {
-    return cannot_read(text);
+  trajectory->taken = 0;
+  trajectory->filled = held;
+  if (held + CHUNK_BYTES >= trajectory->room) {
+    char *larger = realloc(trajectory->bytes, 2 * (held + CHUNK_BYTES));
+    if (larger == NULL) {
+      return KM_FAIL(text->context, KM_ERROR_MEMORY,
+                     "%s: a frame does not fit in memory; free some", text->path);
+    }
+    trajectory->bytes = larger;
+    trajectory->room = 2 * (held + CHUNK_BYTES);
   }
-  if (fflush(trajectory->frame) != 0 || ferror(trajectory->frame)) {
-    return KM_FAIL(text->context, KM_ERROR_MEMORY, "%s: a frame does not fit in memory; free some",
-                   text->path);
-  }
-  text->data[trajectory->frame_bytes] = '\0';
-  text->next = text->data;
-  text->end = text->data + trajectory->frame_bytes;
-  text->line = first_line;
+  char *chunk = trajectory->bytes + held;
+  size_t count = 0;
+  KM_TRY(km_input_read(&trajectory->input, chunk, CHUNK_BYTES, &count));
+  KM_REQUIRE(text->context, memchr(chunk, '\0', count) == NULL,
+             "%s: the file is binary or compressed; save it as plain text (UTF-8)", text->path);
+  chunk[count] = '\0';
+  trajectory->filled += count;
   return KM_OK;
+}
+
+static void take(km_pscf_trajectory *trajectory, size_t length, size_t taken) {
+  km_text *text = &trajectory->file.text;
+  text->data = trajectory->bytes + trajectory->taken;
+  text->data[length] = '\0';
+  text->next = text->data;
+  text->end = text->data + length;
+  for (const char *next = text->data; next < text->end; next++) {
+    trajectory->line += (next[0] == '\n') | ((next[0] == '\r') & (next[1] != '\n'));
+  }
+  trajectory->taken += taken;
+  km_text_tidy(text);
+}
+
+/* Makes all up to the next frame's mark the text, and moves past that mark. */
+static km_status gather(km_pscf_trajectory *trajectory) {
+  trajectory->file.text.line = trajectory->line;
+  for (size_t searched = 0;;) {
+    const size_t held = trajectory->filled - trajectory->taken;
+    const char *start = trajectory->bytes + trajectory->taken;
+    const char *sign = memchr(start + searched, '=', held - searched);
+    const char *mark = sign != NULL ? mark_before(start, sign) : NULL;
+    searched = sign != NULL ? (size_t)(sign + 1 - start) : held;
+    if (mark != NULL || (sign == NULL && trajectory->input.is_drained)) {
+      trajectory->has_frame = mark != NULL;
+      take(trajectory, mark != NULL ? (size_t)(mark - start) : held, searched);
+      return KM_OK;
+    }
+    KM_TRY(sign == NULL ? read_chunk(trajectory) : KM_OK);
+  }
 }
 
 km_status km_pscf_open_trajectory(const km_pscf_param *param, const char *path,
                                   km_pscf_trajectory *trajectory) {
-  *trajectory = (km_pscf_trajectory){.param = param};
+  *trajectory = (km_pscf_trajectory){.param = param, .line = 1};
   km_text *text = &trajectory->file.text;
-  *text = (km_text){.context = param->text.context, .path = path};
-  trajectory->stream = fopen(path, "rbe");
-  trajectory->frame = open_memstream(&text->data, &trajectory->frame_bytes);
-  if (trajectory->stream == NULL || trajectory->frame == NULL) {
-    return cannot_read(text);
-  }
-  KM_TRY(gather(trajectory, 1));
+  *text = (km_text){.context = param->text.context, .path = path, .line = 1};
+  KM_TRY(km_input_open(text->context, path, path, &trajectory->input));
+  KM_TRY(read_chunk(trajectory));
+  KM_TRY(gather(trajectory));
   KM_REQUIRE_AT(text, 1, trajectory->has_frame,
                 "the file has no frame, which starts with a line such as 'i = 0'; give the file of "
                 "a TrajectoryWriter");
@@ -73,26 +118,17 @@ km_status km_pscf_open_trajectory(const km_pscf_param *param, const char *path,
 }
 
 void km_pscf_close_trajectory(km_pscf_trajectory *trajectory) {
-  if (trajectory->stream != NULL) {
-    fclose(trajectory->stream);
-  }
-  if (trajectory->frame != NULL) {
-    fclose(trajectory->frame);
-  }
-  km_text_close(&trajectory->file.text);
-  free(trajectory->line);
+  km_input_close(&trajectory->input);
+  free(trajectory->bytes);
 }
 
 km_status km_pscf_read_frame(km_pscf_trajectory *trajectory, km_pool *pool) {
-  km_text *text = &trajectory->file.text;
-  rewind(trajectory->frame);
-  fputs(after_mark(trajectory->line), trajectory->frame);
-  KM_TRY(gather(trajectory, trajectory->lines));
+  KM_TRY(gather(trajectory));
   if (pool == NULL) {
     return KM_OK;
   }
   int64_t step = 0;
-  KM_TRY(km_text_integer(text, "a frame's step", 0, INT64_MAX, &step));
+  KM_TRY(km_text_integer(&trajectory->file.text, "a frame's step", 0, INT64_MAX, &step));
   KM_TRY(km_pscf_read_frame_header(trajectory->param, &trajectory->file));
   return km_pscf_read_field(&trajectory->file, pool);
 }

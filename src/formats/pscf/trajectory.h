@@ -3,21 +3,20 @@
 #ifndef KM_FORMATS_PSCF_TRAJECTORY_H
 #define KM_FORMATS_PSCF_TRAJECTORY_H
 
+#include "core/input.h"
 #include "formats/pscf/field.h"
 
 typedef struct km_pscf_trajectory {
   const km_pscf_param *param;
-  FILE *stream;
+  km_input input;
   km_pscf_field_file file; /* its text is the present frame, and its field has the header's cell */
-  FILE *frame;             /* gathers that text */
-  size_t frame_bytes;
-  char *line; /* the last one read */
-  size_t line_room;
-  int64_t lines;
-  bool has_frame; /* `line` starts one */
+  char *bytes;             /* hold that text, and what has been read beyond it */
+  size_t taken, filled, room;
+  int64_t line;   /* of the first byte not taken */
+  bool has_frame; /* that byte follows the "i =" of one */
 } km_pscf_trajectory;
 
-/* Reads the header. Close the trajectory even after a failure, and do not move it before. */
+/* Reads the header. Close the trajectory even after a failure. */
 km_status km_pscf_open_trajectory(const km_pscf_param *param, const char *path,
                                   km_pscf_trajectory *trajectory);
 void km_pscf_close_trajectory(km_pscf_trajectory *trajectory);

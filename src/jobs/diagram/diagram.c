@@ -1,5 +1,4 @@
 /* A diagram's life: its options, the rounds of its search, and its boundaries. */
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,17 +19,6 @@ static const km_diagram_options default_options = {.size = sizeof default_option
 
 void km_diagram_options_fill(km_diagram_options *options, size_t size) {
   km_options_fill(options, size, &default_options, sizeof default_options);
-}
-
-void km_diagram_warn(const km_diagram *diagram, const char *format, ...) {
-  if (diagram->options.on_warning != NULL && km_context_rank(diagram->pool.context) == 0) {
-    char message[sizeof diagram->message];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    diagram->options.on_warning(diagram->options.user, message);
-  }
 }
 
 km_thermodynamics km_diagram_uniform(const km_diagram *diagram, int curve, double x, double y) {
@@ -298,7 +286,7 @@ static km_status check_liquids(km_diagram *diagram) {
   }
   if (diagram->unstable_count > 0) {
     const km_soft_point *first = diagram->unstable_points;
-    km_diagram_warn(diagram,
+    KM_DIAGRAM_WARN(diagram,
                     "dis is unstable in %d of its regions, as at %s = %g, %s = %g, where %s",
                     diagram->unstable_count, diagram->plane.names[0], first->place[0],
                     diagram->plane.names[1], first->place[1],
@@ -320,7 +308,7 @@ static km_status judge(const km_diagram *diagram) {
     vague += own->error > diagram->search.problem.tolerance;
   }
   if (vague > 0) {
-    km_diagram_warn(diagram,
+    KM_DIAGRAM_WARN(diagram,
                     "the error bars of %d boundaries exceed the tolerance of %g; ask for a better "
                     "accuracy",
                     vague, diagram->search.problem.tolerance);

@@ -48,9 +48,12 @@ struct km_diagram {
   char *text;
 };
 
+/* Only the first rank warns. */
+#define KM_DIAGRAM_WARN(diagram, ...)                                                              \
+  km_warn(km_context_rank((diagram)->pool.context) == 0 ? (diagram)->options.on_warning : NULL,    \
+          (diagram)->options.user, NULL, 0, __VA_ARGS__)
+
 /* diagram.c */
-void km_diagram_warn(const km_diagram *diagram, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
 
 /* The uniform liquid of a curve, at a point of the plane. */
 km_thermodynamics km_diagram_uniform(const km_diagram *diagram, int curve, double x, double y);

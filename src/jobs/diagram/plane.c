@@ -1,23 +1,11 @@
 #include "jobs/diagram/plane.h"
 
-#include <stdio.h>
 #include <string.h>
 
-#include "formats/pscf/param.h"
 #include "formats/suggestion.h"
 
 /* A fraction that moves stays above this, where its entropy still has a slope. */
 static const double least_phi = 1e-9;
-
-km_parameter_text km_parameter_show(km_parameter parameter) {
-  km_parameter_text shown;
-  const int length = snprintf(shown.text, sizeof shown.text, "%s %d",
-                              km_pscf_parameter_name(parameter.kind), parameter.index[0]);
-  if (km_pscf_index_count(parameter.kind) == 2) {
-    snprintf(shown.text + length, sizeof shown.text - (size_t)length, " %d", parameter.index[1]);
-  }
-  return shown;
-}
 
 km_status km_parameter_parse(km_context *context, const char *text, km_parameter *parameter) {
   KM_REQUIRE(context, text != NULL, "the parameter is NULL; give one such as \"chi 0 1\"");

@@ -2,6 +2,7 @@
 #ifndef KM_JOBS_DIAGRAM_PLANE_H
 #define KM_JOBS_DIAGRAM_PLANE_H
 
+#include "formats/pscf/parameter.h"
 #include "jobs/diagram/search/search.h"
 #include "kmatter/diagram.h"
 #include "scft/mixture.h"
@@ -43,17 +44,6 @@ void km_plane_composition_limits(const km_plane *plane, double limits[2]);
 
 /* Sets the moving parameters in a copy of the plane's mixture. */
 km_status km_plane_place(const km_plane *plane, double x, double y, km_mixture *mixture);
-
-/* As km_parameter_parse reads it. */
-typedef struct km_parameter_text {
-  char text[48];
-} km_parameter_text;
-
-km_parameter_text km_parameter_show(km_parameter parameter);
-
-static inline bool km_parameter_is_phi(km_parameter parameter) {
-  return parameter.kind == KM_PARAMETER_PHI_POLYMER || parameter.kind == KM_PARAMETER_PHI_SOLVENT;
-}
 
 static inline int km_parameter_species(const km_mixture *mixture, km_parameter phi) {
   return phi.index[0] + (phi.kind == KM_PARAMETER_PHI_SOLVENT ? mixture->polymers : 0);

@@ -1,6 +1,9 @@
 #include "jobs/diagram/record.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+#include "crystal/cell.h"
 
 /* The shortest waves are dropped while they make less than this part of the field. */
 static const double negligible = 1e-4;
@@ -61,6 +64,35 @@ bool km_record_is_whole(const km_record *record, int64_t bytes) {
          record->monomers >= 0 && record->monomers <= KM_MAX_MONOMERS &&
          record->bytes == bytes_of(record) && record->bytes <= bytes &&
          record->checksum == checksum_of(record);
+}
+
+static bool has_sound_field(const km_record *record) {
+  const km_pattern pattern = km_record_pattern(record);
+  bool is_sound = true;
+  for (int64_t at = 0; at < pattern.count * pattern.monomers; at++) {
+    is_sound &= isfinite(pattern.w[at]);
+  }
+  for (int64_t at = 0; at < 3 * pattern.count; at++) {
+    is_sound &= llabs(pattern.stars[at / 3].label[at % 3]) <= KM_MAX_MESH_POINTS;
+  }
+  return is_sound;
+}
+
+bool km_record_is_sound(km_context *context, const km_record *record, int monomers,
+                        km_lattice lattice) {
+  if (record->finding < 0 || record->finding > KM_STATE_FAILED || !isfinite(record->seconds) ||
+      memchr(record->note, '\0', sizeof record->note) == NULL) {
+    return false;
+  }
+  if (record->finding != KM_STATE_FOUND || record->level == KM_TIE_LINE_LEVEL) {
+    return true;
+  }
+  const km_tangent potential = record->state.potential;
+  return record->monomers == monomers && record->solves >= 0 &&
+         isfinite(potential.value + potential.slope) && record->cell.lattice == lattice &&
+         km_cell_check(context, &record->cell) == KM_OK &&
+         km_mesh_check(context, &record->resolution.mesh, lattice) == KM_OK &&
+         has_sound_field(record);
 }
 
 km_pattern km_record_pattern(const km_record *record) {

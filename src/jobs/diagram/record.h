@@ -34,6 +34,11 @@ km_status km_record_pack(km_context *context, const km_record *head, const km_pa
 /* Whether a whole and undamaged record starts these bytes, which must be aligned for one. */
 bool km_record_is_whole(const km_record *record, int64_t bytes);
 
+/* Whether a whole record holds what a solve of a phase with this lattice could have given. It may
+ * change the context's message. */
+bool km_record_is_sound(km_context *context, const km_record *record, int monomers,
+                        km_lattice lattice);
+
 /* The pattern lies in the record. */
 km_pattern km_record_pattern(const km_record *record);
 

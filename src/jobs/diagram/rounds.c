@@ -6,6 +6,10 @@
 #include "core/ranks.h"
 #include "jobs/diagram/job.h"
 
+enum {
+  MAX_GAP = 100000 /* states of a round that a stopped run may have left unsolved */
+};
+
 typedef struct task {
   int64_t index;
   double seconds;
@@ -35,11 +39,27 @@ static km_status make_room(km_diagram *diagram, int64_t count) {
   return KM_OK;
 }
 
+/* A checksum vouches only for the bytes. A record that no run could have written is dropped, and
+ * its state is solved again. `bytes` is the size of all the journal's records. */
+static bool is_possible(const km_diagram *diagram, const km_record *record, int64_t bytes) {
+  const km_candidates *candidates = &diagram->candidates;
+  if (record->index < 0 || record->index > bytes / (int64_t)sizeof *record + MAX_GAP ||
+      record->curve < 0 || record->curve >= candidates->count) {
+    return false;
+  }
+  const km_target *target = &candidates->list[record->curve].target;
+  return km_record_is_sound(diagram->pool.context, record, diagram->plane.mixture->monomers,
+                            target->structure->cell.lattice);
+}
+
 /* Copies records that lie one after another. Those that are new also go to the journal. */
 static km_status adopt(km_diagram *diagram, const char *data, int64_t bytes, bool are_new) {
   km_context *context = diagram->pool.context;
   for (const char *next = data; next < data + bytes; next += ((const km_record *)next)->bytes) {
     const km_record *record = (const km_record *)next;
+    if (!are_new && !is_possible(diagram, record, bytes)) {
+      continue;
+    }
     KM_TRY(make_room(diagram, record->index + 1));
     km_record **place = &diagram->records[record->index];
     if (*place == NULL || !are_new) {
@@ -112,7 +132,7 @@ static km_status resume(km_diagram *diagram, km_pool *pool) {
                              &diagram->journal, &own, &own_bytes);
   }
   if (status != KM_OK && diagram->journal.is_automatic) {
-    km_diagram_warn(diagram, "this run saves no states, and cannot be resumed: %s",
+    KM_DIAGRAM_WARN(diagram, "this run saves no states, and cannot be resumed: %s",
                     context->message);
     status = KM_OK;
   }

@@ -7,6 +7,7 @@
 #include "crystal/group.h"
 #include "formats/pscf/field.h"
 #include "formats/pscf/group.h"
+#include "scft/footprint.h"
 #include "scft/phases/shape.h"
 
 /* A basis file is read on a mesh of this accuracy; shorter waves soon grow back. */
@@ -70,9 +71,9 @@ static km_status read_field(field_reader *reader, const km_mixture *mixture, con
   if (format == KM_PSCF_BASIS) {
     KM_TRY(km_target_resolution(mixture, target, cell, guess_accuracy, &resolution));
   }
-  KM_TRY(
-      km_locate(context, path, file->cell_line,
-                km_basis_create(context, custom->group, &resolution.mesh, cell, &reader->basis)));
+  KM_TRY(km_locate(context, path, file->cell_line,
+                   km_footprint_create_basis(context, custom->group, &resolution.mesh, cell,
+                                             mixture->monomers, &reader->basis)));
   return read_values(reader, &custom->guess);
 }
 

@@ -4,7 +4,7 @@
 #include "scft/solver.h"
 
 enum {
-  MOST_ROUNDS = 6
+  MAX_ROUNDS = 6
 };
 
 typedef struct refinement {
@@ -95,7 +95,7 @@ static km_status settle_contour(refinement *work) {
   const double allowed = phase->options.accuracy / 2;
   double *error = &phase->values[KM_PHASE_CONTOUR_ERROR];
   KM_TRY(measure_contour(work, error));
-  for (int round = 0; round<MOST_ROUNDS && * error> allowed && has_phase(phase); round++) {
+  for (int round = 0; round<MAX_ROUNDS && * error> allowed && has_phase(phase); round++) {
     km_resolution finer = phase->trial.resolution;
     finer.ds *= fmax(0.25, pow(0.6 * allowed / *error, 1 / KM_CONTOUR_ORDER));
     KM_TRY(solve_at(work, finer));
@@ -108,7 +108,7 @@ static km_status settle_contour(refinement *work) {
 static km_status settle_mesh(refinement *work) {
   km_phase *phase = work->phase;
   double *values = phase->values;
-  for (int round = 0; round < MOST_ROUNDS && has_phase(phase); round++) {
+  for (int round = 0; round < MAX_ROUNDS && has_phase(phase); round++) {
     energy before;
     energy after;
     km_resolution finer = phase->trial.resolution;

@@ -3,6 +3,7 @@
 
 #include "crystal/cell.h"
 #include "jobs/phase/job.h"
+#include "scft/footprint.h"
 
 static const km_phase_options default_options = {
     .size = sizeof default_options, .dimension = 3, .accuracy = 1e-5};
@@ -59,6 +60,7 @@ static km_status choose_target(km_phase *phase) {
   return km_domains_complete(phase->mixture, target->structure, &target->domains);
 }
 
+/* Also refuses a phase that cannot fit, before the coarse stages have taken their time. */
 static km_status choose_device(km_phase *phase) {
   km_context *context = phase->pool.context;
   km_cell cell;
@@ -69,11 +71,16 @@ static km_status choose_device(km_phase *phase) {
                               &resolution));
   KM_TRY(km_mesh_check(context, &resolution.mesh, cell.lattice));
   KM_TRY(km_target_group(context, &phase->target, &group));
-  const double seconds = km_scft_estimate_seconds(phase->mixture, &resolution.mesh,
-                                                  km_group_order(group), resolution.ds);
+  const int64_t order = km_group_order(group);
   km_group_destroy(group);
+  const double seconds =
+      km_scft_estimate_seconds(phase->mixture, &resolution.mesh, order, resolution.ds);
   km_context_choose_device(context, typical_solves * seconds / context->threads);
-  return KM_OK;
+  km_scft_options finest = phase->solver_options;
+  finest.ds = resolution.ds;
+  KM_TRY(km_mixture_check_contour(phase->mixture, finest.ds));
+  return km_footprint_check(
+      context, km_scft_footprint(phase->mixture, &resolution.mesh, order, false, &finest));
 }
 
 static km_status prepare(km_phase *phase, const km_mixture *mixture,

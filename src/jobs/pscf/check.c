@@ -1,4 +1,5 @@
-/* A dry run of the command file, so that no mistake waits behind an hour of work. */
+#include "jobs/pscf/check.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -7,9 +8,8 @@
 #include <unistd.h>
 
 #include "crystal/group.h"
-#include "jobs/pscf/job.h"
-#include "jobs/radial/radial.h"
-#include "scft/mixture.h"
+#include "jobs/pscf/radial/radial.h"
+#include "scft/path.h"
 #include "scft/radial/solver.h"
 
 enum {
@@ -18,17 +18,7 @@ enum {
   FRAMES_OF_A_TRAJECTORY = 100
 };
 
-/* What the commands so far will have left behind. */
-typedef struct outlook {
-  km_job *job;
-  km_mixture *mixture;
-  bool has_cell, has_field, is_symmetric;
-  bool has_solved, has_swept;
-  bool has_swept_basis, has_swept_grid; /* in which formats sweeps have written w */
-  double seconds;
-} outlook;
-
-static km_status check_needs(const outlook *ahead, const km_pscf_command *command) {
+static km_status check_needs(const km_outlook *ahead, const km_pscf_command *command) {
   km_context *context = ahead->job->context;
   const km_pscf_param *param = &ahead->job->param;
   const int needs = km_job_actions[command->kind].needs;
@@ -68,7 +58,7 @@ static km_status check_needs(const outlook *ahead, const km_pscf_command *comman
 }
 
 /* Whether the path is the sweep's base name, a number and the ending of a field that it writes. */
-static bool is_written_by_sweep(const outlook *ahead, const char *path) {
+static bool is_written_by_sweep(const km_outlook *ahead, const char *path) {
   const km_job *job = ahead->job;
   const km_pscf_sweep *sweep = &job->param.sweep;
   const char *ending = strrchr(path, job->param.is_radial ? '.' : '_');
@@ -90,46 +80,43 @@ static bool is_written_by_sweep(const outlook *ahead, const char *path) {
   return false;
 }
 
-static bool is_written_before(const outlook *ahead, const km_pscf_command *command,
-                              const char *path) {
-  const char *name = path + km_folder_length(path);
-  for (const km_pscf_command *earlier = ahead->job->script.first; earlier != command;
-       earlier = earlier->next) {
-    const char *output = earlier->output;
-    /* Comparing the names first spares a long script most calls to the file system. */
-    if (output != NULL && strcmp(output + km_folder_length(output), name) == 0 &&
-        km_is_same_file(output, path)) {
-      return true;
-    }
-  }
-  return ahead->has_swept && is_written_by_sweep(ahead, path);
-}
-
-static km_status check_input(const outlook *ahead, const km_pscf_command *command, int index) {
-  const km_text *script = &ahead->job->script.text;
-  const char *path = command->inputs[index];
-  if (path == NULL || is_written_before(ahead, command, path)) {
+km_status km_outlook_check_input(const km_outlook *ahead, const char *path, bool *is_there) {
+  const km_job *job = ahead->job;
+  *is_there = false;
+  if (km_job_find_file(job->outputs, path) != NULL ||
+      (job->sweeps && is_written_by_sweep(ahead, path))) {
     return KM_OK;
   }
   struct stat facts;
-  KM_REQUIRE_AT(script, command->line, stat(path, &facts) == 0 && access(path, R_OK) == 0,
-                "%s cannot be read (%s), and no earlier command writes it; check the path, which "
-                "starts from the working directory unless -i gives a prefix",
-                path, strerror(errno));
-  KM_REQUIRE_AT(script, command->line, !S_ISDIR(facts.st_mode), "%s is a folder; name a field file",
-                path);
-  /* A file that is read before any solve shows its faults soon enough; a pipe reads only once. */
-  if (!ahead->has_solved || !S_ISREG(facts.st_mode)) {
+  KM_REQUIRE(job->context, stat(path, &facts) == 0 && access(path, R_OK) == 0,
+             "%s cannot be read (%s), and no earlier command writes it; check the path, which "
+             "starts from the working directory unless -i gives a prefix",
+             path, strerror(errno));
+  KM_REQUIRE(job->context, !S_ISDIR(facts.st_mode), "%s is a folder; name a field file", path);
+  *is_there = S_ISREG(facts.st_mode); /* a pipe reads only once */
+  return KM_OK;
+}
+
+static km_status check_input(const km_outlook *ahead, const km_pscf_command *command, int index) {
+  km_job *job = ahead->job;
+  const km_pscf_param *param = &job->param;
+  const char *path = command->inputs[index];
+  bool is_there = false;
+  if (path != NULL) {
+    KM_TRY(km_job_at_command(job, command, km_outlook_check_input(ahead, path, &is_there)));
+  }
+  /* A file that is read before any solve shows its faults soon enough. */
+  if (!is_there || !ahead->has_solved) {
     return KM_OK;
   }
-  if (ahead->job->param.is_radial) {
-    const km_pscf_param *param = &ahead->job->param;
+  if (param->is_radial) {
     double *values = NULL;
-    KM_HOST_ARRAY(&ahead->job->scratch, values, param->monomers * param->radial.domain.points);
+    km_pool_release(&job->scratch);
+    KM_HOST_ARRAY(&job->scratch, values, param->monomers * param->radial.domain.points);
     return km_pscf_read_profile(param, path, values);
   }
   km_pscf_field_file file;
-  const km_status status = km_job_open_input(ahead->job, command, index, &file);
+  const km_status status = km_job_open_input(job, command, index, &file);
   km_text_close(&file.text);
   return status;
 }
@@ -145,10 +132,30 @@ static km_status check_output(const km_job *job, const km_pscf_command *command)
     KM_TRY(km_job_format_path(job, path, "%s_0_0_0.rq", command->output));
     return km_output_check(job->context, path);
   }
-  return command->output == NULL ? KM_OK : km_output_check(job->context, command->output);
+  if (command->output == NULL) {
+    return KM_OK;
+  }
+  KM_TRY(km_output_check(job->context, command->output));
+  return km_job_add_file(job, job->outputs, command->output, command->name);
 }
 
-static km_status check_slice(const outlook *ahead, const km_pscf_command *command) {
+static km_status check_confinement(const km_outlook *ahead, const km_pscf_command *command) {
+  const km_job *job = ahead->job;
+  km_job_command *run = km_job_actions[command->kind].run;
+  const bool has_film = job->param.film.entry != NULL;
+  const bool is_of_mask = km_job_is_of_mask(command);
+  KM_REQUIRE(job->context, run != km_job_read_imposed || !has_film,
+             "%s would replace what the FilmEnvironment block makes; remove one of the two",
+             command->name);
+  KM_REQUIRE(job->context,
+             run != km_job_write_imposed || has_film || ahead->imposers[is_of_mask] != NULL,
+             "%s has nothing to write; put READ_%s_RGRID before it, or add a FilmEnvironment block "
+             "to %s",
+             command->name, is_of_mask ? "MASK" : "H", job->param.text.path);
+  return KM_OK;
+}
+
+static km_status check_slice(const km_outlook *ahead, const km_pscf_command *command) {
   const km_pscf_param *param = &ahead->job->param;
   const km_pscf_propagator which = command->propagator;
   const km_parameter block = {KM_PARAMETER_BLOCK_LENGTH, {which.polymer, which.block}};
@@ -171,36 +178,49 @@ static km_status at_end_of_sweep(const km_job *job, int64_t line, km_status stat
   return km_locate(job->context, job->param.text.path, line, status);
 }
 
+km_status km_outlook_move(const km_outlook *ahead, km_parameter parameter, double change) {
+  double start = 0;
+  if (parameter.kind >= KM_PARAMETER_CELL) {
+    return KM_OK;
+  }
+  KM_TRY(km_mixture_get(ahead->mixture, parameter, &start));
+  return km_mixture_set(ahead->mixture, parameter, km_path_value(start, change, 1));
+}
+
+km_status km_outlook_check_mixture(const km_outlook *ahead) {
+  KM_TRY(km_mixture_check_amounts(ahead->mixture));
+  return km_mixture_check_contour(ahead->mixture, ahead->job->param.ds);
+}
+
 /* Takes the mixture to the end of the sweep. The path is straight, so its ends settle all of it. */
-static km_status check_sweep(const outlook *ahead) {
+static km_status check_sweep(const km_outlook *ahead) {
   const km_job *job = ahead->job;
   const km_pscf_sweep *sweep = &job->param.sweep;
   for (int row = 0; row < sweep->options.count; row++) {
-    const km_parameter parameter = sweep->options.parameters[row];
-    if (parameter.kind < KM_PARAMETER_CELL) {
-      double start = 0;
-      KM_TRY(km_mixture_get(ahead->mixture, parameter, &start));
-      KM_TRY(at_end_of_sweep(
-          job, sweep->rows[row]->line,
-          km_mixture_set(ahead->mixture, parameter, start + sweep->options.changes[row])));
-    }
+    KM_TRY(at_end_of_sweep(
+        job, sweep->rows[row]->line,
+        km_outlook_move(ahead, sweep->options.parameters[row], sweep->options.changes[row])));
   }
   return at_end_of_sweep(job, km_pscf_param_line(&job->param, "Sweep", "parameters"),
-                         km_mixture_check_amounts(ahead->mixture));
+                         km_outlook_check_mixture(ahead));
 }
 
-static km_status check_amounts(const outlook *ahead) {
+static km_status check_start(const km_outlook *ahead) {
+  km_context *context = ahead->job->context;
   const km_pscf_param *param = &ahead->job->param;
   int64_t line = param->system->line;
   for (int index = 0; index < param->polymers + param->solvents; index++) {
     const km_pscf_entry *phi = km_pscf_find(param->species[index].entry, "phi");
     line = phi != NULL ? phi->line : line;
   }
-  return km_locate(ahead->job->context, param->text.path, line,
-                   km_mixture_check_amounts(ahead->mixture));
+  KM_TRY(km_locate(context, param->text.path, line, km_mixture_check_amounts(ahead->mixture)));
+  line = param->model == KM_CHAIN_BEAD ? param->species->entry->line
+                                       : km_pscf_param_line(param, "Mixture", "ds");
+  return km_locate(context, param->text.path, line,
+                   km_mixture_check_contour(ahead->mixture, param->ds));
 }
 
-static km_status check_arguments(const outlook *ahead, const km_pscf_command *command) {
+static km_status check_arguments(const km_outlook *ahead, const km_pscf_command *command) {
   const km_job *job = ahead->job;
   if (command->kind == KM_COMMAND_WRITE_Q_SLICE) {
     return check_slice(ahead, command);
@@ -222,65 +242,97 @@ static double count_simulation_solves(const km_pscf_command *command) {
                                      : SOLVES_TO_CONVERGE + SOLVES_TO_STEP * (double)command->steps;
 }
 
-static void look_past(outlook *ahead, const km_pscf_command *command) {
-  const km_job *job = ahead->job;
+static double count_solves(const km_job *job, const km_pscf_command *command) {
   const km_pscf_command_kind kind = command->kind;
-  ahead->has_cell = ahead->has_cell || kind == KM_COMMAND_SET_UNIT_CELL || command->inputs[0];
-  if (kind == KM_COMMAND_READ_W_BASIS || kind == KM_COMMAND_READ_W_RGRID ||
-      kind == KM_COMMAND_READ_W) {
-    ahead->has_field = true;
-    ahead->is_symmetric = kind == KM_COMMAND_READ_W_BASIS;
+  return km_job_actions[kind].needs & KM_NEEDS_SIMULATOR ? count_simulation_solves(command)
+         : kind == KM_COMMAND_COMPUTE                    ? 1
+         : kind == KM_COMMAND_ITERATE                    ? SOLVES_TO_CONVERGE
+         : kind == KM_COMMAND_SWEEP ? SOLVES_TO_CONVERGE * (job->param.sweep.options.steps + 1.0)
+                                    : 0;
+}
+
+static km_footprint find_footprint(const km_outlook *ahead, const km_pscf_command *command) {
+  const km_job *job = ahead->job;
+  const km_mesh *mesh = &job->param.mesh;
+  const km_job_action *action = &km_job_actions[command->kind];
+  if (action->needs & KM_NEEDS_SIMULATOR) {
+    const km_fts_options options = km_job_simulator_options(job);
+    return km_fts_footprint(ahead->mixture, mesh, &options);
   }
-  const bool simulates = km_job_actions[kind].needs & KM_NEEDS_SIMULATOR;
-  if (simulates) {
-    ahead->has_cell = true;
-    ahead->has_field = true;
-    ahead->is_symmetric = false;
-  }
-  const double solves = simulates                    ? count_simulation_solves(command)
-                        : kind == KM_COMMAND_COMPUTE ? 1
-                        : kind == KM_COMMAND_ITERATE ? SOLVES_TO_CONVERGE
-                        : kind == KM_COMMAND_SWEEP
-                            ? SOLVES_TO_CONVERGE * (job->param.sweep.options.steps + 1.0)
-                            : 0;
-  if (solves > 0) {
+  if ((action->needs & KM_NEEDS_FIELD) && action->run != km_job_write_w) {
+    const km_scft_options options = km_job_solver_options(job);
     const int64_t order = ahead->is_symmetric ? km_group_order(job->group) : 1;
-    ahead->seconds += job->param.is_radial
-                          ? 0
-                          : solves * km_scft_estimate_seconds(ahead->mixture, &job->param.mesh,
-                                                              order, job->param.ds);
-    ahead->has_solved = true;
+    return km_scft_footprint(ahead->mixture, mesh, order, false, &options);
   }
-  if (kind == KM_COMMAND_SWEEP) {
-    ahead->has_swept = true;
-    ahead->has_swept_basis |= ahead->is_symmetric || km_job_has_full_basis(job);
-    ahead->has_swept_grid |= !ahead->is_symmetric || job->param.sweep.write_w_grid;
+  const bool has_basis = (action->needs & KM_NEEDS_GROUP) && action->run != km_job_write_group;
+  return has_basis ? km_basis_footprint(mesh, km_group_order(job->group)) : (km_footprint){0};
+}
+
+/* Finite differences run on the CPU, and allocate all that they need at once. */
+static void add_cost(const km_outlook *ahead, const km_pscf_command *command) {
+  km_job *job = ahead->job;
+  if (job->param.is_radial) {
+    return;
+  }
+  const int64_t order = ahead->is_symmetric ? km_group_order(job->group) : 1;
+  job->expected_seconds +=
+      count_solves(job, command) *
+      km_scft_estimate_seconds(ahead->mixture, &job->param.mesh, order, job->param.ds);
+  const km_footprint own = find_footprint(ahead, command);
+  if (own.host + own.device > job->footprint.host + job->footprint.device) {
+    job->footprint = own;
   }
 }
 
-static km_status check_commands(outlook *ahead) {
+static void look_past(km_outlook *ahead, const km_pscf_command *command) {
+  km_job *job = ahead->job;
+  const km_pscf_command_kind kind = command->kind;
+  const bool has_simulator = km_job_actions[kind].needs & KM_NEEDS_SIMULATOR;
+  ahead->has_cell |= kind == KM_COMMAND_SET_UNIT_CELL || command->inputs[0] || has_simulator;
+  if (km_job_actions[kind].run == km_job_read_w || kind == KM_COMMAND_READ_W || has_simulator) {
+    ahead->has_field = true;
+    ahead->is_symmetric = kind == KM_COMMAND_READ_W_BASIS;
+  }
+  if (km_job_actions[kind].run == km_job_read_imposed) {
+    ahead->imposers[km_job_is_of_mask(command)] = command->name;
+  }
+  ahead->has_solved |= count_solves(job, command) > 0;
+  if (kind == KM_COMMAND_SWEEP) {
+    job->sweeps = true;
+    ahead->has_swept_basis |= ahead->is_symmetric || km_job_has_full_basis(job);
+    ahead->has_swept_grid |= !ahead->is_symmetric || job->param.sweep.write_w_grid;
+  }
+  add_cost(ahead, command);
+}
+
+static km_status check_command(km_outlook *ahead, const km_pscf_command *command) {
   const km_job *job = ahead->job;
-  const char *path = job->script.text.path;
-  KM_TRY(check_amounts(ahead));
+  KM_TRY(km_job_at_command(job, command, km_job_check_domain(job, command)));
+  KM_TRY(km_job_at_command(job, command, check_needs(ahead, command)));
+  KM_TRY(km_job_at_command(job, command, check_arguments(ahead, command)));
+  KM_TRY(km_job_at_command(job, command, check_confinement(ahead, command)));
+  KM_TRY(check_input(ahead, command, 0));
+  KM_TRY(check_input(ahead, command, 1));
+  KM_TRY(km_job_at_command(job, command, check_output(job, command)));
+  if (km_job_actions[command->kind].needs & KM_NEEDS_SIMULATOR) {
+    return km_outlook_check_simulation(ahead, command);
+  }
+  return command->kind == KM_COMMAND_SWEEP ? check_sweep(ahead) : KM_OK;
+}
+
+static km_status check_commands(km_outlook *ahead) {
+  const km_job *job = ahead->job;
+  const km_pscf_command *simulation = NULL; /* the first */
+  KM_TRY(check_start(ahead));
   KM_TRY(km_job_check_film(job));
   for (const km_pscf_command *command = job->script.first; command != NULL;
        command = command->next) {
-    KM_TRY(km_locate(job->context, path, command->line, km_job_check_domain(job, command)));
-    KM_TRY(km_locate(job->context, path, command->line, check_needs(ahead, command)));
-    KM_TRY(km_locate(job->context, path, command->line, check_arguments(ahead, command)));
-    KM_TRY(km_locate(job->context, path, command->line, km_job_check_confinement(job, command)));
-    KM_TRY(check_input(ahead, command, 0));
-    KM_TRY(check_input(ahead, command, 1));
-    KM_TRY(km_locate(job->context, path, command->line, check_output(job, command)));
-    if (command->kind == KM_COMMAND_SWEEP) {
-      KM_TRY(check_sweep(ahead));
-    }
-    if (km_job_actions[command->kind].needs & KM_NEEDS_SIMULATOR) {
-      KM_TRY(km_job_check_simulation(ahead->job, command, ahead->mixture));
-    }
+    KM_TRY(check_command(ahead, command));
     look_past(ahead, command);
+    simulation = simulation == NULL && command->kind == KM_COMMAND_SIMULATE ? command : simulation;
   }
-  return KM_OK;
+  return simulation == NULL ? KM_OK
+                            : km_job_at_command(job, simulation, km_outlook_name_checkpoint(ahead));
 }
 
 static km_status check_result_path(const km_job *job) {
@@ -295,39 +347,40 @@ static km_status check_result_path(const km_job *job) {
   return km_output_check(job->context, path);
 }
 
-static void warn_of_idle_labels(const outlook *ahead) {
-  const km_job *job = ahead->job;
+static void warn_of_idle_labels(const km_job *job) {
   const km_pscf_param *param = &job->param;
   const int64_t line = km_pscf_param_line(param, "Mixture", "useBatchedFFT");
   if (line > 0) {
-    km_job_warn(job, param->text.path, line,
-                "useBatchedFFT has no effect, as kmatter plans its own transforms; to save memory, "
-                "use --memory");
+    KM_WARN(&job->options, param->text.path, line,
+            "useBatchedFFT has no effect, as kmatter plans its own transforms; to save memory, "
+            "use --memory");
   }
-  for (int row = 0; ahead->has_swept && row < param->sweep.options.count; row++) {
+  for (int row = 0; job->sweeps && row < param->sweep.options.count; row++) {
     const km_parameter parameter = param->sweep.options.parameters[row];
     if (parameter.kind == KM_PARAMETER_CELL &&
         param->iterator.options.flexible[parameter.index[0]] &&
         !km_job_holds_thickness(job, parameter.index[0])) {
-      km_job_warn(job, param->text.path, param->sweep.rows[row]->line,
-                  "cell parameter %d relaxes, which undoes its sweep; hold it with isFlexible 0 or "
-                  "flexibleParams",
-                  parameter.index[0]);
+      KM_WARN(&job->options, param->text.path, param->sweep.rows[row]->line,
+              "cell parameter %d relaxes, which undoes its sweep; hold it with isFlexible 0 or "
+              "flexibleParams",
+              parameter.index[0]);
     }
   }
 }
 
-km_status km_job_check(km_job *job, double *seconds) {
+km_status km_job_check(km_job *job) {
   KM_TRY(check_result_path(job));
-  km_mixture *mixture = NULL;
-  km_status status = km_pscf_make_mixture(&job->param, &mixture);
-  outlook ahead = {.job = job, .mixture = mixture};
+  job->outputs = json_object();
+  KM_TRY(km_job_checked(job, job->outputs == NULL));
+  km_outlook ahead = {.job = job};
+  km_status status = km_pscf_make_mixture(&job->param, &ahead.mixture);
   if (status == KM_OK) {
     status = check_commands(&ahead);
   }
-  km_mixture_destroy(mixture);
+  km_mixture_destroy(ahead.mixture);
+  json_decref(ahead.analyzer_files);
+  km_pool_release(&job->scratch);
   KM_TRY(status);
-  warn_of_idle_labels(&ahead);
-  *seconds = ahead.seconds;
+  warn_of_idle_labels(job);
   return KM_OK;
 }

@@ -7,7 +7,7 @@
 /* More than the rounding of a file's values. */
 static const double most_asymmetry = 1e-6;
 
-static bool is_of_mask(const km_pscf_command *command) {
+bool km_job_is_of_mask(const km_pscf_command *command) {
   return strstr(command->name, "_MASK_") != NULL;
 }
 
@@ -46,28 +46,6 @@ km_status km_job_check_film(const km_job *job) {
   }
   return km_locate(job->context, param->text.path, km_pscf_param_line(param, "Sweep", "parameters"),
                    status);
-}
-
-km_status km_job_check_confinement(const km_job *job, const km_pscf_command *command) {
-  km_job_command *run = km_job_actions[command->kind].run;
-  const bool has_film = job->param.film.entry != NULL;
-  KM_REQUIRE(job->context, run != km_job_read_imposed || !has_film,
-             "%s would replace what the FilmEnvironment block makes; remove one of the two",
-             command->name);
-  if (run != km_job_write_imposed || has_film) {
-    return KM_OK;
-  }
-  for (const km_pscf_command *earlier = job->script.first; earlier != command;
-       earlier = earlier->next) {
-    if (km_job_actions[earlier->kind].run == km_job_read_imposed &&
-        is_of_mask(earlier) == is_of_mask(command)) {
-      return KM_OK;
-    }
-  }
-  return KM_FAIL(job->context, KM_ERROR_INPUT,
-                 "%s has nothing to write; put READ_%s_RGRID before it, or add a FilmEnvironment "
-                 "block to %s",
-                 command->name, is_of_mask(command) ? "MASK" : "H", job->param.text.path);
 }
 
 /* A basis must not drop part of a field unnoticed. */
@@ -142,12 +120,12 @@ km_status km_job_take_confinement(km_job *job) {
 }
 
 km_status km_job_read_imposed(km_job *job, const km_pscf_command *command) {
-  km_job_imposed *imposed = is_of_mask(command) ? &job->mask : &job->external;
+  km_job_imposed *imposed = km_job_is_of_mask(command) ? &job->mask : &job->external;
   km_pool_release(&imposed->pool);
   *imposed = (km_job_imposed){.pool = {.context = job->context}, .path = command->inputs[0]};
   KM_TRY(km_job_read_input(job, command, 0, &imposed->pool, &imposed->field));
   KM_REQUIRE_AT(
-      &job->script.text, command->line, !is_of_mask(command) || imposed->field.columns == 1,
+      &job->script.text, command->line, !km_job_is_of_mask(command) || imposed->field.columns == 1,
       "N_monomer is %d in %s; give a mask with one column", imposed->field.columns, imposed->path);
   return KM_OK;
 }
@@ -161,12 +139,12 @@ static km_status get_walls(km_job *job, bool is_mask, km_pscf_field *field) {
 
 km_status km_job_write_imposed(km_job *job, const km_pscf_command *command) {
   const km_pscf_format format = km_job_actions[command->kind].writes;
-  const km_job_imposed *imposed = is_of_mask(command) ? &job->mask : &job->external;
+  const km_job_imposed *imposed = km_job_is_of_mask(command) ? &job->mask : &job->external;
   km_pscf_field field = imposed->field;
   field.cell = job->cell;
   field.group = field.format == KM_PSCF_BASIS ? job->param.group : NULL;
   if (job->param.film.entry != NULL) {
-    KM_TRY(get_walls(job, is_of_mask(command), &field));
+    KM_TRY(get_walls(job, km_job_is_of_mask(command), &field));
   } else if (format == KM_PSCF_BASIS) {
     KM_TRY(check_symmetry(job, imposed));
   }

@@ -45,10 +45,10 @@ km_status km_job_convert(km_job *job, const km_pscf_command *command) {
     KM_TRY(km_job_find_asymmetry(job, &field, &asymmetry));
   }
   if (asymmetry > symmetry_tolerance) {
-    km_job_warn(job, job->script.text.path, command->line,
-                "%s lacks the symmetry %s by up to %.1e in a wave, and only its symmetric part is "
-                "kept; if that is much, check the group and its origin",
-                command->inputs[0], job->param.group, asymmetry);
+    KM_WARN(&job->options, job->script.text.path, command->line,
+            "%s lacks the symmetry %s by up to %.1e in a wave, and only its symmetric part is "
+            "kept; if that is much, check the group and its origin",
+            command->inputs[0], job->param.group, asymmetry);
   }
   KM_TRY(km_job_change_format(job, format, &field));
   return km_job_write_field(job, command->output, &field);

@@ -1,6 +1,4 @@
 /* Field files in and out of a run. */
-#include <inttypes.h>
-#include <math.h>
 #include <stdarg.h>
 
 #include "jobs/pscf/job.h"
@@ -44,15 +42,24 @@ km_status km_job_read_input(km_job *job, const km_pscf_command *command, int ind
 }
 
 km_status km_job_write_field(km_job *job, const char *path, const km_pscf_field *field) {
-  const int64_t count = field->columns * km_pscf_field_length(field);
-  for (int64_t index = 0; index < count; index++) {
-    KM_REQUIRE(job->context, isfinite(field->values[index]),
-               "%s was not written, as its values overflow; use a weaker field or a smaller factor",
-               path);
-  }
+  KM_REQUIRE(job->context, km_pscf_field_is_finite(field),
+             "%s was not written, as its values overflow; use a weaker field or a smaller factor",
+             path);
   km_output output;
   KM_TRY(km_output_open(job->context, path, KM_REPLACE, &output));
   return km_output_close(&output, km_pscf_write_field(job->context, output.stream, field));
+}
+
+km_status km_job_add_file(const km_job *job, json_t *set, const char *path, const char *word) {
+  char resolved[PATH_MAX];
+  km_path_resolve(path, resolved);
+  return km_job_checked(job, json_object_set_new_nocheck(set, resolved, json_string(word)));
+}
+
+const char *km_job_find_file(const json_t *set, const char *path) {
+  char resolved[PATH_MAX];
+  km_path_resolve(path, resolved);
+  return json_string_value(json_object_get(set, resolved));
 }
 
 km_status km_job_format_path(const km_job *job, char path[PATH_MAX], const char *format, ...) {

@@ -9,6 +9,7 @@
 #include "formats/pscf/field.h"
 #include "formats/pscf/report.h"
 #include "kmatter/pscf.h"
+#include "scft/footprint.h"
 
 /* External fields or a mask, from a file. They outlast the solvers. */
 typedef struct km_job_imposed {
@@ -27,6 +28,10 @@ typedef struct km_job_checkpoint {
   const km_pscf_command *command;
   FILE *stream;
   int64_t bytes; /* before the checksum */
+  /* Of one whose SIMULATE has finished, or else 0: */
+  int64_t done_at; /* where it counts the commands that are done, from that one on */
+  int64_t done;    /* how many commands of the script it says are done */
+  int64_t first;   /* the index of that SIMULATE */
 } km_job_checkpoint;
 
 typedef struct km_job {
@@ -35,6 +40,12 @@ typedef struct km_job {
   km_pscf_param param; /* with the values that sweeps have left */
   km_pscf_script script;
   km_group *group; /* NULL if the parameters name none */
+
+  /* From the check. */
+  json_t *outputs;         /* the set of files that commands name for writing */
+  bool sweeps;             /* whether one of them is SWEEP */
+  double expected_seconds; /* on one core */
+  km_footprint footprint;  /* of the command that needs most */
 
   FILE *log; /* gathers in the sink until km_job_flush */
   km_sink sink;
@@ -83,18 +94,29 @@ typedef struct km_job_action {
   km_pscf_format reads, writes; /* where it reads or writes a field */
 } km_job_action;
 
+static inline km_status km_job_at_command(const km_job *job, const km_pscf_command *command,
+                                          km_status status) {
+  return km_locate(job->context, job->script.text.path, command->line, status);
+}
+
 /* run.c */
 extern const km_job_action km_job_actions[KM_COMMAND_COUNT];
 void km_job_flush(km_job *job);
-void km_job_warn(const km_job *job, const char *path, int64_t line, const char *format, ...)
-    __attribute__((format(printf, 4, 5)));
+/* The three steps of km_pscf_run. The first reads and checks the files, and changes none; close the
+ * job even after its failure, and do not move it before. The last returns the run's status. */
+km_status km_job_open(km_context *context, const char *param_path, const char *command_path,
+                      const km_pscf_options *options, km_job *job);
+km_status km_job_run(km_job *job);
+km_status km_job_close(km_job *job, km_status status);
 
-/* check.c: finds what is sure to fail, and guesses the seconds of work on one core. */
-km_status km_job_check(km_job *job, double *seconds);
+/* check.c: finds what is sure to fail, and fills in what the job says of its check. */
+km_status km_job_check(km_job *job);
 
 /* state.c */
 km_status km_job_note_cell(km_job *job, const km_cell *cell);
 km_status km_job_need_basis(km_job *job);
+km_scft_options km_job_solver_options(const km_job *job);
+km_fts_options km_job_simulator_options(const km_job *job);
 km_status km_job_need_solver(km_job *job);
 /* Destroys the solver, and keeps the count of its work. */
 void km_job_retire_solver(km_job *job);
@@ -109,9 +131,9 @@ km_status km_job_new_field(km_job *job, km_pscf_format format, int columns, km_p
 km_job_command km_job_read_w, km_job_set_cell;
 
 /* confinement.c */
-/* The dry run's part: the film against the group, and a command against those before it. */
+/* The dry run's part: the film against the group. */
 km_status km_job_check_film(const km_job *job);
-km_status km_job_check_confinement(const km_job *job, const km_pscf_command *command);
+bool km_job_is_of_mask(const km_pscf_command *command);
 /* Gives the solver the film, mask and external fields that it lacks. */
 km_status km_job_confine(km_job *job, bool is_new);
 /* Fills in the part of job->thermo that comes from confinement. */
@@ -129,6 +151,10 @@ km_status km_job_open_input(const km_job *job, const km_pscf_command *command, i
 km_status km_job_read_input(km_job *job, const km_pscf_command *command, int index, km_pool *pool,
                             km_pscf_field *field);
 km_status km_job_write_field(km_job *job, const char *path, const km_pscf_field *field);
+/* A set of files, whatever the spelling of their paths, with a word for each. */
+km_status km_job_add_file(const km_job *job, json_t *set, const char *path, const char *word);
+/* The file's word, or NULL if it is not in the set. */
+const char *km_job_find_file(const json_t *set, const char *path);
 km_status km_job_format_path(const km_job *job, char path[PATH_MAX], const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
@@ -136,18 +162,22 @@ km_status km_job_format_path(const km_job *job, char path[PATH_MAX], const char 
 km_iterate_options km_job_iterate_options(km_job *job);
 /* After an iteration that stopped short with `status`, keeps its best field and says where. */
 km_status km_job_keep_best(km_job *job, const char *start, km_status status);
-/* The folder where the converged field would have gone or, failing that, the output prefix. */
-km_status km_job_find_output_folder(const km_job *job, const km_pscf_command *command,
-                                    char start[PATH_MAX]);
+/* Records the state of an ITERATE that ended with `status`, or keeps its best field. */
+km_status km_job_end_iteration(km_job *job, const km_pscf_command *command, km_status status);
+/* How the name ends of a file that holds w in the job's present form. */
+const char *km_job_w_ending(const km_job *job);
 /* Writes w under a name that starts with `start` and that no file has yet. */
 km_status km_job_save_unconverged(km_job *job, const char *start, char path[PATH_MAX]);
 km_job_command km_job_compute, km_job_iterate, km_job_sweep;
 
-/* simulate.c, simulation_check.c and simulation_checkpoint.c */
+/* simulate.c and simulation_checkpoint.c */
 km_job_command km_job_compress, km_job_simulate, km_job_analyze;
-km_status km_job_check_simulation(km_job *job, const km_pscf_command *command, km_mixture *mixture);
 /* After the check: refuses a checkpoint that is not this job's, and notes where to resume. */
 km_status km_job_find_checkpoint(km_job *job);
+/* Whether a resumed run passes over the command. */
+bool km_job_was_done(const km_job *job, const km_pscf_command *command);
+/* Puts in the checkpoint that a command is done, if running it again would change its file. */
+km_status km_job_note_done(km_job *job, const km_pscf_command *command);
 /* Deletes the checkpoint of a run that ended with KM_OK, and returns the run's status. */
 km_status km_job_end_checkpoint(km_job *job, km_status status);
 

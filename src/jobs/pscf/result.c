@@ -1,7 +1,6 @@
 /* The JSON result of a run (docs/input.md). */
 #include <string.h>
 
-#include "jobs/diagram/plane.h"
 #include "jobs/pscf/job.h"
 
 km_status km_job_checked(const km_job *job, int code) {

@@ -1,14 +1,11 @@
 /* A run from start to end. */
-#include <inttypes.h>
-#include <stdarg.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "core/number.h"
 #include "crystal/group.h"
 #include "formats/pscf/group.h"
 #include "jobs/pscf/job.h"
-#include "jobs/radial/radial.h"
+#include "jobs/pscf/radial/radial.h"
 
 static const km_pscf_options default_options = {
     .size = sizeof default_options, .accelerate = true, .checkpoint_seconds = 600};
@@ -89,19 +86,6 @@ void km_job_flush(km_job *job) {
   km_sink_pass_on(&job->sink, job->options.on_log, job->options.user);
 }
 
-void km_job_warn(const km_job *job, const char *path, int64_t line, const char *format, ...) {
-  if (job->options.on_warning == NULL) {
-    return;
-  }
-  char message[sizeof job->context->message];
-  const int used = snprintf(message, sizeof message, "%.1024s:%" PRId64 ": ", path, line);
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(message + used, sizeof message - (size_t)used, format, arguments);
-  va_end(arguments);
-  job->options.on_warning(job->options.user, message);
-}
-
 static km_status make_group(km_job *job) {
   const km_pscf_param *param = &job->param;
   KM_TRY(km_pscf_find_group(job->context, param->group, param->mesh.dimension, param->text.path,
@@ -145,25 +129,22 @@ static km_status start(km_job *job) {
   return KM_OK;
 }
 
-static km_status run_command(km_job *job, const km_pscf_command *command, int64_t done) {
+static km_status run_command(km_job *job, const km_pscf_command *command) {
   km_job_command *run = km_job_runner(job, command->kind);
   if (run != NULL && run != km_job_simulate) { /* which stops by itself, with a checkpoint */
-    KM_TRY(km_report_progress(job->context, command->name, done, job->script.count));
+    KM_TRY(km_report_progress(job->context, command->name, command->index, job->script.count));
   }
   km_pscf_echo_command(job->log, &job->param, command);
   km_job_flush(job);
-  return run == NULL ? KM_OK : run(job, command);
+  KM_TRY(run == NULL ? KM_OK : run(job, command));
+  return km_job_note_done(job, command);
 }
 
 static km_status run_commands(km_job *job) {
   km_status status = KM_OK;
-  int64_t done = 0;
-  const km_pscf_command *command = job->script.first;
-  for (; job->checkpoint.command != NULL && command != job->checkpoint.command; done++) {
-    command = command->next;
-  }
-  for (; command != NULL && status == KM_OK; command = command->next) {
-    status = run_command(job, command, done++);
+  for (const km_pscf_command *command = job->script.first; command != NULL && status == KM_OK;
+       command = command->next) {
+    status = km_job_was_done(job, command) ? KM_OK : run_command(job, command);
     km_pool_release(&job->scratch);
   }
   fputc('\n', job->log);
@@ -171,18 +152,33 @@ static km_status run_commands(km_job *job) {
   return status == KM_OK ? km_sink_flush(&job->sink) : status;
 }
 
-static km_status run_job(km_job *job, const char *param_path, const char *command_path) {
-  double seconds = 0;
+km_status km_job_open(km_context *context, const char *param_path, const char *command_path,
+                      const km_pscf_options *options, km_job *job) {
+  *job = (km_job){.context = context,
+                  .options = default_options,
+                  .scratch = {.context = context},
+                  .w_pool = {.context = context}};
+  KM_TRY(km_options_read(context, options, &job->options, sizeof job->options));
+  KM_REQUIRE(context, param_path != NULL && command_path != NULL,
+             "a path is NULL; give both a parameter file and a command file");
   KM_TRY(read_files(job, param_path, command_path));
-  KM_TRY(km_job_check(job, &seconds));
-  KM_TRY(km_job_find_checkpoint(job));
-  km_context_choose_device(job->context, seconds / job->context->threads);
+  KM_TRY(km_job_check(job));
+  return km_job_find_checkpoint(job);
+}
+
+km_status km_job_run(km_job *job) {
+  km_context *context = job->context;
+  km_context_choose_device(context, job->expected_seconds / context->threads);
+  KM_TRY(km_locate(context, job->param.text.path, km_pscf_param_line(&job->param, "Domain", "mesh"),
+                   km_footprint_check(context, job->footprint)));
   KM_TRY(start(job));
   return km_job_write_result(job, run_commands(job));
 }
 
-static void release(km_job *job) {
+km_status km_job_close(km_job *job, km_status status) {
+  status = km_job_end_checkpoint(job, status);
   json_decref(job->result);
+  json_decref(job->outputs);
   km_fts_destroy(job->simulator);
   km_scft_destroy(job->solver);
   km_radial_destroy(job->radial);
@@ -195,6 +191,7 @@ static void release(km_job *job) {
   km_sink_close(&job->sink);
   km_pscf_release_script(&job->script);
   km_pscf_release_param(&job->param);
+  return status;
 }
 
 bool km_pscf_is_radial(const char *param_path) {
@@ -210,14 +207,7 @@ bool km_pscf_is_radial(const char *param_path) {
 
 km_status km_pscf_run(km_context *context, const char *param_path, const char *command_path,
                       const km_pscf_options *options) {
-  km_job job = {.context = context,
-                .options = default_options,
-                .scratch = {.context = context},
-                .w_pool = {.context = context}};
-  KM_TRY(km_options_read(context, options, &job.options, sizeof job.options));
-  KM_REQUIRE(context, param_path != NULL && command_path != NULL,
-             "a path is NULL; give both a parameter file and a command file");
-  const km_status status = km_job_end_checkpoint(&job, run_job(&job, param_path, command_path));
-  release(&job);
-  return status;
+  km_job job;
+  const km_status status = km_job_open(context, param_path, command_path, options, &job);
+  return km_job_close(&job, status == KM_OK ? km_job_run(&job) : status);
 }

@@ -7,10 +7,6 @@
 #include "formats/pscf/trajectory.h"
 #include "jobs/pscf/simulation.h"
 
-static km_status at_command(const km_job *job, const km_pscf_command *command, km_status status) {
-  return km_locate(job->context, job->script.text.path, command->line, status);
-}
-
 static void log_compression(km_job *job) {
   if (job->param.simulator.verbose > 0) {
     km_print(job->log, " Iteration %5.0f,  error  = %15.7e\n",
@@ -23,7 +19,7 @@ static void log_compression(km_job *job) {
 km_status km_job_compress(km_job *job, const km_pscf_command *command) {
   KM_TRY(km_job_need_simulator(job));
   KM_TRY(km_job_lend_field(job));
-  KM_TRY(at_command(job, command, km_fts_compress(job->simulator)));
+  KM_TRY(km_job_at_command(job, command, km_fts_compress(job->simulator)));
   log_compression(job);
   return km_job_return_field(job);
 }
@@ -34,7 +30,6 @@ static km_status sample(km_simulation *simulation) {
   const double seconds = km_seconds() - start;
   simulation->progress.analyzer_seconds += seconds;
   simulation->progress.seconds += seconds;
-  simulation->job->retired.seconds += seconds;
   return KM_OK;
 }
 
@@ -128,13 +123,13 @@ static km_status resume(km_simulation *simulation) {
   km_print(simulation->job->log, "Resumed after step %" PRId64 " from %s\n",
            simulation->progress.step, simulation->job->checkpoint.path);
   km_job_flush(simulation->job);
-  return simulation->progress.is_finished ? KM_OK : km_analyzers_open(&simulation->analyzers);
+  return simulation->progress.commands_done > 0 ? KM_OK : km_analyzers_open(&simulation->analyzers);
 }
 
 static km_status finish(km_simulation *simulation) {
   KM_TRY(km_analyzers_summarize(&simulation->analyzers));
   KM_TRY(km_simulation_report(simulation));
-  simulation->progress.is_finished = 1;
+  simulation->progress.commands_done = 1;
   return km_job_return_field(simulation->job);
 }
 
@@ -157,7 +152,7 @@ static km_status salvage(km_simulation *simulation) {
 static km_status simulate(km_simulation *simulation, bool resumes) {
   km_job *job = simulation->job;
   KM_TRY(resumes ? resume(simulation) : begin(simulation));
-  if (simulation->progress.is_finished) {
+  if (simulation->progress.commands_done > 0) {
     return km_job_return_field(job);
   }
   /* A checkpoint must never lag behind a command's start or end, where its files change hands. */
@@ -181,7 +176,7 @@ km_status km_job_simulate(km_job *job, const km_pscf_command *command) {
   KM_HOST_ARRAY(&job->scratch, simulation.tallies, job->param.simulator.move_count);
   KM_TRY(km_analyzers_make(job, job->simulator, &simulation.analyzers));
   const km_status status = simulate(&simulation, resumes);
-  return at_command(job, command, km_analyzers_close(&simulation.analyzers, status));
+  return km_job_at_command(job, command, km_analyzers_close(&simulation.analyzers, status));
 }
 
 static km_status analyze_frame(km_analyzers *analyzers, km_pscf_trajectory *trajectory,
@@ -217,7 +212,6 @@ static km_status analyze_frames(km_analyzers *analyzers, const km_pscf_command *
   }
   const int64_t count = frame - command->first_frame;
   const double seconds = km_seconds() - start;
-  job->retired.seconds += seconds;
   km_print(job->log,
            "end main loop\n\n# of frames   %" PRId64
            "\nrun time      %.12e  sec\ntime / frame %.12e  sec\n\n",

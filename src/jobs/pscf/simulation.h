@@ -8,18 +8,21 @@ typedef struct km_move_tally {
   int64_t attempted, accepted, failed;
 } km_move_tally;
 
+typedef struct km_progress_record {
+  int64_t step;                     /* the last that was taken and sampled */
+  int64_t solves_before;            /* the first step */
+  double seconds, analyzer_seconds; /* the second is part of the first */
+  /* 1 once all that SIMULATE writes is written; a checkpoint adds the commands done after it. */
+  int64_t commands_done;
+} km_progress_record;
+
 /* One SIMULATE. */
 typedef struct km_simulation {
   km_job *job;
   const km_pscf_command *command;
   km_analyzers analyzers;
   km_move_tally *tallies; /* for each move */
-  struct {
-    int64_t step;                     /* the last that was taken and sampled */
-    int64_t solves_before;            /* the first step */
-    double seconds, analyzer_seconds; /* the second is part of the first */
-    int64_t is_finished;              /* 1 once all that the command writes is written */
-  } progress;
+  km_progress_record progress;
 } km_simulation;
 
 /* simulation_state.c */
@@ -33,6 +36,9 @@ km_status km_job_return_field(km_job *job);
 double *km_job_ramped_value(km_job *job, const km_pscf_ramp_row *row);
 /* Gives the simulator the values at this fraction of the way from the job's to the ramp's end. */
 km_status km_job_follow_ramp(km_job *job, double fraction);
+
+/* simulation_identity.c: sets job->checkpoint.identity. */
+km_status km_job_identify(km_job *job);
 
 /* simulation_checkpoint.c */
 km_status km_checkpoint_save(km_simulation *simulation);

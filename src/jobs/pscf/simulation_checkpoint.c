@@ -1,12 +1,14 @@
 /* The checkpoint of a simulation: a heading, the job, the simulation, the simulator's own state and
  * a checksum. One list of fields serves both to write it and to read it. */
 #include <errno.h>
-#include <stdlib.h>
+#include <math.h>
+#include <stddef.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/hash.h"
+#include "crystal/cell.h"
 #include "jobs/pscf/simulation.h"
 
 /* Raise it with any change to what the transfer functions list, or to the structs among that. */
@@ -73,49 +75,48 @@ static void transfer_simulation(archive to, km_simulation *simulation) {
   }
 }
 
-static km_status no_memory(const km_job *job) {
-  return KM_FAIL(job->context, KM_ERROR_MEMORY, "%s does not fit in memory; free some",
-                 job->checkpoint.path);
+/* Notes where the progress lies, which is at `offset`, if later commands are to be counted there.
+ */
+static void note_progress(const km_simulation *simulation, int64_t offset) {
+  km_job_checkpoint *checkpoint = &simulation->job->checkpoint;
+  const int64_t done = simulation->progress.commands_done;
+  checkpoint->done_at =
+      done > 0 ? offset + (int64_t)offsetof(km_progress_record, commands_done) : 0;
+  checkpoint->first = simulation->command->index;
+  checkpoint->done = checkpoint->first + done;
 }
 
-static km_status gather(km_simulation *simulation, km_pool *pool, FILE *stream) {
+static km_status gather(km_simulation *simulation, km_pool *pool, km_sink *sink) {
   km_job *job = simulation->job;
-  const archive to = {stream, true};
-  heading head = {.version = VERSION, .identity = job->checkpoint.identity};
+  const archive to = {sink->stream, true};
+  heading head = {.version = VERSION,
+                  .identity = job->checkpoint.identity,
+                  .command = simulation->command->index};
   memcpy(head.mark, mark, sizeof mark);
-  for (const km_pscf_command *command = job->script.first; command != simulation->command;
-       command = command->next) {
-    head.command++;
-  }
   TRANSFER(to, head);
   transfer_job(to, job);
-  if (json_dumpf(job->result, stream, JSON_COMPACT) != 0) {
-    return no_memory(job);
-  }
+  KM_TRY(km_json_print(job->context, sink->stream, job->result, JSON_COMPACT));
+  KM_TRY(km_sink_flush(sink));
+  note_progress(simulation, (int64_t)sink->bytes);
   transfer_simulation(to, simulation);
   const int64_t bytes = km_fts_state_bytes(job->simulator);
   char *state = NULL;
   KM_HOST_ARRAY(pool, state, bytes);
   KM_TRY(km_fts_export(job->simulator, state));
   transfer(to, state, (size_t)bytes);
-  return fflush(stream) == 0 && !ferror(stream) ? KM_OK : no_memory(job);
+  return km_sink_flush(sink);
 }
 
 static km_status write_out(km_job *job, const char *data, size_t bytes) {
   const uint64_t checksum = km_hash(KM_HASH_START, data, bytes);
   km_output output;
-  KM_TRY(km_output_open(job->context, job->checkpoint.path, KM_REPLACE, &output));
+  KM_TRY(km_output_open(job->context, job->checkpoint.path, KM_REPLACE_DURABLY, &output));
   fwrite(data, 1, bytes, output.stream);
   fwrite(&checksum, sizeof checksum, 1, output.stream);
   const bool is_file = output.temporary[0] != '\0';
-  km_status status = KM_OK;
-  if (fflush(output.stream) != 0 || (is_file && fsync(fileno(output.stream)) != 0)) {
-    status = KM_FAIL(job->context, KM_ERROR_WRITE,
-                     "%s: cannot be written (%s); check the folder and the free space",
-                     job->checkpoint.path, strerror(errno));
-  }
-  KM_TRY(km_output_close(&output, status));
+  KM_TRY(km_output_close(&output, KM_OK));
   job->checkpoint.exists = is_file;
+  job->checkpoint.bytes = (int64_t)bytes;
   job->checkpoint.time = km_seconds();
   return KM_OK;
 }
@@ -125,21 +126,45 @@ km_status km_checkpoint_save(km_simulation *simulation) {
   for (int index = 0; index < simulation->analyzers.count; index++) {
     KM_TRY(km_growing_sync(&simulation->analyzers.list[index].file));
   }
-  char *data = NULL;
-  size_t bytes = 0;
-  FILE *stream = open_memstream(&data, &bytes);
-  if (stream == NULL) {
-    return no_memory(job);
-  }
+  km_sink sink;
   km_pool pool = {.context = job->context};
-  km_status status = gather(simulation, &pool, stream);
+  km_status status = km_sink_open(job->context, "the checkpoint", &sink);
+  if (status == KM_OK) {
+    status = gather(simulation, &pool, &sink);
+  }
   km_pool_release(&pool);
   if (status == KM_OK) {
-    status = write_out(job, data, bytes);
+    status = write_out(job, sink.text, sink.bytes);
   }
-  fclose(stream);
-  free(data);
+  km_sink_close(&sink);
   return status;
+}
+
+bool km_job_was_done(const km_job *job, const km_pscf_command *command) {
+  const km_job_checkpoint *checkpoint = &job->checkpoint;
+  /* Those after the SIMULATE that change the job's state run again, to rebuild it. */
+  return (checkpoint->command != NULL && command->index < checkpoint->command->index) ||
+         (command->output != NULL && command->index < checkpoint->done);
+}
+
+km_status km_job_note_done(km_job *job, const km_pscf_command *command) {
+  km_job_checkpoint *checkpoint = &job->checkpoint;
+  const bool appends = km_job_actions[command->kind].run == km_job_write_state;
+  const bool derives = command->inputs[0] != NULL && command->output != NULL;
+  if (!checkpoint->exists || checkpoint->done_at == 0 || !(appends || derives)) {
+    return KM_OK;
+  }
+  char *data = NULL;
+  KM_HOST_ARRAY(&job->scratch, data, checkpoint->bytes);
+  FILE *stream = fopen(checkpoint->path, "rbe");
+  if (stream == NULL) { /* a checkpoint that was deleted under the run is not wanted */
+    return errno == ENOENT ? KM_OK : km_cannot_read(job->context, checkpoint->path);
+  }
+  const bool is_whole = fread(data, (size_t)checkpoint->bytes, 1, stream) == 1;
+  fclose(stream);
+  const int64_t done = command->index + 1 - checkpoint->first;
+  memcpy(data + checkpoint->done_at, &done, sizeof done);
+  return is_whole ? write_out(job, data, (size_t)checkpoint->bytes) : KM_OK;
 }
 
 static km_status damaged(const km_job *job) {
@@ -148,82 +173,79 @@ static km_status damaged(const km_job *job) {
                  job->checkpoint.path);
 }
 
+/* A checksum vouches only for the bytes, so what is read is also held to its range. */
+static bool is_count(int64_t value) {
+  return value >= 0 && value < INT64_C(1) << 53;
+}
+
+static bool are_timers(const km_pscf_timers *timers) {
+  return isfinite(timers->seconds + timers->solve_seconds + timers->coarse_seconds) &&
+         is_count(timers->iterations) && is_count(timers->solves) &&
+         is_count(timers->coarse_solves);
+}
+
+static bool is_cell_of(const km_job *job, const km_cell *cell) {
+  return cell->lattice == job->param.lattice && km_cell_check(job->context, cell) == KM_OK;
+}
+
 km_status km_checkpoint_restore_job(km_job *job) {
   FILE *stream = job->checkpoint.stream;
   transfer_job((archive){stream, false}, job);
   job->has_cell = true;
-  json_t *result = json_loadf(stream, JSON_DISABLE_EOF_CHECK, NULL);
-  if (result == NULL) {
-    return damaged(job);
+  json_decref(job->result);
+  errno = 0;
+  job->result = json_loadf(stream, JSON_DISABLE_EOF_CHECK, NULL);
+  const bool lacks_memory = job->result == NULL && errno == ENOMEM;
+  const bool is_sound = json_is_object(job->result) && is_cell_of(job, &job->first_cell) &&
+                        is_cell_of(job, &job->cell) && are_timers(&job->retired) &&
+                        are_timers(&job->cleared);
+  if (is_sound) {
+    return KM_OK;
   }
   json_decref(job->result);
-  job->result = result;
-  return KM_OK;
+  job->result = json_object();
+  job->retired = (km_pscf_timers){0};
+  return lacks_memory ? km_job_checked(job, -1) : damaged(job);
+}
+
+static bool is_sound_analyzer(const km_analyzer *analyzer) {
+  bool is_sound = is_count(analyzer->file.length);
+  for (int index = 0; index < KM_MAX_MEASURES * KM_AVERAGE_LEVELS; index++) {
+    is_sound &= is_count(
+        analyzer->averages[index / KM_AVERAGE_LEVELS].levels[index % KM_AVERAGE_LEVELS].count);
+  }
+  return is_sound;
+}
+
+static bool is_sound_simulation(const km_simulation *simulation) {
+  const km_progress_record *progress = &simulation->progress;
+  bool is_sound = is_count(progress->step) && progress->step <= simulation->command->steps &&
+                  is_count(progress->solves_before) && is_count(progress->commands_done);
+  for (int move = 0; move < simulation->job->param.simulator.move_count; move++) {
+    const km_move_tally *tally = &simulation->tallies[move];
+    is_sound &= is_count(tally->attempted) && is_count(tally->accepted) && is_count(tally->failed);
+  }
+  for (int index = 0; index < simulation->analyzers.count; index++) {
+    is_sound &= is_sound_analyzer(&simulation->analyzers.list[index]);
+  }
+  return is_sound;
 }
 
 km_status km_checkpoint_restore_simulation(km_simulation *simulation) {
   km_job *job = simulation->job;
   const archive from = {job->checkpoint.stream, false};
+  const int64_t offset = ftello(from.stream);
   transfer_simulation(from, simulation);
   const int64_t bytes = job->checkpoint.bytes - ftello(from.stream);
-  if (bytes <= 0) {
+  if (bytes <= 0 || !is_sound_simulation(simulation)) {
     return damaged(job);
   }
+  note_progress(simulation, offset);
   char *state = NULL;
   KM_HOST_ARRAY(&job->scratch, state, bytes);
   transfer(from, state, (size_t)bytes);
-  return km_fts_import(job->simulator, bytes, state);
-}
-
-/* The words of a text, so that its spacing and comments may change. */
-static uint64_t hash_words(uint64_t hash, km_text text) {
-  text.next = text.data + (strncmp(text.data, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0);
-  for (km_word word = km_text_word(&text); word.length > 0; word = km_text_word(&text)) {
-    hash = km_hash(hash, word.start, (size_t)word.length);
-  }
-  return hash;
-}
-
-/* A field that the job reads tells it from other jobs, unless the job itself may write that. */
-static km_status hash_input(const km_job *job, const char *path, uint64_t *hash) {
-  struct stat facts;
-  if (path == NULL || stat(path, &facts) != 0 || !S_ISREG(facts.st_mode)) {
-    return KM_OK;
-  }
-  for (const km_pscf_command *command = job->script.first; command != NULL;
-       command = command->next) {
-    if (command->kind == KM_COMMAND_SWEEP ||
-        (command->output != NULL && km_is_same_file(command->output, path))) {
-      return KM_OK;
-    }
-  }
-  km_text text;
-  const km_status status = km_text_open(job->context, path, &text);
-  if (status == KM_OK) {
-    *hash = hash_words(*hash, text);
-  }
-  km_text_close(&text);
-  return status;
-}
-
-static km_status identify(km_job *job) {
-  uint64_t *hash = &job->checkpoint.identity;
-  const char *prefix = job->script.output_prefix;
-  *hash = km_hash(KM_HASH_START, prefix, strlen(prefix));
-  *hash = hash_words(hash_words(*hash, job->param.text), job->script.text);
-  for (const km_pscf_command *command = job->script.first; command != NULL;
-       command = command->next) {
-    if (command->kind == KM_COMMAND_READ_W_BASIS || command->kind == KM_COMMAND_READ_W_RGRID) {
-      KM_TRY(hash_input(job, command->inputs[0], hash));
-    }
-  }
-  const char *reference = job->param.simulator.crystal.file;
-  char path[PATH_MAX];
-  if (reference != NULL) {
-    KM_TRY(km_job_format_path(job, path, "%s%s", job->script.input_prefix, reference));
-    KM_TRY(hash_input(job, path, hash));
-  }
-  return KM_OK;
+  const km_status status = km_fts_import(job->simulator, bytes, state);
+  return status == KM_ERROR_INPUT || status == KM_ERROR_UNSUPPORTED ? damaged(job) : status;
 }
 
 static bool has_right_checksum(const km_job_checkpoint *checkpoint) {
@@ -243,11 +265,9 @@ static bool has_right_checksum(const km_job_checkpoint *checkpoint) {
 /* Leaves the stream after the heading. */
 static km_status examine(km_job *job) {
   km_job_checkpoint *checkpoint = &job->checkpoint;
-  const bool is_whole = has_right_checksum(checkpoint);
   heading head = {0};
   KM_REQUIRE(job->context,
-             fseeko(checkpoint->stream, 0, SEEK_SET) == 0 &&
-                 fread(&head, sizeof head, 1, checkpoint->stream) == 1 &&
+             fread(&head, sizeof head, 1, checkpoint->stream) == 1 &&
                  memcmp(head.mark, mark, sizeof mark) == 0,
              "%s is no checkpoint; move it away, or name another file with --checkpoint",
              checkpoint->path);
@@ -255,7 +275,8 @@ static km_status examine(km_job *job) {
              "%s is from another version of kmatter; go on with that version, or delete it to "
              "start the job again",
              checkpoint->path);
-  if (!is_whole) {
+  rewind(checkpoint->stream);
+  if (!has_right_checksum(checkpoint) || fseeko(checkpoint->stream, sizeof head, SEEK_SET) != 0) {
     return damaged(job);
   }
   KM_REQUIRE(job->context, head.identity == checkpoint->identity,
@@ -281,15 +302,13 @@ km_status km_job_find_checkpoint(km_job *job) {
     return KM_OK;
   }
   checkpoint->time = km_seconds();
-  KM_TRY(identify(job));
+  KM_TRY(km_job_identify(job));
   if (stat(checkpoint->path, &facts) != 0 || !S_ISREG(facts.st_mode)) {
     return KM_OK;
   }
   checkpoint->bytes = facts.st_size - (int64_t)sizeof(uint64_t);
   checkpoint->stream = fopen(checkpoint->path, "rbe");
-  KM_REQUIRE(job->context, checkpoint->stream != NULL, "%s: cannot be read (%s); check the path",
-             checkpoint->path, strerror(errno));
-  return examine(job);
+  return checkpoint->stream == NULL ? km_cannot_read(job->context, checkpoint->path) : examine(job);
 }
 
 km_status km_job_end_checkpoint(km_job *job, km_status status) {

@@ -6,6 +6,7 @@
 #include <sys/random.h>
 
 #include "jobs/pscf/simulation.h"
+#include "scft/path.h"
 
 static km_status choose_seed(km_job *job) {
   int64_t *seed = &job->param.simulator.seed;
@@ -23,19 +24,7 @@ static km_status choose_seed(km_job *job) {
 static km_status make_simulator(km_job *job) {
   const km_pscf_simulator *given = &job->param.simulator;
   KM_TRY(choose_seed(job));
-  km_fts_options options;
-  km_fts_options_init(&options);
-  options.ds = job->param.ds;
-  options.monomer_volume = given->settings[KM_FTS_MONOMER_VOLUME];
-  options.seed = (uint64_t)given->seed;
-  if (given->compressor != NULL) {
-    options.epsilon = given->compression.epsilon;
-    options.norm = given->compression.norm;
-    options.max_iterations = given->compression.max_iterations;
-    if (km_pscf_find(given->compressor, "maxHist") != NULL) {
-      options.max_history = given->compression.max_history;
-    }
-  }
+  const km_fts_options options = km_job_simulator_options(job);
   km_mixture *mixture = NULL;
   km_status status = km_pscf_make_mixture(&job->param, &mixture);
   if (status == KM_OK) {
@@ -112,7 +101,7 @@ km_status km_job_follow_ramp(km_job *job, double fraction) {
   const km_pscf_simulator *given = &job->param.simulator;
   for (int index = 0; index < given->ramp_count; index++) {
     const km_pscf_ramp_row *row = given->ramp + index;
-    double value = *km_job_ramped_value(job, row) + fraction * row->change;
+    double value = km_path_value(*km_job_ramped_value(job, row), row->change, fraction);
     if (row->is_setting && row->setting == KM_FTS_LAMBDA) {
       value = fmin(fmax(value, 0), 1); /* against rounding at the end of its range */
     }

@@ -3,18 +3,12 @@
 #include <unistd.h>
 
 #include "core/number.h"
-#include "jobs/pscf/job.h"
-#include "jobs/radial/radial.h"
-
-static const char sweep_rule[] = "===========================================\n";
-
-static km_status at_command(const km_job *job, const km_pscf_command *command, km_status status) {
-  return km_locate(job->context, job->script.text.path, command->line, status);
-}
+#include "jobs/pscf/radial/radial.h"
+#include "jobs/pscf/sweep.h"
 
 km_status km_job_compute(km_job *job, const km_pscf_command *command) {
   KM_TRY(km_job_need_solver(job));
-  KM_TRY(at_command(job, command, km_scft_compute(job->solver)));
+  KM_TRY(km_job_at_command(job, command, km_scft_compute(job->solver)));
   KM_TRY(km_job_take_state(job));
   return km_job_record_state(job, false, NULL, 0);
 }
@@ -49,8 +43,12 @@ static km_status finish_iteration(km_job *job, bool converged) {
   return KM_OK;
 }
 
+const char *km_job_w_ending(const km_job *job) {
+  return job->radial != NULL ? ".w" : job->is_symmetric ? "_w.bf" : "_w.rf";
+}
+
 km_status km_job_save_unconverged(km_job *job, const char *start, char path[PATH_MAX]) {
-  const char *ending = job->radial != NULL ? ".w" : job->is_symmetric ? "_w.bf" : "_w.rf";
+  const char *ending = km_job_w_ending(job);
   KM_TRY(km_job_format_path(job, path, "%sunconverged%s", start, ending));
   for (int number = 2; access(path, F_OK) == 0; number++) {
     KM_TRY(km_job_format_path(job, path, "%sunconverged_%d%s", start, number, ending));
@@ -86,7 +84,8 @@ km_status km_job_keep_best(km_job *job, const char *start, km_status status) {
                                      : "_RGRID");
 }
 
-km_status km_job_find_output_folder(const km_job *job, const km_pscf_command *command,
+/* The folder where the converged field would have gone or, failing that, the output prefix. */
+static km_status find_output_folder(const km_job *job, const km_pscf_command *command,
                                     char start[PATH_MAX]) {
   for (; command != NULL; command = command->next) {
     const char *path = command->output;
@@ -99,41 +98,33 @@ km_status km_job_find_output_folder(const km_job *job, const km_pscf_command *co
   return km_job_format_path(job, start, "%s", job->script.output_prefix);
 }
 
-km_status km_job_iterate(km_job *job, const km_pscf_command *command) {
+km_status km_job_end_iteration(km_job *job, const km_pscf_command *command, km_status status) {
+  if (status == KM_OK) {
+    return km_job_record_state(job, true, NULL, 0);
+  }
   char start[PATH_MAX];
-  KM_TRY(km_job_find_output_folder(job, command, start));
+  KM_TRY(find_output_folder(job, command, start));
+  return km_job_at_command(job, command, km_job_keep_best(job, start, status));
+}
+
+km_status km_job_iterate(km_job *job, const km_pscf_command *command) {
   KM_TRY(km_job_need_solver(job));
   const km_iterate_options options = km_job_iterate_options(job);
   fputs("\n\n", job->log);
   const km_status status = km_scft_iterate(job->solver, &options);
   KM_TRY(finish_iteration(job, status == KM_OK));
-  if (status != KM_OK) {
-    return at_command(job, command, km_job_keep_best(job, start, status));
-  }
-  return km_job_record_state(job, true, NULL, 0);
+  return km_job_end_iteration(job, command, status);
 }
 
-typedef struct sweep_run {
-  km_job *job;
-  char base[PATH_MAX];
-  int states;            /* converged so far */
-  int64_t solves_before; /* the present state */
-} sweep_run;
-
-static km_status write_state_file(const sweep_run *sweep) {
-  km_job *job = sweep->job;
-  char path[PATH_MAX];
-  km_output output;
-  KM_TRY(km_job_format_path(job, path, "%s%d.stt", sweep->base, sweep->states));
-  KM_TRY(km_output_open(job->context, path, KM_REPLACE, &output));
-  km_pscf_write_state_param(output.stream, &job->param);
-  fputc('\n', output.stream);
-  km_pscf_write_thermo(output.stream, &job->param, &job->thermo);
-  return km_output_close(&output, KM_OK);
+static km_status follow(km_job *job, const km_sweep_options *options,
+                        const km_iterate_options *iterate) {
+  km_print(job->log, "\n\n\nns = %d\nds = %.11e\n", options->steps, 1.0 / options->steps);
+  KM_TRY(km_scft_sweep(job->solver, options, iterate));
+  fputs(KM_SWEEP_RULE, job->log);
+  return KM_OK;
 }
 
-static km_status write_state_fields(const sweep_run *sweep) {
-  km_job *job = sweep->job;
+static km_status write_fields(km_job *job, const char *start) {
   const km_pscf_sweep *given = &job->param.sweep;
   const struct {
     const char *ending;
@@ -149,8 +140,7 @@ static km_status write_state_fields(const sweep_run *sweep) {
   for (size_t index = 0; index < sizeof fields / sizeof *fields; index++) {
     if (fields[index].is_wanted) {
       char path[PATH_MAX];
-      KM_TRY(km_job_format_path(job, path, "%s%d_%s", sweep->base, sweep->states,
-                                fields[index].ending));
+      KM_TRY(km_job_format_path(job, path, "%s_%s", start, fields[index].ending));
       KM_TRY(fields[index].save(job, path, fields[index].format));
       km_pool_release(&job->scratch);
     }
@@ -158,61 +148,9 @@ static km_status write_state_fields(const sweep_run *sweep) {
   return KM_OK;
 }
 
-static km_status write_summary_row(const sweep_run *sweep, double s) {
-  km_job *job = sweep->job;
-  char path[PATH_MAX];
-  km_output output;
-  KM_TRY(km_job_format_path(job, path, "%ssweep.log", sweep->base));
-  KM_TRY(km_output_open(job->context, path, sweep->states == 0 ? KM_REPLACE : KM_APPEND, &output));
-  km_pscf_write_sweep_row(output.stream, sweep->states, s, &job->thermo);
-  return km_output_close(&output, KM_OK);
-}
-
-static void log_attempt(void *user, double s) {
-  km_job *job = ((sweep_run *)user)->job;
-  km_print(job->log, "\n%sAttempt s = %.11e\n\n\n", sweep_rule, s);
-  km_job_flush(job);
-}
-
-static km_status take_result(void *user, int index, double s, bool converged) {
-  sweep_run *sweep = user;
-  km_job *job = sweep->job;
-  KM_TRY(finish_iteration(job, converged));
-  if (!converged) {
-    fputs(index > 0 ? "Backtrack and halve sweep step size:\n" : "", job->log);
-    return KM_OK;
-  }
-  km_job_flush(job);
-  const int64_t solves = km_job_totals(job).solves;
-  KM_TRY(km_job_record_state(job, true, &s, solves - sweep->solves_before));
-  KM_TRY(write_state_file(sweep));
-  KM_TRY(write_state_fields(sweep));
-  KM_TRY(write_summary_row(sweep, s));
-  sweep->solves_before = solves;
-  sweep->states++;
-  return KM_OK;
-}
-
 km_status km_job_sweep(km_job *job, const km_pscf_command *command) {
+  static const km_job_sweeper sweeper = {follow, finish_iteration, write_fields,
+                                         .log_name = "sweep.log", .log_space = "\n\n"};
   KM_TRY(km_job_need_solver(job));
-  sweep_run sweep = {.job = job, .solves_before = km_job_totals(job).solves};
-  KM_TRY(km_job_format_path(job, sweep.base, "%s%s", job->script.output_prefix,
-                            job->param.sweep.base_name));
-  const km_iterate_options iterate = km_job_iterate_options(job);
-  km_sweep_options options = job->param.sweep.options;
-  options.on_attempt = log_attempt;
-  options.on_result = take_result;
-  options.user = &sweep;
-  km_print(job->log, "\n\n\nns = %d\nds = %.11e\n", options.steps, 1.0 / options.steps);
-  km_status status = km_scft_sweep(job->solver, &options, &iterate);
-  if (status == KM_OK) {
-    fputs(sweep_rule, job->log);
-  } else if (sweep.states == 0) {
-    status = km_job_keep_best(job, sweep.base, status);
-  } else if (status == KM_ERROR_CONVERGENCE || status == KM_CANCELLED) {
-    km_set_message(job->context, "%s. The last converged field is in %s%d_w.%s",
-                   job->context->message, sweep.base, sweep.states - 1,
-                   job->is_symmetric ? "bf" : "rf");
-  }
-  return at_command(job, command, status);
+  return km_job_follow_sweep(job, command, &sweeper);
 }

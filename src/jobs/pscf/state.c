@@ -25,13 +25,36 @@ bool km_job_has_full_basis(const km_job *job) {
   return job->group != NULL && km_group_order(job->group) == 1;
 }
 
-static km_status make_solver(km_job *job) {
+km_scft_options km_job_solver_options(const km_job *job) {
   km_scft_options options;
   km_scft_options_init(&options);
   options.ds = job->param.ds;
   options.precision = job->options.precision;
   options.memory = job->options.memory;
   options.relaxes_as_pscf = !job->options.exact_stress;
+  return options;
+}
+
+km_fts_options km_job_simulator_options(const km_job *job) {
+  const km_pscf_simulator *given = &job->param.simulator;
+  km_fts_options options;
+  km_fts_options_init(&options);
+  options.ds = job->param.ds;
+  options.monomer_volume = given->settings[KM_FTS_MONOMER_VOLUME];
+  options.seed = (uint64_t)given->seed;
+  if (given->compressor != NULL) {
+    options.epsilon = given->compression.epsilon;
+    options.norm = given->compression.norm;
+    options.max_iterations = given->compression.max_iterations;
+    if (km_pscf_find(given->compressor, "maxHist") != NULL) {
+      options.max_history = given->compression.max_history;
+    }
+  }
+  return options;
+}
+
+static km_status make_solver(km_job *job) {
+  const km_scft_options options = km_job_solver_options(job);
   km_mixture *mixture = NULL;
   km_status status = km_pscf_make_mixture(&job->param, &mixture);
   if (status == KM_OK) {

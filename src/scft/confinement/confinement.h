@@ -5,6 +5,7 @@
 
 #include "core/memory.h"
 #include "kmatter/scft.h"
+#include "numeric/fft.h"
 #include "scft/kernels.h"
 
 /* A film's fields vary along one axis alone, so they have a value for each layer of the mesh and a
@@ -18,8 +19,10 @@ typedef struct km_film {
   bool is_current; /* whether the rest, and the confinement's fields, follow from the above */
   double thickness;
   int64_t layers, rows;
-  km_complex *turns; /* [layers]: exp(-2 pi i j / layers) */
-  double *profiles;  /* [a row's width][layers] */
+  double *profiles; /* [a row's width][layers] */
+  km_fft fft;       /* from one of those, in `line`, to `spectrum` */
+  double *line;
+  km_complex *spectrum;
   double *chi, *device_chi;
 } km_film;
 

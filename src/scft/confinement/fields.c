@@ -9,6 +9,7 @@
 static const double slacks[] = {[KM_DOUBLE] = 1e-7, [KM_SINGLE] = 1e-5};
 
 void km_confinement_clear(km_scft *scft) {
+  km_fft_destroy(&scft->confinement.film.fft);
   km_pool_release(&scft->confinement.pool);
   scft->confinement = (km_confinement){.pool = {.context = scft->pool.context},
                                        .mask = {.slack = slacks[scft->options.precision]}};

@@ -167,28 +167,33 @@ static void fill_profiles(km_film *film, int monomers) {
 }
 
 /* The basis is orthonormal, so each wave adds Re(conj(its factor) amplitude) to a coefficient. */
-static void project_profiles(const km_scft *scft) {
+static void add_waves(const km_scft *scft, int64_t column) {
   const km_confinement *own = &scft->confinement;
   const km_film *film = &own->film;
   const int64_t layers = film->layers;
-  const int64_t width = own->imposed.width;
-  memset(own->rows, 0, (size_t)(film->rows * width) * sizeof *own->rows);
   for (int64_t index = 0; index < layers; index++) {
     const km_wave_term term = axial_term(scft, index);
-    for (int64_t column = 0; column < width; column++) {
-      km_complex sum = {0, 0};
-      for (int64_t layer = 0, turn = 0; layer < layers; layer++) {
-        sum.re += film->profiles[column * layers + layer] * film->turns[turn].re;
-        sum.im += film->profiles[column * layers + layer] * film->turns[turn].im;
-        turn += turn + index < layers ? index : index - layers;
-      }
-      for (int part = 0; part <= has_partner(&term); part++) {
-        const km_complex factor = part == 0 ? term.first : term.second;
-        own->rows[own->imposed.row_of[term.function + part] * width + column] +=
-            (factor.re * sum.re + factor.im * sum.im) / (double)layers;
-      }
+    const km_complex sum =
+        2 * index <= layers ? film->spectrum[index] : km_conjugate(film->spectrum[layers - index]);
+    for (int part = 0; part <= has_partner(&term); part++) {
+      const km_complex factor = part == 0 ? term.first : term.second;
+      own->rows[own->imposed.row_of[term.function + part] * own->imposed.width + column] +=
+          (factor.re * sum.re + factor.im * sum.im) / (double)layers;
     }
   }
+}
+
+static km_status project_profiles(const km_scft *scft) {
+  const km_confinement *own = &scft->confinement;
+  const km_film *film = &own->film;
+  memset(own->rows, 0, (size_t)(film->rows * own->imposed.width) * sizeof *own->rows);
+  for (int64_t column = 0; column < own->imposed.width; column++) {
+    memcpy(film->line, film->profiles + column * film->layers,
+           (size_t)film->layers * sizeof *film->line);
+    KM_TRY(km_fft_forward(&film->fft, film->line, film->spectrum));
+    add_waves(scft, column);
+  }
+  return KM_OK;
 }
 
 km_status km_film_refresh(km_scft *scft) {
@@ -204,7 +209,7 @@ km_status km_film_refresh(km_scft *scft) {
   const int64_t bytes = sizeof(double);
   film->thickness = thickness;
   fill_profiles(film, monomers);
-  project_profiles(scft);
+  KM_TRY(project_profiles(scft));
   for (int i = 0; i < monomers * monomers; i++) {
     film->chi[i] = scft->mixture->chi[i / monomers][i % monomers];
   }
@@ -225,15 +230,12 @@ static km_status allocate_rows(km_scft *scft) {
   const int width = 2 * ((int)monomers + 1);
   int32_t *row_of = NULL;
   KM_HOST_ARRAY(&own->pool, row_of, scft->modes.count);
-  KM_HOST_ARRAY(&own->pool, film->turns, film->layers);
   film->rows = 1;
   for (int64_t index = 0; index < film->layers; index++) {
     const km_wave_term term = axial_term(scft, index);
     for (int64_t f = term.function; f <= term.function + has_partner(&term); f++) {
       row_of[f] = row_of[f] > 0 ? row_of[f] : (int32_t)film->rows++;
     }
-    const double angle = 2 * KM_PI * (double)index / (double)film->layers;
-    film->turns[index] = (km_complex){cos(angle), -sin(angle)};
   }
   KM_HOST_ARRAY(&own->pool, film->profiles, width * film->layers);
   KM_HOST_ARRAY(&own->pool, film->chi, monomers * monomers);
@@ -246,6 +248,14 @@ static km_status allocate_rows(km_scft *scft) {
       (km_imposed){own->device_rows, NULL, width, moves ? film->device_chi : NULL};
   KM_UPLOADED_ARRAY(&own->pool, own->device_imposed.row_of, row_of, scft->modes.count);
   return KM_OK;
+}
+
+static km_status plan_transform(km_confinement *own) {
+  km_film *film = &own->film;
+  KM_HOST_ARRAY(&own->pool, film->line, film->layers);
+  KM_HOST_ARRAY(&own->pool, film->spectrum, film->layers / 2 + 1);
+  const km_fft_shape shape = {.rank = 1, .size = {film->layers}, .batch = 1, .on_host = true};
+  return km_fft_create(own->pool.context, &shape, &film->fft);
 }
 
 static km_status allocate_mask(km_scft *scft, km_pool *temporary) {
@@ -281,6 +291,7 @@ km_status km_scft_set_film(km_scft *scft, const km_film_options *film) {
   scft->confinement.film = own;
   km_pool temporary = {.context = context};
   km_status status = allocate_rows(scft);
+  status = status == KM_OK ? plan_transform(&scft->confinement) : status;
   status = status == KM_OK ? allocate_mask(scft, &temporary) : status;
   km_pool_release(&temporary);
   if (status != KM_OK) {

@@ -11,7 +11,7 @@
 enum {
   BUNDLE = 32,      /* lines in an item */
   QUARTER_ROWS = 4, /* of a block, made at once; its rows are padded to this */
-  MOST_QUARTER = KM_MAX_QUARTERED_SIZE / 4
+  MAX_QUARTER = KM_MAX_QUARTERED_SIZE / 4
 };
 
 typedef km_real bundle_row[BUNDLE];
@@ -74,8 +74,8 @@ CHECKED_BY_SPANS static void multiply_quarter(int64_t rows, int count, const km_
 /* Multiplies `count` adjacent lines, whose points are `stride` apart, in place. */
 ALWAYS_INLINE void multiply_bundle(int64_t size, int count, const km_real *matrix, km_real *lines,
                                    int64_t stride) {
-  bundle_row inputs[4 * MOST_QUARTER] __attribute__((aligned(64)));
-  bundle_row outputs[4 * MOST_QUARTER] __attribute__((aligned(64)));
+  bundle_row inputs[4 * MAX_QUARTER] __attribute__((aligned(64)));
+  bundle_row outputs[4 * MAX_QUARTER] __attribute__((aligned(64)));
   const int64_t rows = size / 4;
   const int64_t height = km_round_up(rows, QUARTER_ROWS);
   if (count < BUNDLE) {

@@ -7,6 +7,12 @@
 #include "scft/iteration/response.h"
 #include "scft/modal.h"
 
+enum {
+  /* A caller stops a simulation between steps, where it can be resumed; but not after so many
+   * iterations of one. */
+  PATIENCE = 1000
+};
+
 /* Single precision leaves an rms error of up to about 1e-6 in the density. It serves only while the
  * next error is expected above this, and never for the solve that ends a compression. */
 static const double least_rough_error = 1e-5;
@@ -142,14 +148,17 @@ static km_status iterate(km_fts *fts, km_fts_sample *sample, bool *has_converged
   km_fts_engine *engine = fts->rough.space != NULL ? &fts->rough : &fts->exact;
   errors last = {INFINITY, INFINITY};
   double fraction = 1;
-  for (int iteration = 0; iteration <= fts->options.max_iterations; iteration++) {
+  for (int64_t iteration = 0; iteration <= fts->options.max_iterations; iteration++) {
+    if (iteration > 0 && iteration % PATIENCE == 0) {
+      KM_TRY(km_report_progress(fts->pool.context, "the compressor", iteration, 0));
+    }
     errors now;
     KM_TRY(evaluate(fts, engine, sample, &now));
     if (engine == &fts->rough && (now.stated < fts->options.epsilon || isinf(now.rms))) {
       engine = &fts->exact;
       KM_TRY(evaluate(fts, engine, sample, &now));
     }
-    statistics[KM_FTS_ITERATIONS] = iteration;
+    statistics[KM_FTS_ITERATIONS] = (double)iteration;
     statistics[KM_FTS_ERROR] = now.stated;
     *has_converged = now.stated < fts->options.epsilon;
     if (*has_converged) {

@@ -51,16 +51,7 @@ km_status km_fts_set_cell(km_fts *fts, const km_cell *cell) {
 }
 
 km_status km_fts_get(const km_fts *fts, km_parameter parameter, double *value) {
-  if (parameter.kind != KM_PARAMETER_CELL) {
-    return km_mixture_get(fts->mixture, parameter, value);
-  }
-  const km_cell cell = km_fts_cell(fts);
-  KM_REQUIRE(fts->pool.context,
-             (unsigned)parameter.index[0] < (unsigned)km_lattice_parameter_count(cell.lattice),
-             "a %s cell has no parameter %d; count them from 0", km_lattice_name(cell.lattice),
-             parameter.index[0]);
-  *value = cell.parameters[parameter.index[0]];
-  return KM_OK;
+  return km_parameter_get(fts->mixture, &fts->exact.space->options.cell, parameter, value);
 }
 
 km_status km_fts_set(km_fts *fts, km_parameter parameter, double value) {
@@ -81,14 +72,13 @@ km_status km_fts_set(km_fts *fts, km_parameter parameter, double value) {
     return status;
   }
   km_fts_forget_solution(fts);
-  if (parameter.kind == KM_PARAMETER_BLOCK_LENGTH || parameter.kind == KM_PARAMETER_KUHN ||
-      parameter.kind == KM_PARAMETER_SOLVENT_SIZE) {
+  if (km_parameter_shapes_chains(parameter)) {
     km_fts_close_molecules(fts);
   }
   return KM_OK;
 }
 
-static km_status check_lambda(km_context *context, double lambda) {
+km_status km_fts_check_lambda(km_context *context, double lambda) {
   /* A ramp that ends at 0 or 1 may overshoot by its rounding. */
   KM_REQUIRE(context, fabs(lambda - 0.5) <= 0.5 + 1e-12,
              "the Einstein crystal's lambda is %g; give 0 to 1", lambda);
@@ -109,7 +99,7 @@ km_status km_fts_set_setting(km_fts *fts, km_fts_setting setting, double value) 
   double before = 0;
   KM_TRY(km_fts_get_setting(fts, setting, &before));
   if (setting == KM_FTS_LAMBDA) {
-    KM_TRY(check_lambda(fts->pool.context, value));
+    KM_TRY(km_fts_check_lambda(fts->pool.context, value));
     fts->record.lambda = value;
   } else {
     KM_TRY(km_check_positive(fts->pool.context, "the monomer volume", value));
@@ -129,7 +119,7 @@ km_status km_fts_set_einstein_crystal(km_fts *fts, const double *reference, cons
   }
   double means[KM_MAX_MONOMERS];
   double compliances[KM_MAX_MONOMERS] = {0};
-  KM_TRY(check_lambda(context, lambda));
+  KM_TRY(km_fts_check_lambda(context, lambda));
   KM_TRY(find_means(fts, reference, means));
   for (int a = 0; a < fts->mixture->monomers - 1; a++) {
     compliances[a] = epsilon == NULL ? -fts->eigenvalues[a] : epsilon[a];

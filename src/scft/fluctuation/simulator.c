@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "crystal/cell.h"
+#include "scft/footprint.h"
+
 static const km_fts_options default_options = {.size = sizeof default_options,
                                                .ds = 0.01,
                                                .monomer_volume = 1,
@@ -197,6 +200,10 @@ static km_status build(km_fts *fts, const km_mixture *mixture, const km_mesh *me
   KM_HOST_ARRAY(pool, fts->mixture, 1);
   *fts->mixture = *mixture;
   fts->mixture->context = context;
+  KM_TRY(km_cell_check(context, cell));
+  KM_TRY(km_mesh_check(context, mesh, cell->lattice));
+  KM_TRY(km_mixture_check_contour(fts->mixture, fts->options.ds));
+  KM_TRY(km_footprint_check(context, km_fts_footprint(mixture, mesh, &fts->options)));
   fts->record.monomer_volume = fts->options.monomer_volume;
   fts->record.lambda = 1;
   KM_HOST_ARRAY(pool, fts->fields, mixture->monomers - 1);

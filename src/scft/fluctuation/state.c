@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/hash.h"
+#include "crystal/cell.h"
 #include "scft/fluctuation/simulator.h"
 
 enum {
@@ -118,26 +119,72 @@ static km_status read_header(const km_fts *fts, const char *state, int64_t bytes
   return KM_OK;
 }
 
-km_status km_fts_import(km_fts *fts, int64_t bytes, const void *state) {
+static bool is_count(double value) {
+  return value >= 0 && value < 0x1p53;
+}
+
+static km_status check_record(const km_fts *fts, const km_fts_record *record) {
   km_context *context = fts->pool.context;
-  header head;
-  KM_TRY(read_header(fts, state, bytes, &head));
+  KM_TRY(km_check_positive(context, "the monomer volume", record->monomer_volume));
+  KM_TRY(km_fts_check_lambda(context, record->lambda));
+  for (int a = 0; fts->has_crystal && a < fts->mixture->monomers - 1; a++) {
+    KM_TRY(km_check_positive(context, "the Einstein crystal's epsilon", record->compliances[a]));
+  }
+  bool are_counts = is_count((double)record->structure_samples);
+  for (int statistic = 0; statistic < KM_FTS_ERROR; statistic++) {
+    are_counts &= is_count(record->statistics[statistic]);
+  }
+  KM_REQUIRE(context, are_counts, "a count is out of range");
+  return KM_OK;
+}
+
+/* Fills in a copy of the mixture. A checksum does not vouch for what the writer was given. */
+static km_status read_parameters(const km_fts *fts, const header *head, const char *at,
+                                 km_mixture *mixture) {
+  for (int64_t i = 0; i < parameter_count(mixture); i++, at += sizeof(double)) {
+    memcpy(parameter_at(mixture, i), at, sizeof(double));
+  }
+  KM_TRY(km_mixture_check_values(mixture));
+  KM_TRY(km_mixture_check_contour(mixture, fts->options.ds));
+  for (int64_t i = 0; i < mixture->monomers * fts->points; i++, at += sizeof(double)) {
+    double w = 0;
+    memcpy(&w, at, sizeof w);
+    KM_REQUIRE(mixture->context, isfinite(w), "w holds %g", w);
+  }
+  return check_record(fts, &head->record);
+}
+
+static km_status adopt(km_fts *fts, const header *head, const char *at, km_mixture *mixture) {
+  km_context *context = fts->pool.context;
   km_cell cell = km_fts_cell(fts);
-  memcpy(cell.parameters, head.cell, sizeof head.cell);
+  memcpy(cell.parameters, head->cell, sizeof head->cell);
+  if (read_parameters(fts, head, at, mixture) != KM_OK || km_cell_check(context, &cell) != KM_OK) {
+    return KM_FAIL(context, KM_ERROR_INPUT,
+                   "the simulation's state is impossible (%.*s); use an earlier one",
+                   (int)strcspn(context->message, ";"), context->message);
+  }
   KM_TRY(km_fts_set_cell(fts, &cell));
   km_fts_forget_solution(fts);
   km_fts_close_molecules(fts);
-  const char *at = (const char *)state + sizeof head;
-  for (int64_t i = 0; i < parameter_count(fts->mixture); i++, at += sizeof(double)) {
-    memcpy(parameter_at(fts->mixture, i), at, sizeof(double));
-  }
-  fts->record = head.record;
-  fts->options.seed = head.seed;
+  *fts->mixture = *mixture;
+  fts->record = head->record;
+  fts->options.seed = head->seed;
   KM_TRY(km_fts_find_basis(fts));
   KM_TRY(km_upload(context, fts->offsets, fts->record.offsets,
-                   fts->mixture->monomers * (int64_t)sizeof(double)));
+                   mixture->monomers * (int64_t)sizeof(double)));
+  at += parameter_count(mixture) * (int64_t)sizeof(double);
   KM_TRY(km_upload(context, fts->present.state.w, at, km_fts_field_bytes(fts)));
   KM_TRY(km_upload(context, fts->power, at + km_fts_field_bytes(fts), power_bytes(fts)));
-  fts->present.is_compressed = head.is_compressed != 0;
+  fts->present.is_compressed = head->is_compressed != 0;
   return KM_OK;
+}
+
+km_status km_fts_import(km_fts *fts, int64_t bytes, const void *state) {
+  header head;
+  km_mixture *mixture = NULL;
+  KM_TRY(read_header(fts, state, bytes, &head));
+  KM_TRY(km_mixture_copy(fts->pool.context, fts->mixture, &mixture));
+  const km_status status = adopt(fts, &head, (const char *)state + sizeof head, mixture);
+  km_mixture_destroy(mixture);
+  return status;
 }

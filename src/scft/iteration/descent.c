@@ -14,7 +14,7 @@ static const double trusted_field = 0.2;
 static const double long_move = 0.02;
 
 enum {
-  MOST_RETREATS = 8
+  MAX_RETREATS = 8
 };
 
 static int64_t head_length(const km_descent *descent) {
@@ -199,7 +199,7 @@ static km_status try_move(km_descent *descent, double fraction) {
 static km_status take_step(km_descent *descent) {
   const double limit = bad_growth * descent->error;
   double fraction = aim(descent);
-  for (int retreat = 0; retreat <= MOST_RETREATS; retreat++) {
+  for (int retreat = 0; retreat <= MAX_RETREATS; retreat++) {
     KM_TRY(try_move(descent, fraction));
     if (descent->error < limit) {
       return accept(descent);

@@ -25,8 +25,8 @@ static const attempt attempts[] = {
 
 enum {
   ATTEMPTS = sizeof attempts / sizeof *attempts,
-  MOST_STALLS = 2,
-  MOST_PATHS = 2 /* a third seed that is the phase would only end where the others did */
+  MAX_STALLS = 2,
+  MAX_PATHS = 2 /* a third seed that is the phase would only end where the others did */
 };
 
 typedef struct search {
@@ -180,7 +180,7 @@ static km_status follow(search *state) {
       left -= stride;
       stride *= was_easy ? 1.5 : 1;
     } else if (status == KM_ERROR_CONVERGENCE && melted.outcome == KM_OUTCOME_MELTED &&
-               (++stalls == MOST_STALLS || stride < shortest_stride)) {
+               (++stalls == MAX_STALLS || stride < shortest_stride)) {
       state->verdict = melted;
       return KM_OK;
     } else if (!may_go_on(status) || stride < shortest_stride) {
@@ -199,7 +199,7 @@ static km_status find_rough(search *state) {
   km_status status = KM_OK;
   km_verdict first = {.outcome = KM_OUTCOME_PHASE};
   int paths = 0;
-  for (int i = 0; i < ATTEMPTS && paths < MOST_PATHS && may_go_on(status); i++) {
+  for (int i = 0; i < ATTEMPTS && paths < MAX_PATHS && may_go_on(status); i++) {
     KM_TRY(choose_seed_state(state, &attempts[i], state->target->guess != NULL && i == 0));
     status = grow(state, attempts[i].stretch);
     if (has_phase(state, status)) {

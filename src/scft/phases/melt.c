@@ -6,7 +6,7 @@
 #include "scft/chains.h"
 
 enum {
-  MOST_ROUNDS = 2000,
+  MAX_ROUNDS = 2000,
   SCAN_STEPS = 96 /* of q^2, by eighths of an octave */
 };
 
@@ -34,7 +34,7 @@ static double log_fraction(const km_mixture *mixture, int species, const double 
 /* Adds the pressure to w at which the species with a mu fill the room that the others leave. The
  * logarithm of their sum is convex in it, so Newton's method converges. */
 static void fill_room(const km_mixture *mixture, double room, double *w) {
-  for (int round = 0; round < MOST_ROUNDS; round++) {
+  for (int round = 0; round < MAX_ROUNDS; round++) {
     double largest = -INFINITY;
     for (int s = 0; s < km_species_count(mixture); s++) {
       if (mixture->species[s].ensemble == KM_FIXED_MU) {
@@ -74,7 +74,7 @@ void km_melt_relax(const km_mixture *mixture, double *phi, double *w) {
     phi[s] = mixture->species[s].ensemble == KM_FIXED_PHI ? mixture->species[s].amount : start;
   }
   double change = 1;
-  for (int round = 0; round < MOST_ROUNDS && change > 1e-12; round++) {
+  for (int round = 0; round < MAX_ROUNDS && change > 1e-12; round++) {
     double fractions[KM_MAX_MONOMERS];
     km_melt_sum_fractions(mixture, phi, fractions);
     for (int i = 0; i < mixture->monomers; i++) {

@@ -2,6 +2,7 @@
 
 #include "crystal/basis.h"
 #include "crystal/cell.h"
+#include "scft/footprint.h"
 #include "scft/phases/melt.h"
 #include "scft/phases/shape.h"
 #include "scft/solver.h"
@@ -11,7 +12,7 @@ static const double least_pinning = 25;
 static const double sharp_spheres = 30;
 
 enum {
-  MOST_RETRIES = 2,
+  MAX_RETRIES = 2,
   LARGEST_SIZE = 1 << 20
 };
 
@@ -130,6 +131,10 @@ km_status km_trial_open(const km_mixture *mixture, const km_target *target, cons
   own.ds = trial->resolution.ds;
   const km_mesh *mesh = &trial->resolution.mesh;
   KM_TRY(km_target_group(context, target, &trial->group));
+  KM_TRY(km_mesh_check(context, mesh, cell->lattice));
+  KM_TRY(km_mixture_check_contour(mixture, own.ds));
+  KM_TRY(km_footprint_check(
+      context, km_scft_footprint(mixture, mesh, km_group_order(trial->group), false, &own)));
   KM_TRY(km_basis_create(context, trial->group, mesh, cell, &trial->basis));
   return km_scft_create(context, mixture, mesh, cell, trial->basis, &own, &trial->scft);
 }
@@ -179,7 +184,7 @@ km_status km_trial_solve_on(const km_mixture *mixture, const km_target *target,
     KM_TRY(km_pattern_give(start, trial->scft));
     const km_status status = km_trial_converge(trial, accuracy, verdict);
     bool is_pinned = false;
-    if (status == KM_ERROR_CONVERGENCE && retry < MOST_RETRIES) {
+    if (status == KM_ERROR_CONVERGENCE && retry < MAX_RETRIES) {
       KM_TRY(check_pinning(trial, &is_pinned));
     }
     if (!is_pinned) {

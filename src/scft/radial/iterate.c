@@ -8,10 +8,10 @@
 #include "scft/radial/iteration.h"
 
 enum {
-  MOST_NEWTON_LENGTH = 4096, /* its matrix then takes 128 MiB */
-  MOST_HALVINGS = 12,
-  PATIENCE = 80,   /* steps without a better error that end the first attempt */
-  MOST_POLISH = 12 /* steps after the error is below epsilon */
+  MAX_NEWTON_LENGTH = 4096, /* its matrix then takes 128 MiB */
+  MAX_HALVINGS = 12,
+  PATIENCE = 80,  /* steps without a better error that end the first attempt */
+  MAX_POLISH = 12 /* steps after the error is below epsilon */
 };
 
 /* The free energy's error is of first order in the residual, and the last steps are the fastest, so
@@ -121,7 +121,7 @@ static km_status mix_once(km_radial_iteration *iteration, bool is_plain, double 
   KM_TRY(is_plain ? KM_OK : limit_move(iteration, &fraction));
   const double most = is_plain ? INFINITY : most_growth * *reach;
   *reach = INFINITY;
-  for (int halvings = 0; halvings <= MOST_HALVINGS && !(*reach < most); halvings++) {
+  for (int halvings = 0; halvings <= MAX_HALVINGS && !(*reach < most); halvings++) {
     KM_TRY(km_anderson_move(mixer, ldexp(fraction, -halvings), NULL, iteration->point));
     km_radial_visit(iteration, iteration->point);
     *reach = find_step(iteration, is_plain);
@@ -144,7 +144,7 @@ static km_status mix(km_radial_iteration *iteration, bool is_plain) {
     idle = is_plain || iteration->error < iteration->least_error ? 0 : idle + 1;
     KM_TRY(km_radial_count_step(iteration));
     polished += iteration->least_error < options->epsilon;
-    if (iteration->error < target || idle > PATIENCE || polished > MOST_POLISH) {
+    if (iteration->error < target || idle > PATIENCE || polished > MAX_POLISH) {
       break;
     }
   }
@@ -165,7 +165,7 @@ static km_status attempt_all(km_radial_iteration *iteration) {
   if (!options->accelerate || iteration->least_error < options->epsilon) {
     return KM_OK;
   }
-  const bool fits_newton = iteration->radial->length <= MOST_NEWTON_LENGTH;
+  const bool fits_newton = iteration->radial->length <= MAX_NEWTON_LENGTH;
   if (fits_newton && iteration->least_error < near_enough * first_error) {
     restart(iteration, iteration->best);
     KM_TRY(km_radial_newton(iteration));

@@ -6,7 +6,7 @@
 #include "scft/radial/iteration.h"
 
 enum {
-  MOST_HALVINGS = 8
+  MAX_HALVINGS = 8
 };
 
 static const double difference = 1e-5; /* of w N */
@@ -58,7 +58,7 @@ static double search(const newton *own, double norm) {
   LAPACK_dgetrs("N", &own->size, &one, own->jacobian, &own->size, own->pivots, own->move,
                 &own->size, &info);
   double reached = INFINITY;
-  for (int halvings = 0; halvings <= MOST_HALVINGS && !(reached < norm); halvings++) {
+  for (int halvings = 0; halvings <= MAX_HALVINGS && !(reached < norm); halvings++) {
     for (int64_t i = 0; i < own->size; i++) {
       own->trial[i] = own->iteration->point[i] - ldexp(own->move[i], -halvings);
     }

@@ -176,10 +176,7 @@ km_status km_radial_get_propagator(km_radial *radial, int polymer, int block, in
   km_context *context = radial->pool.context;
   int64_t all = 0;
   KM_TRY(km_radial_get_slice_count(radial, polymer, block, &all));
-  KM_REQUIRE(context, direction == 0 || direction == 1, "the direction is %d; give 0 or 1",
-             direction);
-  KM_REQUIRE(context, first >= 0 && count >= 0 && count <= all - first,
-             "block %d has slices 0 to %lld; ask for some of those", block, (long long)all - 1);
+  KM_TRY(km_check_slices(context, block, direction, first, count, all));
   KM_TRY(solve(radial));
   const int index = radial->mixture->species[polymer].first_block + block;
   memcpy(slices, km_radial_slice(radial, radial->chains.strand_of[index][direction], first),

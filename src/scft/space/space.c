@@ -99,7 +99,6 @@ km_status km_space_run(const km_space *space, const km_program *program, km_scra
     const km_run run = {.legs = legs + first,
                         .leg_count = (int)km_min(at_once, count - first),
                         .steps = steps,
-
                         .table_size = space->tables.size,
                         .scratch = scratch.data,
                         .counters = space->counters};

@@ -124,48 +124,48 @@ static km_status write_row(const km_analyzers *analyzers, km_analyzer *analyzer,
   return km_growing_commit(&analyzer->file);
 }
 
-static km_status measure(const km_analyzers *analyzers, km_analyzer *analyzer, int64_t step) {
-  for (int index = 0; index < analyzer->measures->count; index++) {
-    double value = 0;
-    KM_TRY(km_fts_get_quantity(analyzers->fts, analyzer->measures->quantities[index], &value));
-    km_average_add(&analyzer->averages[index], value);
-    analyzer->row_sums[index] += value;
-  }
-  const int per_row = analyzer->given->samples_per_row;
-  const bool ends_row = per_row > 0 && analyzer->averages->levels->count % per_row == 0;
-  return ends_row ? write_row(analyzers, analyzer, step) : KM_OK;
-}
-
-static km_status write_frame(const km_analyzers *analyzers, km_analyzer *analyzer, int64_t step) {
-  const km_pscf_field *frame = &analyzers->frame;
-  KM_TRY(analyzer->given->kind == KM_ANALYZER_TRAJECTORY
-             ? km_fts_get_w(analyzers->fts, frame->values)
-             : km_fts_get_c(analyzers->fts, frame->values));
-  KM_TRY(km_pscf_write_frame(analyzers->job->context, analyzer->file.output.stream, frame, step));
-  return km_growing_commit(&analyzer->file);
-}
-
-static km_status sample(const km_analyzers *analyzers, km_analyzer *analyzer, int64_t step) {
+static km_status measure(const km_analyzers *analyzers, km_analyzer *analyzer) {
   switch (analyzer->given->kind) {
-  case KM_ANALYZER_STEP_LOGGER:
-    km_print(analyzers->job->log, "iStep  %10" PRId64 "\n", step);
-    km_job_flush(analyzers->job);
-    return KM_OK;
   case KM_ANALYZER_STRUCTURE:
     return km_fts_sample_structure(analyzers->fts);
   case KM_ANALYZER_TRAJECTORY:
+    return km_fts_get_w(analyzers->fts, analyzers->frame.values);
   case KM_ANALYZER_CONCENTRATION:
-    return write_frame(analyzers, analyzer, step);
+    return km_fts_get_c(analyzers->fts, analyzers->frame.values);
   default:
-    return measure(analyzers, analyzer, step);
+    for (int index = 0; index < analyzer->measures->count; index++) {
+      double value = 0;
+      KM_TRY(km_fts_get_quantity(analyzers->fts, analyzer->measures->quantities[index], &value));
+      km_average_add(&analyzer->averages[index], value);
+      analyzer->row_sums[index] += value;
+    }
+    return KM_OK;
   }
+}
+
+static km_status write_sample(const km_analyzers *analyzers, km_analyzer *analyzer, int64_t step) {
+  km_job *job = analyzers->job;
+  if (analyzer->given->kind == KM_ANALYZER_STEP_LOGGER) {
+    km_print(job->log, "iStep  %10" PRId64 "\n", step);
+    km_job_flush(job);
+  } else if (writes_frames(analyzer->given)) {
+    KM_TRY(
+        km_pscf_write_frame(job->context, analyzer->file.output.stream, &analyzers->frame, step));
+    return km_growing_commit(&analyzer->file);
+  }
+  const int per_row = analyzer->measures->count > 0 ? analyzer->given->samples_per_row : 0;
+  const bool ends_row = per_row > 0 && analyzer->averages->levels->count % per_row == 0;
+  return ends_row ? write_row(analyzers, analyzer, step) : KM_OK;
 }
 
 km_status km_analyzers_sample(km_analyzers *analyzers, int64_t step) {
   for (int index = 0; index < analyzers->count; index++) {
     km_analyzer *analyzer = analyzers->list + index;
     if (step % analyzer->given->interval == 0) {
-      KM_TRY(sample(analyzers, analyzer, step));
+      const double start = km_seconds();
+      KM_TRY(measure(analyzers, analyzer));
+      analyzers->job->retired.seconds += km_seconds() - start; /* which leaves out all files */
+      KM_TRY(write_sample(analyzers, analyzer, step));
     }
   }
   return KM_OK;

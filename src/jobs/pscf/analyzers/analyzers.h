@@ -2,7 +2,7 @@
 #ifndef KM_JOBS_PSCF_ANALYZERS_ANALYZERS_H
 #define KM_JOBS_PSCF_ANALYZERS_ANALYZERS_H
 
-#include "jobs/pscf/analyzers/growing.h"
+#include "jobs/pscf/growing.h"
 #include "jobs/pscf/job.h"
 #include "numeric/average.h"
 

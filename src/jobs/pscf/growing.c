@@ -1,4 +1,4 @@
-#include "jobs/pscf/analyzers/growing.h"
+#include "jobs/pscf/growing.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 /* A file that grows record by record under its own name, so that it can be watched, costs time in
  * proportion to its size, and holds whole records whatever becomes of the run. */
-#ifndef KM_JOBS_PSCF_ANALYZERS_GROWING_H
-#define KM_JOBS_PSCF_ANALYZERS_GROWING_H
+#ifndef KM_JOBS_PSCF_GROWING_H
+#define KM_JOBS_PSCF_GROWING_H
 
 #include "core/file.h"
 

@@ -1,6 +1,6 @@
 /* The files that a finite-difference run writes. */
 #include "core/arithmetic.h"
-#include "jobs/radial/radial.h"
+#include "jobs/pscf/radial/radial.h"
 
 static km_status save(km_job *job, const char *path, km_pscf_profile_layout layout,
                       km_pscf_profile profile) {

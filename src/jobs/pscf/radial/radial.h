@@ -1,6 +1,6 @@
 /* The commands of a run whose parameter file is one of pscf_1d. */
-#ifndef KM_JOBS_RADIAL_RADIAL_H
-#define KM_JOBS_RADIAL_RADIAL_H
+#ifndef KM_JOBS_PSCF_RADIAL_RADIAL_H
+#define KM_JOBS_PSCF_RADIAL_RADIAL_H
 
 #include "formats/pscf/radial.h"
 #include "jobs/pscf/job.h"

@@ -1,5 +1,5 @@
 /* Which commands a finite-difference run has, and its start. */
-#include "jobs/radial/radial.h"
+#include "jobs/pscf/radial/radial.h"
 
 static km_status read_w(km_job *job, const km_pscf_command *command) {
   double *w = NULL;
@@ -64,9 +64,9 @@ km_status km_radial_job_start(km_job *job) {
   KM_TRY(status);
   fputs("finite differences in one coordinate, which always run on the CPU\n", job->log);
   if (job->options.precision != KM_DOUBLE || job->options.memory != 0) {
-    km_job_warn(job, param->text.path, km_pscf_param_line(param, "Domain", "mode"),
-                "finite differences run in double precision with no cap on memory; leave out "
-                "--precision and --memory");
+    KM_WARN(&job->options, param->text.path, km_pscf_param_line(param, "Domain", "mode"),
+            "finite differences run in double precision with no cap on memory; leave out "
+            "--precision and --memory");
   }
   KM_TRY(km_job_record(job, "device", json_string("cpu")));
   KM_TRY(km_job_record(job, "device_description", json_string("CPU, 1 thread")));

@@ -1,0 +1,23 @@
+/* PSCF's names for what a sweep, a ramp or the axis of a diagram moves. */
+#ifndef KM_FORMATS_PSCF_PARAMETER_H
+#define KM_FORMATS_PSCF_PARAMETER_H
+
+#include "core/text.h"
+#include "kmatter/mixture.h"
+
+const char *km_pscf_parameter_name(km_parameter_kind kind);
+km_status km_pscf_read_parameter_kind(const km_text *text, km_word word, km_parameter_kind *kind);
+
+/* How many indices follow the name. */
+static inline int km_pscf_index_count(km_parameter_kind kind) {
+  return kind == KM_PARAMETER_BLOCK_LENGTH || kind == KM_PARAMETER_CHI ? 2 : 1;
+}
+
+/* The name and the indices, as km_parameter_parse reads them. */
+typedef struct km_parameter_text {
+  char text[48];
+} km_parameter_text;
+
+km_parameter_text km_parameter_show(km_parameter parameter);
+
+#endif

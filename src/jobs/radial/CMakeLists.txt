@@ -1,1 +1,0 @@
-km_sources(commands.c output.c solve.c)

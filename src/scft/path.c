@@ -1,0 +1,152 @@
+#include "scft/path.h"
+
+#include "core/arithmetic.h"
+
+enum {
+  /* Steps are counted in eighths of the first, since a sixteenth is under the tenth that ends a
+   * sweep. */
+  PARTS = 8
+};
+
+static const km_sweep_options default_options = {
+    .size = sizeof default_options, .steps = 1, .history = 3, .reuse_response = true};
+
+void km_sweep_options_fill(km_sweep_options *options, size_t size) {
+  km_options_fill(options, size, &default_options, sizeof default_options);
+}
+
+km_status km_path_open(km_path *path, const km_sweep_options *options) {
+  km_context *context = path->pool.context;
+  km_sweep_options *own = &path->options;
+  *own = default_options;
+  KM_TRY(km_options_read(context, options, own, sizeof *own));
+  KM_REQUIRE(context, own->steps >= 1 && own->history >= 1 && own->count >= 0,
+             "a sweep has %d steps and a history of %d; give 1 or more of each", own->steps,
+             own->history);
+  KM_REQUIRE(context, own->steps <= KM_MAX_SWEEP_STEPS, "a sweep has %d steps; give at most %d",
+             own->steps, KM_MAX_SWEEP_STEPS);
+  path->capacity = (int)km_min(own->history, KM_MAX_PATH_HISTORY);
+  KM_HOST_ARRAY(&path->pool, path->origins, own->count);
+  for (int i = 0; i < own->count; i++) {
+    KM_TRY(path->methods->get(path, own->parameters[i], &path->origins[i]));
+  }
+  return KM_OK;
+}
+
+static km_status move_to(km_path *path, double s) {
+  for (int i = 0; i < path->options.count; i++) {
+    const double value = km_path_value(path->origins[i], path->options.changes[i], s);
+    KM_TRY(path->methods->set(path, path->options.parameters[i], value));
+  }
+  return KM_OK;
+}
+
+static km_status visit_end(km_path *path) {
+  KM_TRY(move_to(path, 1.0 / path->options.steps)); /* where beads would first be split */
+  KM_TRY(move_to(path, 1));
+  KM_TRY(km_mixture_check_amounts(path->mixture));
+  return path->methods->prepare(path);
+}
+
+km_status km_path_check(km_path *path) {
+  km_context *context = path->pool.context;
+  const km_status status = visit_end(path);
+  if (status != KM_OK) {
+    km_set_message(context, "along the sweep, %s", context->message);
+  }
+  KM_TRY(move_to(path, 0));
+  return status;
+}
+
+/* Starts from Lagrange's polynomial through the last few states. */
+static km_status extrapolate(km_path *path, double s) {
+  const int count = (int)km_min(path->converged, path->capacity);
+  const double *positions = path->positions;
+  double weights[KM_MAX_PATH_HISTORY];
+  for (int i = 0; i < count; i++) {
+    weights[i] = 1;
+    for (int j = 0; j < count; j++) {
+      weights[i] *= j == i ? 1 : (s - positions[j]) / (positions[i] - positions[j]);
+    }
+  }
+  return path->methods->combine(path, count, weights);
+}
+
+static km_status solve_at(km_path *path, double s) {
+  if (path->converged > 0) {
+    KM_TRY(extrapolate(path, s));
+  }
+  KM_TRY(move_to(path, s));
+  const km_status status = path->methods->converge(path);
+  if (status == KM_ERROR_INPUT && path->converged > 0) {
+    /* The path was checked, so the extrapolation has gone past any finite density. */
+    KM_TRY(path->methods->restore(path, km_path_last_place(path)));
+    return KM_ERROR_CONVERGENCE;
+  }
+  KM_TRY(status);
+  path->positions[path->converged % path->capacity] = s;
+  return path->methods->keep(path, path->converged % path->capacity);
+}
+
+static km_status attempt(km_path *path, double s, bool *has_converged) {
+  const km_sweep_options *options = &path->options;
+  double start = km_seconds();
+  if (options->on_attempt != NULL) {
+    options->on_attempt(options->user, s);
+  }
+  path->callback_seconds += km_seconds() - start;
+  const km_status status = solve_at(path, s);
+  *has_converged = status == KM_OK;
+  KM_TRY(status == KM_ERROR_CONVERGENCE ? KM_OK : status);
+  start = km_seconds();
+  if (options->on_result != NULL) {
+    KM_TRY(options->on_result(options->user, path->converged, s, *has_converged));
+  }
+  path->callback_seconds += km_seconds() - start;
+  path->converged += *has_converged;
+  return KM_OK;
+}
+
+/* A bead count cannot follow a halved step to a fraction. */
+static bool can_stop_at(const km_path *path, double s) {
+  for (int i = 0; i < path->options.count; i++) {
+    const double change = s * path->options.changes[i];
+    if (path->mixture->model == KM_CHAIN_BEAD &&
+        path->options.parameters[i].kind == KM_PARAMETER_BLOCK_LENGTH &&
+        fabs(change - round(change)) > 1e-9) {
+      return false;
+    }
+  }
+  return true;
+}
+
+static km_status give_up(km_path *path, double s) {
+  KM_TRY(path->methods->restore(path, km_path_last_place(path)));
+  KM_TRY(move_to(path, s));
+  return KM_FAIL(path->pool.context, KM_ERROR_CONVERGENCE,
+                 "the sweep found no solution past s = %g even with its shortest step; use more "
+                 "steps, or end it before the phase ceases to exist",
+                 s);
+}
+
+km_status km_path_follow(km_path *path) {
+  km_context *context = path->pool.context;
+  bool has_converged = false;
+  KM_TRY(attempt(path, 0, &has_converged));
+  if (!has_converged) {
+    return KM_FAIL(context, KM_ERROR_CONVERGENCE,
+                   "the first state of the sweep did not converge; allow more iterations, or start "
+                   "from a closer field");
+  }
+  const int64_t end = (int64_t)PARTS * path->options.steps;
+  for (int64_t reached = 0, step = PARTS; reached < end;) {
+    KM_TRY(km_report_progress(context, "the sweep", reached / PARTS, path->options.steps));
+    KM_TRY(attempt(path, (double)(reached + step) / (double)end, &has_converged));
+    reached += has_converged ? step : 0;
+    step /= has_converged ? 1 : 2;
+    if (step == 0 || !can_stop_at(path, (double)step / (double)end)) {
+      return give_up(path, (double)reached / (double)end);
+    }
+  }
+  return KM_OK;
+}
