@@ -60,7 +60,7 @@ static void add_target(km_census_plan *plan, const double target[4]) {
  * that is wholly beyond one of those planes holds no reduced orientation. */
 static bool reaches_zone(const km_census_plan *plan, const double centre[4], double radius) {
   bool reaches[2] = {true, true}; /* as centre, and as -centre */
-  for (int s = 1; s < plan->symmetry_count; s++) {
+  for (int s = 1; s < plan->symmetry_count && (reaches[0] || reaches[1]); s++) {
     for (int sign = -1; sign <= 1; sign += 2) {
       const double *symmetry = plan->symmetries[s];
       const double height =

@@ -39,8 +39,15 @@ static km_status build(km_texture *texture, const km_texture_options *given) {
   KM_TRY(km_sample_frame_check(context, &options->sample));
   KM_TRY(km_texture_accuracy_check(context, options->degree, options->tolerance));
   options->tolerance = options->tolerance == 0 ? 1e-12 : options->tolerance;
-  KM_HOST_ARRAY(&texture->pool, texture->sums, set_reals(texture));
-  KM_HOST_ARRAY(&texture->pool, texture->coefficients, set_reals(texture));
+  return KM_OK;
+}
+
+/* They are made late, since a few orientations that wait take far less. */
+static km_status make_sets(km_texture *texture) {
+  if (texture->sums == NULL) {
+    KM_HOST_ARRAY(&texture->pool, texture->sums, 2 * set_reals(texture));
+    texture->coefficients = texture->sums + set_reals(texture);
+  }
   return KM_OK;
 }
 
@@ -138,6 +145,7 @@ km_status km_texture_plan_prepare(km_texture *texture, int64_t orientations, int
 /* Moves what the analysis holds to the sums. */
 static km_status bank_analysis(km_texture *texture) {
   const km_texture_plan *plan = &texture->analysis;
+  KM_TRY(make_sets(texture));
   if (texture->is_analysing) {
     double *scratch = texture->coefficients;
     KM_TRY(km_harmonics_collect(plan->harmonics, KM_HARMONICS_SUM, plan->set));
@@ -279,12 +287,14 @@ km_status km_texture_add_coefficients(km_texture *texture, int64_t count, double
   }
   KM_REQUIRE(context, factor * coefficients[0] >= 0, "the coefficients weigh %g; give 0 or more",
              factor * coefficients[0]);
+  KM_TRY(make_sets(texture));
   note_added(texture, count);
   km_coefficients_add(texture->options.degree, factor, coefficients, texture->sums);
   return KM_OK;
 }
 
 km_status km_texture_clear(km_texture *texture) {
+  KM_TRY(make_sets(texture));
   note_added(texture, -texture->count);
   texture->waiting = 0;
   texture->is_analysing = false;
@@ -301,6 +311,16 @@ km_status km_texture_trim(km_texture *texture) {
   KM_TRY(bank_all(texture));
   release_plans(texture);
   return KM_OK;
+}
+
+km_status km_texture_shrink(km_texture *texture) {
+  const bool is_small =
+      texture->analysis.harmonics == NULL && 4 * texture->waiting_capacity < 2 * set_reals(texture);
+  return is_small ? KM_OK : km_texture_trim(texture);
+}
+
+int64_t km_texture_bytes_to_come(const km_texture *texture) {
+  return texture->sums == NULL ? 2 * set_reals(texture) * (int64_t)sizeof(double) : 0;
 }
 
 km_status km_texture_update(km_texture *texture) {

@@ -26,7 +26,7 @@ struct km_texture {
   km_texture_plan analysis;
   bool is_analysing;
   km_pool pool;
-  double *sums; /* with no symmetry, and not normalised */
+  double *sums; /* with no symmetry, and not normalised; NULL until it is needed */
 
   double *coefficients; /* the result, if is_current */
   bool is_current;
@@ -36,6 +36,11 @@ struct km_texture {
 
 /* Fails unless these will do for km_texture_options. */
 km_status km_texture_accuracy_check(km_context *context, int degree, double tolerance);
+
+/* km_texture_trim, unless the orientations take less memory than their coefficients would. */
+km_status km_texture_shrink(km_texture *texture);
+/* What the texture will take for good, beyond what it has, once it is asked for a result. */
+int64_t km_texture_bytes_to_come(const km_texture *texture);
 
 /* Makes `coefficients` current. */
 km_status km_texture_update(km_texture *texture);

@@ -318,6 +318,7 @@ static inline void take_row(const km_layout *layout, const row *own, km_word lin
     piece->field = line;
     return;
   }
+  piece->marks = own->marks;
   if (is_short || own->filled > layout->widest_fields) {
     note(piece, KM_RAGGED);
   }
@@ -336,7 +337,7 @@ void km_piece_parse(const km_layout *layout, km_piece *piece) {
       if (local.trouble != KM_NO_TROUBLE) {
         break;
       }
-      local.marks = own.marks;
+      own.marks = local.marks; /* those of a row that is skipped do not count */
     }
     lines->next = km_next_line(stop, lines->end);
     lines->line++;

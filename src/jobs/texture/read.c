@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "jobs/texture/job.h"
+#include "texture/texture.h"
 
 static km_status list_new_phases(km_texture_job *job, const km_orientation_reader *reader) {
   while (job->phase_count < km_orientation_reader_phase_count(reader)) {
@@ -56,7 +57,7 @@ static km_status stream(km_texture_job *job, km_orientation_reader *reader) {
     /* A block that has ended needs no plan. */
     for (; job->has_blocks && chunk.count > 0 && ended < chunk.phases[chunk.count - 1]; ended++) {
       km_texture *texture = job->phases[ended]->texture;
-      KM_TRY(texture == NULL ? KM_OK : km_texture_trim(texture));
+      KM_TRY(texture == NULL ? KM_OK : km_texture_shrink(texture));
     }
   } while (chunk.count > 0);
   return describe_source(job, reader);

@@ -6,7 +6,7 @@
 #include "core/print.h"
 #include "jobs/texture/job.h"
 #include "texture/rotation.h"
-#include "texture/symmetry.h"
+#include "texture/texture.h"
 
 enum {
   LISTED_DEGREE = 4,
@@ -321,11 +321,30 @@ static int by_id(const void *a, const void *b) {
   return (first > second) - (first < second);
 }
 
+/* Many small phases are read at once, and would run out of memory only minutes later. */
+static km_status check_memory(const km_texture_job *job) {
+  int64_t needed = 0;
+  int64_t available = 0;
+  for (int i = 0; i < job->phase_count; i++) {
+    const km_texture_phase *phase = job->phases[i];
+    needed += phase->weight > 0 ? km_texture_bytes_to_come(phase->texture) : 0;
+  }
+  KM_TRY(km_host_memory.available(job->context, &available));
+  if (needed > available) {
+    return KM_FAIL(job->context, KM_ERROR_MEMORY,
+                   "the coefficients of %d phases need %.0f MB, and %.0f MB are free; choose one "
+                   "with --phase, or lower the degree",
+                   job->phase_count, (double)needed / 1e6, (double)available / 1e6);
+  }
+  return KM_OK;
+}
+
 static km_status finish(km_texture_job *job, km_pool *pool, json_t *details) {
   const double start = km_seconds();
   KM_REQUIRE(job->context, job->phase_count > 0,
              "the job has no phase; give it orientations first");
   KM_TRY(km_texture_check_requests(job));
+  KM_TRY(check_memory(job));
   km_texture_phase **phases = NULL;
   KM_ALLOCATE(phases, km_pool_host(pool, job->phase_count, sizeof(km_texture_phase *)));
   memcpy(phases, job->phases, (size_t)job->phase_count * sizeof(km_texture_phase *));

@@ -63,6 +63,22 @@ static km_status upload_weights(km_taylor *model, const double *weights) {
   return KM_OK;
 }
 
+/* The arrays are granted one by one before any is touched, so only their sum can tell. */
+static km_status check_memory(const km_taylor *model, int64_t count, int fields, bool has_weights) {
+  km_context *context = model->context;
+  const int64_t each = fields * km_real_bytes(model->options.precision) +
+                       (3 + has_weights) * (int64_t)sizeof(double);
+  int64_t available = 0;
+  KM_TRY(context->memory->available(context, &available));
+  if (count * each > available) {
+    return KM_FAIL(context, KM_ERROR_MEMORY,
+                   "%" PRId64 " grains need %.0f MB, and %.0f MB are free; give fewer%s", count,
+                   (double)(count * each) / 1e6, (double)available / 1e6,
+                   model->options.precision == KM_DOUBLE ? ", or use single precision" : "");
+  }
+  return KM_OK;
+}
+
 static km_status place_grains(km_taylor *model, int64_t count, const double *angles,
                               const double *weights) {
   km_context *context = model->context;
@@ -82,6 +98,7 @@ static km_status place_grains(km_taylor *model, int64_t count, const double *ang
   grains->parts = (int)km_min(groups, kernels->most_parts);
   const int64_t values = (int64_t)(KM_MAX_RUN_STEPS + 1) * KM_ROW_SIZE;
   const int fields = KM_GRAIN_RESISTANCE + model->systems.count;
+  KM_TRY(check_memory(model, count, fields, weights != NULL));
   KM_ALLOCATE(grains->state, km_pool_device(&model->pool, fields * grains->stride,
                                             km_real_bytes(model->options.precision)));
   KM_DEVICE_ARRAY(&model->pool, grains->angles, 3 * count);
