@@ -74,3 +74,14 @@ def test_the_examples_run(page: Path, monkeypatch: pytest.MonkeyPatch) -> None:
                 exec(code, variables)
         elif RUNS[block.mark]:
             run_shell(block)
+
+
+def test_the_troubles_quote_real_messages() -> None:
+    """In a table's first column, code of several words is a message, with … for what varies."""
+    sources = [*ROOT.glob("src/**/*.[ch]*"), *ROOT.glob("python/**/*.py")]
+    written = re.sub(r'"\s+f?"', "", "".join(source.read_text() for source in sources))
+    cells = re.findall(r"^\| (.*?) \|", (ROOT / "docs/troubles.md").read_text(), re.MULTILINE)
+    quotes = [code for cell in cells for code in cell.split("`")[1::2] if code.count(" ") > 1]
+    assert quotes
+    parts = [part.strip() for quote in quotes for part in quote.split("…")]
+    assert [part for part in parts if part not in written] == []
