@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kmatter import _c
+from kmatter._library import wraps_round
 from kmatter.errors import InputError
 
 Reals: TypeAlias = NDArray[np.float64]
@@ -40,6 +41,8 @@ def choose(kind: type[Choice], name: str) -> Choice:
 
 
 def text(value: AnyPath) -> bytes:
+    if not isinstance(value, str | bytes | os.PathLike):
+        raise InputError(f"{value!r} is no text; give a string or a path")
     encoded = os.fsencode(value)
     if b"\0" in encoded:
         raise InputError(f"{value!r} holds a zero byte; remove it")
@@ -51,18 +54,22 @@ def fill(struct: Struct, **fields: Any) -> Struct:
     types = {field[0]: field[1] for field in struct._fields_}
     for key, value in fields.items():
         name = key.removesuffix("_")
-        if name not in types:
+        if name not in types or name == "size":
             raise TypeError(f"there is no option {key!r}")
         if value is None:
             continue
+        if wraps_round(types[name], value):
+            raise InputError(f"{name} is {value}, which is out of range; give a smaller number")
+        if types[name] is ctypes.c_bool and value not in (False, True):
+            raise InputError(f"{name} is {value!r}; give True or False")
+        if types[name] is ctypes.c_char_p and not isinstance(value, str | bytes | os.PathLike):
+            raise InputError(f"{name} is {value!r}; give a string")  # ctypes would take an address
         if isinstance(value, str | os.PathLike):
             value = text(value)  # noqa: PLW2901
         try:
             setattr(struct, name, value)
         except (TypeError, IndexError, RuntimeError) as error:
             raise InputError(f"{name} is {value!r}; {error}") from None
-        if isinstance(value, int) and getattr(struct, name) != value:  # ctypes wraps round
-            raise InputError(f"{name} is {value}, which is out of range; give a smaller number")
     return struct
 
 
@@ -77,7 +84,10 @@ def shaped(name: str, values: ArrayLike, *shape: int | None, dtype: Any = np.flo
     """A contiguous array of this shape, in which None stands for any size. It copies if it must."""
     if np.ma.is_masked(values):
         raise InputError(f"{name} has masked entries, which would count; leave them out")
-    array = np.asarray(values)
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InputError(f"the rows of {name} differ in length; give an array") from None
     if array.size > 0 and not np.can_cast(array.dtype, dtype, "same_kind"):
         raise InputError(f"{name} holds {array.dtype}; give {np.dtype(dtype)}")
     fits = array.ndim == len(shape) and all(
@@ -86,7 +96,10 @@ def shaped(name: str, values: ArrayLike, *shape: int | None, dtype: Any = np.flo
     if not fits:
         wanted = str(shape).replace("None", "n")
         raise InputError(f"{name} has the shape {array.shape}; give {wanted}")
-    return np.require(array, dtype, ["C", "A"])
+    converted = np.require(array, dtype, ["C", "A"])
+    if converted.dtype.kind == "i" and (converted != array).any():
+        raise InputError(f"{name} holds a number that is out of range; give smaller ones")
+    return converted
 
 
 @functools.cache

@@ -2,13 +2,16 @@
 
 import ctypes
 import functools
+import numbers
 import os
 from pathlib import Path
 from typing import Any
 
 import kmatter
+from kmatter.errors import InputError
 
 SONAME = "libkmatter.so.0"
+INTEGERS = (ctypes.c_int, ctypes.c_int64, ctypes.c_uint64)
 
 
 @functools.cache
@@ -23,6 +26,23 @@ def load() -> ctypes.CDLL:
             f"kmatter's library cannot be loaded ({error}); install what it names, or set "
             "KMATTER_LIBRARY to the path of libkmatter.so"
         ) from error
+
+
+def wraps_round(kind: Any, value: Any) -> bool:
+    """Whether ctypes would silently drop the high bits of a whole number, or of one in a tuple."""
+    if isinstance(value, tuple) and issubclass(kind, ctypes.Array):
+        return any(wraps_round(kind._type_, item) for item in value)
+    return kind in INTEGERS and isinstance(value, numbers.Integral) and kind(value).value != value
+
+
+def check_number(kind: Any, value: Any) -> None:
+    """ctypes names only the argument's place in the C function."""
+    if kind in (*INTEGERS, ctypes.c_double):
+        try:
+            kind.from_param(value)
+        except (TypeError, OverflowError):
+            wanted = "a whole number" if kind in INTEGERS else "a number"
+            raise InputError(f"{value!r} will not do here; give {wanted}") from None
 
 
 class Function:
@@ -40,4 +60,12 @@ class Function:
     def __call__(self, *arguments: Any) -> Any:
         if len(arguments) != len(self.arguments):  # ctypes lets extra ones pass
             raise TypeError(f"{self.name} takes {len(self.arguments)}, not {len(arguments)} values")
-        return self.bound(*arguments)
+        for kind, value in zip(self.arguments, arguments, strict=True):
+            if kind in INTEGERS and wraps_round(kind, value):
+                raise InputError(f"{value} is out of range; give a smaller number")
+        try:
+            return self.bound(*arguments)
+        except ctypes.ArgumentError:
+            for kind, value in zip(self.arguments, arguments, strict=True):
+                check_number(kind, value)
+            raise

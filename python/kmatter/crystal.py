@@ -43,7 +43,7 @@ class Cell:
     parameters: tuple[float, ...]
 
     def __init__(self, lattice: str, *parameters: float) -> None:
-        object.__setattr__(self, "lattice", lattice.lower())
+        object.__setattr__(self, "lattice", str(lattice).lower())
         object.__setattr__(self, "parameters", tuple(map(float, parameters)))
         self._struct()
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from kmatter import _c
 from kmatter._calls import Handle
-from kmatter._convert import AnyPath, choose, listed, pointer, shaped, text
+from kmatter._convert import AnyPath, choose, fill, listed, pointer, shaped, text
 from kmatter.context import Context, host
 from kmatter.errors import InputError
 
@@ -58,7 +58,12 @@ def blocks_of(polymer: Polymer) -> list[_c.km_block]:
     if len({block.vertices is None for block in blocks}) > 1:
         raise InputError(f"only some blocks of {polymer} have vertices; give them for all or none")
     return [
-        _c.km_block(block.monomer, block.length, tuple(block.vertices or (index, index + 1)))
+        fill(
+            _c.km_block(),
+            monomer=block.monomer,
+            length=block.length,
+            vertices=tuple(block.vertices or (index, index + 1)),
+        )
         for index, block in enumerate(blocks)
     ]
 

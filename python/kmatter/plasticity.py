@@ -151,6 +151,8 @@ def deform(
     """
     context = context_of(device)
     law = Material.named(material) if isinstance(material, str) else material
+    if not isinstance(law, Material):
+        raise InputError(f"{material!r} is no material; give a name, or Material.read(path)")
     if isinstance(grains, Orientations):
         law = in_frame_of(grains, law)
         count, angles, weights, _ = grains._arrays()

@@ -62,7 +62,8 @@ class Odf:
 
     def sample(self, count: int) -> Orientations:
         """Weighted orientations that stand for the density. Nothing is random."""
-        angles, weights = np.empty((max(count, 0), 3)), np.empty(max(count, 0))
+        room = count if 0 < count <= _c.KM_MAX_TEXTURE_SAMPLES else 0  # or the library refuses
+        angles, weights = np.empty((room, 3)), np.empty(room)
         given = (self._half_width, count, pointer(angles), pointer(weights))
         self._context._call(_c.km_texture_sample, self._handle, *given)
         return Orientations(angles, self.crystal, weights=weights)

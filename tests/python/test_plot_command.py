@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import pytest
@@ -82,6 +83,8 @@ def test_a_result_is_known_by_its_content(encoding):
         ('{"job": "dft"}', {}, "nothing to draw; run bands"),
         ('{"job": "scft", "converged": false, "message": "it melted"}', {}, "it melted"),
         ('{"job": "dft", "dos": {"energy_ev": [1]}}', {}, "the result lacks something"),
+        ('{"job": "dft", "dos": {"energy_ev": [1%s]}}' % ("0" * 400), {}, "OverflowError"),
+        ('{"job": "scft", "converged": false, "message": "\\u001b[2J"}', {}, "failed: ?[2J"),
         ("plain words", {}, "input:1: this is neither a JSON result nor"),
         ("format 1 0\nN_monomer two", {}, "input:2:"),
         (json.dumps(RESULT), {"output": "a.jpg"}, "end it with .png, .svg or .pdf"),
@@ -94,6 +97,20 @@ def test_bad_input_is_refused_with_advice(text, flags, advice, capsys):
     assert main("input", flags) == 2
     assert advice in capsys.readouterr().err
     assert files() == ["input", "result.json"]
+
+
+def test_damaged_data_raises_a_plot_error():
+    with pytest.raises(plot.PlotError, match="lacks something"):
+        plot.draw({"job": "dft", "dos": {"energy_ev": [1]}})
+
+
+def test_a_warning_of_matplotlib_is_one_line(capsys):
+    with warnings.catch_warnings():
+        warnings.simplefilter("default")
+        assert main("result.json", {"title": "$x_$ 銅", "dpi": "30"}) == 0
+    assert all(
+        line.startswith("kmatter: warning:") for line in capsys.readouterr().err.splitlines()
+    )
 
 
 def test_a_failed_picture_leaves_the_earlier_one(capsys):

@@ -18,7 +18,7 @@ from kmatter.operators._place import Lease, Place, current_stream, library_of
 from kmatter.operators._view import Array, View, gpu_of
 
 ELEMENT_BYTES = 16
-MOST_PLACES = 16
+MAX_PLACES = 16
 _local = threading.local()
 
 
@@ -34,7 +34,7 @@ def workshop_of(name: str, array: Array) -> Workshop:
     key = (library, gpu, current_stream(library, gpu)[0])
     known: dict[object, Workshop] = vars(_local).setdefault("workshops", {})
     known[key] = known.pop(key) if key in known else Workshop(array)
-    if len(known) > MOST_PLACES:
+    if len(known) > MAX_PLACES:
         del known[next(iter(known))]
     return known[key]
 
@@ -87,6 +87,8 @@ class Matrices(Lease):
 
 
 def slices_of(whole: View, rows: slice, columns: slice) -> list[_c.km_slice]:
+    if not isinstance(rows, slice) or not isinstance(columns, slice):
+        raise InputError(f"the rows and columns are {rows!r} and {columns!r}; give two slices")
     spans = [range(size)[own] for size, own in zip(whole.shape, (rows, columns), strict=True)]
     return [_c.km_slice(span.start if span else 0, span.step, len(span)) for span in spans]
 

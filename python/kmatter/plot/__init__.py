@@ -1,10 +1,11 @@
 """Pictures of results and fields, as matplotlib figures (docs/pictures.md)."""
 
+import contextlib
 import importlib
 import inspect
 import os
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -98,6 +99,28 @@ _REMEDIES = {
 }
 
 
+@contextlib.contextmanager
+def _explaining_damage() -> Iterator[None]:
+    """A result is not checked key by key, so this is how one that was edited shows."""
+    try:
+        yield
+    except PlotError:
+        raise
+    except (
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        RuntimeError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise PlotError(
+            f"the result lacks something, or has it in another shape ({error!r:.200}); "
+            "run the job again with --json"
+        ) from error
+
+
+@_explaining_damage()
 def kinds(data: Source) -> list[str]:
     """The kinds of picture that a result or a field gives, the default first."""
     data = load(data)
@@ -126,6 +149,7 @@ def _choose(data: Data, kind: str | None) -> str:
     raise PlotError(f"'{kind}' {fault}; give {' or '.join(names)}")
 
 
+@_explaining_damage()
 def draw(
     data: Source, kind: str | None = None, *, title: str | None = None, **options: Any
 ) -> Figure:

@@ -1,18 +1,26 @@
 """`kmatter plot`, from where src/cli/plot.c has checked the names of its flags."""
 
 import math
+import os
 import sys
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import matplotlib
 
-from . import _KINDS, _choose, _file_type, draw, kinds, save
+from . import _KINDS, _choose, _explaining_damage, _file_type, draw, kinds, save
 from ._source import load
 from ._style import Data, PlotError
 
 DONE, FAILED, REFUSED = 0, 1, 2
+
+
+def _say(message: object) -> None:
+    """The message may quote a file, which must not steer the terminal."""
+    shown = "".join(letter if letter.isprintable() else "?" for letter in str(message))
+    print(f"kmatter: {shown}", file=sys.stderr)
 
 
 def _number(text: str) -> float:
@@ -88,41 +96,37 @@ def _run(source: Path, data: Data, options: dict[str, Any]) -> int:
         try:
             save(figure, path, dpi)
         except OSError as error:
-            print(
-                f"kmatter: {path}: {error.strerror}; give a place that can be written after -o",
-                file=sys.stderr,
-            )
+            _say(f"{path}: {error.strerror}; give a place that can be written after -o")
             return FAILED
         if not is_quiet:
-            print(path)
+            sys.stdout.buffer.write(os.fsencode(path) + b"\n")  # a name need not be UTF-8
     if data.get("converged") is False:
-        print(f"kmatter: warning: {source}: its job did not converge", file=sys.stderr)
+        _say(f"warning: {source}: its job did not converge")
     return DONE
 
 
 def main(source: str, flags: dict[str, str]) -> int:
     """Gives the exit status."""
     if matplotlib.__version_info__ < (3, 7):  # a system's own Python, which pip has not checked
-        print(
-            f"kmatter: matplotlib {matplotlib.__version__} is too old; install 3.7 or later",
-            file=sys.stderr,
-        )
+        _say(f"matplotlib {matplotlib.__version__} is too old; install 3.7 or later")
         return FAILED
     place = ""
     try:
         options = {name: _parse(name, text) for name, text in flags.items()}
         if "output" in options:
             _file_type(Path(options["output"]))
-        data = load(source)
-        place = f"{source}: "
-        return _run(Path(source), data, options)
+        with warnings.catch_warnings(), _explaining_damage():
+            warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+            data = load(source)
+            place = f"{source}: "
+            status = _run(Path(source), data, options)
+        sys.stdout.flush()
+        return status
     except PlotError as error:
-        message = str(error)
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
-        # A result is not checked key by key, so this is how one that was edited shows.
-        message = (
-            f"the result lacks something, or has it in another shape ({error!r}); "
-            "run the job again with --json"
-        )
-    print(f"kmatter: {place}{message}", file=sys.stderr)
-    return REFUSED
+        _say(f"{place}{error}")
+        return REFUSED
+    except MemoryError:
+        _say(f"{source}: the picture does not fit in memory; lower --dpi or --repeat")
+    except OSError as error:
+        _say(f"{error.filename or 'standard output'}: {error.strerror}; check it")
+    return FAILED

@@ -26,7 +26,7 @@ TINTS = {
     "alt-cylinders": "#7fcfc4", "none": "#d0d0d0",
 }  # fmt: skip
 SPARE_TINTS = ("#eee8a9", "#b8bfe6", "#f3c6dd", "#c2d6cf", "#dcc7b8")
-MOST_LEADERS = 4  # more lines to narrow regions would tangle, and a key takes their place
+MAX_LEADERS = 4  # more lines to narrow regions would tangle, and a key takes their place
 UPRIGHT = np.array([[1, 0], [0.5, 0.75**0.5]])  # takes a right triangle to an equilateral one
 
 
@@ -133,7 +133,7 @@ def _paint(axes: Axes, outlines: Outlines, place: Callable[[Array], Array], fram
         )
         axes.add_collection(drawn, autolim=False).set_clip_path(clip)
     before = len(axes.texts)
-    if left_out := _label(axes, frame, named, MOST_LEADERS):
+    if left_out := _label(axes, frame, named, MAX_LEADERS):
         # A key changes the layout, and so what fits.
         for text in axes.texts[before:]:
             text.remove()

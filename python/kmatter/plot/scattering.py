@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from ._style import COLOURS, LENGTH_UNIT, Data, Window, miller, new_figure, plain
 
 DECADES = 6  # below the strongest peak
-MOST_RINGS = 24  # unless a window asks for more
+MAX_RINGS = 24  # unless a window asks for more
 LABEL_WIDTH = 0.017  # of the axis
 
 
@@ -29,7 +29,7 @@ def peaks(data: Data, *, window: Window | None = None, unit: str = LENGTH_UNIT) 
     first, strongest, _ = max(rings, key=lambda ring: ring[1])
     rings = [ring for ring in rings if ring[1] > strongest * 2 * 10.0**-DECADES]
     if window is None:
-        last = max(rings[:MOST_RINGS][-1][0], 1.25 * first)
+        last = max(rings[:MAX_RINGS][-1][0], 1.25 * first)
         window = (0.8 * rings[0][0], 1.02 * last)
     rings = [ring for ring in rings if window[0] < ring[0] < window[1]]
     q = np.array([ring[0] for ring in rings])
