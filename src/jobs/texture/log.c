@@ -1,4 +1,5 @@
 /* The summary that a job prints, taken from its result. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "core/number.h"
@@ -77,6 +78,18 @@ static void print_elasticity(FILE *out, const json_t *elasticity) {
   }
 }
 
+/* At Phi = 0 only phi1 + phi2 counts, and nobody would know the cube as 329.7, 0.1, 30.2. */
+static void print_peak_angles(FILE *out, const json_t *row) {
+  double angles[3];
+  for (size_t i = 0; i < 3; i++) {
+    angles[i] = json_number_value(json_array_get(row, i));
+  }
+  const bool is_flat = angles[1] < 0.5;
+  km_print(out, "  %-24s %9.1f %9.1f %9.1f", "  at phi1, Phi, phi2",
+           is_flat ? fmod(angles[0] + angles[2], 360) : angles[0], is_flat ? 0 : angles[1],
+           is_flat ? 0 : angles[2]);
+}
+
 static void print_phase(FILE *out, const json_t *phase) {
   km_print(out, "\nPhase %.0f ", number(phase, "id"));
   print_text(out, phase, "name");
@@ -93,7 +106,7 @@ static void print_phase(FILE *out, const json_t *phase) {
   }
   km_print(out, "  %-24s %9.4f\n", "Texture index", number(phase, "texture_index"));
   km_print(out, "  %-24s %9.4f\n", "ODF peak", number(peak, "density"));
-  print_row(out, "  at phi1, Phi, phi2", json_object_get(peak, "euler_deg"), 1);
+  print_peak_angles(out, json_object_get(peak, "euler_deg"));
   fputs("  with x along ", out);
   print_text(out, phase, "report_x_along");
   fputc('\n', out);
