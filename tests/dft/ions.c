@@ -2,6 +2,7 @@
 
 #include "dft/ions/ewald.h"
 #include "dft/ions/geometry.h"
+#include "dft/ions/neighbours.h"
 #include "dft/ions/radial.h"
 #include "numeric/hankel.h"
 #include "numeric/spherical.h"
@@ -191,7 +192,43 @@ static void overlapping_atoms_are_named(void **state) {
   assert_fails(km_check_geometry(test_context, &atoms), KM_ERROR_INPUT, "thick");
 }
 
-TEST_MAIN(cmocka_unit_test(simpson_is_exact_for_parabolas_on_odd_and_even_meshes),
+static void no_neighbour_is_missed(void **state) {
+  (void)state;
+  enum {
+    COUNT = 200
+  };
+  static const double reaches[][3] = {{0.05, 0.11, 0.3}, {0.45, 2, 1e-5}};
+  double positions[COUNT][3];
+  uint64_t seed = 3;
+  for (int i = 0; i < 3 * COUNT; i++) {
+    positions[i / 3][i % 3] = round(40 * test_random(&seed)) / 21;
+  }
+  const km_atoms atoms = {.count = COUNT, .positions = positions};
+  km_pool pool = {.context = test_context};
+  for (int trial = 0; trial < 2; trial++) {
+    km_neighbours near;
+    assert_ok(km_neighbours_create(&pool, &atoms, reaches[trial], &near));
+    for (int centre = 0; centre < COUNT; centre++) {
+      const int64_t count = km_neighbours_find(&near, positions[centre]);
+      int64_t listed = 0;
+      for (int other = 0; other < COUNT; other++) {
+        bool is_within = true;
+        for (int i = 0; i < 3; i++) {
+          is_within &=
+              fabs(remainder(positions[centre][i] - positions[other][i], 1)) < reaches[trial][i];
+        }
+        const bool is_listed = listed < count && near.found[listed] == other;
+        assert_true(is_listed || !is_within);
+        listed += is_listed;
+      }
+      assert_true(listed == count && count < COUNT / 4);
+    }
+  }
+  km_pool_release(&pool);
+}
+
+TEST_MAIN(cmocka_unit_test(no_neighbour_is_missed),
+          cmocka_unit_test(simpson_is_exact_for_parabolas_on_odd_and_even_meshes),
           cmocka_unit_test(interpolated_transforms_equal_direct_sums),
           cmocka_unit_test(tables_hold_the_transforms_of_gaussians),
           cmocka_unit_test(ewald_gives_the_madelung_constants),

@@ -140,6 +140,28 @@ static void damage_is_named(void **state) {
   assert_fails(try_reading("empty.UPF"), KM_ERROR_INPUT, "empty");
 }
 
+static void false_sizes_and_wild_numbers_are_refused(void **state) {
+  (void)state;
+  static const char *const cases[][3] = {
+      {"mesh=\"", "mesh=\"100001\" old=\"", "not a whole number from 4 to 100000"},
+      {"mesh=\"", "mesh=\"100000\" old=\"", "of 100000 numbers"},
+      {"number_of_proj=\"", "number_of_proj=\"33\" old=\"", "from 0 to 32"},
+      {"number_of_proj=\"", "number_of_proj=\"32\" old=\"", "PP_DIJ ends after"},
+      {"z_valence=\"", "z_valence=\"-4\" old=\"", "the valence is -4"},
+      {"<PP_MESH", "<PP_RAB>-1 1 1 1</PP_RAB><PP_MESH mesh='4'", "the spacing -1"},
+      {"<PP_MESH", "<PP_R>0 2 1 3</PP_R><PP_MESH mesh='4'", "point 3 of the mesh"},
+      {"<PP_LOCAL", "<PP_LOCAL>1e300</PP_LOCAL><PP_OLD", "far too large"},
+      {"<PP_AUGMENTATION", "<PP_AUGMENTATION/><PP_OLD", "too short for the charges"},
+      {"<PP_QIJ.1.2", "<PP_QIJ.1.99", "PP_QIJ.1.2 is missing"},
+  };
+  const char *whole = file_text(in_folder("C.pbe-van_bm.UPF"));
+  for (size_t index = 0; index < sizeof cases / sizeof *cases; index++) {
+    put_file("bad.UPF", whole);
+    edit_file("bad.UPF", cases[index][0], cases[index][1]);
+    assert_fails(try_reading("bad.UPF"), KM_ERROR_INPUT, cases[index][2]);
+  }
+}
+
 static void free_text_may_break_xml(void **state) {
   (void)state;
   put_file("odd.UPF", file_text(in_folder("Al.pz-vbc.UPF")));
@@ -169,5 +191,6 @@ static void long_numbers_are_rounded_as_by_strtod(void **state) {
 TEST_MAIN(cmocka_unit_test(each_kind_of_file_holds_a_whole_atom),
           cmocka_unit_test(every_upf_file_is_read_or_refused_for_its_physics),
           cmocka_unit_test(missing_physics_is_named), FOLDER_TEST(damage_is_named),
+          FOLDER_TEST(false_sizes_and_wild_numbers_are_refused),
           FOLDER_TEST(free_text_may_break_xml),
           cmocka_unit_test(long_numbers_are_rounded_as_by_strtod))

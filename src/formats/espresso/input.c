@@ -6,7 +6,6 @@
 #include "core/words.h"
 #include "formats/espresso/reader.h"
 
-#define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
 #define GROUPS "control|system|electrons|ions|cell|fcp|rism"
 /* In the order of km_cell_freedom, from KM_CELL_ALL. */
 #define FREEDOMS                                                                                   \
@@ -70,7 +69,7 @@ km_status km_pw_check_rows(const km_pw_input *input, const km_pw_card *card, int
 }
 
 static km_word name_at(const char *start, int64_t line) {
-  return (km_word){start, (int)km_min((int64_t)strspn(start, NAME_LETTERS), INT32_MAX), line};
+  return (km_word){start, (int)km_min((int64_t)strspn(start, KM_PW_LETTERS "_"), INT32_MAX), line};
 }
 
 static km_status take_namelist(km_pw_input *input, km_pw_cursor *cursor, unsigned *seen) {

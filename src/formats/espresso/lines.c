@@ -122,8 +122,12 @@ static bool evaluate(km_word word, double *value) {
 }
 
 km_status km_pw_check_typing(const km_pw_input *input, km_word value, bool may_be_split) {
-  KM_REQUIRE_AT(input, value.line, (value.start[0] & 0x80) == 0,
-                "%s starts with a typographic quote, dash or space; type it in plain ASCII",
+  int plain = 0;
+  while (plain < value.length && (value.start[plain] & 0x80) == 0) {
+    plain++;
+  }
+  KM_REQUIRE_AT(input, value.line, plain == value.length || strspn(value.start, KM_PW_LETTERS) > 0,
+                "%s holds a typographic quote, dash or space; type it in plain ASCII",
                 km_word_show(value).text);
   const int length = may_be_split ? km_decimal_comma_length(value.start) : 0;
   KM_REQUIRE_AT(input, value.line, length == 0,

@@ -5,7 +5,6 @@
 #include "core/number.h"
 #include "formats/espresso/reader.h"
 
-#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define DIGITS "0123456789"
 #define VALUE_ENDS " \t\v\f\r\n,/!#&$"
 
@@ -20,11 +19,11 @@ static km_word word_at(const km_pw_cursor *cursor, size_t length) {
 /* If a name, perhaps a subscript, and = come next, moves past them and starts an assignment. A
  * subscript counts by its first number, so celldm(2:3) starts at 2; one with none gives 0. */
 static bool take_name(km_pw_cursor *cursor, km_pw_assignment *assignment) {
-  if (strspn(cursor->next, LETTERS) == 0) {
+  if (strspn(cursor->next, KM_PW_LETTERS) == 0) {
     return false;
   }
   km_pw_assignment found = {.group = assignment->group, .element = 1};
-  found.name = word_at(cursor, strspn(cursor->next, LETTERS DIGITS "_"));
+  found.name = word_at(cursor, strspn(cursor->next, KM_PW_LETTERS DIGITS "_"));
   km_pw_cursor ahead = {cursor->next + found.name.length, cursor->line};
   km_pw_skip_space(&ahead);
   found.has_subscript = *ahead.next == '(';
@@ -67,7 +66,7 @@ static km_status check_bare_value(const km_pw_input *input, const km_pw_assignme
   const char *after = value.start + value.length;
   KM_TRY(km_pw_check_typing(input, value, is_first));
   const bool is_word =
-      strspn(value.start, LETTERS "=") > 0 && km_pw_find_choice("t,f,true,false", value) < 0;
+      strspn(value.start, KM_PW_LETTERS "=") > 0 && km_pw_find_choice("t,f,true,false", value) < 0;
   KM_REQUIRE_AT(input, value.line, assignment->name.length > 0 && (is_first || !is_word),
                 "'%s' is not of the form name = value; correct it, or end &%s before it with a /",
                 km_word_show(value).text, km_word_show(assignment->group).text);
@@ -109,7 +108,7 @@ static km_status take_end(const km_pw_input *input, km_pw_cursor *cursor,
                           const km_pw_assignment *assignment, bool lacks_value) {
   const char mark = *cursor->next;
   cursor->next += mark != '\0';
-  const km_word word = word_at(cursor, strspn(cursor->next, LETTERS));
+  const km_word word = word_at(cursor, strspn(cursor->next, KM_PW_LETTERS));
   KM_REQUIRE_AT(input, cursor->line, mark != '/' || !lacks_value || word.length == 0,
                 "a / in the value of %s would end the namelist; put the path in quotes",
                 km_word_show(assignment->name).text);

@@ -4,6 +4,8 @@
 
 #include "formats/espresso/input.h"
 
+#define KM_PW_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
 typedef struct km_pw_cursor {
   const char *next;
   int64_t line;

@@ -16,6 +16,9 @@ static const double largest_radius = 1e6;
 
 static void copy_word(km_word word, char *text, size_t room) {
   snprintf(text, room, "%.*s", (int)room - 1, km_word_show(word).text);
+  for (int at = 0; at < word.length && text[at] != '\0'; at++) {
+    text[at] = (char)(word.start[at] == '\t' ? ' ' : text[at]);
+  }
 }
 
 static km_status read_function(const km_tag *file, const char *name, km_pseudo *pseudo,
