@@ -73,6 +73,23 @@ bool km_is_tex(km_lines lines) {
   return find_heading(lines, KM_MAX_TITLES, false, &own);
 }
 
+/* Gives how many there were. */
+static int64_t skip_rows(km_lines *lines, int64_t most) {
+  int64_t rows = 0;
+  km_word line;
+  while (rows < most && km_take_content(lines, &line)) {
+    rows++;
+  }
+  return rows;
+}
+
+static km_status check_blocks(const km_orientation_reader *reader, const heading *own, int count) {
+  KM_REQUIRE_AT(reader, own->line.line, count <= KM_MAX_TEXTURE_PHASES,
+                "there are over %d blocks; choose one with --phase, or split the file",
+                KM_MAX_TEXTURE_PHASES);
+  return KM_OK;
+}
+
 /* Kocks's angles are (a1 + 90, a2, 90 - a3) in Bunge's, and Roe's are (a1 + 90, a2, a3 - 90). */
 static km_status start_block(km_orientation_reader *reader, const heading *own) {
   km_layout *layout = &reader->layout;
@@ -91,11 +108,20 @@ static km_status start_block(km_orientation_reader *reader, const heading *own) 
   km_clean_text(own->title, phase.name, sizeof phase.name);
   layout->label_count = 0;
   KM_TRY(km_add_phase(reader, &phase));
-  KM_REQUIRE_AT(reader, own->line.line,
-                reader->phase_count <= KM_MAX_TEXTURE_PHASES && phase.id < INT32_MAX,
-                "there are over %d blocks; choose one with --phase, or split the file",
-                KM_MAX_TEXTURE_PHASES);
-  return KM_OK;
+  return check_blocks(reader, own, phase.id < INT32_MAX ? reader->phase_count : INT32_MAX);
+}
+
+/* Counts the blocks in the window, so that too many small ones are refused before any is analysed.
+ */
+static km_status count_blocks(const km_orientation_reader *reader, heading own) {
+  for (int count = 1;; count++) {
+    KM_TRY(check_blocks(reader, &own, count));
+    km_lines lines = own.rest;
+    skip_rows(&lines, own.rows);
+    if (!find_heading(lines, FREE_LINES, true, &own)) {
+      return KM_OK;
+    }
+  }
 }
 
 km_status km_tex_open(km_orientation_reader *reader) {
@@ -108,6 +134,7 @@ km_status km_tex_open(km_orientation_reader *reader) {
       reader, FREE_LINES + 1, find_heading(reader->stream.lines, KM_MAX_TITLES, true, &own),
       "a .tex has B, K or R and the number of rows here; add them, or give --format table");
   KM_TRY(start_block(reader, &own));
+  KM_TRY(reader->options.phase == NULL ? count_blocks(reader, own) : KM_OK);
   km_lines ahead = own.rest;
   km_word row = {0};
   KM_REQUIRE_AT(reader, own.line.line, km_take_content(&ahead, &row),
@@ -167,10 +194,7 @@ km_status km_tex_next_rows(km_orientation_reader *reader, const char **end) {
                   " rows; copy it again, or correct the count",
                   block->rows, block->rows - block->rows_left);
   }
-  km_word line;
-  while (block->rows_left > 0 && km_take_content(&lines, &line)) {
-    block->rows_left--;
-  }
+  block->rows_left -= skip_rows(&lines, block->rows_left);
   *end = lines.next;
   return KM_OK;
 }
