@@ -10,9 +10,10 @@
  * take about a tenth of a second. */
 static const double quick_plan_points = 1e7;
 
-static km_status check_room(km_context *context, double bytes, const char *qualifier) {
+static km_status check_room(km_context *context, const km_memory_kernels *memory, double bytes,
+                            const char *qualifier) {
   int64_t available = 0;
-  KM_TRY(context->memory->available(context, &available));
+  KM_TRY(memory->available(context, &available));
   if (bytes > (double)available) {
     return KM_FAIL(context, KM_ERROR_MEMORY,
                    "the solver needs %s %.3g GB, and %.3g GB are free; use a device with more, "
@@ -26,6 +27,18 @@ static km_status check_room(km_context *context, double bytes, const char *quali
 /* Fields on the dense sphere. */
 static int64_t count_fields(int spins, int history) {
   return 2 + spins * (5 + km_mixing_fields(history));
+}
+
+/* On the host, whatever the device. */
+static double tetrahedra_bytes(const km_dft *dft) {
+  const km_dft_options *options = &dft->options;
+  if (!km_uses_tetrahedra(options->occupations) || options->finds_levels_only) {
+    return 0;
+  }
+  const int64_t *grid = options->k_grid;
+  return (double)grid[0] * (double)grid[1] * (double)grid[2] *
+         (double)km_tetrahedra_point_bytes(options->occupations,
+                                           options->spins * dft->filling.bands);
 }
 
 km_status km_dft_check_scale(const km_dft *dft, double least_kpoints) {
@@ -47,10 +60,11 @@ km_status km_dft_check_scale(const km_dft *dft, double least_kpoints) {
       sizeof(double[2]) * points +
       own_kpoints * waves *
           (KM_WAVE_TABLE_BYTES + sizeof(km_complex) * options->spins * (double)dft->filling.bands);
-  if (check_room(context, bytes, "over") != KM_OK) {
+  if (check_room(context, context->memory, bytes, "over") != KM_OK) {
     km_context_choose_device(context, INFINITY);
   }
-  return check_room(context, bytes, "over");
+  KM_TRY(check_room(context, context->memory, bytes, "over"));
+  return check_room(context, &km_host_memory, tetrahedra_bytes(dft), "over");
 }
 
 int64_t km_dft_estimate_bytes(const km_dft *dft) {
@@ -61,18 +75,15 @@ int64_t km_dft_estimate_bytes(const km_dft *dft) {
       km_xc_meshes(dft->options.functional, spins) * grid->stride +
       2 * grid->meshes[KM_GRID_SMOOTH].points * spins;
   const int64_t lists = 3 * grid->waves * (1 + dft->atoms.kinds);
-  const int64_t simplices =
-      dft->filling.tetrahedra == NULL || dft->context->cuda != NULL
-          ? 0
-          : spins * dft->filling.bands * km_tetrahedra_count(dft->filling.tetrahedra);
+  const double on_host = dft->context->cuda == NULL ? tetrahedra_bytes(dft) : 0;
   const km_bands_shape shape = km_dft_bands_shape(dft);
-  return reals * (int64_t)sizeof(double) + lists * (int64_t)sizeof(int32_t) +
-         simplices * (int64_t)sizeof(km_simplex) + km_bands_estimate_bytes(dft->context, &shape);
+  return reals * (int64_t)sizeof(double) + lists * (int64_t)sizeof(int32_t) + (int64_t)on_host +
+         km_bands_estimate_bytes(dft->context, &shape);
 }
 
 km_status km_dft_check_memory(const km_dft *dft, int history) {
   const int spins = dft->options.spins;
   const int64_t more = count_fields(spins, history) - count_fields(spins, KM_DFT_DEFAULT_HISTORY);
   const int64_t bytes = dft->estimated_bytes + more * dft->grid.waves * (int64_t)sizeof(km_complex);
-  return check_room(dft->context, (double)bytes, "about");
+  return check_room(dft->context, dft->context->memory, (double)bytes, "about");
 }

@@ -207,6 +207,18 @@ def test_a_metal_s_bands_need_no_occupations(run: Runner) -> None:
     assert run(iron(*edits, ("automatic\n  2 2 2 1 1 1", "gamma"))).result["gamma_only"]
 
 
+@pytest.mark.parametrize(
+    ("edit", "words"),
+    [
+        (("10.2", "5.43"), "1.24 angstrom apart"),
+        (("POSITIONS alat", "POSITIONS angstrom"), "check the units"),
+        (("Si.pz-vbc", "C.pz-rrkjus"), "for C, and the label says Si"),
+    ],
+)
+def test_likely_slips_are_warned_of(run: Runner, edit: tuple[str, str], words: str) -> None:
+    assert words in run(silicon(edit, setting("CONTROL", "nstep = 0"))).errors
+
+
 def test_a_full_highest_band_is_warned_of(run: Runner) -> None:
     assert "raise nbnd" in run(iron(setting("SYSTEM", "nbnd = 5"))).errors
 

@@ -27,26 +27,39 @@ km_status km_check_cell_vectors(km_context *context, const double cell[3][3]) {
   return KM_OK;
 }
 
-static km_status check_overlap(km_pool *scratch, const km_atoms *atoms) {
-  double reach[3];
-  km_neighbours near;
-  km_images_reach(atoms->cell, CLOSEST_APPROACH, reach);
-  KM_TRY(km_neighbours_create(scratch, atoms, reach, &near));
-  for (int64_t a = 1; a < atoms->count; a++) {
-    const int64_t count = km_neighbours_find(&near, atoms->positions[a]);
-    for (int64_t n = 0; n < count && near.found[n] < a; n++) {
+static km_atom_pair search_pairs(const km_atoms *atoms, const km_neighbours *near,
+                                 const double *radii) {
+  for (int64_t a = 0; a < atoms->count; a++) {
+    const int64_t count = km_neighbours_find(near, atoms->positions[a]);
+    for (int64_t n = 0; n < count && near->found[n] <= a; n++) {
+      const int64_t b = near->found[n];
       double vector[3];
-      for (km_image_walk walk = km_images_start(atoms, a, near.found[n], reach);
+      for (km_image_walk walk = km_images_start(atoms, a, b, near->reach);
            km_images_next(&walk, atoms->cell, vector);) {
         const double distance = sqrt(km_dot3(vector, vector));
-        KM_REQUIRE(scratch->context, distance >= CLOSEST_APPROACH,
-                   "atoms %" PRId64 " and %" PRId64 " overlap: they, or their periodic images, are "
-                   "%.3f bohr apart; remove one, or check the unit of the positions",
-                   near.found[n] + 1, a + 1, distance);
+        if (distance < radii[atoms->kind[a]] + radii[atoms->kind[b]] && (a != b || distance > 0)) {
+          return (km_atom_pair){b, a, distance};
+        }
       }
     }
   }
-  return KM_OK;
+  return (km_atom_pair){-1, -1, 0};
+}
+
+km_status km_find_close_pair(km_context *context, const km_atoms *atoms, const double *radii,
+                             km_atom_pair *pair) {
+  double largest = 0;
+  for (int kind = 0; kind < atoms->kinds; kind++) {
+    largest = fmax(largest, radii[kind]);
+  }
+  double reach[3];
+  km_images_reach(atoms->cell, 2 * largest, reach);
+  km_pool scratch = {.context = context};
+  km_neighbours near;
+  const km_status status = km_neighbours_create(&scratch, atoms, reach, &near);
+  *pair = status == KM_OK ? search_pairs(atoms, &near, radii) : (km_atom_pair){-1, -1, 0};
+  km_pool_release(&scratch);
+  return status;
 }
 
 km_status km_check_geometry(km_context *context, const km_atoms *atoms) {
@@ -57,8 +70,15 @@ km_status km_check_geometry(km_context *context, const km_atoms *atoms) {
                "atom %" PRId64 " has the coordinate %g; give a position in or near the cell",
                i / 3 + 1, fraction);
   }
-  km_pool scratch = {.context = context};
-  const km_status status = check_overlap(&scratch, atoms);
-  km_pool_release(&scratch);
-  return status;
+  double radii[KM_MAX_ATOM_KINDS] = {0};
+  for (int kind = 0; kind < atoms->kinds; kind++) {
+    radii[kind] = CLOSEST_APPROACH / 2;
+  }
+  km_atom_pair pair;
+  KM_TRY(km_find_close_pair(context, atoms, radii, &pair));
+  KM_REQUIRE(context, pair.first < 0,
+             "atoms %" PRId64 " and %" PRId64 " overlap: they, or their periodic images, are "
+             "%.3f bohr apart; remove one, or check the unit of the positions",
+             pair.first + 1, pair.second + 1, pair.distance);
+  return KM_OK;
 }

@@ -13,6 +13,15 @@ km_status km_check_cell_vectors(km_context *context, const double cell[3][3]);
  * atoms from 1. */
 km_status km_check_geometry(km_context *context, const km_atoms *atoms);
 
+typedef struct km_atom_pair {
+  int64_t first, second; /* from 0, first <= second; -1 if there is no such pair */
+  double distance;
+} km_atom_pair;
+
+/* Finds two atoms, or an atom and its image, that are closer than the sum of their kinds' radii. */
+km_status km_find_close_pair(km_context *context, const km_atoms *atoms, const double *radii,
+                             km_atom_pair *pair);
+
 /* Whether a coordinate, in fractions of a lattice vector, keeps enough digits within the cell. */
 static inline bool km_is_near_cell(double fraction) {
   return fabs(fraction) < 1e6;

@@ -89,6 +89,15 @@ static void list_nodes(km_tetrahedra *made, const km_kgrid *grid, int start,
   }
 }
 
+static int count_nodes(km_occupations method) {
+  return method == KM_OCCUPATIONS_TETRAHEDRA_OPTIMIZED ? MAX_NODES : 4;
+}
+
+int64_t km_tetrahedra_point_bytes(km_occupations method, int64_t bands) {
+  return PER_BOX *
+         (count_nodes(method) * (int64_t)sizeof(int32_t) + bands * (int64_t)sizeof(km_simplex));
+}
+
 km_status km_tetrahedra_create(km_pool *pool, km_occupations method, const double cell[3][3],
                                const km_dft_symmetry *symmetry, const km_kgrid *grid,
                                const km_kpoints *kpoints, km_tetrahedra **tetrahedra) {
@@ -108,7 +117,7 @@ km_status km_tetrahedra_create(km_pool *pool, km_occupations method, const doubl
   *made = (km_tetrahedra){.method = method,
                           .count = PER_BOX * points,
                           .kpoints = kpoints->count,
-                          .nodes = is_fitted ? MAX_NODES : 4};
+                          .nodes = count_nodes(method)};
   for (int node = 0; node < made->nodes; node++) {
     const struct node_set *set = &node_sets[node / 4];
     for (int c = 0; c < 4; c++) {

@@ -10,6 +10,9 @@ typedef struct km_simplex {
   double energies[4];
 } km_simplex;
 
+/* What the tetrahedra and the filling of so many bands take, for each point of the grid. */
+int64_t km_tetrahedra_point_bytes(km_occupations method, int64_t bands);
+
 int64_t km_tetrahedra_count(const km_tetrahedra *tetrahedra);
 
 km_simplex km_tetrahedra_simplex(const km_tetrahedra *tetrahedra, int64_t tetrahedron,

@@ -122,11 +122,13 @@ static km_status split(km_pw_input *input, const char *text, km_pw_card cards[CA
   km_pw_cursor cursor = {text, 1};
   km_pw_card *open = NULL;
   unsigned seen = 0;
+  bool has_warned = false; /* since the last namelist or card */
   for (km_pw_skip_space(&cursor); *cursor.next != '\0'; km_pw_skip_space(&cursor)) {
     if ((*cursor.next == '&' || *cursor.next == '$') &&
         !km_word_is(name_at(cursor.next + 1, 0), "end")) {
       KM_TRY(take_namelist(input, &cursor, &seen));
       open = NULL;
+      has_warned = false;
       continue;
     }
     const km_pw_line line = km_pw_next_line(&cursor);
@@ -135,13 +137,17 @@ static km_status split(km_pw_input *input, const char *text, km_pw_card cards[CA
     if (card != NULL) {
       open = card;
       open->body = cursor;
+      has_warned = false;
     } else if (km_pw_find_choice("/,EOF,&end", line.fields[0]) == 0) {
       open = NULL; /* left over from a script, or one slash too many */
     } else if (open != NULL) {
       open->rows++;
-    } else if (seen != 0 || memchr(line.text.start, '=', (size_t)line.text.length) != NULL) {
+    } else if (!has_warned &&
+               (seen != 0 || memchr(line.text.start, '=', (size_t)line.text.length) != NULL)) {
+      has_warned = true;
       KM_PW_WARN(input, line.number,
-                 "'%s' is in no namelist or card, and is passed over as in pw.x; move or remove it",
+                 "'%s' is in no namelist or card, and as in pw.x is passed over, with any such "
+                 "lines after it; move or remove them",
                  km_word_show(line.text).text);
     }
   }
