@@ -6,8 +6,8 @@
 #include "dft/zone/tetrahedra.h"
 #include "numeric/three.h"
 
-/* Planning visits the points of the mesh, and for each k-point those around its sphere. So many
- * take about a tenth of a second. */
+/* Planning visits the points of the mesh, the tetrahedra's nodes, and for each k-point the points
+ * around its sphere. So many take about a tenth of a second. */
 static const double quick_plan_points = 1e7;
 
 static km_status check_room(km_context *context, const km_memory_kernels *memory, double bytes,
@@ -30,15 +30,14 @@ static int64_t count_fields(int spins, int history) {
 }
 
 /* On the host, whatever the device. */
-static double tetrahedra_bytes(const km_dft *dft) {
+static double tetrahedra_bytes(const km_dft *dft, int64_t bands) {
   const km_dft_options *options = &dft->options;
   if (!km_uses_tetrahedra(options->occupations) || options->finds_levels_only) {
     return 0;
   }
   const int64_t *grid = options->k_grid;
   return (double)grid[0] * (double)grid[1] * (double)grid[2] *
-         (double)km_tetrahedra_point_bytes(options->occupations,
-                                           options->spins * dft->filling.bands);
+         (double)km_tetrahedra_point_bytes(options->occupations, options->spins * bands);
 }
 
 km_status km_dft_check_scale(const km_dft *dft, double least_kpoints) {
@@ -48,8 +47,9 @@ km_status km_dft_check_scale(const km_dft *dft, double least_kpoints) {
   const double waves = volume * pow(options->cutoff, 1.5) / (6 * KM_PI * KM_PI);
   const double dense_waves = volume * pow(options->density_cutoff, 1.5) / (12 * KM_PI * KM_PI);
   const double points = km_sphere_box_points(dft->atoms.cell, options->density_cutoff);
-  if (points + least_kpoints * km_sphere_box_points(dft->atoms.cell, options->cutoff) <
-      quick_plan_points) {
+  const double visits = points + tetrahedra_bytes(dft, 0) / sizeof(int32_t) +
+                        least_kpoints * km_sphere_box_points(dft->atoms.cell, options->cutoff);
+  if (visits < quick_plan_points) {
     return KM_OK;
   }
   const double own_kpoints = options->sampling == KM_SAMPLING_GAMMA
@@ -64,7 +64,7 @@ km_status km_dft_check_scale(const km_dft *dft, double least_kpoints) {
     km_context_choose_device(context, INFINITY);
   }
   KM_TRY(check_room(context, context->memory, bytes, "over"));
-  return check_room(context, &km_host_memory, tetrahedra_bytes(dft), "over");
+  return check_room(context, &km_host_memory, tetrahedra_bytes(dft, dft->filling.bands), "over");
 }
 
 int64_t km_dft_estimate_bytes(const km_dft *dft) {
@@ -75,7 +75,7 @@ int64_t km_dft_estimate_bytes(const km_dft *dft) {
       km_xc_meshes(dft->options.functional, spins) * grid->stride +
       2 * grid->meshes[KM_GRID_SMOOTH].points * spins;
   const int64_t lists = 3 * grid->waves * (1 + dft->atoms.kinds);
-  const double on_host = dft->context->cuda == NULL ? tetrahedra_bytes(dft) : 0;
+  const double on_host = dft->context->cuda == NULL ? tetrahedra_bytes(dft, dft->filling.bands) : 0;
   const km_bands_shape shape = km_dft_bands_shape(dft);
   return reals * (int64_t)sizeof(double) + lists * (int64_t)sizeof(int32_t) + (int64_t)on_host +
          km_bands_estimate_bytes(dft->context, &shape);

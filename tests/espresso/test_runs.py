@@ -175,7 +175,7 @@ def test_a_wrong_restart_file_is_refused_and_kept(run: Runner) -> None:
         (good[:middle], "cut off"),
         (b"", "cut off"),
         (good[:middle] + bytes([good[middle] ^ 1]) + good[middle + 1 :], "damaged"),
-        (good[:16] + b"\x02" + good[17:], "version 2"),
+        (good[:16] + b"\x03" + good[17:], "version 3"),
         (b"text" * 100, "no restart file"),
     ]:
         SAVED.write_bytes(content)
@@ -191,6 +191,15 @@ def test_bands_keep_the_saved_run_s_unit_and_warn_of_its_cutoffs(run: Runner) ->
     assert "alat" in wider.errors and wider.result["alat_bohr"] == 10.2
     assert wider.result["eigenvalues_ev"] == approx(np.array(plain.result["eigenvalues_ev"]))
     assert "ecutwfc = 8 and ecutrho = 32" in run(bands(("= 8", "= 9"))).errors
+
+
+def test_bands_take_the_saved_run_s_functional_and_charge(run: Runner) -> None:
+    choices = setting("SYSTEM", "input_dft = 'pbe', tot_charge = 2")
+    run(silicon(choices))
+    repeated, left_out = run(bands(choices)).result, run(bands()).result
+    assert left_out["functional"] == "PBE" and left_out["n_electrons"] == 6
+    assert left_out["eigenvalues_ev"] == approx(np.array(repeated["eigenvalues_ev"]))
+    assert "other atoms" in run(bands(setting("SYSTEM", "tot_charge = 0")), status=2).errors
 
 
 def iron(*edits: tuple[str, str]) -> str:

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stddef.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -16,7 +17,7 @@
 #define MAGIC "kmatter restart\n"
 
 enum {
-  VERSION = 1
+  VERSION = 2
 };
 
 typedef struct header {
@@ -26,7 +27,14 @@ typedef struct header {
   int64_t geometry_size, relaxation_size, state_bytes;
   km_pw_scales scales;
   km_pw_course course;
+  /* Version 1 ends before these. */
+  double charge;
+  int64_t functional;
 } header;
+
+enum {
+  FIRST_HEADER_BYTES = offsetof(header, charge)
+};
 
 /* What a density belongs to: each atom's pseudopotential, the spins, the functional, the charge. */
 static uint64_t system_digest(const km_pw_job *job) {
@@ -64,8 +72,12 @@ static uint64_t rules_digest(const km_pw_job *job) {
   return km_hash(sum, input->is_fixed, input->atoms.count * sizeof *input->is_fixed);
 }
 
+static int64_t header_bytes(const header *head) {
+  return head->version == 1 ? FIRST_HEADER_BYTES : sizeof *head;
+}
+
 static int64_t file_bytes(const header *head) {
-  return (int64_t)sizeof *head + 8 * (2 * head->geometry_size + head->relaxation_size) +
+  return header_bytes(head) + 8 * (2 * head->geometry_size + head->relaxation_size) +
          km_round_up(head->state_bytes, 8) + 8;
 }
 
@@ -86,7 +98,9 @@ static km_status save(km_pw_job *job, bool with_wavefunctions, km_pool *pool) {
                  .relaxation_size = job->relax != NULL ? km_relax_state_size(job->relax) : 0,
                  .state_bytes = km_dft_state_bytes(job->solver, with_wavefunctions),
                  .scales = {job->input.alat, job->problem.cutoff, job->problem.density_cutoff},
-                 .course = job->course};
+                 .course = job->course,
+                 .charge = job->input.variables.tot_charge.number,
+                 .functional = job->problem.functional};
   memcpy(head.magic, MAGIC, sizeof head.magic);
   header *file = km_pool_host(pool, file_bytes(&head), 1);
   const km_status status = km_ranks_agree(job->context, file == NULL ? KM_ERROR_MEMORY : KM_OK);
@@ -144,8 +158,8 @@ static km_status check_header(const km_pw_job *job, const header *head, int64_t 
   const char *path = job->restart_path;
   KM_REQUIRE(job->context, memcmp(head->magic, MAGIC, sizeof head->magic) == 0,
              "%s: this is no restart file of kmatter; change prefix or outdir", path);
-  KM_REQUIRE(job->context, head->version == VERSION,
-             "%s: this restart file has version %" PRId64 ", and this kmatter reads version %d; "
+  KM_REQUIRE(job->context, head->version >= 1 && head->version <= VERSION,
+             "%s: this restart file has version %" PRId64 ", and this kmatter reads up to %d; "
              "run the scf calculation again",
              path, head->version, VERSION);
   return is_within(head->geometry_size, bytes / 8) && is_within(head->relaxation_size, bytes / 8) &&
@@ -158,14 +172,14 @@ static km_status check_header(const km_pw_job *job, const header *head, int64_t 
 static km_status read_open_file(km_pw_job *job, FILE *file, char **data, int64_t *bytes) {
   struct stat facts;
   header head;
-  if (fstat(fileno(file), &facts) != 0 || fread(&head, sizeof head, 1, file) != 1) {
+  if (fstat(fileno(file), &facts) != 0 || fread(&head, FIRST_HEADER_BYTES, 1, file) != 1) {
     return feof(file) ? km_pw_refuse_damage(job) : cannot_read(job);
   }
   *bytes = facts.st_size;
   KM_TRY(check_header(job, &head, *bytes));
   KM_HOST_ARRAY(&job->saved.pool, *data, *bytes);
-  memcpy(*data, &head, sizeof head);
-  if (fread(*data + sizeof head, (size_t)*bytes - sizeof head, 1, file) != 1) {
+  memcpy(*data, &head, FIRST_HEADER_BYTES);
+  if (fread(*data + FIRST_HEADER_BYTES, (size_t)*bytes - FIRST_HEADER_BYTES, 1, file) != 1) {
     return feof(file) ? km_pw_refuse_damage(job) : cannot_read(job);
   }
   const uint64_t checksum = km_hash(KM_HASH_START, *data, *bytes - 8);
@@ -214,7 +228,22 @@ static km_status check_geometry(const km_pw_job *job, const double *geometry) {
   return status == KM_ERROR_INPUT ? km_pw_refuse_damage(job) : status;
 }
 
+/* Bands belong to the functional and the charge of their density, so these need no repeating. */
+static void inherit_choices(km_pw_job *job, const header *head) {
+  km_pw_variables *given = &job->input.variables;
+  if (head->version == 1 || !km_pw_keeps_density(&job->input)) {
+    return;
+  }
+  if (given->tot_charge.line == 0) {
+    given->tot_charge.number = head->charge;
+  }
+  if (given->input_dft.line == 0 && is_within(head->functional, KM_FUNCTIONAL_PBESOL)) {
+    job->problem.functional = (km_functional)head->functional;
+  }
+}
+
 static km_status take_file(km_pw_job *job, const header *head) {
+  inherit_choices(job, head);
   KM_REQUIRE(job->context,
              head->system == system_digest(job) && head->geometry_size == km_pw_geometry_size(job),
              "%s: it was saved for other atoms, pseudopotentials, nspin, tot_charge or functional "
@@ -223,7 +252,7 @@ static km_status take_file(km_pw_job *job, const header *head) {
   km_pw_saved *saved = &job->saved;
   saved->scales = head->scales;
   saved->course = head->course;
-  saved->start = (const double *)(head + 1);
+  saved->start = (const double *)((const char *)head + header_bytes(head));
   saved->present = saved->start + head->geometry_size;
   const double *relaxation = saved->present + head->geometry_size;
   saved->relaxation_size = head->relaxation_size;
