@@ -19,10 +19,15 @@ enum {
 };
 
 static km_status out_of_memory(km_context *context, double bytes) {
+  static const char *const units[] = {"bytes", "kB", "MB", "GB", "TB"};
+  size_t unit = 0;
+  for (; bytes >= 1e4 && unit + 1 < sizeof units / sizeof *units; unit++) {
+    bytes /= 1000;
+  }
   return KM_FAIL(context, KM_ERROR_MEMORY,
-                 "%.4g MB of host memory could not be allocated; free some, or use a smaller "
+                 "%.4g %s of host memory could not be allocated; free some, or use a smaller "
                  "problem",
-                 bytes / 1e6);
+                 bytes, units[unit]);
 }
 
 static km_status host_allocate(km_context *context, int64_t bytes, void **data) {

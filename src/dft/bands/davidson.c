@@ -374,7 +374,8 @@ static km_status solve_block(km_bands *bands, km_desk *desk, km_block *block, vo
   }
   block->steps = 0;
   int count = find_active(&space, user, previous, active);
-  for (; count > 0 && block->steps < MAX_STEPS; block->steps++) {
+  km_status going = KM_OK; /* a large block is a long wait; if cancelled, it keeps what it has */
+  for (; count > 0 && going == KM_OK && block->steps < MAX_STEPS; block->steps++) {
     if (space.size + count > sizes->capacity) {
       KM_TRY(restart(&space));
     }
@@ -382,10 +383,13 @@ static km_status solve_block(km_bands *bands, km_desk *desk, km_block *block, vo
     KM_TRY(extend(&space, count, false));
     KM_TRY(diagonalize(&space));
     count = find_active(&space, user, previous, active);
+    going = km_report_progress(desk->context, "solving for bands", block - bands->blocks,
+                               km_block_count(bands));
   }
   KM_TRY(store(&space, sizes->bands));
   block->state = KM_BLOCK_SOLVED;
   block->has_projections = true;
+  KM_TRY(going);
   if (count > 0) {
     return KM_FAIL(desk->context, KM_ERROR_CONVERGENCE,
                    "%d bands of k-point %" PRId64 " did not converge in %d steps; loosen the "

@@ -12,6 +12,7 @@
 
 #include "core/arithmetic.h"
 #include "kmatter/scft.h"
+#include "numeric/dense.h"
 #include "scft/phases/melt.h"
 
 enum {
@@ -60,8 +61,10 @@ static km_status mode_at(liquid *own, double square, mode *result) {
   double imaginary[KM_MAX_MONOMERS];
   const int room = 8 * n;
   int info = 0;
+  const int threads = km_dense_swap_threads(1);
   LAPACK_dgeev("N", "V", &n, own->matrix, &n, real, imaginary, NULL, &n, own->vectors, &n,
                own->work, &room, &info);
+  km_dense_swap_threads(threads);
   int64_t best = 0;
   for (int i = 1; i < n; i++) {
     best = real[i] > real[best] ? i : best;

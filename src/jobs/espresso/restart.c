@@ -146,8 +146,10 @@ km_status km_pw_refuse_damage(const km_pw_job *job) {
 }
 
 static km_status cannot_read(const km_pw_job *job) {
-  return KM_FAIL(job->context, KM_ERROR_INPUT, "%s: cannot be read (%s); check outdir and prefix",
-                 job->restart_path, strerror(errno));
+  return errno == ENOMEM ? km_cannot_read(job->context, job->restart_path)
+                         : KM_FAIL(job->context, KM_ERROR_INPUT,
+                                   "%s: cannot be read (%s); check outdir and prefix",
+                                   job->restart_path, strerror(errno));
 }
 
 static bool is_within(int64_t count, int64_t most) {

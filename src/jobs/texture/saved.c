@@ -1,10 +1,12 @@
 /* Coefficients in a file of their own: JSON, with every digit (docs/texture.md). */
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "core/arithmetic.h"
+#include "core/file.h"
 #include "core/input.h"
 #include "core/text.h"
 #include "jobs/texture/job.h"
@@ -139,10 +141,13 @@ static km_status load_phase(km_texture_job *job, json_t *object, int saved_degre
   const char *symbol = "";
   const char *frame = "";
   json_error_t error;
-  KM_REQUIRE(context,
-             json_unpack_ex(object, &error, 0, "{ss ss ss sF}", "name", &name, "laue_setting",
-                            &symbol, "x_along", &frame, "weight", &weight) == 0,
-             "a phase is incomplete (%s); save the coefficients again", error.text);
+  if (json_unpack_ex(object, &error, 0, "{ss ss ss sF}", "name", &name, "laue_setting", &symbol,
+                     "x_along", &frame, "weight", &weight) != 0) {
+    return json_error_code(&error) == json_error_out_of_memory
+               ? KM_FAIL(context, KM_ERROR_MEMORY, "a phase does not fit in memory; free some")
+               : KM_FAIL(context, KM_ERROR_INPUT,
+                         "a phase is incomplete (%s); save the coefficients again", error.text);
+  }
   KM_REQUIRE(context, strcmp(frame, "a") == 0 || strcmp(frame, "a*") == 0,
              "phase %d has an unknown 'x_along'; give a or a*", (int)id);
   KM_REQUIRE(context, weight == 0 || (weight > 1e-250 && weight < 1e250),
@@ -200,8 +205,11 @@ km_status km_texture_load(km_texture_job *job, const char *path) {
   km_text text;
   json_error_t error = {0};
   km_status status = km_text_open_verbatim(context, path, &text);
+  errno = 0; /* Jansson's own code for a lack of memory is not always set */
   json_t *saved =
       status == KM_OK ? json_loadb(text.next, (size_t)(text.end - text.next), 0, &error) : NULL;
+  status =
+      status == KM_OK && saved == NULL && errno == ENOMEM ? km_cannot_read(context, path) : status;
   km_text_close(&text);
   KM_TRY(status);
   if (saved == NULL) {

@@ -4,6 +4,7 @@
 #include <lapack.h>
 #include <math.h>
 #include <omp.h>
+#include <pthread.h>
 #include <string.h>
 
 #include "core/arithmetic.h"
@@ -14,6 +15,10 @@ enum {
   THREADED_WORK = 1 << 20, /* multiplications that repay waking threads */
   THREADED_PENCIL = 400,   /* below this size, threads slow LAPACK down */
 };
+
+/* OpenBLAS keeps one set of buffers for its threads, and resizes it under a call in progress if
+ * another call comes with another number of threads. */
+static pthread_mutex_t threaded_lock = PTHREAD_MUTEX_INITIALIZER;
 
 typedef struct lapack_plan {
   km_pool pool;
@@ -182,9 +187,16 @@ static lapack_int solve_complex(lapack_plan *plan, const km_pencil *pencil) {
 static km_status diagonalize(km_context *context, void *handle, const km_pencil *pencil) {
   lapack_plan *plan = handle;
   const int threads = omp_get_max_threads();
-  omp_set_num_threads(pencil->size < THREADED_PENCIL ? 1 : context->threads);
+  const bool is_threaded = pencil->size >= THREADED_PENCIL && context->threads > 1;
+  if (is_threaded) {
+    pthread_mutex_lock(&threaded_lock);
+  }
+  omp_set_num_threads(is_threaded ? context->threads : 1);
   const lapack_int code = (plan->is_complex ? solve_complex : solve_real)(plan, pencil);
   omp_set_num_threads(threads);
+  if (is_threaded) {
+    pthread_mutex_unlock(&threaded_lock);
+  }
   memcpy(pencil->values, plan->diagonal, (size_t)pencil->wanted * sizeof(double));
   return km_pencil_status(context, code);
 }

@@ -6,7 +6,7 @@
 
 #include "core/memory.h"
 
-/* FFTW's planner is not thread-safe. This lock is the library's only global state. */
+/* FFTW's planner is not thread-safe. */
 static pthread_mutex_t planner_lock = PTHREAD_MUTEX_INITIALIZER;
 
 typedef struct fftw_pair {

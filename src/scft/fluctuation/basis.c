@@ -3,6 +3,7 @@
 #include <lapack.h>
 #include <string.h>
 
+#include "numeric/dense.h"
 #include "scft/fluctuation/simulator.h"
 
 /* An eigenvalue this small beside the largest chi counts as zero. */
@@ -59,7 +60,9 @@ km_status km_fts_find_basis(km_fts *fts) {
   const lapack_int room = 3 * KM_MAX_MONOMERS;
   lapack_int code = 0;
   const double largest = project(mixture, matrix);
+  const int threads = km_dense_swap_threads(1);
   LAPACK_dsyev("V", "U", &count, matrix, &count, values, work, &room, &code);
+  km_dense_swap_threads(threads);
   for (int a = 0; a < count; a++) {
     if (code != 0 || !(fabs(values[a]) > least_eigenvalue * largest)) {
       return KM_FAIL(context, KM_ERROR_UNSUPPORTED,

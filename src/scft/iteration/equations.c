@@ -2,6 +2,7 @@
 
 #include <lapack.h>
 
+#include "numeric/dense.h"
 #include "scft/modal.h"
 
 /* Past this condition number, PSCF's residual would be mostly rounding. */
@@ -19,7 +20,9 @@ static bool solve_for_ones(const km_mixture *mixture, double *work, double *x, d
     largest = fmax(largest, fabs(work[i]));
     x[i / n] = 1;
   }
+  const int threads = km_dense_swap_threads(1);
   LAPACK_dgesv(&n, &one, work, &n, pivots, x, &n, &info);
+  km_dense_swap_threads(threads);
   bool is_regular = info == 0;
   double size = 0;
   *sum = 0;

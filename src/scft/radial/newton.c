@@ -55,8 +55,10 @@ static double search(const newton *own, double norm) {
   const lapack_int one = 1;
   lapack_int info = 0;
   memcpy(own->move, own->equations, (size_t)own->size * sizeof *own->move);
+  const int threads = km_dense_swap_threads(1);
   LAPACK_dgetrs("N", &own->size, &one, own->jacobian, &own->size, own->pivots, own->move,
                 &own->size, &info);
+  km_dense_swap_threads(threads);
   double reached = INFINITY;
   for (int halvings = 0; halvings <= MAX_HALVINGS && !(reached < norm); halvings++) {
     for (int64_t i = 0; i < own->size; i++) {
