@@ -5,6 +5,7 @@ option(KMATTER_CUDA "Build the CUDA plug-ins if nvcc is found" ON)
 option(KMATTER_MPI "Build the MPI plug-in if MPI is found" ON)
 option(KMATTER_TESTS "Build the tests if cmocka is found" ON)
 option(KMATTER_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(KMATTER_SANITIZE_THREADS "Build with ThreadSanitizer, for clang and its OpenMP" OFF)
 option(KMATTER_FUZZ "Build the fuzz targets for libFuzzer, with clang and the sanitizers" OFF)
 option(KMATTER_WERROR "Treat warnings as errors" OFF)
 

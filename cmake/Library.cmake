@@ -38,7 +38,9 @@ get_property(kmatter_objects GLOBAL PROPERTY KMATTER_OBJECTS)
 add_library(kmatter SHARED ${kmatter_objects})
 target_include_directories(kmatter INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(kmatter PRIVATE kmatter_dependencies)
-target_link_options(kmatter PRIVATE LINKER:--no-undefined)
+if(NOT KMATTER_SANITIZE_THREADS) # clang links the sanitizer into programs only
+  target_link_options(kmatter PRIVATE LINKER:--no-undefined)
+endif()
 set_target_properties(kmatter PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINKER_LANGUAGE C)
 

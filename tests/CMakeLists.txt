@@ -2,11 +2,11 @@ add_library(test_support STATIC support/support.c)
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(test_support PUBLIC PkgConfig::CMOCKA m)
 
-# km_test(name [INTERNAL] [HOST|GPU] source...) makes one program and runs it on each back end.
-# INTERNAL reaches the library's internals; HOST is for code that never touches a device, and
-# GPU for tests that need one.
+# km_test(name [INTERNAL] [HOST|GPU|ANY_ISA] source...) makes one program and runs it on each back
+# end. INTERNAL reaches the library's internals; HOST is for code that never touches a device, and
+# GPU for tests that need one. ANY_ISA leaves out the second run on the CPU, with portable kernels.
 function(km_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 test "INTERNAL;HOST;GPU" "" "")
+  cmake_parse_arguments(PARSE_ARGV 1 test "INTERNAL;HOST;GPU;ANY_ISA" "" "")
   add_executable(test_${name} ${test_UNPARSED_ARGUMENTS})
   target_link_libraries(test_${name} PRIVATE test_support
     $<IF:$<BOOL:${test_INTERNAL}>,kmatter_static,kmatter>)
@@ -16,7 +16,7 @@ function(km_test name)
   if(NOT test_GPU)
     add_test(NAME ${name}.cpu COMMAND test_${name} cpu)
   endif()
-  if(NOT test_HOST AND NOT test_GPU)
+  if(NOT test_HOST AND NOT test_GPU AND NOT test_ANY_ISA)
     add_test(NAME ${name}.portable COMMAND test_${name} cpu)
     set_tests_properties(${name}.portable PROPERTIES ENVIRONMENT KMATTER_ISA=portable)
   endif()
@@ -80,3 +80,4 @@ add_subdirectory(ebsd)
 add_subdirectory(deform)
 add_subdirectory(simulation)
 add_subdirectory(fuzz)
+add_subdirectory(faults)

@@ -5,7 +5,6 @@
 #include <limits.h>
 #include <math.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -67,7 +66,15 @@ static void find_program(char path[PATH_MAX]) {
   snprintf(path, PATH_MAX, "%.*s/../kmatter", (int)(strrchr(own, '/') - own), own);
 }
 
+static bool redirect(int descriptor, const char *path) {
+  return dup2(open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), descriptor) >= 0;
+}
+
 pid_t start_kmatter(const char *arguments) {
+  return start_kmatter_after(NULL, arguments);
+}
+
+pid_t start_kmatter_after(bool (*before)(void), const char *arguments) {
   char program[PATH_MAX];
   char words[512];
   char *argv[MAX_ARGUMENTS] = {program};
@@ -78,14 +85,15 @@ pid_t start_kmatter(const char *arguments) {
     argv[count++] = word;
   }
   signal(SIGINT, SIG_DFL); /* a shell has its background jobs ignore it, and the child would too */
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  const int mode = O_WRONLY | O_CREAT | O_TRUNC;
-  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "log", mode, 0666);
-  posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "errors", mode, 0666);
-  pid_t process = 0;
-  assert_int_equal(posix_spawn(&process, program, &files, NULL, argv, environ), 0);
-  posix_spawn_file_actions_destroy(&files);
+  const pid_t process = fork();
+  assert_true(process >= 0);
+  if (process == 0) {
+    if (redirect(STDOUT_FILENO, "log") && redirect(STDERR_FILENO, "errors") &&
+        (before == NULL || before())) {
+      execv(program, argv);
+    }
+    _exit(NOT_STARTED);
+  }
   return process;
 }
 

@@ -13,6 +13,13 @@ void put_lamellae(const char *commands);
  * and its standard error to `errors`. */
 pid_t start_kmatter(const char *arguments);
 
+/* The same, but the new process first calls `before`, and exits with NOT_STARTED if that fails. */
+pid_t start_kmatter_after(bool (*before)(void), const char *arguments);
+
+enum {
+  NOT_STARTED = 127
+};
+
 /* The exit status or, as a shell has it, 128 plus the signal that ended the program. */
 int wait_for(pid_t process);
 
