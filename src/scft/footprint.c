@@ -26,14 +26,16 @@ static double least_slices(const km_mixture *mixture, double ds) {
 km_footprint km_scft_footprint(const km_mixture *mixture, const km_mesh *mesh, int64_t order,
                                bool has_basis, const km_scft_options *options) {
   const double points = (double)km_mesh_points(mesh);
-  const double functions = points / (double)order;
+  const double real = (double)km_real_bytes(options->precision);
   const double vectors = (KM_LEAST_VECTORS + 3.0) * mixture->monomers * sizeof(double);
-  const double slices =
-      least_slices(mixture, options->ds) * (double)km_real_bytes(options->precision);
-  const double orbits = order > 1 ? 3 * sizeof(int32_t) * points : 0;
-  return (km_footprint){
-      .host = orbits + (has_basis ? 0 : km_basis_footprint(mesh, order).host),
-      .device = functions * (vectors + slices + sizeof(km_mode) + sizeof(km_amplitude) / 2.0)};
+  const double for_function = vectors + least_slices(mixture, options->ds) * real + sizeof(km_mode);
+  /* Whatever the group, a field passes through the half spectrum of the whole mesh. */
+  const double orbits = order > 1 ? sizeof(int32_t) : 0;
+  const double on_host = sizeof(km_wave) / 2.0 + 3 * orbits;
+  const double on_device = sizeof(km_amplitude) / 2.0 + real + orbits;
+  return (km_footprint){.host = points * on_host +
+                                (has_basis ? 0 : km_basis_footprint(mesh, order).host),
+                        .device = points * (on_device + for_function / (double)order)};
 }
 
 km_footprint km_fts_footprint(const km_mixture *mixture, const km_mesh *mesh,
