@@ -81,6 +81,7 @@ static void refuses_wrong_calls(void **state) {
   static const char *const calls[][2] = {
       {"--chiN 20", "give both --chiN and --f"},
       {"--chiN 20 --f 0.3", "neither"},
+      {"--chiN 1e6 --f 0.3:0.5", "need over 1000000 contour steps"},
       {"--chiN 20 --f 0:0.5", "a block vanishes"},
       {"--chiN 20 --f 0,2:0,5", "give a number, or a range"},
       {LINE "--candidates lam,giroid", "gyroid"},

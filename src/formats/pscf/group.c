@@ -21,6 +21,8 @@ static int common_divisor(int a, int b) {
 
 static km_status read_count(km_text *text, const char *label, int64_t most, int64_t *value) {
   const km_word word = km_text_word(text);
+  KM_REQUIRE_AT(text, word.line, word.length > 0,
+                "the file ends before '%s'; give a whole group file, as from WRITE_GROUP", label);
   KM_REQUIRE_AT(text, word.line, km_word_is(word, label),
                 "'%s' stands where a group file has '%s'; lay it out as WRITE_GROUP does",
                 km_word_show(word).text, label);

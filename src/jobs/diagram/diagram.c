@@ -78,6 +78,21 @@ static km_status check_names(km_context *context, const char *const names[2]) {
   return KM_OK;
 }
 
+/* The contour step hardly depends on the phase, so the last candidate stands for all. */
+static km_status check_contours(const km_diagram *diagram) {
+  const km_plane *plane = &diagram->plane;
+  const km_target *target = &diagram->candidates.list[diagram->candidates.count - 1].target;
+  for (int corner = 0; corner < (plane->is_triangle ? 3 : 4); corner++) {
+    km_resolution resolution;
+    KM_TRY(km_plane_place(plane, plane->ranges[0][corner % 2], plane->ranges[1][corner / 2],
+                          diagram->scratch));
+    KM_TRY(km_target_resolution(diagram->scratch, target, &target->structure->cell,
+                                diagram->options.accuracy, &resolution));
+    KM_TRY(km_resolution_check(diagram->scratch, &resolution));
+  }
+  return KM_OK;
+}
+
 static km_status open_search(km_diagram *diagram) {
   const km_diagram_options *options = &diagram->options;
   const km_plane *plane = &diagram->plane;
@@ -124,6 +139,7 @@ static km_status set_up(km_diagram *diagram, const km_mixture *mixture,
   KM_TRY(km_mixture_copy(context, diagram->plane.mixture, &diagram->scratch));
   KM_TRY(km_candidates_gather(&diagram->pool, &diagram->plane, options->candidate_count,
                               options->candidates, &diagram->candidates));
+  KM_TRY(check_contours(diagram));
   if (options->journal_path != NULL) {
     char *path = NULL;
     KM_HOST_ARRAY(&diagram->pool, path, (int64_t)strlen(options->journal_path) + 1);

@@ -78,7 +78,7 @@ static km_status choose_device(km_phase *phase) {
   km_context_choose_device(context, typical_solves * seconds / context->threads);
   km_scft_options finest = phase->solver_options;
   finest.ds = resolution.ds;
-  KM_TRY(km_mixture_check_contour(phase->mixture, finest.ds));
+  KM_TRY(km_resolution_check(phase->mixture, &resolution));
   return km_footprint_check(
       context, km_scft_footprint(phase->mixture, &resolution.mesh, order, false, &finest));
 }

@@ -120,6 +120,15 @@ km_status km_target_resolution(const km_mixture *mixture, const km_target *targe
   return KM_OK;
 }
 
+km_status km_resolution_check(const km_mixture *mixture, const km_resolution *resolution) {
+  KM_REQUIRE(mixture->context, km_mixture_check_contour(mixture, resolution->ds) == KM_OK,
+             "chains with chi N = %.3g need over %d contour steps; lower chi, or ask for less "
+             "accuracy",
+             km_mixture_segregation(mixture) * km_mixture_chain_size(mixture),
+             KM_MAX_CONTOUR_STEPS);
+  return KM_OK;
+}
+
 km_status km_trial_open(const km_mixture *mixture, const km_target *target, const km_cell *cell,
                         const km_resolution *resolution, const km_scft_options *options,
                         km_trial *trial) {
@@ -132,7 +141,7 @@ km_status km_trial_open(const km_mixture *mixture, const km_target *target, cons
   const km_mesh *mesh = &trial->resolution.mesh;
   KM_TRY(km_target_group(context, target, &trial->group));
   KM_TRY(km_mesh_check(context, mesh, cell->lattice));
-  KM_TRY(km_mixture_check_contour(mixture, own.ds));
+  KM_TRY(km_resolution_check(mixture, resolution));
   KM_TRY(km_footprint_check(
       context, km_scft_footprint(mixture, mesh, km_group_order(trial->group), false, &own)));
   KM_TRY(km_basis_create(context, trial->group, mesh, cell, &trial->basis));

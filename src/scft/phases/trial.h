@@ -67,6 +67,9 @@ km_status km_target_cell(const km_mixture *mixture, const km_target *target, km_
 km_status km_target_resolution(const km_mixture *mixture, const km_target *target,
                                const km_cell *cell, double accuracy, km_resolution *resolution);
 
+/* Fails if the resolution has more contour steps than the limit. */
+km_status km_resolution_check(const km_mixture *mixture, const km_resolution *resolution);
+
 /* With w = 0. The resolution's ds replaces that of `options`, which may be NULL. */
 km_status km_trial_open(const km_mixture *mixture, const km_target *target, const km_cell *cell,
                         const km_resolution *resolution, const km_scft_options *options,
