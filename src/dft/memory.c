@@ -55,11 +55,11 @@ km_status km_dft_check_scale(const km_dft *dft, double least_kpoints) {
   const double own_kpoints = options->sampling == KM_SAMPLING_GAMMA
                                  ? 0.5
                                  : floor(least_kpoints / km_context_rank_count(context));
-  const double bytes =
-      sizeof(km_complex) * (double)count_fields(options->spins, 1) * dense_waves +
-      sizeof(double[2]) * points +
-      own_kpoints * waves *
-          (KM_WAVE_TABLE_BYTES + sizeof(km_complex) * options->spins * (double)dft->filling.bands);
+  const double bytes = sizeof(km_complex) * (double)count_fields(options->spins, 1) * dense_waves +
+                       sizeof(double[2]) * points +
+                       own_kpoints * waves *
+                           (KM_WAVE_TABLE_BYTES +
+                            sizeof(km_complex) * (double)(options->spins * dft->filling.bands));
   if (check_room(context, context->memory, bytes, "over") != KM_OK) {
     km_context_choose_device(context, INFINITY);
   }

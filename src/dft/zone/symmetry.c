@@ -15,8 +15,7 @@
 #define TOLERANCE 1e-5 /* of positions and translations, in fractions of the lattice vectors */
 #define ROOT_3 1.7320508075688772
 
-/* Each turns by 2 pi / fold about its axis: the cube's, then those that the hexagonal prism adds.
- */
+/* Each turns by 2 pi / fold about its axis: the cube's, then the hexagonal prism's others. */
 static const struct turn {
   int fold;
   double axis[3];

@@ -45,8 +45,7 @@ void km_move_point(const km_crystal_operation *operation, const double point[3],
 void km_symmetry_cartesian(const km_crystal_operation *operation, const double cell[3][3],
                            double rotation[3][3]);
 
-/* Each of these averages host data in place. Vectors, one for each atom, and tensors are Cartesian.
- */
+/* These average host data in place. Vectors, one for each atom, and tensors are Cartesian. */
 km_status km_symmetrize_vectors(km_context *context, const km_dft_symmetry *symmetry,
                                 const km_atoms *atoms, double (*vectors)[3]);
 void km_symmetrize_tensor(const km_dft_symmetry *symmetry, const double cell[3][3],

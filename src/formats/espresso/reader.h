@@ -62,8 +62,7 @@ typedef struct km_pw_card {
 km_status km_pw_card_option(const km_pw_input *input, const km_pw_card *card, const char *choices,
                             int standard, int *place);
 
-/* Refuses a card with fewer rows than `needed`, and warns of more; `source` says what counts them.
- */
+/* Refuses a card with fewer rows than `needed`, and warns of more; `source` gives that count. */
 km_status km_pw_check_rows(const km_pw_input *input, const km_pw_card *card, int64_t needed,
                            const char *source);
 

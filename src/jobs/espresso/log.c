@@ -1,7 +1,6 @@
 /* The log's account of the problem and its geometry. Programs that read pw.x's logs find their data
  * by its captions and by counting lines from them, so those are kept; some numbers have more
- * digits.
- */
+ * digits. */
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
