@@ -171,13 +171,14 @@ static void add_waves(const km_scft *scft, int64_t column) {
   const km_confinement *own = &scft->confinement;
   const km_film *film = &own->film;
   const int64_t layers = film->layers;
+  const int64_t width = own->imposed.width;
   for (int64_t index = 0; index < layers; index++) {
     const km_wave_term term = axial_term(scft, index);
     const km_complex sum =
         2 * index <= layers ? film->spectrum[index] : km_conjugate(film->spectrum[layers - index]);
     for (int part = 0; part <= has_partner(&term); part++) {
       const km_complex factor = part == 0 ? term.first : term.second;
-      own->rows[own->imposed.row_of[term.function + part] * own->imposed.width + column] +=
+      own->rows[own->imposed.row_of[term.function + part] * width + column] +=
           (factor.re * sum.re + factor.im * sum.im) / (double)layers;
     }
   }
