@@ -184,14 +184,17 @@ static km_status solve(km_context *context, const phases_call *call, km_diagram 
   }
   const bool speaks = km_context_rank(context) == 0;
   const char *summary = NULL;
-  if (speaks && !call->job.is_quiet &&
-      km_diagram_text(diagram, KM_DIAGRAM_SUMMARY, &summary) == KM_OK) {
-    print_log(NULL, summary);
+  const bool has_ended = status == KM_OK || status == KM_ERROR_CONVERGENCE;
+  if (speaks && !call->job.is_quiet) {
+    const km_status shown = km_diagram_text(diagram, KM_DIAGRAM_SUMMARY, &summary);
+    print_log(NULL, shown == KM_OK ? summary : "");
+    status = status == KM_OK ? shown : status;
   }
   for (int format = 0; format < KM_DIAGRAM_SUMMARY; format++) {
     char cause[2048];
     snprintf(cause, sizeof cause, "%s", km_context_message(context));
-    const char *path = call->paths[format];
+    /* A table cannot say that it was stopped short, so it would pass for the whole. */
+    const char *path = has_ended || format == KM_DIAGRAM_JSON ? call->paths[format] : NULL;
     const km_status written =
         path == NULL ? KM_OK : km_diagram_write(diagram, path, (km_diagram_format)format);
     if (written != KM_OK && status != KM_OK && speaks) {

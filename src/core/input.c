@@ -2,15 +2,30 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/file.h"
 
+enum {
+  WAIT_MILLISECONDS = 200
+};
+
+/* A read from a silent pipe or terminal would sleep through a request to cancel. */
+static km_status wait_for_bytes(km_input *input) {
+  struct pollfd wanted = {.fd = input->descriptor, .events = POLLIN};
+  while (input->size == 0 && poll(&wanted, 1, WAIT_MILLISECONDS) <= 0) {
+    KM_TRY(km_report_progress(input->context, "reading", input->bytes_read, input->size));
+  }
+  return KM_OK;
+}
+
 /* Reads until `bytes` holds `room` of them, of which it has *count already, or the file ends. */
 static km_status top_up(km_input *input, char *bytes, size_t room, size_t *count) {
   while (*count < room) {
+    KM_TRY(wait_for_bytes(input));
     const ssize_t got = read(input->descriptor, bytes + *count, room - *count);
     if (got == 0) {
       break;
@@ -18,9 +33,7 @@ static km_status top_up(km_input *input, char *bytes, size_t room, size_t *count
     if (got > 0) {
       *count += (size_t)got;
       input->bytes_read += got;
-    } else if (errno == EINTR) {
-      KM_TRY(km_report_progress(input->context, "reading", input->bytes_read, input->size));
-    } else {
+    } else if (errno != EINTR) {
       return km_cannot_read(input->context, input->path);
     }
   }

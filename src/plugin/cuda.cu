@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/address_cap.h"
 #include "core/cuda.cuh"
 #include "crystal/kernels.h"
 #include "dft/bands/kernels.h"
@@ -33,6 +34,11 @@ static km_status find_gpu(km_context *context) {
                    "the NVIDIA driver supports CUDA %d, but the plug-in was built with CUDA %d; "
                    "update the driver, or build with an older toolkit",
                    driver / 1000, CUDART_VERSION / 1000);
+  }
+  if (error == cudaErrorMemoryAllocation && km_address_cap() < INT64_MAX) {
+    return KM_FAIL(context, KM_ERROR_DEVICE,
+                   "the GPU's driver needs more address space than ulimit -v allows; lift that "
+                   "limit, or use the CPU");
   }
   if (error != cudaSuccess || count == 0) {
     return KM_FAIL(context, KM_ERROR_DEVICE,

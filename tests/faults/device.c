@@ -83,16 +83,23 @@ static void *original(const char *plugin, const char *name) {
   return function;
 }
 
+static _Thread_local int depth; /* cuSOLVER makes handles of cuBLAS for itself */
+
 #define WATCH_HANDLES(plugin, type, create, destroy, no_memory)                                    \
   KM_API int create(void *handle) {                                                                \
-    const int code = strikes(FAULT_DEVICE) ? (no_memory)                                           \
-                                           : ((int (*)(void *))original(plugin, #create))(handle); \
-    count_held(code == 0);                                                                         \
+    if (depth == 0 && strikes(FAULT_DEVICE)) {                                                     \
+      return no_memory;                                                                            \
+    }                                                                                              \
+    depth++;                                                                                       \
+    const int code = ((int (*)(void *))original(plugin, #create))(handle);                         \
+    count_held(--depth == 0 && code == 0);                                                         \
     return code;                                                                                   \
   }                                                                                                \
   KM_API int destroy(type handle) {                                                                \
-    count_held(-1);                                                                                \
-    return ((int (*)(type))original(plugin, #destroy))(handle);                                    \
+    depth++;                                                                                       \
+    const int code = ((int (*)(type))original(plugin, #destroy))(handle);                          \
+    count_held(-(--depth == 0));                                                                   \
+    return code;                                                                                   \
   }
 
 WATCH_HANDLES("libkmatter-cufft.so", int, cufftCreate, cufftDestroy, 2)

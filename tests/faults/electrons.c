@@ -64,6 +64,13 @@ void put_space_group(const char *folder) {
   edit_file("pw.in", "bohr\nH 0 0 0\nH 0 0 1.4", "crystal_sg\nH 0 0 0\nH 0.5 0.5 0.5");
 }
 
+/* Enough that a GPU takes cuSOLVER. */
+void put_many_bands(const char *folder) {
+  put_input(folder, "calculation = 'scf'", "nbnd = 30", "automatic\n1 1 1 1 1 1");
+  edit_file("pw.in", "ecutwfc = 4", "ecutwfc = 25");
+  edit_file("pw.in", "1e-2", "1");
+}
+
 void put_relaxation(const char *folder) {
   put_input(folder,
             "calculation = 'vc-relax', restart_mode = 'restart', forc_conv_thr = 0.7, "

@@ -9,21 +9,29 @@
 #include "faults/injection.h"
 #include "faults/snapshot.h"
 
+enum {
+  MAX_CALLS =
+      50000 /* past this even a thorough test takes each site once, lest it last for hours */
+};
+
 static const char folder[] = "out/";
 
 typedef struct campaign {
   trial own;
   expectation expected;
   snapshot found;
+  fault_kind kind;
+  int64_t calls; /* of that kind, in a run with no fault */
   int64_t faults, recoveries, flaws;
 } campaign;
 
 static void run_well(campaign *all, bool has_log, snapshot *result) {
-  start_fault((fault){.call = NO_CALL});
+  start_fault((fault){all->kind, NO_CALL, false});
   const km_status status = run_scenario(all->expected.job, &all->own);
   const aftermath left = end_fault();
   assert_ok(status);
   assert_int_equal(left.held, 0);
+  all->calls = left.calls;
   take_snapshot(folder, has_log ? all->own.log : NULL, result);
 }
 
@@ -101,14 +109,15 @@ static bool try_fault(campaign *all, fault planned) {
 
 static void try_all(fault_kind kind, bool lasts) {
   static campaign all;
-  all = (campaign){.own = {.context = test_context, .folder = folder}};
+  all = (campaign){.own = {.context = test_context, .folder = folder}, .kind = kind};
   const int descriptors = count_files("/proc/self/fd");
   for (const scenario *job = scenarios; job < scenarios + scenario_count; job++) {
     if (is_chosen(job)) {
       learn(&all, job);
-      fault planned = {kind, is_thorough() ? 0 : NEW_SITE, lasts};
+      const bool takes_each = is_thorough() && all.calls <= MAX_CALLS;
+      fault planned = {kind, takes_each ? 0 : NEW_SITE, lasts};
       while (try_fault(&all, planned)) {
-        planned.call += is_thorough();
+        planned.call += takes_each;
       }
     }
   }

@@ -19,14 +19,12 @@ extern const char program_end[] __asm__("etext");
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool is_armed;
 static fault plan;
-static int64_t calls;
 static aftermath outcome;
 static uint64_t met_sites[MAX_SITES];
 static _Thread_local const void *pool_caller;
 
 void start_fault(fault planned) {
   plan = planned;
-  calls = 0;
   outcome = (aftermath){0};
   is_armed = true;
 }
@@ -38,7 +36,7 @@ aftermath end_fault(void) {
 }
 
 static bool is_new_site(const void *callers, size_t bytes) {
-  const uint64_t site = km_hash(KM_HASH_START + 2U * plan.kind + plan.lasts, callers, bytes);
+  const uint64_t site = km_hash(KM_HASH_START + 2UL * plan.kind + plan.lasts, callers, bytes);
   if (plan.lasts && plan.kind != FAULT_DISK && site % LASTING_SAMPLE != 0) {
     return false;
   }
@@ -72,7 +70,7 @@ static __attribute__((noinline)) void find_chain(int wanted, uintptr_t chain[CHA
 
 FRAMELESS bool is_due(void) {
   if (plan.call != NEW_SITE) {
-    return plan.call == calls++;
+    return plan.call == outcome.calls++;
   }
   if (pool_caller != NULL) {
     const uintptr_t place = (uintptr_t)((const char *)pool_caller - program_start);

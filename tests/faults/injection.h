@@ -25,6 +25,7 @@ typedef struct fault {
 } fault;
 
 typedef struct aftermath {
+  int64_t calls; /* of that kind, if the fault was planned for one by its number or for none */
   bool has_struck;
   uintptr_t chain[CHAIN_LENGTH]; /* where, for addr2line; 0 past its end */
   int64_t held;                  /* blocks, streams and handles that were taken and not released */

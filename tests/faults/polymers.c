@@ -37,6 +37,13 @@ void put_hexagonal(const char *folder) {
                    "group_name p_6_m_m N_monomer 2 N_basis 2\n9 6 0 0 1\n-4 3 1 0 6\n");
 }
 
+/* An axis so long that a GPU takes cuFFT, and records a graph. */
+void put_long_axis(const char *folder) {
+  (void)folder;
+  put_small_lamellae("READ_W_BASIS w.bf COMPUTE WRITE_THERMO thermo FINISH\n");
+  edit_file("param", "mesh 12", "mesh 540");
+}
+
 void put_film(const char *folder) {
   (void)folder;
   put_small_lamellae(
@@ -156,15 +163,15 @@ km_status run_field(trial *own) {
   return status;
 }
 
-static km_status solve_phase(trial *own, double f, km_phase_options *options) {
+static km_status solve_phase(trial *own, double f, km_phase_options options) {
   const path json = in_folder(own, "result.json");
-  options->accuracy = 1e-3;
-  options->output_prefix = own->folder;
-  options->json_path = json.text;
+  options.accuracy = 1e-3;
+  options.output_prefix = own->folder;
+  options.json_path = json.text;
   km_mixture *mixture = NULL;
   km_phase *phase = NULL;
   KM_TRY(km_mixture_create_diblock(own->context, f, 3.3 / (f * (1 - f)), 1, &mixture));
-  const km_status status = km_phase_solve(own->context, mixture, options, &phase);
+  const km_status status = km_phase_solve(own->context, mixture, &options, &phase);
   km_phase_destroy(phase);
   km_mixture_destroy(mixture);
   return status;
@@ -174,7 +181,7 @@ km_status run_phase(trial *own) {
   km_phase_options options;
   km_phase_options_init(&options);
   options.name = "lam";
-  return solve_phase(own, 0.5, &options);
+  return solve_phase(own, 0.5, options);
 }
 
 km_status run_packing(trial *own) {
@@ -184,7 +191,7 @@ km_status run_packing(trial *own) {
   options.group = "p_4_m_m";
   options.site_count = 1;
   options.sites = &(km_phase_site){.volume = 1};
-  return solve_phase(own, 0.35, &options);
+  return solve_phase(own, 0.35, options);
 }
 
 static km_status solve_diagram(trial *own, km_diagram *diagram) {

@@ -15,6 +15,7 @@
 const scenario scenarios[] = {
     {"pscf", put_pscf, run_pscf, .arguments = SCFT, .growing = " sweep.log thermo "},
     {"hexagonal", put_hexagonal, .run = run_pscf},
+    {"long_axis", put_long_axis, .run = run_pscf},
     {"film", put_film, .run = run_pscf},
     {"spheres", put_spheres, run_pscf, .is_slow = true},
     {"radial", put_radial, run_pscf, .arguments = SCFT, .growing = " log "},
@@ -37,6 +38,7 @@ const scenario scenarios[] = {
      .arguments = DFT " --density out/density.cube --planar-average out/average.csv --axis 3"},
     {"bands", put_bands, .run = run_espresso},
     {"band_path", put_band_path, run_espresso, .is_slow = true},
+    {"many_bands", put_many_bands, run_espresso, .is_slow = true},
     {"space_group", put_space_group, run_espresso, .is_slow = true},
     {"relaxation", put_relaxation, run_espresso, .arguments = DFT},
     {"texture", put_map, run_texture,

@@ -48,17 +48,18 @@ void keep_text(void *own, const char *text);
 void keep_number(trial *own, double value);
 
 /* polymers.c */
-void put_pscf(const char *folder), put_hexagonal(const char *folder), put_film(const char *folder),
-    put_radial(const char *folder), put_simulation(const char *folder),
-    put_stopped_simulation(const char *folder), put_field(const char *folder),
-    put_spheres(const char *folder), put_blend(const char *folder),
+void put_pscf(const char *folder), put_hexagonal(const char *folder),
+    put_long_axis(const char *folder), put_film(const char *folder), put_radial(const char *folder),
+    put_simulation(const char *folder), put_stopped_simulation(const char *folder),
+    put_field(const char *folder), put_spheres(const char *folder), put_blend(const char *folder),
     put_analysis(const char *folder), put_ramp(const char *folder);
 km_status run_pscf(trial *own), run_field(trial *own), run_phase(trial *own),
     run_packing(trial *own), run_diagram(trial *own), run_plane(trial *own);
 
 /* electrons.c */
 void put_scf(const char *folder), put_bands(const char *folder), put_band_path(const char *folder),
-    put_space_group(const char *folder), put_relaxation(const char *folder);
+    put_many_bands(const char *folder), put_space_group(const char *folder),
+    put_relaxation(const char *folder);
 km_status run_espresso(trial *own), run_espresso_with_tables(trial *own);
 
 /* grains.c */

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -73,7 +74,7 @@ static bool writes_an_output(pid_t process, const struct __ptrace_syscall_info *
   return readlink(link, target, sizeof target - 1) > 0 && strstr(target, folder) != NULL;
 }
 
-static void send(pid_t process, int number) {
+static void fire(pid_t process, int number) {
   assert_int_equal(tgkill(process, process, number), 0);
 }
 
@@ -101,10 +102,10 @@ static traced_run run_traced(const scenario *job, int64_t chosen, volley signals
   }
   if (writes > chosen) {
     step(process, &call);
-    send(process, signals.first);
+    fire(process, signals.first);
     if (signals.second != 0) {
       step(process, &call);
-      send(process, signals.second);
+      fire(process, signals.second);
     }
   }
   trace(PTRACE_DETACH, process, 0, 0);
@@ -148,10 +149,10 @@ static void check_folder(const expectation *expected, ending how, snapshot *foun
   }
 }
 
-static void interrupt(const expectation *expected, int64_t write, volley signals) {
+static void interrupt(const expectation *expected, int64_t chosen, volley signals) {
   restore_snapshot(folder, &expected->before);
-  const traced_run run = run_traced(expected->job, write, signals);
-  assert_int_equal(run.writes, write + 1);
+  const traced_run run = run_traced(expected->job, chosen, signals);
+  assert_int_equal(run.writes, chosen + 1);
   assert_int_equal(run.status, 128 + signals.first);
   assert_int_equal(count_words("errors", "Sanitizer"), 0);
   const bool was_killed = signals.first == SIGKILL || signals.second != 0;
@@ -184,8 +185,8 @@ static void a_signal_damages_nothing(void **state) {
     const int64_t writes = learn(job, &expected);
     assert_true(writes > 0);
     for (int64_t shot = 0; shot < (is_thorough() ? writes * VOLLEYS : 2); shot++) {
-      const int64_t write = is_thorough() ? shot / VOLLEYS : writes * (shot + 1) / 3;
-      interrupt(&expected, write, volleys[fired++ % VOLLEYS]);
+      const int64_t chosen = is_thorough() ? shot / VOLLEYS : writes * (shot + 1) / 3;
+      interrupt(&expected, chosen, volleys[fired++ % VOLLEYS]);
     }
   }
   release_snapshot(&expected.before);
@@ -193,4 +194,26 @@ static void a_signal_damages_nothing(void **state) {
   print_message("%" PRId64 " runs were interrupted\n", fired);
 }
 
-TEST_MAIN(FOLDER_TEST(a_signal_damages_nothing))
+static int input_pipe[2];
+
+static bool read_from_the_pipe(void) {
+  return dup2(input_pipe[0], STDIN_FILENO) >= 0;
+}
+
+static void a_signal_ends_the_wait_for_input(void **state) {
+  (void)state;
+  assert_int_equal(pipe2(input_pipe, O_CLOEXEC), 0);
+  assert_int_equal(write(input_pipe[1], "&CONTROL\n", 9), 9);
+  const pid_t process = start_kmatter_after(read_from_the_pipe, "dft --device cpu");
+  alarm(60); /* so that a hang fails */
+  for (int unread = 1; unread > 0; usleep(1000)) {
+    assert_int_equal(ioctl(input_pipe[0], FIONREAD, &unread), 0);
+  }
+  kill(process, SIGTERM);
+  assert_exits(process, 128 + SIGTERM, "reading was cancelled");
+  alarm(0);
+  close(input_pipe[0]);
+  close(input_pipe[1]);
+}
+
+TEST_MAIN(FOLDER_TEST(a_signal_damages_nothing), FOLDER_TEST(a_signal_ends_the_wait_for_input))
