@@ -71,8 +71,7 @@ km_status km_job_write_slice(km_job *job, const km_pscf_command *command) {
   KM_TRY(km_job_new_field(job, KM_PSCF_RGRID, 1, &field));
   KM_TRY(km_scft_get_slice_count(job->solver, which.polymer, which.block, &count));
   const int64_t slice = command->kind == KM_COMMAND_WRITE_Q_TAIL ? count - 1 : command->slice;
-  KM_TRY(km_locate(job->context, job->script.text.path, command->line,
-                   get_slices(job, which, slice, 1, field.values)));
+  KM_TRY(get_slices(job, which, slice, 1, field.values));
   return km_job_write_field(job, command->output, &field);
 }
 

@@ -1,4 +1,5 @@
 /* A run from start to end. */
+#include <string.h>
 #include <sys/stat.h>
 
 #include "core/number.h"
@@ -129,6 +130,17 @@ static km_status start(km_job *job) {
   return KM_OK;
 }
 
+/* Whether a message has a file's line, as in "param:12: ". */
+static bool is_located(const char *message) {
+  for (const char *colon = strchr(message, ':'); colon != NULL; colon = strchr(colon + 1, ':')) {
+    const size_t digits = strspn(colon + 1, "0123456789");
+    if (digits > 0 && strncmp(colon + 1 + digits, ": ", 2) == 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
 static km_status run_command(km_job *job, const km_pscf_command *command) {
   km_job_command *run = km_job_runner(job, command->kind);
   if (run != NULL && run != km_job_simulate) { /* which stops by itself, with a checkpoint */
@@ -145,6 +157,9 @@ static km_status run_commands(km_job *job) {
   for (const km_pscf_command *command = job->script.first; command != NULL && status == KM_OK;
        command = command->next) {
     status = km_job_was_done(job, command) ? KM_OK : run_command(job, command);
+    if (status != KM_OK && !is_located(job->context->message)) {
+      status = km_job_at_command(job, command, status);
+    }
     km_pool_release(&job->scratch);
   }
   fputc('\n', job->log);

@@ -17,9 +17,10 @@ static void log_compression(km_job *job) {
 }
 
 km_status km_job_compress(km_job *job, const km_pscf_command *command) {
+  (void)command;
   KM_TRY(km_job_need_simulator(job));
   KM_TRY(km_job_lend_field(job));
-  KM_TRY(km_job_at_command(job, command, km_fts_compress(job->simulator)));
+  KM_TRY(km_fts_compress(job->simulator));
   log_compression(job);
   return km_job_return_field(job);
 }
@@ -176,7 +177,7 @@ km_status km_job_simulate(km_job *job, const km_pscf_command *command) {
   KM_HOST_ARRAY(&job->scratch, simulation.tallies, job->param.simulator.move_count);
   KM_TRY(km_analyzers_make(job, job->simulator, &simulation.analyzers));
   const km_status status = simulate(&simulation, resumes);
-  return km_job_at_command(job, command, km_analyzers_close(&simulation.analyzers, status));
+  return km_analyzers_close(&simulation.analyzers, status);
 }
 
 static km_status analyze_frame(km_analyzers *analyzers, km_pscf_trajectory *trajectory,

@@ -188,24 +188,37 @@ static bool is_cell_of(const km_job *job, const km_cell *cell) {
   return cell->lattice == job->param.lattice && km_cell_check(job->context, cell) == KM_OK;
 }
 
+/* The values that sweeps and ramps have left. */
+static km_status check_parameters(const km_job *job) {
+  const double *settings = job->param.simulator.settings;
+  km_mixture *mixture = NULL;
+  const km_status status = km_pscf_make_mixture(&job->param, &mixture);
+  km_mixture_destroy(mixture);
+  const bool are_settings = settings[KM_FTS_MONOMER_VOLUME] > 0 && settings[KM_FTS_LAMBDA] >= 0 &&
+                            isfinite(settings[KM_FTS_MONOMER_VOLUME] + settings[KM_FTS_LAMBDA]);
+  return status == KM_ERROR_INPUT || !are_settings ? damaged(job) : status;
+}
+
 km_status km_checkpoint_restore_job(km_job *job) {
   FILE *stream = job->checkpoint.stream;
   transfer_job((archive){stream, false}, job);
+  if (!is_cell_of(job, &job->first_cell) || !is_cell_of(job, &job->cell) ||
+      !are_timers(&job->retired) || !are_timers(&job->cleared)) {
+    job->retired = (km_pscf_timers){0}; /* which the result reports */
+    return damaged(job);
+  }
   job->has_cell = true;
-  json_decref(job->result);
+  KM_TRY(check_parameters(job));
   errno = 0;
-  job->result = json_loadf(stream, JSON_DISABLE_EOF_CHECK, NULL);
-  const bool lacks_memory = job->result == NULL && errno == ENOMEM;
-  const bool is_sound = json_is_object(job->result) && is_cell_of(job, &job->first_cell) &&
-                        is_cell_of(job, &job->cell) && are_timers(&job->retired) &&
-                        are_timers(&job->cleared);
-  if (is_sound) {
-    return KM_OK;
+  json_t *result = json_loadf(stream, JSON_DISABLE_EOF_CHECK, NULL);
+  if (!json_is_object(result)) {
+    const bool lacks_memory = result == NULL && errno == ENOMEM;
+    json_decref(result);
+    return lacks_memory ? km_job_checked(job, -1) : damaged(job);
   }
   json_decref(job->result);
-  job->result = json_object();
-  job->retired = (km_pscf_timers){0};
-  return lacks_memory ? km_job_checked(job, -1) : damaged(job);
+  job->result = result;
+  return KM_OK;
 }
 
 static bool is_sound_analyzer(const km_analyzer *analyzer) {

@@ -7,8 +7,9 @@
 #include "jobs/pscf/sweep.h"
 
 km_status km_job_compute(km_job *job, const km_pscf_command *command) {
+  (void)command;
   KM_TRY(km_job_need_solver(job));
-  KM_TRY(km_job_at_command(job, command, km_scft_compute(job->solver)));
+  KM_TRY(km_scft_compute(job->solver));
   KM_TRY(km_job_take_state(job));
   return km_job_record_state(job, false, NULL, 0);
 }
@@ -104,7 +105,7 @@ km_status km_job_end_iteration(km_job *job, const km_pscf_command *command, km_s
   }
   char start[PATH_MAX];
   KM_TRY(find_output_folder(job, command, start));
-  return km_job_at_command(job, command, km_job_keep_best(job, start, status));
+  return km_job_keep_best(job, start, status);
 }
 
 km_status km_job_iterate(km_job *job, const km_pscf_command *command) {
@@ -149,8 +150,9 @@ static km_status write_fields(km_job *job, const char *start) {
 }
 
 km_status km_job_sweep(km_job *job, const km_pscf_command *command) {
+  (void)command;
   static const km_job_sweeper sweeper = {follow, finish_iteration, write_fields,
                                          .log_name = "sweep.log", .log_space = "\n\n"};
   KM_TRY(km_job_need_solver(job));
-  return km_job_follow_sweep(job, command, &sweeper);
+  return km_job_follow_sweep(job, &sweeper);
 }

@@ -64,8 +64,7 @@ static km_status take_result(void *user, int index, double s, bool converged) {
   return KM_OK;
 }
 
-km_status km_job_follow_sweep(km_job *job, const km_pscf_command *command,
-                              const km_job_sweeper *sweeper) {
+km_status km_job_follow_sweep(km_job *job, const km_job_sweeper *sweeper) {
   sweep_run sweep = {.job = job, .sweeper = sweeper, .solves_before = km_job_totals(job).solves};
   KM_TRY(km_job_format_path(job, sweep.base, "%s%s", job->script.output_prefix,
                             job->param.sweep.base_name));
@@ -82,5 +81,5 @@ km_status km_job_follow_sweep(km_job *job, const km_pscf_command *command,
     km_set_message(job->context, "%s. The last converged field is in %s%d%s", job->context->message,
                    sweep.base, sweep.states - 1, km_job_w_ending(job));
   }
-  return km_job_at_command(job, command, status);
+  return status;
 }

@@ -20,7 +20,6 @@ typedef struct km_job_sweeper {
   const char *log_space; /* after an attempt's heading */
 } km_job_sweeper;
 
-km_status km_job_follow_sweep(km_job *job, const km_pscf_command *command,
-                              const km_job_sweeper *sweeper);
+km_status km_job_follow_sweep(km_job *job, const km_job_sweeper *sweeper);
 
 #endif

@@ -147,6 +147,5 @@ km_status km_radial_job_write_report(km_job *job, const km_pscf_command *command
   } else {
     status = km_radial_job_compare(job, (km_uniform_match)command->whole, output.stream);
   }
-  return km_output_close(&output,
-                         km_locate(job->context, job->script.text.path, command->line, status));
+  return km_output_close(&output, status);
 }

@@ -33,7 +33,8 @@ km_status km_radial_job_take_state(km_job *job) {
 }
 
 km_status km_radial_job_compute(km_job *job, const km_pscf_command *command) {
-  KM_TRY(km_job_at_command(job, command, km_radial_compute(job->radial)));
+  (void)command;
+  KM_TRY(km_radial_compute(job->radial));
   KM_TRY(km_radial_job_take_state(job));
   return km_job_record_state(job, false, NULL, 0);
 }
@@ -81,7 +82,8 @@ static km_status describe(km_job *job, FILE *stream) {
 }
 
 km_status km_radial_job_sweep(km_job *job, const km_pscf_command *command) {
+  (void)command;
   static const km_job_sweeper sweeper = {follow,   finish_iteration,  write_fields,
                                          describe, .log_name = "log", .log_space = "\n"};
-  return km_job_follow_sweep(job, command, &sweeper);
+  return km_job_follow_sweep(job, &sweeper);
 }
