@@ -12,7 +12,7 @@
 enum {
   NAME_WIDTH = 58,
   FEWEST_SAMPLES = 3,
-  MOST_SAMPLES = 11,
+  MAX_SAMPLES = 11,
   RANDOM_PERIOD = 1000003 /* a prime, so that no two columns of a matrix repeat each other */
 };
 
@@ -117,10 +117,10 @@ static int compare_doubles(const void *a, const void *b) {
 double bench_time(km_status (*work)(void *user), void *user) {
   sample(work, user, 1); /* loads the kernels and touches the pages */
   const int calls = 1 + (int)(sample_seconds / (sample(work, user, 1) + 1e-7));
-  double samples[MOST_SAMPLES];
+  double samples[MAX_SAMPLES];
   int count = 0;
   double spent = 0;
-  while (count < FEWEST_SAMPLES || (count < MOST_SAMPLES && spent < case_seconds)) {
+  while (count < FEWEST_SAMPLES || (count < MAX_SAMPLES && spent < case_seconds)) {
     samples[count] = sample(work, user, calls);
     spent += calls * samples[count++];
   }

@@ -8,7 +8,7 @@
 
 enum {
   TABLE_POINTS = 2400,
-  MOST_ATOMS = 256
+  MAX_ATOMS = 256
 };
 
 /* With a million waves, a cutoff of 480 Ry in a cube of 17.8 bohr. */
@@ -56,7 +56,7 @@ static km_status d_matrices(void *user) {
 
 static km_status forces(void *user) {
   operands *job = user;
-  double result[MOST_ATOMS * 3];
+  double result[MAX_ATOMS * 3];
   return km_augmentation_forces(job->plan, job->matrices, job->field, result);
 }
 
@@ -128,7 +128,7 @@ static km_species *make_species(const element *kind) {
 
 /* The operations counted are those of the one real product, atoms x channels x waves. */
 static void time_operator(const element *kind, int64_t atoms, const wave_set *set, bool in_full) {
-  double positions[MOST_ATOMS * 3];
+  double positions[MAX_ATOMS * 3];
   for (int64_t i = 0; i < 3 * atoms; i++) {
     positions[i] = bench_random();
   }
@@ -168,7 +168,7 @@ void bench_augmentation(void) {
   set.order = "by length";
   time_operator(&iron, 64, &set, true);
   time_operator(&iron, 2, &set, false);
-  time_operator(&oxygen, MOST_ATOMS, &set, false);
+  time_operator(&oxygen, MAX_ATOMS, &set, false);
   time_operator(&cerium, 32, &set, false);
   free(set.miller);
 }

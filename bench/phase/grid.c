@@ -12,7 +12,7 @@ enum {
   PHASES = 4,
   ROWS = 10,
   COLUMNS = 5, /* states in a row of a region, from one edge to the other */
-  MOST_STATES = PHASES * ROWS * COLUMNS
+  MAX_STATES = PHASES * ROWS * COLUMNS
 };
 
 static const char *const names[PHASES] = {"bcc", "hex", "gyroid", "lam"};
@@ -39,7 +39,7 @@ typedef struct state {
 typedef struct grid {
   double accuracy;
   int count;
-  state states[MOST_STATES];
+  state states[MAX_STATES];
 } grid;
 
 /* Every other state is mirrored, so that each monomer forms the domains. `only` may be NULL. */

@@ -20,8 +20,12 @@ enum {
   /* Electrons. */
   KM_MAX_ATOMS = 10000,
   KM_MAX_ATOM_KINDS = 128,
-  KM_MAX_BANDS = 15000,         /* of each spin; LAPACK counts a matrix's elements in 32 bits */
-  KM_MAX_KPOINTS = 16000000,    /* before symmetry reduces them */
+  KM_MAX_BANDS = 15000,      /* of each spin; LAPACK counts a matrix's elements in 32 bits */
+  KM_MAX_KPOINTS = 16000000, /* before symmetry reduces them */
+  KM_MAX_CUTOFF_RY = 100000,
+  KM_MAX_CELL_BOHR = 4000,     /* the length of a lattice vector */
+  KM_MAX_DFT_MESH_SIZE = 4096, /* along one axis */
+  KM_MAX_PSEUDO_POINTS = 100000,
   KM_MAX_RADIAL_FUNCTIONS = 32, /* of a pseudopotential's projectors */
   KM_MAX_ANGULAR_MOMENTUM = 3,
 

@@ -10,7 +10,7 @@
 #include "core/memory.h"
 
 enum {
-  MOST_GPU_WORKERS = 8, /* the driver's default number of hardware queues; more gain nothing */
+  MAX_GPU_WORKERS = 8, /* the driver's default number of hardware queues; more gain nothing */
   WAIT_NANOSECONDS = 100000000
 };
 
@@ -80,7 +80,7 @@ km_status km_crew_create(km_context *context, int most, km_crew **crew) {
   (*crew)->pool.context = context;
   pthread_mutex_init(&(*crew)->lock, NULL);
   pthread_cond_init(&(*crew)->changed, NULL);
-  const int64_t room = km_min(context->threads, context->cuda ? MOST_GPU_WORKERS : INT32_MAX);
+  const int64_t room = km_min(context->threads, context->cuda ? MAX_GPU_WORKERS : INT32_MAX);
   const km_status status = hire(*crew, (int)(most > 0 ? km_min(most, room) : room));
   if (status != KM_OK) {
     km_crew_destroy(*crew);

@@ -8,7 +8,7 @@
 #define ACUTE 1e-14L
 
 enum {
-  MOST_STEPS = 1000
+  MAX_STEPS = 1000
 };
 
 /* A lattice of shifts while it is being reduced. The vectors hold whole numbers. */
@@ -43,7 +43,7 @@ static bool add_multiple(superbase *base, int i, int j, double times) {
 
 /* Gauss's reduction of each pair, which removes a strong shear in a few steps. */
 static bool reduce_pairs(superbase *base) {
-  for (int step = 0; step < MOST_STEPS; step++) {
+  for (int step = 0; step < MAX_STEPS; step++) {
     bool has_changed = false;
     for (int i = 0; i < 3; i++) {
       for (int j = 0; j < 3; j++) {
@@ -83,7 +83,7 @@ static bool make_obtuse(superbase *base) {
   for (int i = 0; i < 3; i++) {
     fits = fits && add_multiple(base, 3, i, -1);
   }
-  for (int step = 0; fits && step < MOST_STEPS; step++) {
+  for (int step = 0; fits && step < MAX_STEPS; step++) {
     int j = 0;
     const int i = find_acute(base, &j);
     if (i < 0) {

@@ -5,13 +5,6 @@
 
 #include "dft/pseudo.h"
 
-enum {
-  KM_MAX_CUTOFF_RY = 100000,
-  KM_MAX_CELL_BOHR = 4000,     /* the length of a lattice vector */
-  KM_MAX_DFT_MESH_SIZE = 4096, /* along one axis */
-  KM_MAX_PSEUDO_POINTS = 100000
-};
-
 /* No number in a file or a saved state comes near this, and products of a few stay finite. */
 #define KM_DFT_MAX_STORED_VALUE 1e40
 

@@ -5,7 +5,7 @@
 #include "core/memory.h"
 
 enum {
-  KM_MOST_PASSES = 12,
+  KM_MAX_PASSES = 12,
   KM_CPU_TILE_BYTES = 128 << 10, /* on a thread's stack */
   KM_LONGEST_AXIS = 8184         /* a place among eight such lines fits 16 bits */
 };
@@ -17,7 +17,7 @@ typedef struct km_butterfly_pass {
 
 typedef struct km_axis {
   int size, passes;
-  km_butterfly_pass list[KM_MOST_PASSES];
+  km_butterfly_pass list[KM_MAX_PASSES];
   const km_complex *roots; /* [size]: exp(2 pi i j / size) */
   const int32_t *places;   /* [size]: where a transform leaves each point */
 } km_axis;

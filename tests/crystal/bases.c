@@ -8,11 +8,11 @@
 #include "geometry.h"
 
 enum {
-  MOST_POINTS = 12 * 12 * 12
+  MAX_POINTS = 12 * 12 * 12
 };
 
-static double coefficients[MOST_POINTS], returned[MOST_POINTS];
-static double grid[MOST_POINTS], other_grid[MOST_POINTS];
+static double coefficients[MAX_POINTS], returned[MAX_POINTS];
+static double grid[MAX_POINTS], other_grid[MAX_POINTS];
 
 static km_basis *make_basis(const char *name, km_mesh mesh, km_cell cell) {
   km_group *group = NULL;
@@ -54,7 +54,7 @@ static void check_projection(const km_basis *basis) {
   fill_randomly(grid, points);
   assert_ok(km_basis_from_grid(basis, grid, coefficients));
   assert_ok(km_basis_to_grid(basis, coefficients, other_grid));
-  bool is_seen[MOST_POINTS] = {false};
+  bool is_seen[MAX_POINTS] = {false};
   int64_t orbits = 0;
   for (int32_t point = 0; point < points; point++) {
     if (is_seen[point]) {

@@ -98,7 +98,7 @@ static void check_against_plain_loops(problem *job) {
   assert_ok(km_augmentation_add_d_matrices(made->plan, job->potential.buffer, job->d.buffer));
   long double *d = test_calloc((size_t)job->d.count + 1, sizeof *d);
   for (int64_t wave = 0; wave < made->waves; wave++) {
-    exact charges[MOST_PAIRS];
+    exact charges[MAX_PAIRS];
     plain_charges(made, wave, charges);
     add_plain_wave(job, wave, charges, d);
     for (int64_t p = 0; p < made->pairs; p++) {

@@ -82,7 +82,7 @@ static void last_waves_of_a_table_follow_the_plain_loops(void **state) {
                                 n.buffer, density.buffer));
   assert_ok(km_augmentation_add_density(made.plan, n.buffer, density.buffer));
   for (int64_t wave = made.waves - 1; wave >= 0; wave -= 1 + made.waves / 100) {
-    exact charges[MOST_PAIRS];
+    exact charges[MAX_PAIRS];
     plain_charges(&made, wave, charges);
     const exact phase = conjl(plain_phase(&made, wave, 0));
     exact sum = operand_get(&density, wave);

@@ -8,7 +8,7 @@
 #define PI_LONG 3.14159265358979323846264338327950288L
 
 enum {
-  MOST_PAIRS = 32 * 33 / 2
+  MAX_PAIRS = 32 * 33 / 2
 };
 
 /* R_lm in the direction of `vector`, from Rodrigues' formula. */
@@ -30,7 +30,7 @@ typedef struct crystal {
   km_species *species;
   km_augmentation *plan;
   int64_t pairs;
-  double weights[MOST_PAIRS];
+  double weights[MAX_PAIRS];
 } crystal;
 
 void crystal_create(crystal *made);

@@ -4,7 +4,7 @@
 #include "support/support.h"
 
 enum {
-  MOST_POINTS = 1281
+  MAX_POINTS = 1281
 };
 
 static const double ones[] = {1, 1};
@@ -45,7 +45,7 @@ static km_iterate_options tight(void) {
 }
 
 static void set_wave(km_radial *radial, int points, double amplitude) {
-  double w[2 * MOST_POINTS];
+  double w[2 * MAX_POINTS];
   for (int i = 0; i < points; i++) {
     w[points + i] = amplitude * cos(M_PI * i / (points - 1));
     w[i] = -w[points + i];
@@ -60,8 +60,8 @@ static double error_in_a_well(km_geometry geometry, int points) {
   const double reach = 4;
   km_radial *radial = solver_of(diblock(0.5, 0, KM_FIXED_PHI, 1),
                                 (km_radial_domain){geometry, 0, reach, points}, 1.0 / (points - 1));
-  double w[2 * MOST_POINTS];
-  double q[MOST_POINTS];
+  double w[2 * MAX_POINTS];
+  double q[MAX_POINTS];
   for (int i = 0; i < points; i++) {
     w[i] = w[points + i] = k * pow(reach * i / (points - 1), 2);
   }

@@ -6,7 +6,7 @@
 
 enum {
   POINTS = 12,
-  MOST_SLICES = 12
+  MAX_SLICES = 12
 };
 
 static const km_mesh mesh = {2, {4, 3}};
@@ -16,9 +16,9 @@ typedef struct chain {
   const problem *given;
   const species *molecule;
   const double *w;
-  int64_t steps[MOST_BLOCKS];
-  bool is_solved[MOST_BLOCKS][2];
-  double q[MOST_BLOCKS][2][MOST_SLICES][POINTS];
+  int64_t steps[MAX_BLOCKS];
+  bool is_solved[MAX_BLOCKS][2];
+  double q[MAX_BLOCKS][2][MAX_SLICES][POINTS];
 } chain;
 
 static const double *field_of(const chain *own, int b) {
@@ -129,9 +129,9 @@ static void sum_beads(const chain *own, int b, double factor, double *c) {
 
 typedef struct results {
   int blocks;
-  double block_c[MOST_SPECIES * MOST_BLOCKS][POINTS];
+  double block_c[MAX_SPECIES * MAX_BLOCKS][POINTS];
   double stress[KM_MAX_CELL_PARAMETERS];
-  double phi[MOST_SPECIES], mu[MOST_SPECIES];
+  double phi[MAX_SPECIES], mu[MAX_SPECIES];
 } results;
 
 /* Notes phi and mu, and gives phi / Q. */
@@ -145,7 +145,7 @@ static double activity(const species *molecule, int s, const double *product, re
 }
 
 static void check_slices(const chain *own, const solver *made, int polymer, int b) {
-  double slices[MOST_SLICES][POINTS];
+  double slices[MAX_SLICES][POINTS];
   int64_t count = 0;
   assert_ok(km_scft_get_slice_count(made->scft, polymer, b, &count));
   assert_int_equal(count, own->steps[b] + 1);

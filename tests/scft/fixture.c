@@ -6,7 +6,7 @@
 
 int block_count(const species *molecule) {
   int count = 0;
-  while (count < MOST_BLOCKS && molecule->blocks[count].length > 0) {
+  while (count < MAX_BLOCKS && molecule->blocks[count].length > 0) {
     count++;
   }
   return count;
@@ -14,7 +14,7 @@ int block_count(const species *molecule) {
 
 int species_count(const problem *given) {
   int count = 0;
-  while (count < MOST_SPECIES && block_count(&given->species[count]) > 0) {
+  while (count < MAX_SPECIES && block_count(&given->species[count]) > 0) {
     count++;
   }
   return count;
@@ -22,7 +22,7 @@ int species_count(const problem *given) {
 
 double species_size(const species *molecule) {
   double size = 0;
-  for (int b = 0; b < MOST_BLOCKS; b++) {
+  for (int b = 0; b < MAX_BLOCKS; b++) {
     size += molecule->blocks[b].length;
   }
   return size;

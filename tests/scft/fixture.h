@@ -7,13 +7,13 @@
 #define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 
 enum {
-  MOST_SPECIES = 4,
-  MOST_BLOCKS = 18
+  MAX_SPECIES = 4,
+  MAX_BLOCKS = 18
 };
 
 /* Its blocks end at the first of no length. A solvent is one block. */
 typedef struct species {
-  km_block blocks[MOST_BLOCKS];
+  km_block blocks[MAX_BLOCKS];
   double amount;
   km_ensemble ensemble;
   bool is_solvent;
@@ -26,7 +26,7 @@ typedef struct problem {
   int monomers;
   double kuhn[3];
   double chi[3]; /* of monomers 0 and 1, 0 and 2, 1 and 2 */
-  species species[MOST_SPECIES];
+  species species[MAX_SPECIES];
   const char *group; /* NULL for no basis */
   km_mesh mesh;
   km_cell cell;

@@ -4,8 +4,8 @@
 #include "plain.h"
 
 enum {
-  MOST_SLICES = 7,
-  ROOM = MOST_SLICES * PLAIN_POINTS
+  MAX_SLICES = 7,
+  ROOM = MAX_SLICES * PLAIN_POINTS
 };
 
 /* Random inputs, and what the plain loops make of them. */

@@ -4,8 +4,8 @@
 #include "fixture.h"
 
 enum {
-  MOST_SLOTS = 4096,
-  MOST_STEPS = 128
+  MAX_SLOTS = 4096,
+  MAX_STEPS = 128
 };
 
 typedef struct label {
@@ -15,8 +15,8 @@ typedef struct label {
 typedef struct replay {
   const km_chains *chains;
   km_schedule schedule;
-  label slots[MOST_SLOTS];
-  int meetings[MOST_SPECIES * MOST_BLOCKS][MOST_STEPS];
+  label slots[MAX_SLOTS];
+  int meetings[MAX_SPECIES * MAX_BLOCKS][MAX_STEPS];
 } replay;
 
 static km_chains chains_of(km_pool *pool, const problem *given) {
@@ -87,7 +87,7 @@ static int play(const km_chains *chains, km_schedule_options options) {
   km_pool pool = {.context = test_context};
   own = (replay){.chains = chains};
   assert_ok(km_schedule_build(&pool, chains, &options, &own.schedule));
-  assert_true(own.schedule.slot_count <= MOST_SLOTS);
+  assert_true(own.schedule.slot_count <= MAX_SLOTS);
   for (int64_t a = 0; a < own.schedule.action_count; a++) {
     const km_action *action = &own.schedule.actions[a];
     (action->kind == KM_ACTION_JOIN      ? play_join
@@ -145,7 +145,7 @@ static problem random_forest(uint64_t *seed) {
   given.model = random_below(seed, 2) == 0 ? KM_CHAIN_THREAD : KM_CHAIN_BEAD;
   const double lengths[3] = {1 + random_below(seed, 4), 1 + random_below(seed, 40),
                              1 + random_below(seed, 20)};
-  for (int s = random_below(seed, MOST_SPECIES); s >= 0; s--) {
+  for (int s = random_below(seed, MAX_SPECIES); s >= 0; s--) {
     given.species[s] = (species){.amount = 0.25};
     for (int b = random_below(seed, 6); b >= 0; b--) {
       const int kind = random_below(seed, 3);

@@ -4,7 +4,7 @@
 #include "fixture.h"
 
 enum {
-  MOST_ATTEMPTS = 64
+  MAX_ATTEMPTS = 64
 };
 
 static const km_parameter chi = {KM_PARAMETER_CHI, {0, 1}};
@@ -12,14 +12,14 @@ static const km_parameter chi = {KM_PARAMETER_CHI, {0, 1}};
 typedef struct journal {
   int attempts, successes;
   int stop_after; /* successes; 0 for never */
-  double s[MOST_ATTEMPTS], first_error[MOST_ATTEMPTS];
-  bool has_converged[MOST_ATTEMPTS];
+  double s[MAX_ATTEMPTS], first_error[MAX_ATTEMPTS];
+  bool has_converged[MAX_ATTEMPTS];
   int iterations;
 } journal;
 
 static void note_attempt(void *user, double s) {
   journal *log = user;
-  assert_true(log->attempts < MOST_ATTEMPTS);
+  assert_true(log->attempts < MAX_ATTEMPTS);
   log->s[log->attempts] = s;
 }
 

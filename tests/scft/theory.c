@@ -12,7 +12,7 @@ static void check_uniform(const problem *given, const double *w) {
     made.w[i] = w[i / made.points];
   }
   assert_ok(km_scft_set_w(made.scft, KM_FORM_GRID, made.w));
-  double phis[MOST_SPECIES], mus[MOST_SPECIES], c[3] = {0}, ideal = 0, potential = 0;
+  double phis[MAX_SPECIES], mus[MAX_SPECIES], c[3] = {0}, ideal = 0, potential = 0;
   assert_ok(km_scft_get_species(made.scft, phis, mus));
   for (int s = 0; s < species_count(given); s++) {
     const species *molecule = &given->species[s];
@@ -164,7 +164,7 @@ static void errors_are_of_fourth_order_in_ds(void **state) {
 /* The part of the free energy that changes with the cell at fixed w: -sum of phi ln Q / N for
  * species with a given phi, and -phi / N for the others. */
 static double chain_energy(const problem *given, const solver *made, int parameter, double change) {
-  double phi[MOST_SPECIES], mu[MOST_SPECIES], energy = 0;
+  double phi[MAX_SPECIES], mu[MAX_SPECIES], energy = 0;
   km_cell cell = given->cell;
   cell.parameters[parameter] += change;
   assert_ok(km_scft_set_cell(made->scft, &cell));

@@ -3,7 +3,7 @@
 
 enum {
   THREADS = 256,
-  MOST_TERMS = 128
+  MAX_TERMS = 128
 };
 
 static __global__ void dots_kernel(km_rows rows, const double *vector, double *sums) {
@@ -29,8 +29,8 @@ static km_status dots(km_context *context, km_rows rows, const double *vector, i
 typedef struct terms {
   int count;
   bool adds;
-  int rows[MOST_TERMS];
-  double weights[MOST_TERMS];
+  int rows[MAX_TERMS];
+  double weights[MAX_TERMS];
 } terms;
 
 static __global__ void combine_kernel(km_rows rows, const __grid_constant__ terms list,
@@ -53,7 +53,7 @@ static km_status combine(km_context *context, km_rows rows, const double *weight
       list.rows[list.count] = row;
       list.weights[list.count++] = weights[row];
     }
-    if (list.count == MOST_TERMS || row == rows.count - 1) {
+    if (list.count == MAX_TERMS || row == rows.count - 1) {
       combine_kernel<<<km_divide_up(rows.length, THREADS), THREADS, 0, km_cuda_stream(context)>>>(
           rows, list, result);
       list.count = 0;

@@ -9,7 +9,7 @@
 #include "operators/matrix/kernels.h"
 
 enum {
-  MOST_COMPONENTS = 4,
+  MAX_COMPONENTS = 4,
   STRAINS = 6
 };
 
@@ -175,8 +175,8 @@ km_status km_augmentation_create(km_context *context, const km_species *species,
   *augmentation = NULL;
   km_augmentation_options own = default_options;
   KM_TRY(km_options_read(context, options, &own, sizeof own));
-  KM_REQUIRE(context, own.components >= 1 && own.components <= MOST_COMPONENTS,
-             "%d components were asked for; give 1 to %d", own.components, MOST_COMPONENTS);
+  KM_REQUIRE(context, own.components >= 1 && own.components <= MAX_COMPONENTS,
+             "%d components were asked for; give 1 to %d", own.components, MAX_COMPONENTS);
   KM_REQUIRE(context, species != NULL, "the species is NULL; make one with km_species_create");
   KM_REQUIRE(context, waves >= 0, "there are %" PRId64 " waves; give 0 or more", waves);
   KM_REQUIRE(context, miller != NULL || waves == 0,

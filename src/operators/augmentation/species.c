@@ -6,7 +6,7 @@
 #include "numeric/hankel.h"
 
 enum {
-  MOST_ROWS_OF_A_PAIR = KM_MAX_ANGULAR_MOMENTUM + 1
+  MAX_ROWS_OF_A_PAIR = KM_MAX_ANGULAR_MOMENTUM + 1
 };
 
 /* A row of the radial table: the radial functions low <= high, and L. */
@@ -112,7 +112,7 @@ static km_status arrange_channels(builder *work) {
     species->projectors += 2 * l + 1;
   }
   species->pairs = packed(0, species->projectors);
-  const int most_rows = MOST_ROWS_OF_A_PAIR * packed(0, work->shape->radial_functions);
+  const int most_rows = MAX_ROWS_OF_A_PAIR * packed(0, work->shape->radial_functions);
   table_row *waiting = NULL;
   KM_HOST_ARRAY(&work->pool, waiting, most_rows);
   KM_HOST_ARRAY(&work->pool, work->rows, most_rows);

@@ -50,7 +50,7 @@ static __global__ void __launch_bounds__(THREADS, LightWidth > 0 ? 1 : 2)
       const tiling &t = plan.tilings[s];
       if constexpr (LightWidth == 0) {
         t.width <= 2 ? run_heavy_stage<2>(stage, t, lane, mates, staged)
-                     : run_heavy_stage<MOST_WIDTH>(stage, t, lane, mates, staged);
+                     : run_heavy_stage<MAX_WIDTH>(stage, t, lane, mates, staged);
       } else if (LightWidth != 2 || t.width == 2) {
         /* The widest kernel has no registers to spare for a second kind of stage. */
         run_light_stage<LightWidth>(stage, t, lane, mates, staged);
@@ -100,7 +100,7 @@ static int tile_bytes(const km_pass *pass) {
 
 /* In one item. A block reads the whole matrix for each, so long lines get room to fill a job. */
 static int most_tiles(const km_gpu *gpu, const km_pass *pass) {
-  const int64_t filling = km_min(MOST_WIDTH, gpu->shared_bytes / 2 / tile_bytes(pass));
+  const int64_t filling = km_min(MAX_WIDTH, gpu->shared_bytes / 2 / tile_bytes(pass));
   return (int)km_max(km_max(1, filling), ROOMY_SHARED_BYTES / tile_bytes(pass));
 }
 
@@ -126,7 +126,7 @@ static tiling tile_stage(const km_gpu *gpu, const km_stage *stage, int size) {
   t.splits = (int)km_divide_up(row_tiles, t.row_tiles);
   t.items = stage->fields * t.groups * t.splits;
   t.width = 1;
-  while (t.width < MOST_WIDTH &&
+  while (t.width < MAX_WIDTH &&
          (t.row_tiles * km_divide_up(t.tiles, t.width) > WARPS ||
           t.tiles * t.blocks * TILE_PAIRS > light_pairs(t.width) * THREADS)) {
     t.width *= 2;
@@ -172,7 +172,7 @@ static km_status launch_stages(km_context *context, const km_program *program, c
   const auto chosen = width == 0   ? program_kernel<0>
                       : width == 1 ? program_kernel<1>
                       : width == 2 ? program_kernel<2>
-                                   : program_kernel<MOST_WIDTH>;
+                                   : program_kernel<MAX_WIDTH>;
   const void *kernel = (const void *)chosen;
 
   if (width == 0) {

@@ -8,7 +8,7 @@
 #include "scft/formulas.h"
 
 enum {
-  MOST_WIDTH = 4
+  MAX_WIDTH = 4
 };
 
 /* An item is one field's `tiles` tiles of lines by `row_tiles` tiles of rows. A field has `groups`
@@ -102,7 +102,7 @@ template <int Width> struct job : place {
   }
 
   __device__ void add_from(const tiling &t, int first, const km_real2 *staged) {
-#pragma unroll(HELD_FRAGMENTS == 1 ? 1 : Width == MOST_WIDTH ? 2 : 4)
+#pragma unroll(HELD_FRAGMENTS == 1 ? 1 : Width == MAX_WIDTH ? 2 : 4)
     for (int block = first; block < t.blocks; block++) {
       add(t, load(t, block), block, staged);
     }
@@ -215,7 +215,7 @@ static __device__ inline void run_light_stage(const km_stage &stage, const tilin
   const int warp = threadIdx.x / 32;
   job<Width> work(stage, lane, own, warp % own.row_tiles, warp / own.row_tiles * Width);
   /* The widest jobs lack the registers to hold much, or to find their outputs early. */
-  constexpr bool is_narrow = Width < MOST_WIDTH;
+  constexpr bool is_narrow = Width < MAX_WIDTH;
   constexpr int held_count = is_narrow ? HELD_FRAGMENTS : (HELD_FRAGMENTS + 2) / 2;
   fragment held[held_count];
   outputs<is_narrow ? Width : 1> results;

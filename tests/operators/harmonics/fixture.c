@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 enum {
-  MOST_OBJECTS = 512
+  MAX_OBJECTS = 512
 };
 
 typedef struct object {
@@ -14,12 +14,12 @@ typedef struct object {
 } object;
 
 km_precision precision;
-static object objects[MOST_OBJECTS];
+static object objects[MAX_OBJECTS];
 static int object_count;
 static uint64_t seed;
 
 static object *new_object(void) {
-  assert_true(object_count < MOST_OBJECTS);
+  assert_true(object_count < MAX_OBJECTS);
   objects[object_count] = (object){0};
   return &objects[object_count++];
 }

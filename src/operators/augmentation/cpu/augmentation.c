@@ -14,7 +14,7 @@ enum {
   BLOCK_ROWS = 4, /* of the sums that a product keeps in registers */
   BLOCK_COLUMNS = 2 * LANES,
   PART_WAVES = 1024, /* the fewest waves that are worth a thread and a partial sum */
-  MOST_PARTS = 256,
+  MAX_PARTS = 256,
   PART_DOUBLES = CHANNELS * KM_GROUP_ATOMS,
   THREADED_ELEMENTS = 1 << 14
 };
@@ -233,7 +233,7 @@ static void project_part(const km_expansion *expansion, const km_term *term,
 
 /* The waves alone decide this, so that the bits do not depend on the threads. */
 static int64_t count_parts(int64_t waves) {
-  return km_min(km_divide_up(waves, PART_WAVES), MOST_PARTS);
+  return km_min(km_divide_up(waves, PART_WAVES), MAX_PARTS);
 }
 
 static int64_t scratch_size(const km_context *context, int64_t waves) {

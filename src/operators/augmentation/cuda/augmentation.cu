@@ -12,8 +12,8 @@ enum {
   STEP = 8, /* the channels, or waves, of one product */
   TILE_WAVES = STEP * WARPS,
   TILE_STRIDE = TILE_WAVES + 4, /* no bank conflicts, along either axis */
-  MOST_EVEN = KM_EVEN_CHANNELS / STEP,
-  MOST_ODD = KM_ODD_CHANNELS / STEP,
+  MAX_EVEN = KM_EVEN_CHANNELS / STEP,
+  MAX_ODD = KM_ODD_CHANNELS / STEP,
   PLAIN_THREADS = 128,
   SUM_ITEMS = 3 /* pairs that a thread of the bare sum has in flight */
 };
@@ -340,7 +340,7 @@ template <int EVEN, int ODD> static constexpr variant variant_of() {
 
 /* The first two fit the common species of 8 and of 13 projectors. */
 static const variant variants[] = {variant_of<3, 2>(), variant_of<7, 4>(),
-                                   variant_of<MOST_EVEN, MOST_ODD>()};
+                                   variant_of<MAX_EVEN, MAX_ODD>()};
 
 static const variant *smallest_variant(const km_batch &batch) {
   const variant *found = variants;
@@ -379,7 +379,7 @@ static km_status project(km_context *context, const km_expansion *expansion, con
   const int steps = chosen->even + chosen->odd;
   const bool is_strain = term->kind == KM_TERM_STRAIN; /* needs the registers of the largest tile */
   const int blocks =
-      count_blocks(context, expansion->waves, is_strain ? MOST_EVEN + MOST_ODD : steps);
+      count_blocks(context, expansion->waves, is_strain ? MAX_EVEN + MAX_ODD : steps);
   chosen->project[is_strain]<<<blocks, THREADS, 0, stream>>>(*expansion, *term, potential, *atoms,
                                                              scratch);
   collect_kernel<<<dim3(steps, atoms->count), PLAIN_THREADS, 0, stream>>>(
@@ -390,7 +390,7 @@ static km_status project(km_context *context, const km_expansion *expansion, con
 static __global__ void __launch_bounds__(THREADS)
     tabulate_kernel(const __grid_constant__ km_expansion expansion, km_sparse by_pair, double *q,
                     int64_t leading) {
-  __shared__ tile<MOST_EVEN, MOST_ODD> waves;
+  __shared__ tile<MAX_EVEN, MAX_ODD> waves;
   const int64_t first = (int64_t)blockIdx.x * TILE_WAVES;
   expand(expansion, nullptr, load_wave(expansion, first), waves);
   __syncthreads();

@@ -6,7 +6,7 @@ enum {
   DOT_ITEMS = 4, /* rows that a thread has in flight */
   TILE = 32,
   TILE_ITEMS = TILE * TILE / THREADS,
-  MOST_TILE_BLOCKS = 8192
+  MAX_TILE_BLOCKS = 8192
 };
 
 /* km_complex promises only a double's alignment, but buffers are checked for a whole element's. */
@@ -186,7 +186,7 @@ static km_status asymmetry(km_context *context, const km_view *a, double scale, 
   const cudaStream_t stream = km_cuda_stream(context);
   const int64_t tiles = km_divide_up(a->rows, TILE);
   const int64_t pairs = tiles * (tiles + 1) / 2;
-  const int blocks = (int)km_min(pairs, MOST_TILE_BLOCKS);
+  const int blocks = (int)km_min(pairs, MAX_TILE_BLOCKS);
   double *totals = parts + 2 * blocks;
   asymmetry_kernel<<<blocks, THREADS, 0, stream>>>(*a, scale, pairs, parts);
   add_parts(stream, parts, 2, blocks, totals);
