@@ -105,6 +105,10 @@ void km_crew_destroy(km_crew *crew) {
   free(crew);
 }
 
+int km_crew_size(const km_crew *crew) {
+  return crew->size;
+}
+
 static void *work(void *argument) {
   worker *self = argument;
   km_crew *crew = self->crew;

@@ -19,6 +19,8 @@ typedef km_status (*km_task_done)(void *user, int64_t index);
 km_status km_crew_create(km_context *context, int most, km_crew **crew);
 void km_crew_destroy(km_crew *crew);
 
+int km_crew_size(const km_crew *crew);
+
 /* Starts tasks 0 .. count - 1 in that order and waits for them. The first failure of a task or of
  * `done` stops the rest, and becomes the status and the context's message. `done` may be NULL.
  * Several times a second `on_wait`, if not NULL, runs in the calling thread with the number of
