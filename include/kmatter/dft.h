@@ -93,7 +93,8 @@ KM_API void km_dft_options_fill(km_dft_options *options, size_t size);
 
 /* Checks the problem, finds its symmetry, k-points and meshes, and settles the device of a
  * KM_DEVICE_AUTO context. It keeps no pointer but those to the pseudopotentials. The large arrays
- * wait for the first call that needs them, so KM_DFT_ESTIMATED_BYTES can be read before. */
+ * wait for the first call that needs them, so KM_DFT_ESTIMATED_BYTES can be read before. Only a
+ * problem far beyond the memory gives KM_ERROR_MEMORY here. */
 KM_API km_status km_dft_create(km_context *context, const km_structure *structure,
                                const km_dft_options *options, km_dft **dft);
 KM_API void km_dft_destroy(km_dft *dft);

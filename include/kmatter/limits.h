@@ -4,7 +4,7 @@
 #define KMATTER_LIMITS_H
 
 enum {
-  KM_MAX_MESH_POINTS = 500000000,
+  KM_MAX_MESH_POINTS = 1000000000,
   KM_MAX_LINE_BYTES = 8000000, /* of a text file, but for our own JSON */
   KM_MAX_THREADS = 4096,
 

@@ -98,3 +98,8 @@ km_status km_check_address_room(km_context *context, int64_t bytes) {
                  "use fewer threads or a smaller problem",
                  (double)km_address_cap() / 1e6);
 }
+
+const char *km_address_cap_advice(const km_context *context) {
+  const bool binds = context->cuda == NULL && km_address_room(context) < km_resident_room("");
+  return binds ? ", or raise ulimit -v, of which each thread takes 200 MB" : "";
+}

@@ -15,4 +15,8 @@ int64_t km_address_room(const km_context *context);
 /* Fails unless that room holds these bytes. */
 km_status km_check_address_room(km_context *context, int64_t bytes);
 
+/* To end a refusal for want of the host's memory: "" unless `ulimit -v` is what leaves too little.
+ */
+const char *km_address_cap_advice(const km_context *context);
+
 #endif

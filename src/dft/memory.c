@@ -1,5 +1,6 @@
 /* What a problem will take, and whether that is there. The host would grant more than it has, and
  * end the process once it is touched. */
+#include "core/room.h"
 #include "dft/bands/waves.h"
 #include "dft/solver.h"
 #include "dft/zone/meshes.h"
@@ -18,8 +19,8 @@ static km_status check_room(km_context *context, const km_memory_kernels *memory
     return KM_FAIL(context, KM_ERROR_MEMORY,
                    "the solver needs %s %.3g GB, and %.3g GB are free; use a device with more, "
                    "lower cutoffs, fewer k-points or bands, or spread the k-points over more "
-                   "machines",
-                   qualifier, bytes / 1e9, (double)available / 1e9);
+                   "machines%s",
+                   qualifier, bytes / 1e9, (double)available / 1e9, km_address_cap_advice(context));
   }
   return KM_OK;
 }

@@ -2,6 +2,7 @@
 
 #include "core/arithmetic.h"
 #include "core/memory.h"
+#include "core/room.h"
 #include "crystal/cell.h"
 #include "crystal/stars.h"
 #include "numeric/anderson.h"
@@ -52,9 +53,9 @@ static km_status check_memory(km_context *context, const km_memory_kernels *memo
   if (bytes > (double)available) {
     return KM_FAIL(context, KM_ERROR_MEMORY,
                    "this problem needs over %.4g MB, and the %s has %.4g MB free; use a smaller "
-                   "mesh or a space group",
+                   "mesh or a space group%s",
                    1e-6 * bytes, memory == &km_host_memory ? "machine" : "GPU",
-                   1e-6 * (double)available);
+                   1e-6 * (double)available, km_address_cap_advice(context));
   }
   return KM_OK;
 }

@@ -111,7 +111,7 @@ static void bad_cells_and_meshes_are_refused(void **state) {
   assert_fails(km_mesh_check(test_context, &(km_mesh){2, {4, 0}}, KM_LATTICE_SQUARE),
                KM_ERROR_INPUT, "positive size");
   assert_fails(km_mesh_check(test_context, &(km_mesh){2, {1L << 40, 1L << 40}}, KM_LATTICE_SQUARE),
-               KM_ERROR_UNSUPPORTED, "at most 500000000");
+               KM_ERROR_UNSUPPORTED, "at most 1000000000");
 }
 
 static void word_distance_counts_edits(void **state) {

@@ -300,12 +300,12 @@ static void refuses_bad_problems(void **state) {
   REFUSES(system.positions[4] = INFINITY, "atom 2");
   REFUSES(system.options.cutoff = 0, "cutoff");
   REFUSES(system.options.cutoff = 1e9, "at most 100000");
-  REFUSES((system.options.cutoff = 20000, system.cell[0] = 20), "the limit is 500000000");
+  REFUSES((system.options.cutoff = 20000, system.cell[0] = 40), "the limit is 1000000000");
   REFUSES(system.cell[0] = 5000, "at most 4000");
   REFUSES(system.options.bands = KM_MAX_BANDS + 1, "1 to 15000 bands");
   REFUSES(system.options.k_grid[0] = KM_MAX_KPOINTS, "at most 16000000");
   REFUSES(system.options.mesh[0] = system.options.mesh[1] = system.options.mesh[2] = 4096,
-          "at most 500000000");
+          "at most 1000000000");
   REFUSES(system.options.cutoff = 0.1, "plane waves for 4 bands");
   REFUSES(system.options.density_cutoff = 5, "more than the wavefunctions");
   REFUSES(system.options.charge = 8, "leaves 0 electrons");

@@ -291,6 +291,8 @@ static void decimal_commas_are_not_guessed_at(void **state) {
   assert_ok(read_edited("0.25 0.5 0.75", "0,0.5,1,1,0,1"));
   assert_triple(input.atoms.positions[1], 0, 0.5, 1);
   assert_ok(read_edited("celldm(1) = 6", "celldm=6,1.5,nbnd=4"));
+  assert_ok(read_edited("gamma", "automatic\n3,3, 3,1 1 1"));
+  assert_ok(read_edited("gamma", "tpiba\n2\n0 0 0,1\n0.5 0 0,3"));
 }
 
 static void sizes_past_the_limits_are_refused(void **state) {

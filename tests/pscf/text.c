@@ -194,6 +194,13 @@ static void messages_hold_no_control_characters(void **state) {
   assert_string_equal(km_context_message(test_context), "'?[2J a?' is odd");
 }
 
+static void a_long_message_keeps_its_remedy(void **state) {
+  (void)state;
+  km_set_message(test_context, "'%*s' is odd; give less", 5 * KM_MESSAGE_BYTES, "x");
+  assert_fails(km_locate(test_context, "file", 3, KM_ERROR_INPUT), KM_ERROR_INPUT, "file:3: '");
+  assert_non_null(strstr(km_context_message(test_context), "x' is odd; give less"));
+}
+
 static void numbers_ignore_a_locale_with_a_decimal_comma(void **state) {
   (void)state;
   if (setlocale(LC_NUMERIC, "de_DE.UTF-8") == NULL) {
@@ -218,6 +225,7 @@ TEST_MAIN(cmocka_unit_test(numbers_match_the_c_library),
           FOLDER_TEST(each_encoding_gives_the_same_words),
           FOLDER_TEST(a_line_may_be_as_long_as_the_limit),
           cmocka_unit_test(messages_hold_no_control_characters),
+          cmocka_unit_test(a_long_message_keeps_its_remedy),
           cmocka_unit_test(numbers_ignore_a_locale_with_a_decimal_comma),
           FOLDER_TEST(binary_files_are_refused), FOLDER_TEST(writing_keeps_links_and_permissions),
           FOLDER_TEST(a_failed_write_leaves_the_old_file))

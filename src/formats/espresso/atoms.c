@@ -40,6 +40,7 @@ static km_status read_species(km_pw_input *input, const km_pw_card *card) {
     double mass = 0;
     char *file = NULL;
     KM_REQUIRE_AT(input, line.number, line.count >= 3, "the line is too short; give %s", layout);
+    KM_TRY(km_pw_check_commas(input, &line, 3));
     KM_TRY(km_pw_numbers(input, &line, 1, 1, layout, &mass));
     KM_TRY(km_locate(input->context, input->path, line.number,
                      km_pw_check_text(input->context, name)));
@@ -71,6 +72,7 @@ static km_status read_atom(km_pw_input *input, const km_pw_line *line, int64_t a
                       "the Wyckoff label %s is not supported; give the site's three coordinates",
                       km_word_show(site).text);
   }
+  KM_TRY(km_pw_check_commas(input, line, 4));
   KM_TRY(km_pw_numbers(input, line, 1, 3, "a label and three coordinates", given));
   if (input->position_unit == KM_PW_CRYSTAL) {
     memcpy(atoms->positions[atom], given, sizeof given);

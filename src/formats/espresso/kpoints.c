@@ -97,6 +97,7 @@ static km_status read_corners(km_pw_input *input, km_pw_cursor *cursor, int64_t 
     const km_pw_line line = km_pw_next_line(cursor);
     const bool is_named = strchr("0123456789+-.(", line.text.start[0]) == NULL;
     double number = 0;
+    KM_TRY(km_pw_check_commas(input, &line, is_named ? 2 : 4));
     KM_TRY(is_named ? named_point(input, line.fields[0], corners[corner])
                     : km_pw_numbers(input, &line, 0, 3, layout, corners[corner]));
     KM_TRY(km_pw_numbers(input, &line, is_named ? 1 : 3, 1, layout, &number));
@@ -161,6 +162,7 @@ static km_status read_list(km_pw_input *input, km_pw_cursor *cursor, int64_t cou
   KM_TRY(allocate_list(input, count));
   for (int64_t point = 0; point < count; point++) {
     const km_pw_line line = km_pw_next_line(cursor);
+    KM_TRY(km_pw_check_commas(input, &line, needs_weights ? 4 : 3));
     KM_TRY(km_pw_numbers(input, &line, 0, 3, layout, list->points[point]));
     list->weights[point] = 1;
     KM_TRY(needs_weights ? km_pw_numbers(input, &line, 3, 1, layout, &list->weights[point])

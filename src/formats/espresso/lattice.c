@@ -184,6 +184,7 @@ static km_status cell_from_card(km_pw_input *input, const km_pw_card *card) {
   km_pw_cursor cursor = card->body;
   for (int axis = 0; axis < 3; axis++) {
     const km_pw_line line = km_pw_next_line(&cursor);
+    KM_TRY(km_pw_check_commas(input, &line, 3));
     KM_TRY(km_pw_numbers(input, &line, 0, 3, "a vector's x, y and z", input->atoms.cell[axis]));
   }
   return KM_OK;

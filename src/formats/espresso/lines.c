@@ -137,13 +137,21 @@ km_status km_pw_check_typing(const km_pw_input *input, km_word value, bool may_b
   return KM_OK;
 }
 
+km_status km_pw_check_commas(const km_pw_input *input, const km_pw_line *line, int width) {
+  for (int index = 0; line->count > width && index < width; index++) {
+    const km_word field = line->fields[index];
+    const bool is_in_list = field.start > line->text.start && field.start[-1] == ',';
+    KM_TRY(km_pw_check_typing(input, field, !is_in_list));
+  }
+  return KM_OK;
+}
+
 km_status km_pw_numbers(const km_pw_input *input, const km_pw_line *line, int first, int count,
                         const char *layout, double *values) {
   for (int index = 0; index < count; index++) {
     const km_word field = line->fields[first + index];
     KM_REQUIRE_AT(input, line->number, field.length > 0, "the line is too short; give %s", layout);
-    const bool is_in_list = field.start > line->text.start && field.start[-1] == ',';
-    KM_TRY(km_pw_check_typing(input, field, !is_in_list));
+    KM_TRY(km_pw_check_typing(input, field, false));
     KM_REQUIRE_AT(input, line->number, evaluate(field, &values[index]),
                   "'%s' is no finite number; give %s", km_word_show(field).text, layout);
   }

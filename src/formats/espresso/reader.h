@@ -36,6 +36,10 @@ km_pw_line km_pw_next_line(km_pw_cursor *cursor);
  * such as 10,2, which Fortran would take for two numbers. */
 km_status km_pw_check_typing(const km_pw_input *input, km_word value, bool may_be_split);
 
+/* Refuses what may be a decimal comma in a row that needs `width` fields. Each would add a field,
+ * so a row with no more than that has none. */
+km_status km_pw_check_commas(const km_pw_input *input, const km_pw_line *line, int width);
+
 /* Fields from `first` on, as numbers or sums such as 1/3 and 3^(1/2)/2. `layout` says in words what
  * the line must hold. */
 km_status km_pw_numbers(const km_pw_input *input, const km_pw_line *line, int first, int count,

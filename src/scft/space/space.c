@@ -43,7 +43,12 @@ km_status km_space_create(km_context *context, const km_space_options *options, 
   if (options->group != NULL) {
     KM_TRY(km_group_check_mesh(context, options->group, &options->mesh));
   }
-  _Static_assert(KM_MAX_MESH_POINTS <= INT32_MAX / 4, "passes index a spectrum in 32 bits");
+  /* Passes index a spectrum in 32 bits, and a short last axis makes one as large as its mesh. */
+  if (km_mesh_waves(&options->mesh) > INT32_MAX / 4) {
+    return KM_FAIL(context, KM_ERROR_UNSUPPORTED,
+                   "a mesh of %.3g points needs a longer last axis; put its longest axis last",
+                   (double)km_mesh_points(&options->mesh));
+  }
   KM_ALLOCATE(*space, km_new_object(context, sizeof **space));
   (*space)->pool.context = context;
   (*space)->options = *options;
