@@ -46,7 +46,7 @@ static void sizes_past_a_limit_are_refused(void **state) {
     assert_fails(run(), KM_ERROR_INPUT, edits[index][2]);
   }
   put_lamellae(iterate);
-  edit_file("param", "mesh 32", "mesh 500000002");
+  edit_file("param", "mesh 32", "mesh 1000000002");
   assert_fails(run(), KM_ERROR_UNSUPPORTED, "param:17: the mesh has 1e+09 points");
   put_lamellae("READ_W_BASIS w.bf SWEEP");
   edit_file("param", "  }\n}", "} Sweep{ ns 1 nParameter 1 parameters[ block 0 0 1e5 ] } }");
