@@ -131,7 +131,7 @@ typedef struct km_run {
   int range_count, steps;
   int64_t table_size;
   void *scratch;      /* The workspaces lie here, one after another. */
-  uint32_t *counters; /* [KM_COUNTERS], for the back end's barriers */
+  uint32_t *counters; /* [KM_COUNTERS], for the back end's barriers; zero between runs */
 } km_run;
 
 #endif

@@ -51,6 +51,7 @@ km_status km_space_create(km_context *context, const km_space_options *options, 
     KM_UPLOADED_ARRAY(pool, own->members, own->orbits.members, own->orbits.count);
   }
   KM_DEVICE_ARRAY(pool, own->counters, KM_COUNTERS);
+  KM_TRY(km_device_zero(context, own->counters, KM_COUNTERS * sizeof(uint32_t)));
   const int64_t parts = km_divide_up(own->orbits.count, own->costs.part_orbits);
   own->part_count = (int)km_min(parts, own->costs.most_parts);
 

@@ -197,6 +197,7 @@ static __global__ void __launch_bounds__(THREADS, 1)
       own.along_y_and_z(x, step == 0, step == run.steps);
     }
     if (step == run.steps) {
+      leave(team);
       return;
     }
     arrive(team);
@@ -242,9 +243,7 @@ static km_status launch_cube(km_context *context, const km_program *program, con
   KM_TRY(
       KM_CUDA(context, cudaFuncSetAttribute((const void *)chosen,
                                             cudaFuncAttributeMaxDynamicSharedMemorySize, shared)));
-  KM_TRY(KM_CUDA(context,
-                 cudaMemsetAsync(run->counters, 0,
-                                 sizeof(uint32_t) * run->range_count * COUNTER_SPACING, stream)));
+
   return KM_CUDA(context, cudaLaunchCooperativeKernel((const void *)chosen, run->range_count * size,
                                                       THREADS, arguments, shared, stream));
 }

@@ -61,6 +61,7 @@ static __global__ void __launch_bounds__(THREADS, LightWidth > 0 ? 1 : 2)
       }
     }
   }
+  leave(team);
 }
 
 /* In this kernel and the next, blockIdx.z is the range and blockIdx.y is the field. */
@@ -204,8 +205,7 @@ static km_status launch_stages(km_context *context, const km_program *program, c
     return KM_CUDA(context, cudaLaunchKernel(kernel, ranges * plan.team_size, THREADS, arguments,
                                              shared, stream));
   }
-  KM_TRY(KM_CUDA(context, cudaMemsetAsync(run->counters, 0,
-                                          sizeof(uint32_t) * ranges * COUNTER_SPACING, stream)));
+
   return KM_CUDA(context, cudaLaunchCooperativeKernel(kernel, ranges * plan.team_size, THREADS,
                                                       arguments, shared, stream));
 }

@@ -46,4 +46,11 @@ static __device__ inline void await(const block_team &own) {
   __syncthreads();
 }
 
+/* The last block to leave the kernel sets the counter back to zero, ready for the next launch. */
+static __device__ inline void leave(const block_team &own) {
+  if (signals_for_block(own) && own.arrivals > 0) {
+    atomicInc(own.counter, own.arrivals + own.size - 1);
+  }
+}
+
 #endif
