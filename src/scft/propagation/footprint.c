@@ -29,14 +29,13 @@ km_footprint km_scft_footprint(const km_mixture *mixture, const km_mesh *mesh, i
   const double points = (double)km_mesh_points(mesh);
   const double real = (double)km_real_bytes(options->precision);
   const double vectors = (KM_LEAST_VECTORS + 3.0) * mixture->monomers * sizeof(double);
-  const double for_function = vectors + least_slices(mixture, options->ds) * real + sizeof(km_mode);
-  /* Whatever the group, a field passes through the half spectrum of the whole mesh. */
-  const double orbits = order > 1 ? sizeof(int32_t) : 0;
-  const double on_host = sizeof(km_wave) / 2.0 + 3 * orbits;
-  const double on_device = sizeof(km_amplitude) / 2.0 + real + orbits;
+  const double for_function = vectors + least_slices(mixture, options->ds) * real +
+                              sizeof(km_mode) + 2 * sizeof(km_summand) + real;
+  /* Each point has its orbit's number or, with no group, its share of the half spectrum's waves. */
+  const double on_host = order > 1 ? sizeof(int32_t) : sizeof(km_wave) / 2.0;
   return (km_footprint){.host = points * on_host +
                                 (has_basis ? 0 : km_basis_footprint(mesh, order).host),
-                        .device = points * (on_device + for_function / (double)order)};
+                        .device = points * for_function / (double)order};
 }
 
 km_footprint km_fts_footprint(const km_mixture *mixture, const km_mesh *mesh,

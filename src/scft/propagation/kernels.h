@@ -13,7 +13,7 @@
   MAP(boltzmann, 10)                                                                               \
   MAP(join, 1)                                                                                     \
   MAP(concentration, 10)                                                                           \
-  MAP(synthesis, 3)                                                                                \
+  MAP(synthesis, 2)                                                                                \
   MAP(analysis, 4)
 
 typedef struct km_field_kernels {

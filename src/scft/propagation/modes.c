@@ -1,5 +1,10 @@
 #include "scft/propagation/modes.h"
 
+#include <string.h>
+
+#include "scft/propagation/passes/box_transform.h"
+#include "scft/propagation/passes/method.h"
+
 double km_function_square(const km_basis *basis, const km_metric *metric, int64_t function) {
   return km_wave_square(metric, km_function_star(basis, function).label);
 }
@@ -26,62 +31,286 @@ int64_t km_functions_below(const km_basis *basis, const km_metric *metric, doubl
   return count;
 }
 
-/* Sets a star's modes to read their coefficients from spectrum[entry], any one of its waves. */
-static void read_from(const km_basis *basis, const km_amplitude *term, int64_t entry, double points,
-                      km_mode *modes) {
-  const km_complex factor = term->factor;
-  const double scale = 1 / (points * (factor.re * factor.re + factor.im * factor.im));
-  const km_complex inverse = {scale * factor.re, -scale * factor.im};
-  for (int part = 0; part < (term->turn == 0 ? 1 : 2); part++) {
-    km_mode *mode = &modes[term->function + part];
-    mode->factor = part == 0 ? inverse : km_complex_product(inverse, (km_complex){0, -term->turn});
-    mode->entry = (int32_t)entry;
-    int64_t waves = 0;
-    km_basis_star(basis, term->function + part, mode->label, &waves);
+/* A list of terms on the host, which grows as needed. New terms are zero. */
+typedef struct term_list {
+  km_summand *terms;
+  int64_t count, capacity;
+} term_list;
+
+typedef struct sum_list {
+  term_list first, more;
+} sum_list;
+
+/* The tables while they are being made. */
+typedef struct tables {
+  km_pool *temporary;
+  km_space *space;
+  const km_basis *basis;
+  int64_t functions;
+  km_mode *modes;
+  /* A mesh that is coarser than the basis holds only the waves within its reach. */
+  bool is_coarser;
+  double reach;
+  km_image_search search;
+  sum_list synthesis, analysis;
+} tables;
+
+static km_status reserve(const tables *work, term_list *list, int64_t capacity) {
+  const km_summand *old = list->terms;
+  KM_HOST_ARRAY(work->temporary, list->terms, capacity);
+  list->capacity = capacity;
+  if (old != NULL) {
+    memcpy(list->terms, old, (size_t)list->count * sizeof *old);
+  }
+  return KM_OK;
+}
+
+static km_status lengthen(const tables *work, term_list *list) {
+  KM_TRY(list->count < list->capacity ? KM_OK : reserve(work, list, 2 * list->count + 1024));
+  list->count++;
+  return KM_OK;
+}
+
+static km_status add_term(const tables *work, sum_list *sums, int64_t sum, double factor,
+                          int64_t index) {
+  km_summand *first = &sums->first.terms[sum];
+  if (factor == 0) {
+    return KM_OK;
+  }
+  int32_t next = 0;
+  if (first->factor != 0) {
+    KM_TRY(lengthen(work, &sums->more));
+    sums->more.terms[sums->more.count - 1] = *first;
+    next = (int32_t)sums->more.count;
+  }
+  *first = (km_summand){factor, (int32_t)index, next};
+  return KM_OK;
+}
+
+static km_status upload_sums(const tables *work, const sum_list *list, km_sums *sums) {
+  km_pool *pool = &work->space->pool;
+  *sums = (km_sums){.count = list->first.count};
+  KM_UPLOADED_ARRAY(pool, sums->first, list->first.terms, list->first.count);
+  if (list->more.count > 0) {
+    KM_UPLOADED_ARRAY(pool, sums->more, list->more.terms, list->more.count);
+  }
+  return KM_OK;
+}
+
+/* Gives the term of a wave of the space's mesh, with function -1 if the modes leave it out. */
+static km_wave_term term_at(const tables *work, const int32_t wave[3]) {
+  if (!work->is_coarser) {
+    return km_basis_term(work->basis, wave);
+  }
+  int32_t image[3];
+  for (int a = 0; a < 3; a++) {
+    image[a] = wave[a] < 0 ? wave[a] + work->search.size[a] : wave[a];
+  }
+  km_shortest_image(&work->search, image, image);
+  const km_wave_term term = km_basis_term(work->basis, image);
+  const bool is_held =
+      term.function < work->functions && km_wave_square(&work->space->metric, image) < work->reach;
+  return is_held ? term : (km_wave_term){.function = -1};
+}
+
+static double real_product(km_complex a, km_complex b) {
+  return a.re * b.re - a.im * b.im;
+}
+
+/* Adds Re(factor x the wave's amplitude) to an entry of the spectrum. */
+static km_status synthesise(tables *work, int64_t entry, km_complex factor,
+                            const km_wave_term *term) {
+  KM_TRY(
+      add_term(work, &work->synthesis, entry, real_product(factor, term->first), term->function));
+  return add_term(work, &work->synthesis, entry, real_product(factor, term->second),
+                  term->function + 1);
+}
+
+/* Lets a function read an entry of the spectrum, which adds conj(factor) / points times its value
+ * to the amplitude of the wave that `term` describes. */
+static km_status analyse(tables *work, int64_t function, int64_t entry, km_complex factor,
+                         const km_wave_term *term) {
+  const km_complex own = function == term->function ? term->first : term->second;
+  const double norm = (double)work->space->orbits.points * (own.re * own.re + own.im * own.im);
+  return add_term(work, &work->analysis, function, real_product(factor, own) / norm, entry);
+}
+
+/* Makes the sums for a complex half spectrum of the whole mesh. Each function reads the first of
+ * its waves that is there. */
+static km_status map_whole_spectrum(tables *work) {
+  static const km_complex parts[2] = {{1, 0}, {0, -1}};
+  const km_transform *spectrum = work->space->spectrum;
+  KM_TRY(reserve(work, &work->synthesis.first, 2 * spectrum->wave_count));
+  work->synthesis.first.count = 2 * spectrum->wave_count;
+  for (int64_t at = 0; at < spectrum->wave_count; at++) {
+    const km_wave *wave = &spectrum->waves[at];
+    const km_wave_term term = term_at(work, wave->index);
+    if (wave->weight == 0 || term.function < 0) {
+      continue;
+    }
+    const bool is_new = work->analysis.first.terms[term.function].factor == 0;
+    const int functions = term.second.re == 0 && term.second.im == 0 ? 1 : 2;
+    for (int part = 0; part < 2; part++) {
+      KM_TRY(term.function > 0 ? synthesise(work, 2 * at + part, parts[part], &term) : KM_OK);
+      for (int i = 0; is_new && i < functions; i++) {
+        KM_TRY(analyse(work, term.function + i, 2 * at + part, parts[part], &term));
+      }
+    }
+  }
+  return KM_OK;
+}
+
+/* Gives the alias of a function's label that has no index above half of the mesh. */
+static void central_label(const tables *work, int64_t function, int32_t wave[3]) {
+  for (int a = 0; a < 3; a++) {
+    const int32_t size = work->search.size[a];
+    wave[a] = work->modes[function].label[a];
+    if (2 * abs(wave[a]) > size) {
+      wave[a] = (int32_t)km_wrap(wave[a] + size / 2, size) - size / 2;
+    }
   }
 }
 
-static km_amplitude term_of(const km_basis *basis, const int32_t wave[3]) {
-  const km_wave_term term = km_basis_term(basis, wave);
-  const double turn = term.first.re * term.second.im - term.first.im * term.second.re;
-  return (km_amplitude){term.first, (int32_t)term.function, (turn > 0) - (turn < 0)};
+/* Each function reads only the products of its label. */
+static km_status analyse_box(tables *work, const km_builder *builder, const km_box *box,
+                             km_pass_list *passes) {
+  km_product_set set;
+  int32_t wave[3];
+  KM_TRY(km_product_set_open(work->temporary, box, &set));
+  for (int64_t function = 0; function < work->functions; function++) {
+    central_label(work, function, wave);
+    km_product_set_add(&set, wave);
+  }
+  km_product_set_number(&set);
+  KM_TRY(km_box_analysis(builder, &set, passes));
+  const int64_t pitch = passes->passes[passes->count - 1].pitch;
+  for (int64_t function = 0; function < work->functions; function++) {
+    km_box_product products[KM_MAX_PRODUCTS];
+    central_label(work, function, wave);
+    const int count = km_box_expand(box, wave, products);
+    const km_wave_term term = km_basis_term(work->basis, work->modes[function].label);
+    for (const km_box_product *own = products; own < products + count; own++) {
+      const km_complex factor = {own->factor.re / box->order, own->factor.im / box->order};
+      const int64_t entry = *km_product_line(&set, own) * pitch + km_product_column(&set, own);
+      KM_TRY(analyse(work, function, entry, factor, &term));
+    }
+  }
+  return KM_OK;
+}
+
+static void reverse_wave(const int32_t wave[3], km_axes axes, int32_t reversed[3]) {
+  for (int a = 0; a < 3; a++) {
+    reversed[a] = km_axes_has(axes, a) ? -wave[a] : wave[a];
+  }
+}
+
+/* Adds the products of all waves whose indices are no larger than `most`, or than half the mesh. */
+static void add_waves_up_to(km_product_set *set, const int32_t most[3]) {
+  const km_box *box = set->box;
+  int32_t size[3];
+  for (int a = 0; a < 3; a++) {
+    size[a] = (int32_t)km_min(most[a], box->size[a] / 2) + 1;
+  }
+  for (int32_t at = 0; at < size[0] * size[1] * size[2]; at++) {
+    int32_t indices[3];
+    km_unravel(size, at, indices);
+    for (int i = 0; i < box->reversal_count; i++) {
+      int32_t wave[3];
+      reverse_wave(indices, box->reversals[i], wave);
+      km_product_set_add(set, wave);
+    }
+  }
+}
+
+/* Adds the waves that have these indices, with any signs, to the amplitudes of their products. A
+ * product gets its entry of the spectrum, in the gather table `entries`, when it is first met. */
+static km_status synthesise_waves(tables *work, const km_product_set *set, const km_pass *pass,
+                                  const int32_t indices[3], int32_t *entries) {
+  const km_box *box = set->box;
+  for (int i = 0; i < box->reversal_count; i++) {
+    int32_t wave[3];
+    km_box_product products[KM_MAX_PRODUCTS];
+    reverse_wave(indices, box->reversals[i], wave);
+    const int count = km_box_expand(box, wave, products);
+    const km_wave_term term = count > 0 ? term_at(work, wave) : (km_wave_term){.function = -1};
+    for (const km_box_product *own = products; term.function > 0 && own < products + count; own++) {
+      const int waves = 8 >> __builtin_popcount(km_box_flat_axes(box, indices));
+      const double share = (double)waves / (box->reversal_count * box->order);
+      int32_t *entry =
+          &entries[km_gather_entry(pass, *km_product_line(set, own), km_product_column(set, own))];
+      if (*entry == 0) {
+        *entry = (int32_t)work->synthesis.first.count;
+        KM_TRY(lengthen(work, &work->synthesis.first));
+      }
+      KM_TRY(synthesise(work, *entry, (km_complex){share * own->factor.re, share * own->factor.im},
+                        &term));
+    }
+  }
+  return KM_OK;
+}
+
+/* The synthesis needs every wave. Its entry 0 stays zero. */
+static km_status synthesise_box(tables *work, const km_builder *builder, const km_box *box,
+                                km_pass_list *passes) {
+  km_product_set set;
+  KM_TRY(km_product_set_open(work->temporary, box, &set));
+  /* The products repeat when an index grows by 4, except that the index 0 has no sine. */
+  add_waves_up_to(&set, (int32_t[3]){4, INT32_MAX, INT32_MAX});
+  add_waves_up_to(&set, (int32_t[3]){INT32_MAX, 4, 4});
+  km_product_set_number(&set);
+  const km_pass pass = km_box_synthesis_start(&set);
+  int32_t *entries = NULL;
+  KM_HOST_ARRAY(work->temporary, entries, km_gather_size(&pass));
+  KM_TRY(reserve(work, &work->synthesis.first,
+                 1 + (int64_t)box->rows[0] * box->rows[1] * box->rows[2]));
+  work->synthesis.first.count = 1;
+  int32_t at[3];
+  for (at[0] = 0; at[0] <= box->size[0] / 2; at[0]++) {
+    for (at[1] = 0; at[1] <= box->size[1] / 2; at[1]++) {
+      for (at[2] = 0; at[2] <= box->size[2] / 2; at[2]++) {
+        KM_TRY(synthesise_waves(work, &set, &pass, at, entries));
+      }
+    }
+  }
+  return km_box_synthesis(builder, &set, entries, passes);
+}
+
+/* Makes the sums and the space's programs for the transform of a box. */
+static km_status map_box(tables *work) {
+  km_space *space = work->space;
+  const km_builder builder = km_builder_for(space, work->temporary);
+  km_box box;
+  km_pass_list forward;
+  km_pass_list backward;
+  KM_TRY(km_box_build(work->temporary, &space->orbits, &box));
+  KM_TRY(analyse_box(work, &builder, &box, &forward));
+  KM_TRY(synthesise_box(work, &builder, &box, &backward));
+  km_write_transforms(space, &forward, &backward, work->synthesis.first.count,
+                      km_cpu_nanoseconds(&builder, &forward));
+  return KM_OK;
 }
 
 km_status km_modes_build(km_space *space, const km_basis *basis, km_modes *modes) {
   KM_SCOPED_POOL(temporary, space->pool.context);
   const km_mesh *mesh = &space->options.mesh;
-  const bool is_coarser = km_mesh_points(mesh) != km_mesh_points(&basis->mesh);
-  const km_metric metric = space->metric;
-  const double reach = km_mesh_reach(mesh, &metric);
-  km_image_search search;
-  km_image_search_init(&search, mesh, &metric);
-  modes->count = is_coarser ? km_functions_below(basis, &metric, reach) : km_basis_count(basis);
-
-  const km_transform *spectrum = space->spectrum;
-  km_amplitude *terms = NULL;
-  km_mode *list = NULL;
-  KM_HOST_ARRAY(&temporary, terms, spectrum->wave_count);
-  KM_HOST_ARRAY(&temporary, list, modes->count);
-  for (int64_t entry = 0; entry < spectrum->wave_count; entry++) {
-    km_wave wave = spectrum->waves[entry];
-    if (is_coarser) {
-      km_shortest_image(&search, spectrum->waves[entry].index, wave.index);
-    }
-    terms[entry].function = -1;
-    if (wave.weight == 0 || (is_coarser && km_wave_square(&metric, wave.index) >= reach)) {
-      continue;
-    }
-    const km_amplitude term = term_of(basis, wave.index);
-    if (term.function < 0 || term.function + (term.turn != 0) >= modes->count) {
-      continue;
-    }
-    const km_complex known = list[term.function].factor;
-    if (known.re == 0 && known.im == 0) {
-      read_from(basis, &term, entry, (double)space->orbits.points, list);
-    }
-    terms[entry] = term.function > 0 ? term : terms[entry];
+  tables work = {.temporary = &temporary,
+                 .space = space,
+                 .basis = basis,
+                 .is_coarser = km_mesh_points(mesh) != km_mesh_points(&basis->mesh),
+                 .reach = km_mesh_reach(mesh, &space->metric)};
+  km_image_search_init(&work.search, mesh, &space->metric);
+  modes->count = work.functions = work.is_coarser
+                                      ? km_functions_below(basis, &space->metric, work.reach)
+                                      : km_basis_count(basis);
+  KM_HOST_ARRAY(&temporary, work.modes, modes->count);
+  for (int64_t function = 0; function < modes->count; function++) {
+    memcpy(work.modes[function].label, km_function_star(basis, function).label, sizeof(km_mode));
   }
-  KM_UPLOADED_ARRAY(&space->pool, modes->terms, terms, spectrum->wave_count);
-  KM_UPLOADED_ARRAY(&space->pool, modes->modes, list, modes->count);
+  KM_TRY(reserve(&work, &work.analysis.first, modes->count));
+  work.analysis.first.count = modes->count;
+  KM_TRY(space->spectrum != NULL ? map_whole_spectrum(&work) : map_box(&work));
+  KM_TRY(upload_sums(&work, &work.synthesis, &modes->synthesis));
+  KM_TRY(upload_sums(&work, &work.analysis, &modes->analysis));
+  KM_UPLOADED_ARRAY(&space->pool, modes->modes, work.modes, modes->count);
   return KM_OK;
 }

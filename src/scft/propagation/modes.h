@@ -6,12 +6,13 @@
 #include "scft/propagation/space.h"
 
 typedef struct km_modes {
-  int64_t count;       /* The space's mesh resolves the first `count` basis functions. */
-  km_amplitude *terms; /* On the device: [spectrum entries]. They leave out the mean. */
-  km_mode *modes;      /* On the device: [count]. */
+  int64_t count;               /* The space's mesh resolves the first `count` basis functions. */
+  km_sums synthesis, analysis; /* On the device. The synthesis leaves out the mean. */
+  km_mode *modes;              /* On the device: [count]. */
 } km_modes;
 
-/* The space may have a coarser mesh than the basis. The tables go in the space's pool. */
+/* The space may have a coarser mesh than the basis. The tables go in the space's pool. If the
+ * space has no `spectrum`, this also writes its programs `analysis` and `synthesis`. */
 km_status km_modes_build(km_space *space, const km_basis *basis, km_modes *modes);
 
 /* Gives the squared wavenumber of a basis function. */

@@ -137,7 +137,7 @@ km_status km_molecules_solve_in_basis(km_molecules *molecules, const double *w, 
   const int monomers = molecules->mixture->monomers;
   for (int first = 0; first < monomers;) {
     const km_spectra spectra = spectra_from(molecules, first, monomers);
-    KM_TRY(KM_SPACE_MAP(space, synthesis, space->spectrum->wave_count, spectra, modes->terms, w));
+    KM_TRY(KM_SPACE_MAP(space, synthesis, modes->synthesis.count, spectra, modes->synthesis, w));
     KM_TRY(km_space_run(space, &space->synthesis, molecules->scratch, molecules->to_w + first,
                         spectra.count, 1));
     first += spectra.count;
@@ -147,7 +147,7 @@ km_status km_molecules_solve_in_basis(km_molecules *molecules, const double *w, 
     const km_spectra spectra = spectra_from(molecules, first, 2 * monomers);
     KM_TRY(km_space_run(space, &space->analysis, molecules->scratch, molecules->from_c + first,
                         spectra.count, 1));
-    KM_TRY(KM_SPACE_MAP(space, analysis, modes->count, spectra, modes->modes, c));
+    KM_TRY(KM_SPACE_MAP(space, analysis, modes->count, spectra, modes->analysis, c));
     first += spectra.count;
   }
   return KM_OK;

@@ -56,8 +56,7 @@ km_status km_space_create(km_context *context, const km_space_options *options, 
   own->part_count = (int)km_min(parts, own->costs.most_parts);
 
   KM_SCOPED_POOL(temporary, context);
-  const km_builder builder = {
-      pool, &temporary, &own->costs, options->precision, options->mesh.dimension, &own->orbits};
+  const km_builder builder = km_builder_for(own, &temporary);
   km_method method;
   KM_TRY(km_method_choose(own, &builder, &method));
   KM_TRY(km_write_step(own, &builder, &method));

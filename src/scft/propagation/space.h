@@ -65,7 +65,8 @@ typedef struct km_space {
   /* Symmetric axes share a stress sum. This names its axis: [all waves, edge waves][axis]. */
   int measured_axis[2][3];
 
-  /* These Fourier transform a slice and back. The spectrum is at spectrum_offset in a workspace. */
+  /* These Fourier transform a slice and back. The spectrum is at spectrum_offset in a workspace.
+   * `spectrum` is NULL where symmetry makes that a transform of a box (passes/box.h). */
   km_program analysis, synthesis;
   int64_t spectrum_offset;
   const km_transform *spectrum;

@@ -5,16 +5,22 @@
 
 #include "scft/propagation/program.h"
 
-/* A spectrum's entry is factor (v[function] + i turn v[function + 1]), or 0 for function -1. */
-typedef struct km_amplitude {
-  km_complex factor;
-  int32_t function, turn;
-} km_amplitude;
+/* One term of a sum, which is factor x the value at `index`. Unless `next` is 0, the sum goes on
+ * with the term more[next - 1] of its km_sums. */
+typedef struct km_summand {
+  double factor;
+  int32_t index, next;
+} km_summand;
 
-/* A basis function's coefficient is Re(factor spectrum[entry]). `label` is one of its waves. */
+/* A sparse matrix, as a list of sums. Most have a single term. */
+typedef struct km_sums {
+  int64_t count;
+  const km_summand *first; /* [count] */
+  const km_summand *more;
+} km_sums;
+
+/* `label` is one of a basis function's waves. */
 typedef struct km_mode {
-  km_complex factor;
-  int32_t entry;
   int32_t label[3];
 } km_mode;
 
@@ -25,43 +31,47 @@ typedef struct km_spectra {
   int first, count, width;
 } km_spectra;
 
+/* Each real number of a spectrum is a sum over coefficients. */
 typedef struct km_synthesis_loop {
   km_spectra spectra;
-  const km_amplitude *terms;
+  km_sums sums;
   const double *coefficients;
 } km_synthesis_loop;
 
 KM_INLINE void km_synthesis_at(const km_synthesis_loop *loop, int64_t entry) {
   const km_spectra *spectra = &loop->spectra;
-  const km_amplitude term = loop->terms[entry];
+  const km_summand first = loop->sums.first[entry];
   for (int i = 0; i < spectra->count; i++) {
-    km_complex value = {0, 0};
-    if (term.function >= 0) {
-      const double *v =
-          loop->coefficients + (int64_t)term.function * spectra->width + spectra->first;
-      value.re = v[i];
-      value.im = term.turn == 0 ? 0 : term.turn * v[spectra->width + i];
+    const double *column = loop->coefficients + spectra->first + i;
+    km_summand term = first;
+    double sum = term.factor * column[(int64_t)term.index * spectra->width];
+    while (term.next != 0) {
+      term = loop->sums.more[term.next - 1];
+      sum += term.factor * column[(int64_t)term.index * spectra->width];
     }
-    value = km_complex_product(term.factor, value);
-    km_real *target = (km_real *)spectra->data + i * spectra->stride + 2 * entry;
-    target[0] = (km_real)value.re;
-    target[1] = (km_real)value.im;
+    ((km_real *)spectra->data)[i * spectra->stride + entry] = (km_real)sum;
   }
 }
 
+/* Each coefficient is a sum over the real numbers of a spectrum. */
 typedef struct km_analysis_loop {
   km_spectra spectra;
-  const km_mode *modes;
+  km_sums sums;
   double *coefficients;
 } km_analysis_loop;
 
 KM_INLINE void km_analysis_at(const km_analysis_loop *loop, int64_t function) {
   const km_spectra *spectra = &loop->spectra;
-  const km_mode mode = loop->modes[function];
+  const km_summand first = loop->sums.first[function];
   for (int i = 0; i < spectra->count; i++) {
-    const km_real *source = (const km_real *)spectra->data + i * spectra->stride + 2L * mode.entry;
-    loop->coefficients[function * spectra->width + spectra->first + i] =
-        mode.factor.re * source[0] - mode.factor.im * source[1];
+    const km_real *spectrum = (const km_real *)spectra->data + i * spectra->stride;
+    km_summand term = first;
+    double sum = term.factor * spectrum[term.index];
+    while (term.next != 0) {
+      term = loop->sums.more[term.next - 1];
+      sum += term.factor * spectrum[term.index];
+    }
+    loop->coefficients[function * spectra->width + spectra->first + i] = sum;
   }
 }
 

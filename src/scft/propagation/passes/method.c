@@ -31,6 +31,20 @@ static double cost_of(const km_method *method, const km_pass_costs *costs) {
   return cost;
 }
 
+static km_pass_costs cpu_costs(const km_builder *builder) {
+  const km_context *context = builder->kept->context;
+  return KM_CPU_KERNELS(context, propagation)->costs(context, builder->precision).nanoseconds;
+}
+
+double km_cpu_nanoseconds(const km_builder *builder, const km_pass_list *list) {
+  const km_pass_costs costs = cpu_costs(builder);
+  double cost = 0;
+  for (const km_pass *pass = list->passes; pass < list->passes + list->count; pass++) {
+    cost += matrix_cost(&costs, pass->lines, (double)pass->inputs, (double)pass->outputs);
+  }
+  return cost;
+}
+
 static bool can_quarter(const km_builder *builder) {
   const km_orbits *orbits = builder->orbits;
   bool can =
@@ -57,9 +71,7 @@ static km_status lay_out(const km_builder *builder, km_axes transformed, bool by
       done |= 1U << a;
     }
   }
-  const km_context *context = builder->kept->context;
-  const km_pass_costs costs =
-      KM_CPU_KERNELS(context, propagation)->costs(context, builder->precision).nanoseconds;
+  const km_pass_costs costs = cpu_costs(builder);
   method->cpu_nanoseconds = cost_of(method, &costs) / (method->is_quartered ? 4 : 1);
   return KM_OK;
 }

@@ -23,4 +23,18 @@ km_status km_write_step(km_space *space, const km_builder *builder, const km_met
 km_status km_write_stress(km_space *space, const km_builder *builder, const km_method *method);
 km_status km_write_spectra(km_space *space, const km_builder *builder, const km_method *method);
 
+static inline km_builder km_builder_for(km_space *space, km_pool *temporary) {
+  const km_space_options *options = &space->options;
+  return (km_builder){
+      &space->pool,  temporary, &space->costs, options->precision, options->mesh.dimension,
+      &space->orbits};
+}
+
+/* Estimates the time of some matrix passes on one CPU core. */
+double km_cpu_nanoseconds(const km_builder *builder, const km_pass_list *list);
+
+/* Writes the space's `analysis` and `synthesis`. The latter reads `entries` reals. */
+void km_write_transforms(km_space *space, const km_pass_list *forward, const km_pass_list *backward,
+                         int64_t entries, double nanoseconds);
+
 #endif

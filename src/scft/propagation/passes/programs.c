@@ -1,6 +1,7 @@
 /* The programs for a contour step and for the Fourier transform of a field. */
 #include <string.h>
 
+#include "scft/propagation/passes/box.h"
 #include "scft/propagation/passes/method.h"
 
 void km_pass_list_extend(km_pass_list *list, const km_pass_list *more) {
@@ -142,7 +143,26 @@ km_status km_write_step(km_space *space, const km_builder *builder, const km_met
   return KM_OK;
 }
 
+void km_write_transforms(km_space *space, const km_pass_list *forward, const km_pass_list *backward,
+                         int64_t entries, double nanoseconds) {
+  km_pass_list all = {1, {{.lines = 1, .pitch = entries}}};
+  for (int i = 0; i < forward->count + backward->count; i++) {
+    const km_pass *pass =
+        i < forward->count ? &forward->passes[i] : &backward->passes[i - forward->count];
+    all.passes[0].pitch = km_max(all.passes[0].pitch, pass->lines * pass->pitch);
+  }
+  space->analysis = km_program_for(space->orbits.count, &all, 1, nanoseconds);
+  space->synthesis = space->analysis;
+  space->synthesis.loads = false;
+  space->spectrum_offset = km_program_append(&space->analysis, forward, 1, 0, KM_FINISH_STORE);
+  km_program_append(&space->synthesis, backward, 1, space->spectrum_offset, KM_FINISH_SLICE);
+}
+
+/* A step that transforms the whole mesh lends its transform. A box waits for its basis. */
 km_status km_write_spectra(km_space *space, const km_builder *builder, const km_method *method) {
+  if (method->line_count > 0 && km_box_order(&space->orbits) > 1) {
+    return KM_OK;
+  }
   km_transform *transform =
       &space->transforms[method->line_count == 0 ? KM_STEP_TRANSFORM : KM_WHOLE_TRANSFORM];
   if (method->line_count > 0) {
@@ -154,14 +174,7 @@ km_status km_write_spectra(km_space *space, const km_builder *builder, const km_
     KM_TRY(km_transform_build(builder, &whole, &(km_point_layout){0}, by_matrices, transform));
   }
   space->spectrum = transform;
-  /* No pass writes more than the spectrum, so both directions fit the same workspace. */
-  space->analysis =
-      km_program_for(space->orbits.count, &transform->forward, 1, 4 * (double)space->orbits.points);
-  space->synthesis = space->analysis;
-  space->synthesis.loads = false;
-  space->spectrum_offset =
-      km_program_append(&space->analysis, &transform->forward, 1, 0, KM_FINISH_STORE);
-  km_program_append(&space->synthesis, &transform->backward, 1, space->spectrum_offset,
-                    KM_FINISH_SLICE);
+  km_write_transforms(space, &transform->forward, &transform->backward, 2 * transform->wave_count,
+                      4 * (double)space->orbits.points);
   return KM_OK;
 }
