@@ -47,14 +47,28 @@ int64_t km_basis_count(const km_basis *basis) {
   return basis->function_count;
 }
 
+/* Gives any wave's entry, with the function of its own star. */
+static inline km_wave_entry find_entry(const km_basis *basis, const int32_t wave[3]) {
+  int32_t index[3];
+  km_reversal reversal;
+  km_wrap_wave(basis->search.size, wave, index);
+  km_wave_entry entry = *km_basis_entry(basis, index, &reversal);
+  entry = reversal.is_conjugate ? km_conjugate_entry(basis, entry) : entry;
+  entry.function += entry.function >= 0 && entry.invert < 0;
+  if (reversal.rotation == 0) {
+    return entry;
+  }
+  return km_turn_entry(basis, entry,
+                       -2 * km_phase_shift(&basis->rotations[reversal.rotation], index));
+}
+
 km_star km_basis_star_at(const km_basis *basis, int64_t star) {
-  const km_star_entry entry = basis->stars[star];
-  const km_wave_entry wave = basis->waves[entry.label];
-  km_star result = {.function = wave.function,
-                    .begin = entry.begin,
-                    .end = entry.begin + wave.star_size,
-                    .invert = wave.invert};
-  km_point_image(basis, entry.label, result.label);
+  const km_star_entry *entry = &basis->stars[star];
+  km_star result = {.function = find_entry(basis, entry->label).function,
+                    .begin = entry[0].begin,
+                    .end = entry[1].begin,
+                    .invert = basis->inverts[star]};
+  memcpy(result.label, entry->label, sizeof result.label);
   return result;
 }
 
@@ -65,14 +79,10 @@ km_status km_basis_star(const km_basis *basis, int64_t function, int32_t label[3
              (long long)basis->function_count - 1);
   KM_REQUIRE(context, label != NULL && waves != NULL,
              "the place for the label or for the number of waves is NULL; pass both");
-  const km_star star = km_basis_star_at(basis, basis->function_stars[function]);
+  const km_star star = km_function_star(basis, function);
   memcpy(label, star.label, sizeof star.label);
   *waves = star.end - star.begin;
   return KM_OK;
-}
-
-static km_wave_entry find_entry(const km_basis *basis, const int32_t wave[3]) {
-  return basis->waves[km_wave_point(basis->search.size, wave)];
 }
 
 /* Gives the wave's phase factor, divided by sqrt(waves). */
@@ -83,8 +93,7 @@ static km_complex scaled_phasor(const km_basis *basis, km_wave_entry entry, int 
 }
 
 int km_basis_star_waves(const km_basis *basis, int64_t star, km_star_wave waves[KM_MAX_ROTATIONS]) {
-  int32_t label[3];
-  km_unravel(basis->search.size, basis->stars[star].label, label);
+  const int32_t *label = basis->stars[star].label;
   int count = 0;
   for (int i = 0; i < basis->rotation_count; i++) {
     km_star_wave wave = {0};
@@ -106,18 +115,13 @@ int km_basis_star_waves(const km_basis *basis, int64_t star, km_star_wave waves[
   return count;
 }
 
-void km_basis_image(const km_basis *basis, const int32_t wave[3], int32_t image[3]) {
-  km_point_image(basis, km_wave_point(basis->search.size, wave), image);
-}
-
 int64_t km_basis_find(const km_basis *basis, const int32_t wave[3]) {
   return find_entry(basis, wave).function;
 }
 
 /* An open pair with values a and b has amplitudes c (a - ib) / sqrt 2 in its first star and
  * c (a + ib) / sqrt 2 in its second, where c is the wave's coefficient. */
-km_wave_term km_basis_term(const km_basis *basis, const int32_t wave[3]) {
-  const km_wave_entry entry = find_entry(basis, wave);
+static inline km_wave_term term_of(const km_basis *basis, km_wave_entry entry) {
   km_wave_term term = {.function = entry.function};
   if (entry.function >= 0) {
     term.function -= entry.invert < 0;
@@ -125,6 +129,10 @@ km_wave_term km_basis_term(const km_basis *basis, const int32_t wave[3]) {
     term.second = (km_complex){entry.invert * term.first.im, -entry.invert * term.first.re};
   }
   return term;
+}
+
+km_wave_term km_basis_term(const km_basis *basis, const int32_t wave[3]) {
+  return term_of(basis, find_entry(basis, wave));
 }
 
 int64_t km_basis_rephase_pair(const km_basis *basis, const int32_t label[3], double values[2]) {
@@ -136,8 +144,13 @@ int64_t km_basis_rephase_pair(const km_basis *basis, const int32_t label[3], dou
   return entry.function - (entry.invert < 0);
 }
 
+enum {
+  THREADED_POINTS = 200000 /* A smaller mesh is not worth starting threads for. */
+};
+
 typedef struct transform {
   km_pool pool;
+  int threads;
   km_fft fft;
   double *grid;
   km_complex *spectrum;
@@ -152,12 +165,14 @@ static km_status open_transform(const km_basis *basis, const void *input, const 
   KM_REQUIRE(context, input != NULL && output != NULL,
              "the grid or the coefficients are NULL; pass both arrays");
   km_spectrum_size(mesh, true, work->size);
+  work->threads = km_mesh_points(mesh) > THREADED_POINTS ? context->threads : 1;
   KM_HOST_ARRAY(&work->pool, work->grid, km_mesh_points(mesh));
   KM_HOST_ARRAY(&work->pool, work->spectrum, km_mesh_waves(mesh));
   const km_fft_shape shape = {.rank = mesh->dimension,
                               .size = {mesh->size[0], mesh->size[1], mesh->size[2]},
                               .batch = 1,
-                              .on_host = true};
+                              .on_host = true,
+                              .threads = work->threads};
   return km_fft_create(context, &shape, &work->fft);
 }
 
@@ -175,15 +190,19 @@ static void advance(const int32_t size[3], int32_t index[3]) {
 km_status km_basis_to_grid(const km_basis *basis, const double *coefficients, double *grid) {
   KM_SCOPED(close_transform) transform work = {0};
   KM_TRY(open_transform(basis, coefficients, grid, &work));
-  const int64_t waves = km_mesh_waves(&basis->mesh);
-  int32_t index[3] = {0};
-  for (int64_t i = 0; i < waves; i++, advance(work.size, index)) {
-    const km_wave_term term = km_basis_term(basis, index);
-    if (term.function >= 0) {
-      const double a = coefficients[term.function];
-      const double b = find_entry(basis, index).invert != 0 ? coefficients[term.function + 1] : 0;
-      work.spectrum[i] = (km_complex){a * term.first.re + b * term.second.re,
-                                      a * term.first.im + b * term.second.im};
+#pragma omp parallel for num_threads(work.threads)
+  for (int32_t plane = 0; plane < work.size[0]; plane++) {
+    km_complex *amplitude = work.spectrum + (int64_t)plane * work.size[1] * work.size[2];
+    int32_t index[3] = {plane};
+    for (int32_t i = 0; i < work.size[1] * work.size[2]; i++, advance(work.size, index)) {
+      const km_wave_entry entry = find_entry(basis, index);
+      if (entry.function >= 0) {
+        const km_wave_term term = term_of(basis, entry);
+        const double a = coefficients[term.function];
+        const double b = entry.invert != 0 ? coefficients[term.function + 1] : 0;
+        amplitude[i] = (km_complex){a * term.first.re + b * term.second.re,
+                                    a * term.first.im + b * term.second.im};
+      }
     }
   }
   KM_TRY(km_fft_backward(&work.fft, work.spectrum, work.grid));
@@ -203,15 +222,16 @@ km_status km_basis_from_grid(const km_basis *basis, const double *grid, double *
   memset(coefficients, 0, (size_t)basis->function_count * sizeof *coefficients);
   int32_t index[3] = {0};
   for (int64_t i = 0; i < waves; i++, advance(work.size, index)) {
-    const km_wave_term term = km_basis_term(basis, index);
-    if (term.function < 0) {
+    const km_wave_entry entry = find_entry(basis, index);
+    if (entry.function < 0) {
       continue;
     }
+    const km_wave_term term = term_of(basis, entry);
     const km_complex sum = work.spectrum[i];
     const double weight =
         km_half_spectrum_weight(index[last], basis->search.size[last]) / (double)points;
     coefficients[term.function] += weight * (sum.re * term.first.re + sum.im * term.first.im);
-    if (find_entry(basis, index).invert != 0) {
+    if (entry.invert != 0) {
       coefficients[term.function + 1] +=
           weight * (sum.re * term.second.re + sum.im * term.second.im);
     }

@@ -1,30 +1,7 @@
 #include "crystal/orbits.h"
 
-#include <string.h>
-
+#include "core/arithmetic.h"
 #include "crystal/cell.h"
-
-static km_mesh_point apply(const km_orbits *orbits, const km_move *move, km_mesh_point point) {
-  km_mesh_point image;
-  for (int a = 0; a < 3; a++) {
-    const int32_t *row = move->rotation[a];
-    int32_t at =
-        move->shift[a] + row[0] * point.at[0] + row[1] * point.at[1] + row[2] * point.at[2];
-    /* The point is only a few meshes away, so these loops are faster than a division. */
-    while (at < 0) {
-      at += orbits->size[a];
-    }
-    while (at >= orbits->size[a]) {
-      at -= orbits->size[a];
-    }
-    image.at[a] = at;
-  }
-  return image;
-}
-
-static int64_t point_index(const km_orbits *orbits, km_mesh_point point) {
-  return ((int64_t)point.at[0] * orbits->size[1] + point.at[1]) * orbits->size[2] + point.at[2];
-}
 
 static km_move move_on_mesh(const km_symmetry *symmetry, const int32_t size[3]) {
   km_move move;
@@ -58,16 +35,154 @@ static km_move inverse_of(const km_move *move) {
   return inverse;
 }
 
-static void add_orbit(km_orbits *orbits, int32_t first) {
-  const int64_t orbit = orbits->count++;
-  km_mesh_point point;
-  km_unravel(orbits->size, first, point.at);
-  orbits->first[orbit] = first;
+/* Whether the operation `first` after `second` is in H. */
+static bool only_reverses(const km_orbits *orbits, const km_move *first, const km_move *second) {
+  for (int a = 0; a < 3; a++) {
+    const int32_t *row = first->rotation[a];
+    int64_t shift = first->shift[a];
+    for (int b = 0; b < 3; b++) {
+      const int32_t(*r)[3] = second->rotation;
+      if (b != a && row[0] * r[0][b] + row[1] * r[1][b] + row[2] * r[2][b] != 0) {
+        return false;
+      }
+      shift += (int64_t)row[b] * second->shift[b];
+    }
+    if (4 * shift % orbits->size[a] != 0) {
+      return false;
+    }
+  }
+  return true;
+}
+
+static bool keeps_axes_before(const km_move *move, int axis) {
+  bool keeps = true;
+  for (int a = 0; a < axis; a++) {
+    keeps = keeps && move->rotation[a][a] == 1 && move->shift[a] == 0;
+  }
+  return keeps;
+}
+
+/* An axis is folded onto its lowest coordinates, by the operations that keep the axes before it. */
+static km_status fold_axis(km_pool *pool, km_orbits *orbits, int axis) {
+  km_point_box *box = &orbits->box;
+  const int32_t size = orbits->size[axis];
+  KM_HOST_ARRAY(pool, box->coordinates[axis], 2L * size);
+  KM_HOST_ARRAY(pool, box->folds[axis], size);
+  box->weights[axis] = box->coordinates[axis] + size;
+  for (int32_t at = 0; at < size; at++) {
+    km_fold *own = &box->folds[axis][at];
+    int32_t lowest = size;
+    for (const km_move *move = box->moves; move < box->moves + box->order; move++) {
+      const km_fold fold = {0,
+                            {move->rotation[0][0], move->rotation[1][1], move->rotation[2][2]},
+                            {move->shift[0], move->shift[1], move->shift[2]}};
+      const int32_t image = km_fold_along(orbits, &fold, axis, at);
+      if (image < lowest && keeps_axes_before(move, axis)) {
+        lowest = image;
+        *own = fold;
+      }
+    }
+    own->row = lowest == at ? box->rows[axis]++ : box->folds[axis][lowest].row;
+    box->coordinates[axis][own->row] = lowest;
+    box->weights[axis][own->row]++;
+  }
+  return KM_OK;
+}
+
+/* Finds the box, and lists in `turns` the operations that with H make up the rest of the group. */
+static km_status find_box(km_pool *pool, km_orbits *orbits, int *turns, int *turn_count) {
+  km_point_box *box = &orbits->box;
+  KM_HOST_ARRAY(pool, box->moves, orbits->move_count);
+  *turn_count = 1; /* The identity comes first. */
   for (int m = 0; m < orbits->move_count; m++) {
-    int32_t *entry =
-        &orbits->of_point[point_index(orbits, apply(orbits, &orbits->moves[m], point))];
-    orbits->members[orbit] += *entry < 0;
-    *entry = (int32_t)orbit;
+    int turn = 0;
+    while (turn < *turn_count &&
+           !only_reverses(orbits, &orbits->moves[m], &orbits->inverses[turns[turn]])) {
+      turn++;
+    }
+    if (turn == 0) {
+      box->moves[box->order++] = orbits->moves[m];
+    } else if (turn == *turn_count) {
+      turns[(*turn_count)++] = m;
+    }
+  }
+  for (int axis = 0; axis < 3; axis++) {
+    KM_TRY(fold_axis(pool, orbits, axis));
+  }
+  return KM_OK;
+}
+
+static km_mesh_point box_point(const km_point_box *box, int32_t index) {
+  km_mesh_point point;
+  km_unravel(box->rows, index, point.at);
+  for (int a = 0; a < 3; a++) {
+    point.at[a] = box->coordinates[a][point.at[a]];
+  }
+  return point;
+}
+
+/* Sets each entry of of_point to the first point of the box that H makes equal to it. That is the
+ * point itself, except on a face which an operation keeps and its axis's fold has not used. */
+static void join_faces(const km_orbits *orbits) {
+  const km_point_box *box = &orbits->box;
+  for (int32_t start = 0; start < box->rows[0] * box->rows[1] * box->rows[2];
+       start += box->rows[2]) {
+    int32_t *entries = orbits->of_point + start;
+    for (int32_t row = 0; row < box->rows[2]; row++) {
+      entries[row] = start + row;
+    }
+    km_mesh_point point = box_point(box, start);
+    for (const km_move *move = box->moves; move < box->moves + box->order; move++) {
+      const int axis = keeps_axes_before(move, 1);
+      const int32_t image = move->rotation[axis][axis] * point.at[axis] + move->shift[axis];
+      const bool joins = !keeps_axes_before(move, 2) &&
+                         (image == point.at[axis] || image + orbits->size[axis] == point.at[axis]);
+      for (int32_t row = 0; joins && row < box->rows[2]; row++) {
+        point.at[2] = box->coordinates[2][row];
+        entries[row] =
+            (int32_t)km_min(entries[row], km_box_index(orbits, km_move_point(orbits, move, point)));
+      }
+    }
+  }
+}
+
+/* Counts the orbits, and marks the entries that named themselves with -1 - their orbit. */
+static void mark_orbits(km_orbits *orbits, const int *turns, int turn_count) {
+  const km_point_box *box = &orbits->box;
+  int32_t *entries = orbits->of_point;
+  orbits->count = 0;
+  for (int32_t start = 0; start < box->rows[0] * box->rows[1] * box->rows[2];
+       start += box->rows[2]) {
+    km_mesh_point point = box_point(box, start);
+    for (int32_t row = 0; row < box->rows[2]; row++) {
+      if (entries[start + row] != start + row) {
+        continue;
+      }
+      const int32_t mark = entries[start + row] = (int32_t)(-1 - orbits->count++);
+      point.at[2] = box->coordinates[2][row];
+      for (int turn = 1; turn < turn_count; turn++) {
+        const int32_t image =
+            km_box_index(orbits, km_move_point(orbits, &orbits->moves[turns[turn]], point));
+        entries[entries[image] < 0 ? image : entries[image]] = mark;
+      }
+    }
+  }
+}
+
+static void number_points(const km_orbits *orbits) {
+  const km_point_box *box = &orbits->box;
+  int32_t *entry = orbits->of_point;
+  for (int32_t line = 0; line < box->rows[0] * box->rows[1]; line++) {
+    const int32_t weight =
+        box->weights[0][line / box->rows[1]] * box->weights[1][line % box->rows[1]];
+    const int32_t origin = (int32_t)km_point_index(orbits, box_point(box, line * box->rows[2]));
+    for (int32_t row = 0; row < box->rows[2]; row++, entry++) {
+      const int32_t orbit = *entry = *entry < 0 ? -1 - *entry : orbits->of_point[*entry];
+      if (orbits->members[orbit] == 0) {
+        orbits->first[orbit] = origin + box->coordinates[2][row];
+      }
+      orbits->members[orbit] += weight * box->weights[2][row];
+    }
   }
 }
 
@@ -87,143 +202,27 @@ km_status km_orbits_build(km_pool *pool, const km_group *group, const km_mesh *m
   if (orbits->move_count == 1) {
     return KM_OK;
   }
-  KM_HOST_ARRAY(pool, orbits->of_point, orbits->points);
-  KM_HOST_ARRAY(pool, orbits->first, orbits->points);
-  KM_HOST_ARRAY(pool, orbits->members, orbits->points);
-  memset(orbits->of_point, -1, (size_t)orbits->points * sizeof(int32_t));
-  orbits->count = 0;
-  for (int32_t point = 0; point < orbits->points; point++) {
-    if (orbits->of_point[point] < 0) {
-      add_orbit(orbits, point);
-    }
-  }
+  int *turns = NULL;
+  int turn_count = 0;
+  const int32_t *rows = orbits->box.rows;
+  KM_HOST_ARRAY(pool, turns, orbits->move_count);
+  KM_TRY(find_box(pool, orbits, turns, &turn_count));
+  KM_HOST_ARRAY(pool, orbits->of_point, (int64_t)rows[0] * rows[1] * rows[2]);
+  join_faces(orbits);
+  mark_orbits(orbits, turns, turn_count);
+  KM_HOST_ARRAY(pool, orbits->first, orbits->count);
+  KM_HOST_ARRAY(pool, orbits->members, orbits->count);
+  number_points(orbits);
   return KM_OK;
 }
 
-int64_t km_orbit_at(const km_orbits *orbits, km_mesh_point point) {
-  const int64_t index = point_index(orbits, point);
-  return orbits->of_point == NULL ? index : orbits->of_point[index];
-}
-
-static bool keeps_axes(const km_move *move, km_axes axes) {
-  for (int a = 0; a < 3; a++) {
-    for (int b = 0; b < 3; b++) {
-      if (move->rotation[a][b] != 0 && km_axes_has(axes, a) != km_axes_has(axes, b)) {
-        return false;
+void km_orbits_spread(const km_orbits *orbits, int32_t *of_point) {
+  km_mesh_point point;
+  for (point.at[0] = 0; point.at[0] < orbits->size[0]; point.at[0]++) {
+    for (point.at[1] = 0; point.at[1] < orbits->size[1]; point.at[1]++) {
+      for (point.at[2] = 0; point.at[2] < orbits->size[2]; point.at[2]++) {
+        *of_point++ = (int32_t)km_orbit_at(orbits, point);
       }
     }
   }
-  return true;
-}
-
-bool km_orbits_relate_axes(const km_orbits *orbits, km_axes done, int a, int b) {
-  for (int m = 0; m < orbits->move_count; m++) {
-    if (orbits->moves[m].rotation[a][b] != 0 && keeps_axes(&orbits->moves[m], done)) {
-      return true;
-    }
-  }
-  return false;
-}
-
-static int64_t line_index(const km_lines *lines, km_mesh_point point) {
-  return lines->across[0] * point.at[0] + lines->across[1] * point.at[1] +
-         lines->across[2] * point.at[2];
-}
-
-/* Whether the operation changes nothing but the coordinate along `axis`. */
-static bool stays_on_every_line(const km_move *move, int axis) {
-  for (int a = 0; a < 3; a++) {
-    for (int b = 0; b < 3 && a != axis; b++) {
-      if (move->rotation[a][b] != (a == b) || move->shift[a] != 0) {
-        return false;
-      }
-    }
-  }
-  return keeps_axes(move, 1U << axis);
-}
-
-static km_status fold(km_pool *pool, km_lines *lines, int axis) {
-  const km_orbits *orbits = lines->orbits;
-  const int32_t size = orbits->size[axis];
-  for (int m = 0; m < orbits->move_count; m++) {
-    lines->row_width += stays_on_every_line(&orbits->moves[m], axis);
-  }
-  const int64_t entries = (int64_t)size * lines->row_width;
-  KM_HOST_ARRAY(pool, lines->row_of, size);
-  KM_HOST_ARRAY(pool, lines->row_members, entries);
-  memset(lines->row_of, -1, (size_t)size * sizeof(int32_t));
-  memset(lines->row_members, -1, (size_t)entries * sizeof(int32_t));
-  for (km_mesh_point point = {{0}}; point.at[axis] < size; point.at[axis]++) {
-    if (lines->row_of[point.at[axis]] >= 0) {
-      continue;
-    }
-    int32_t *member = lines->row_members + (int64_t)lines->rows * lines->row_width;
-    for (int m = 0; m < orbits->move_count; m++) {
-      const int32_t image = apply(orbits, &orbits->moves[m], point).at[axis];
-      if (stays_on_every_line(&orbits->moves[m], axis) && lines->row_of[image] < 0) {
-        lines->row_of[image] = lines->rows;
-        *member++ = image;
-      }
-    }
-    lines->rows++;
-  }
-  return KM_OK;
-}
-
-static void add_line(km_lines *lines, const bool *usable, int64_t index) {
-  const km_orbits *orbits = lines->orbits;
-  const int64_t line = lines->count++;
-  for (int a = 0; a < 3; a++) {
-    lines->origin[line].at[a] =
-        lines->across[a] == 0 ? 0 : (int32_t)(index / lines->across[a] % orbits->size[a]);
-  }
-  for (int m = 0; m < orbits->move_count; m++) {
-    const int64_t image =
-        usable[m] ? line_index(lines, apply(orbits, &orbits->moves[m], lines->origin[line])) : 0;
-    if (usable[m] && lines->of_line[image] < 0) {
-      lines->of_line[image] = (int32_t)line;
-      lines->move[image] = m;
-      lines->copies[line]++;
-    }
-  }
-}
-
-km_status km_lines_build(km_pool *pool, const km_orbits *orbits, km_axes axes, km_axes done,
-                         km_lines *lines) {
-  *lines = (km_lines){.orbits = orbits, .axes = axes};
-  /* Lines with consecutive numbers differ along the axis before `axis`, which the previous pass of
-   * the transform has left contiguous in memory. */
-  const int axis = __builtin_ctz(axes);
-  int64_t all = 1;
-  for (int back = 1; back < 3; back++) {
-    const int a = (axis + 3 - back) % 3;
-    if (!km_axes_has(axes, a)) {
-      lines->across[a] = all;
-      all *= orbits->size[a];
-    }
-  }
-  bool *usable = NULL;
-  KM_HOST_ARRAY(pool, usable, orbits->move_count);
-  for (int m = 0; m < orbits->move_count; m++) {
-    usable[m] = keeps_axes(&orbits->moves[m], axes) && keeps_axes(&orbits->moves[m], done);
-  }
-  KM_HOST_ARRAY(pool, lines->origin, all);
-  KM_HOST_ARRAY(pool, lines->copies, all);
-  KM_HOST_ARRAY(pool, lines->of_line, all);
-  KM_HOST_ARRAY(pool, lines->move, all);
-  memset(lines->of_line, -1, (size_t)all * sizeof(int32_t));
-  for (int64_t index = 0; index < all; index++) {
-    if (lines->of_line[index] < 0) {
-      add_line(lines, usable, index);
-    }
-  }
-  return axes == 1U << axis ? fold(pool, lines, axis) : KM_OK;
-}
-
-int64_t km_lines_find(const km_lines *lines, km_mesh_point *point) {
-  const int64_t index = line_index(lines, *point);
-  if (lines->move[index] != 0) {
-    *point = apply(lines->orbits, &lines->orbits->inverses[lines->move[index]], *point);
-  }
-  return lines->of_line[index];
 }

@@ -15,6 +15,23 @@ typedef struct km_move {
   int32_t shift[3];
 } km_move;
 
+/* How a coordinate along one axis gets into the box, and what that does to the later axes. */
+typedef struct km_fold {
+  int32_t row;
+  int32_t sign[3], shift[3];
+} km_fold;
+
+/* The operations that only reverse axes and shift by quarters of an edge form a subgroup H. They
+ * bring every point into a box, in which each axis has a few coordinates, its rows. */
+typedef struct km_point_box {
+  int order;      /* of H */
+  km_move *moves; /* [order] */
+  int32_t rows[3];
+  int32_t *coordinates[3]; /* [rows] */
+  int32_t *weights[3];     /* [rows]: how many coordinates each stands for */
+  km_fold *folds[3];       /* [size] */
+} km_point_box;
+
 /* The sets of points that the group maps onto each other, numbered as they first appear. A
  * symmetric field has one value on each such orbit. */
 typedef struct km_orbits {
@@ -22,9 +39,10 @@ typedef struct km_orbits {
   int64_t points, count;
   int move_count;
   km_move *moves, *inverses;
-  /* These are NULL if the group is the identity alone. */
-  int32_t *of_point; /* [points] */
-  int32_t *first;    /* [count]: a point of the orbit */
+  /* These are zero if the group is the identity alone. */
+  km_point_box box;
+  int32_t *of_point; /* for each point of the box; km_orbit_at takes any point */
+  int32_t *first;    /* [count]: a point of the orbit, as an index into the whole mesh */
   int32_t *members;  /* [count]: how many points it has */
 } km_orbits;
 
@@ -32,7 +50,55 @@ typedef struct km_orbits {
 km_status km_orbits_build(km_pool *pool, const km_group *group, const km_mesh *mesh,
                           km_orbits *orbits);
 
-int64_t km_orbit_at(const km_orbits *orbits, km_mesh_point point);
+static inline int32_t km_fold_along(const km_orbits *orbits, const km_fold *fold, int axis,
+                                    int32_t at) {
+  const int32_t size = orbits->size[axis];
+  const int32_t image = fold->sign[axis] * at + fold->shift[axis];
+  return image < 0 ? image + size : image >= size ? image - size : image;
+}
+
+/* Gives the index in the box of a point's image there. */
+static inline int32_t km_box_index(const km_orbits *orbits, km_mesh_point point) {
+  const km_point_box *box = &orbits->box;
+  const km_fold *first = &box->folds[0][point.at[0]];
+  const km_fold *second = &box->folds[1][km_fold_along(orbits, first, 1, point.at[1])];
+  const int32_t last =
+      km_fold_along(orbits, second, 2, km_fold_along(orbits, first, 2, point.at[2]));
+  return (first->row * box->rows[1] + second->row) * box->rows[2] + box->folds[2][last].row;
+}
+
+static inline int64_t km_point_index(const km_orbits *orbits, km_mesh_point point) {
+  return ((int64_t)point.at[0] * orbits->size[1] + point.at[1]) * orbits->size[2] + point.at[2];
+}
+
+static inline int64_t km_orbit_at(const km_orbits *orbits, km_mesh_point point) {
+  return orbits->of_point == NULL ? km_point_index(orbits, point)
+                                  : orbits->of_point[km_box_index(orbits, point)];
+}
+
+/* Gives the orbit of every point of the mesh, in order. */
+void km_orbits_spread(const km_orbits *orbits, int32_t *of_point);
+
+static inline km_mesh_point km_move_point(const km_orbits *orbits, const km_move *move,
+                                          km_mesh_point point) {
+  km_mesh_point image;
+  for (int a = 0; a < 3; a++) {
+    const int32_t *row = move->rotation[a];
+    int32_t at =
+        move->shift[a] + row[0] * point.at[0] + row[1] * point.at[1] + row[2] * point.at[2];
+    /* The point is only a few meshes away, so these loops are faster than a division. */
+    at += at < 0 ? orbits->size[a] : 0;
+    at -= at >= orbits->size[a] ? orbits->size[a] : 0;
+    while (at < 0) {
+      at += orbits->size[a];
+    }
+    while (at >= orbits->size[a]) {
+      at -= orbits->size[a];
+    }
+    image.at[a] = at;
+  }
+  return image;
+}
 
 /* A set of axes has bit a for axis a. A "line" along a set is all the points that differ only on
  * those axes, so it is a plane if the set has two. */
@@ -65,7 +131,18 @@ typedef struct km_lines {
 km_status km_lines_build(km_pool *pool, const km_orbits *orbits, km_axes axes, km_axes done,
                          km_lines *lines);
 
+static inline int64_t km_line_index(const km_lines *lines, km_mesh_point point) {
+  return lines->across[0] * point.at[0] + lines->across[1] * point.at[1] +
+         lines->across[2] * point.at[2];
+}
+
 /* Returns the distinct line that holds a point's value, and moves `point` to its place there. */
-int64_t km_lines_find(const km_lines *lines, km_mesh_point *point);
+static inline int64_t km_lines_find(const km_lines *lines, km_mesh_point *point) {
+  const int64_t index = km_line_index(lines, *point);
+  if (lines->move[index] != 0) {
+    *point = km_move_point(lines->orbits, &lines->orbits->inverses[lines->move[index]], *point);
+  }
+  return lines->of_line[index];
+}
 
 #endif

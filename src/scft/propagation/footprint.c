@@ -8,9 +8,10 @@
 #include "scft/propagation/kernels.h"
 
 km_footprint km_basis_footprint(const km_mesh *mesh, int64_t order) {
+  /* The table of waves holds from a half to an eighth of the spectrum. */
+  const double waves = sizeof(km_wave_entry) / (double)km_min(2 * order, 8);
   const double star = sizeof(km_star_entry) + sizeof(int32_t);
-  return (km_footprint){.host = (double)km_mesh_points(mesh) *
-                                (sizeof(km_wave_entry) + star / (double)order)};
+  return (km_footprint){.host = (double)km_mesh_points(mesh) * (waves + star / (double)order)};
 }
 
 /* Each monomer has w, c and a normalised density. Even with checkpoints, a block of n steps stores
@@ -31,8 +32,9 @@ km_footprint km_scft_footprint(const km_mixture *mixture, const km_mesh *mesh, i
   const double vectors = (KM_LEAST_VECTORS + 3.0) * mixture->monomers * sizeof(double);
   const double for_function = vectors + least_slices(mixture, options->ds) * real +
                               sizeof(km_mode) + 2 * sizeof(km_summand) + real;
-  /* Each point has its orbit's number or, with no group, its share of the half spectrum's waves. */
-  const double on_host = order > 1 ? sizeof(int32_t) : sizeof(km_wave) / 2.0;
+  /* Each orbit has three numbers or, with no group, each point its share of the spectrum's waves.
+   */
+  const double on_host = order > 1 ? 3.0 * sizeof(int32_t) / (double)order : sizeof(km_wave) / 2.0;
   return (km_footprint){.host = points * on_host +
                                 (has_basis ? 0 : km_basis_footprint(mesh, order).host),
                         .device = points * for_function / (double)order};

@@ -190,7 +190,8 @@ static km_status analyse_box(tables *work, const km_builder *builder, const km_b
     const int count = km_box_expand(box, wave, products);
     const km_wave_term term = km_basis_term(work->basis, work->modes[function].label);
     for (const km_box_product *own = products; own < products + count; own++) {
-      const km_complex factor = {own->factor.re / box->order, own->factor.im / box->order};
+      const km_complex factor = {own->factor.re / box->points.order,
+                                 own->factor.im / box->points.order};
       const int64_t entry = *km_product_line(&set, own) * pitch + km_product_column(&set, own);
       KM_TRY(analyse(work, function, entry, factor, &term));
     }
@@ -235,7 +236,7 @@ static km_status synthesise_waves(tables *work, const km_product_set *set, const
     const km_wave_term term = count > 0 ? term_at(work, wave) : (km_wave_term){.function = -1};
     for (const km_box_product *own = products; term.function > 0 && own < products + count; own++) {
       const int waves = 8 >> __builtin_popcount(km_box_flat_axes(box, indices));
-      const double share = (double)waves / (box->reversal_count * box->order);
+      const double share = (double)waves / (box->reversal_count * box->points.order);
       int32_t *entry =
           &entries[km_gather_entry(pass, *km_product_line(set, own), km_product_column(set, own))];
       if (*entry == 0) {
@@ -262,7 +263,7 @@ static km_status synthesise_box(tables *work, const km_builder *builder, const k
   int32_t *entries = NULL;
   KM_HOST_ARRAY(work->temporary, entries, km_gather_size(&pass));
   KM_TRY(reserve(work, &work->synthesis.first,
-                 1 + (int64_t)box->rows[0] * box->rows[1] * box->rows[2]));
+                 1 + (int64_t)box->points.rows[0] * box->points.rows[1] * box->points.rows[2]));
   work->synthesis.first.count = 1;
   int32_t at[3];
   for (at[0] = 0; at[0] <= box->size[0] / 2; at[0]++) {
@@ -282,7 +283,7 @@ static km_status map_box(tables *work) {
   km_box box;
   km_pass_list forward;
   km_pass_list backward;
-  KM_TRY(km_box_build(work->temporary, &space->orbits, &box));
+  km_box_init(&box, &space->orbits);
   KM_TRY(analyse_box(work, &builder, &box, &forward));
   KM_TRY(synthesise_box(work, &builder, &box, &backward));
   km_write_transforms(space, &forward, &backward, work->synthesis.first.count,

@@ -6,6 +6,9 @@
 #include "crystal/group.h"
 #include "scft/propagation/passes/method.h"
 
+/* Spreading a field over more points than this is worth sharing between threads. */
+static const int64_t threaded_points = 100000;
+
 static km_status check_cell(km_context *context, const km_group *group, const km_cell *cell) {
   KM_TRY(km_cell_check(context, cell));
   return group == NULL ? KM_OK : km_group_check_cell(context, group, cell);
@@ -165,9 +168,15 @@ km_status km_space_download(const km_space *space, const void *slice, double *gr
   void *values = NULL;
   KM_ALLOCATE(values, km_pool_host(&pool, bytes, 1));
   KM_TRY(km_download(pool.context, values, slice, bytes));
-  for (int64_t point = 0; point < orbits->points; point++) {
-    const int64_t orbit = orbits->of_point == NULL ? point : orbits->of_point[point];
-    grid[point] = km_load_real(values, orbit, space->options.precision == KM_SINGLE);
+  const int32_t *size = orbits->size;
+#pragma omp parallel for num_threads(pool.context->threads) if (orbits->points > threaded_points)
+  for (int32_t x = 0; x < size[0]; x++) {
+    for (km_mesh_point point = {{x}}; point.at[1] < size[1]; point.at[1]++) {
+      for (point.at[2] = 0; point.at[2] < size[2]; point.at[2]++) {
+        grid[km_point_index(orbits, point)] =
+            km_load_real(values, km_orbit_at(orbits, point), space->options.precision == KM_SINGLE);
+      }
+    }
   }
   return KM_OK;
 }

@@ -1,8 +1,6 @@
-/* The part of a mesh that a symmetric field's Fourier transform has to read.
- *
- * Some of the group's operations only reverse axes and shift by quarters of an edge. They form a
- * subgroup H, whose distinct points fill a box: each axis keeps a set of coordinates, each with a
- * weight. The sum of a wave over H is a short sum of products of one cosine or sine for each axis,
+/* The Fourier transform of a symmetric field from only the points of its box (crystal/orbits.h).
+ * The sum of a wave over the box's subgroup H is a short sum of products of one cosine or sine for
+ * each axis,
  *
  *   b_G(r) = sum over (R, t) in H of exp(i G.(R r + t)) = sum_p T_p u_p(x) v_p(y) w_p(z).
  *
@@ -38,9 +36,7 @@ typedef struct km_wave_class {
 
 typedef struct km_box {
   int32_t size[3]; /* of the mesh */
-  int order;       /* of H */
-  int32_t rows[3];
-  int32_t *coordinates[3], *weights[3]; /* [rows] */
+  km_point_box points;
   /* Waves that differ only in signs give equal terms of f if H or conjugation relates them. Each of
    * these sets of reversed axes stands for 8 / reversal_count choices of signs. */
   int reversal_count;
@@ -48,10 +44,7 @@ typedef struct km_box {
   km_wave_class classes[KM_WAVE_CLASSES];
 } km_box;
 
-/* Gives the order of H. */
-int km_box_order(const km_orbits *orbits);
-
-km_status km_box_build(km_pool *pool, const km_orbits *orbits, km_box *box);
+void km_box_init(km_box *box, const km_orbits *orbits);
 
 /* Gives the axes along which a wave is its own negative, so that its sine vanishes on the mesh. */
 static inline km_axes km_box_flat_axes(const km_box *box, const int32_t wave[3]) {

@@ -54,33 +54,21 @@ static km_status build_matrix(const km_builder *builder, const km_product_set *s
   }
   for (int32_t harmonic = 0; harmonic < set->harmonics[axis]; harmonic++) {
     const int64_t column = set->column_of[axis][harmonic];
-    for (int64_t row = 0; column >= 0 && row < box->rows[axis]; row++) {
+    for (int64_t row = 0; column >= 0 && row < box->points.rows[axis]; row++) {
       const double entry =
-          roots[harmonic / 2 * box->coordinates[axis][row] % size * 2 + harmonic % 2];
+          roots[harmonic / 2 * box->points.coordinates[axis][row] % size * 2 + harmonic % 2];
       matrix[is_analysis ? row * height + column : column * height + row] =
-          is_analysis ? box->weights[axis][row] * entry : entry;
+          is_analysis ? box->points.weights[axis][row] * entry : entry;
     }
   }
   KM_ALLOCATE(pass->matrix, km_upload_reals(builder, matrix, km_pass_depth(pass) * height));
   return KM_OK;
 }
 
-/* Gives the orbit of a row of one of the box's lines along the mesh's last axis. */
-static int32_t orbit_at(const km_builder *builder, const km_box *box, int32_t line, int32_t row) {
-  const int last = builder->dimension - 1;
-  int32_t rows[3] = {last == 2 ? line / box->rows[1] : line, last == 2 ? line % box->rows[1] : 0};
-  rows[last] = row;
-  km_mesh_point point;
-  for (int a = 0; a < 3; a++) {
-    point.at[a] = box->coordinates[a][rows[a]];
-  }
-  return (int32_t)km_orbit_at(builder->orbits, point);
-}
-
 /* Counts the lines of the pass along an axis. The axes before it are in the box, and those after it
  * have harmonics. */
 static int64_t lines_along(const km_product_set *set, int axis) {
-  const int32_t *rows = set->box->rows;
+  const int32_t *rows = set->box->points.rows;
   return axis == 0 ? set->lines : (int64_t)rows[0] * (axis == 1 ? set->columns[2] : rows[1]);
 }
 
@@ -99,8 +87,9 @@ static void gather_for_analysis(const km_builder *builder, const km_product_set 
   const km_box *box = set->box;
   if (axis == builder->dimension - 1) {
     for (int32_t line = 0; line < pass->lines; line++) {
+      const int32_t *orbits = builder->orbits->of_point + line * pass->inputs;
       for (int32_t row = 0; row < pass->inputs; row++) {
-        gather[km_gather_entry(pass, line, row)] = orbit_at(builder, box, line, row);
+        gather[km_gather_entry(pass, line, row)] = orbits[row];
       }
     }
     return;
@@ -108,7 +97,7 @@ static void gather_for_analysis(const km_builder *builder, const km_product_set 
   const int64_t pitch = pass[-1].pitch;
   const int64_t columns = set->columns[2];
   for (int64_t line = 0; axis == 1 && line < pass->lines; line++) {
-    gather_evenly(pass, line, line / columns * box->rows[1] * pitch + line % columns, pitch,
+    gather_evenly(pass, line, line / columns * box->points.rows[1] * pitch + line % columns, pitch,
                   gather);
   }
   for (int32_t pair = 0; axis == 0 && pair < set->harmonics[1] * set->harmonics[2]; pair++) {
@@ -125,7 +114,7 @@ km_status km_box_analysis(const km_builder *builder, const km_product_set *set,
   *list = (km_pass_list){0};
   for (int axis = builder->dimension - 1; axis >= 0; axis--) {
     km_pass *pass = &list->passes[list->count++];
-    *pass = km_matrix_pass(lines_along(set, axis), set->box->rows[axis], set->columns[axis]);
+    *pass = km_matrix_pass(lines_along(set, axis), set->box->points.rows[axis], set->columns[axis]);
     int32_t *gather = NULL;
     KM_HOST_ARRAY(builder->temporary, gather, km_gather_size(pass));
     gather_for_analysis(builder, set, axis, pass, gather);
@@ -136,13 +125,13 @@ km_status km_box_analysis(const km_builder *builder, const km_product_set *set,
 }
 
 km_pass km_box_synthesis_start(const km_product_set *set) {
-  return km_matrix_pass(set->lines + 1, set->columns[0], set->box->rows[0]);
+  return km_matrix_pass(set->lines + 1, set->columns[0], set->box->points.rows[0]);
 }
 
 /* The second pass of the synthesis has the lines [column 2][row 0]. A pair of harmonics that the
  * set lacks reads the first pass's extra line, which is zero. */
 static void gather_pairs(const km_product_set *set, const km_pass *pass, int32_t *gather) {
-  const int64_t rows = set->box->rows[0];
+  const int64_t rows = set->box->points.rows[0];
   for (int32_t pair = 0; pair < set->harmonics[1] * set->harmonics[2]; pair++) {
     const int64_t input = set->column_of[1][pair % set->harmonics[1]];
     const int64_t column = set->column_of[2][pair / set->harmonics[1]];
@@ -156,7 +145,7 @@ static void gather_pairs(const km_product_set *set, const km_pass *pass, int32_t
 
 static km_status gather_for_synthesis(const km_builder *builder, const km_product_set *set,
                                       int axis, km_pass *pass) {
-  const int32_t *rows = set->box->rows;
+  const int32_t *rows = set->box->points.rows;
   const int64_t pitch = pass[-1].pitch;
   int32_t *gather = NULL;
   KM_HOST_ARRAY(builder->temporary, gather, km_gather_size(pass));
@@ -181,7 +170,7 @@ static km_status scatter_to_orbits(const km_builder *builder, const km_product_s
   for (int32_t line = 0; line < pass->lines; line++) {
     for (int32_t row = 0; row < pass->pitch; row++) {
       const bool is_point = line < lines && row < pass->outputs;
-      const int32_t orbit = is_point ? orbit_at(builder, set->box, line, row) : 0;
+      const int32_t orbit = is_point ? builder->orbits->of_point[line * pass->outputs + row] : 0;
       scatter[line * pass->pitch + row] = is_point && !is_written[orbit] ? orbit : -1;
       is_written[orbit] |= is_point;
     }
@@ -196,7 +185,8 @@ km_status km_box_synthesis(const km_builder *builder, const km_product_set *set,
   km_pass *passes = list->passes;
   KM_UPLOADED_ARRAY(builder->kept, passes[0].gather, entries, km_gather_size(&passes[0]));
   for (int axis = 1; axis < builder->dimension; axis++) {
-    passes[axis] = km_matrix_pass(lines_along(set, axis), set->columns[axis], set->box->rows[axis]);
+    passes[axis] =
+        km_matrix_pass(lines_along(set, axis), set->columns[axis], set->box->points.rows[axis]);
     KM_TRY(gather_for_synthesis(builder, set, axis, &passes[axis]));
   }
   for (int axis = 0; axis < builder->dimension; axis++) {

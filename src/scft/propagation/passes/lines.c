@@ -1,31 +1,10 @@
 #include "scft/propagation/passes/lines.h"
 
-int64_t km_layout_position(const km_builder *builder, const km_point_layout *layout,
-                           km_mesh_point point) {
-  const km_lines *lines = layout->lines;
-  if (lines == NULL) {
-    return km_orbit_at(builder->orbits, point);
-  }
-  int64_t position = km_lines_find(lines, &point) * layout->line_stride;
-  for (int a = 0; a < 3; a++) {
-    if (km_axes_has(lines->axes, a)) {
-      const int32_t at = point.at[a];
-      position += layout->stride[a] * (layout->is_folded ? lines->row_of[at] : at);
-    }
-  }
-  return position;
-}
+/* A table of more entries than this is worth sharing between threads. */
+static const int64_t threaded_entries = 30000;
 
 km_bundle km_bundle_of_lines(const km_lines *lines) {
   return (km_bundle){__builtin_ctz(lines->axes), lines->origin, lines};
-}
-
-km_mesh_point km_bundle_point(km_bundle bundle, int64_t line, int64_t row) {
-  km_mesh_point point = bundle.origins[line];
-  const km_lines *folded = bundle.folded;
-  point.at[bundle.axis] =
-      folded == NULL ? (int32_t)row : folded->row_members[row * folded->row_width];
-  return point;
 }
 
 km_pass km_matrix_pass(int64_t lines, int64_t inputs, int64_t outputs) {
@@ -45,6 +24,8 @@ km_status km_pass_gather_from(const km_builder *builder, km_pass *pass, km_bundl
                               const km_point_layout *source) {
   int32_t *gather = NULL;
   KM_HOST_ARRAY(builder->temporary, gather, km_gather_size(pass));
+#pragma omp parallel for num_threads(builder->kept->context->threads) if (km_gather_size(pass) >   \
+                                                                          threaded_entries)
   for (int64_t line = 0; line < pass->lines; line++) {
     for (int64_t row = 0; row < pass->inputs; row++) {
       gather[km_gather_entry(pass, line, row)] =

@@ -24,8 +24,21 @@ typedef struct km_point_layout {
   bool is_folded; /* The rows of a folded line take the place of its coordinates. */
 } km_point_layout;
 
-int64_t km_layout_position(const km_builder *builder, const km_point_layout *layout,
-                           km_mesh_point point);
+static inline int64_t km_layout_position(const km_builder *builder, const km_point_layout *layout,
+                                         km_mesh_point point) {
+  const km_lines *lines = layout->lines;
+  if (lines == NULL) {
+    return km_orbit_at(builder->orbits, point);
+  }
+  int64_t position = km_lines_find(lines, &point) * layout->line_stride;
+  for (int a = 0; a < 3; a++) {
+    if (km_axes_has(lines->axes, a)) {
+      const int32_t at = point.at[a];
+      position += layout->stride[a] * (layout->is_folded ? lines->row_of[at] : at);
+    }
+  }
+  return position;
+}
 
 /* Gives the layout in which a matrix pass along these lines leaves its outputs. */
 static inline km_point_layout km_layout_after(const km_lines *lines, const km_pass *pass) {
@@ -41,7 +54,14 @@ typedef struct km_bundle {
 } km_bundle;
 
 km_bundle km_bundle_of_lines(const km_lines *lines);
-km_mesh_point km_bundle_point(km_bundle bundle, int64_t line, int64_t row);
+
+static inline km_mesh_point km_bundle_point(km_bundle bundle, int64_t line, int64_t row) {
+  km_mesh_point point = bundle.origins[line];
+  const km_lines *folded = bundle.folded;
+  point.at[bundle.axis] =
+      folded == NULL ? (int32_t)row : folded->row_members[row * folded->row_width];
+  return point;
+}
 
 /* Gives a matrix pass with no tables yet. */
 km_pass km_matrix_pass(int64_t lines, int64_t inputs, int64_t outputs);

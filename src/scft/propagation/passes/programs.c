@@ -1,7 +1,6 @@
 /* The programs for a contour step and for the Fourier transform of a field. */
 #include <string.h>
 
-#include "scft/propagation/passes/box.h"
 #include "scft/propagation/passes/method.h"
 
 void km_pass_list_extend(km_pass_list *list, const km_pass_list *more) {
@@ -160,7 +159,7 @@ void km_write_transforms(km_space *space, const km_pass_list *forward, const km_
 
 /* A step that transforms the whole mesh lends its transform. A box waits for its basis. */
 km_status km_write_spectra(km_space *space, const km_builder *builder, const km_method *method) {
-  if (method->line_count > 0 && km_box_order(&space->orbits) > 1) {
+  if (method->line_count > 0 && space->orbits.box.order > 1) {
     return KM_OK;
   }
   km_transform *transform =

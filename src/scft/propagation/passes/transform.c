@@ -73,7 +73,10 @@ static km_status build_picks(const plan *p, km_pass *expand, km_pass *reduce) {
   *reduce = pick_pass(orbits->count);
   if (p->is_whole && orbits->of_point != NULL) {
     expand->outputs = orbits->points;
-    KM_UPLOADED_ARRAY(builder->kept, expand->gather, orbits->of_point, orbits->points);
+    int32_t *of_point = NULL;
+    KM_HOST_ARRAY(builder->temporary, of_point, orbits->points);
+    km_orbits_spread(orbits, of_point);
+    KM_UPLOADED_ARRAY(builder->kept, expand->gather, of_point, orbits->points);
     KM_UPLOADED_ARRAY(builder->kept, reduce->gather, orbits->first, orbits->count);
   } else if (!p->is_whole) {
     int32_t *gather = NULL;
