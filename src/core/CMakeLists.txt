@@ -1,5 +1,5 @@
 km_sources(buffer.c checkpoint.c context.c cores.c earlier.c file.c input.c job.c job_files.c memory.c
-  memory_stream.c number.c output.c plugin.c print.c ranks.c resources.c status.c text.c words.c
+  memory_stream.c number.c output.c plugin.c print.c ranks.c resources.c rows.c status.c text.c words.c
   worker_pool.c)
 
 # The loader starts a library's dependencies from the last to the first, so this one must be linked

@@ -38,6 +38,12 @@ typedef struct km_ranks {
   int gpu_others;           /* how many other ranks would take the same GPU */
 } km_ranks;
 
+/* The bytes that were free at a time. */
+typedef struct km_reading {
+  int64_t bytes;
+  double seconds;
+} km_reading;
+
 struct km_context {
   const km_memory_kernels *memory;
   const km_cuda_plugin *cuda; /* NULL on the CPU */
@@ -45,6 +51,7 @@ struct km_context {
   km_isa isa;
   int threads;
   int sharers; /* how many workers share the device's memory; 1 outside a worker pool */
+  km_reading free_memory[2]; /* of the host and of a GPU, for km_available_for */
   km_ranks ranks;
   struct km_job_record *job; /* between km_context_begin_job and km_context_end_job */
   bool may_choose_device;    /* KM_DEVICE_AUTO, and nothing has been put on the device yet */

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "core/address_cap.h"
 #include "core/arithmetic.h"
 #include "core/resources.h"
 
@@ -17,6 +18,10 @@ enum {
   CAPPED_BYTES = 32 << 10,
   CHECKED_BYTES = 64 << 20
 };
+
+/* A reading of the free memory serves this many seconds, for needs up to this part of it. */
+static const double reading_lifetime = 1;
+static const double small_share = 1.0 / 512;
 
 static km_status out_of_memory(km_context *context, double bytes) {
   static const char *const units[] = {"bytes", "kB", "MB", "GB", "TB"};
@@ -63,8 +68,15 @@ static km_status host_copy(km_context *context, void *target, const void *source
 }
 
 static km_status host_zero(km_context *context, void *data, int64_t bytes) {
-  (void)context;
-  memset(data, 0, (size_t)bytes);
+  if (bytes < THREADED_COPY_BYTES) {
+    memset(data, 0, (size_t)bytes);
+    return KM_OK;
+  }
+  const int64_t share = km_round_up(km_divide_up(bytes, context->threads), HUGE_PAGE);
+#pragma omp parallel for num_threads(context->threads)
+  for (int64_t at = 0; at < bytes; at += share) {
+    memset((char *)data + at, 0, (size_t)km_min(share, bytes - at));
+  }
   return KM_OK;
 }
 
@@ -144,7 +156,8 @@ void *km_pool_host(km_pool *pool, int64_t count, size_t size) {
     return NULL;
   }
   pool->host_bytes += count * (int64_t)size;
-  return memset(data, 0, (size_t)count * size);
+  host_zero(pool->context, data, count * (int64_t)size);
+  return data;
 }
 
 void *km_pool_device(km_pool *pool, int64_t count, size_t size) {
@@ -198,6 +211,19 @@ void km_pool_release(km_pool *pool) {
     free(allocation);
     allocation = older;
   }
+}
+
+km_status km_available_for(km_context *context, const km_memory_kernels *memory, double need,
+                           int64_t *bytes) {
+  km_reading *last = &context->free_memory[memory != &km_host_memory];
+  const double now = km_seconds();
+  if (need > small_share * (double)last->bytes || now > last->seconds + reading_lifetime ||
+      km_address_cap() < INT64_MAX) {
+    *last = (km_reading){.seconds = now};
+    KM_TRY(memory->available(context, &last->bytes));
+  }
+  *bytes = last->bytes;
+  return KM_OK;
 }
 
 km_status km_upload(km_context *context, void *device, const void *host, int64_t bytes) {

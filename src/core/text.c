@@ -12,7 +12,8 @@
 enum {
   CHUNK_BYTES = 1 << 20,
   TRUSTED_BYTES = 2 * KM_MAX_LINE_BYTES,
-  SPARE_BYTES = 64
+  SPARE_BYTES = 64,
+  THREADED_WORDS = 2000 /* Fewer are not worth starting threads for. */
 };
 
 typedef enum character_kind {
@@ -173,6 +174,18 @@ km_status km_word_real(const km_text *text, km_word word, const char *what, doub
                 "%s is '%s'; give a finite number, such as 0.25 or 1.0e-8", what,
                 km_word_show(word).text);
   return KM_OK;
+}
+
+km_status km_words_real(const km_text *text, const km_word *words, int64_t count, const char *what,
+                        double *values) {
+  int64_t bad = count;
+#pragma omp parallel for num_threads(text->context->threads)                                       \
+    reduction(min                                                                                  \
+              : bad) if (count > THREADED_WORDS)
+  for (int64_t i = 0; i < count; i++) {
+    bad = km_parse_real(words[i].start, words[i].length, values + i) ? bad : km_min(bad, i);
+  }
+  return bad == count ? KM_OK : km_word_real(text, words[bad], what, values + bad);
 }
 
 km_status km_word_integer(const km_text *text, km_word word, const char *what, int64_t least,

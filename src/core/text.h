@@ -49,6 +49,10 @@ km_status km_word_real(const km_text *text, km_word word, const char *what, doub
 km_status km_word_integer(const km_text *text, km_word word, const char *what, int64_t least,
                           int64_t most, int64_t *value);
 
+/* Like km_word_real for many words, on all threads. It reports the first that is no number. */
+km_status km_words_real(const km_text *text, const km_word *words, int64_t count, const char *what,
+                        double *values);
+
 /* Whether the word is `name`, in any letter case. */
 bool km_word_is(km_word word, const char *name);
 

@@ -288,14 +288,16 @@ km_status km_group_check_mesh(km_context *context, const km_group *group, const 
 static bool keeps_metric(const km_symmetry *operation, const km_metric *metric) {
   bool keeps = true;
   for (int a = 0; a < 3; a++) {
-    for (int b = 0; b < 3; b++) {
-      double change = -metric->g[a][b];
-      for (int i = 0; i < 3; i++) {
-        for (int j = 0; j < 3; j++) {
-          change += operation->rotation[a][i] * metric->g[i][j] * operation->rotation[b][j];
-        }
-      }
-      keeps = keeps && fabs(change) <= CELL_TOLERANCE * sqrt(metric->g[a][a] * metric->g[b][b]);
+    const int *row = operation->rotation[a];
+    const double turned[3] = {row[0], row[1], row[2]};
+    const double product[3] = {km_dot3(metric->g[0], turned), km_dot3(metric->g[1], turned),
+                               km_dot3(metric->g[2], turned)};
+    for (int b = 0; b <= a; b++) {
+      row = operation->rotation[b];
+      const double change =
+          product[0] * row[0] + product[1] * row[1] + product[2] * row[2] - metric->g[a][b];
+      keeps &=
+          change == 0 || fabs(change) <= CELL_TOLERANCE * sqrt(metric->g[a][a] * metric->g[b][b]);
     }
   }
   return keeps;
@@ -310,12 +312,15 @@ static bool fits_cell(const km_group *group, const km_cell *cell) {
   return fits;
 }
 
-/* Tries each lattice with generic parameters, which have no accidental symmetry. */
+/* Tries generic parameters, which have no accidental symmetry. */
+bool km_group_fits_lattice(const km_group *group, km_lattice lattice) {
+  return fits_cell(group, &(km_cell){lattice, {1.1, 1.3, 1.7, 0.7, 0.4, 1.2}});
+}
+
 km_lattice km_group_lattice(const km_group *group) {
   int fitting = KM_LATTICE_COUNT;
   for (int lattice = 0; lattice < KM_LATTICE_COUNT; lattice++) {
-    const km_cell general = {(km_lattice)lattice, {1.1, 1.3, 1.7, 0.7, 0.4, 1.2}};
-    fitting = fits_cell(group, &general) ? lattice : fitting;
+    fitting = km_group_fits_lattice(group, (km_lattice)lattice) ? lattice : fitting;
   }
   return (km_lattice)fitting;
 }

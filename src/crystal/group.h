@@ -25,6 +25,9 @@ km_mesh km_finer_mesh(const km_group *group, const km_mesh *mesh, double growth)
 /* Fails unless the cell has the group's symmetry, so that every operation preserves lengths. */
 km_status km_group_check_cell(km_context *context, const km_group *group, const km_cell *cell);
 
+/* Whether every cell of the lattice has the group's symmetry. */
+bool km_group_fits_lattice(const km_group *group, km_lattice lattice);
+
 /* Gives the most general lattice with the group's symmetry, or KM_LATTICE_COUNT if none has it. */
 km_lattice km_group_lattice(const km_group *group);
 

@@ -1,6 +1,7 @@
 /* Groups by name: space groups from spglib's database, line and plane groups from generators. */
 #include <limits.h>
 #include <math.h>
+#include <pthread.h>
 #include <spglib.h>
 #include <stdio.h>
 #include <string.h>
@@ -57,13 +58,13 @@ static const struct {
     {"p_6_m_m", {&sixfold, &exchange}},
 };
 
-/* Gives PSCF's spelling of one of spglib's settings; false if PSCF lacks that setting. */
-static bool space_group_name(int hall_number, char name[NAME_BYTES]) {
+/* Gives PSCF's spelling of one of spglib's settings, unless PSCF lacks that setting. */
+static void space_group_name(int hall_number, char name[NAME_BYTES]) {
   const SpglibSpacegroupType type = spg_get_spacegroup_type(hall_number);
   const bool has_suffix = strlen(type.choice) == 1 && strchr("12HR", type.choice[0]) != NULL;
   const bool is_monoclinic = strcmp(type.choice, "b") == 0 || strcmp(type.choice, "b1") == 0;
   if (type.choice[0] != '\0' && !has_suffix && !is_monoclinic) {
-    return false;
+    return;
   }
   const char *symbol =
       type.number <= LAST_MONOCLINIC ? type.international_full : type.international;
@@ -87,14 +88,28 @@ static bool space_group_name(int hall_number, char name[NAME_BYTES]) {
   }
   snprintf(name + length, (size_t)(NAME_BYTES - length), "%s%.1s", has_suffix ? ":" : "",
            has_suffix ? type.choice : "");
-  return true;
+}
+
+/* spglib takes longer to list its names than a small solver takes to open, so they are kept. A
+ * setting that PSCF lacks has an empty name. */
+static char space_group_names[KM_HALL_NUMBERS][NAME_BYTES];
+
+static void list_space_group_names(void) {
+  for (int entry = 0; entry < KM_HALL_NUMBERS; entry++) {
+    space_group_name(entry + 1, space_group_names[entry]);
+  }
 }
 
 /* Entries 0 to 529 are spglib's settings, and those of `generated` follow. */
 bool km_group_next(int dimension, int *entry, char name[32]) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  if (dimension == 3) {
+    pthread_once(&once, list_space_group_names);
+  }
   while (++*entry < KM_HALL_NUMBERS + (int)(sizeof generated / sizeof *generated)) {
     const int index = *entry - KM_HALL_NUMBERS;
-    if (index < 0 && dimension == 3 && space_group_name(*entry + 1, name)) {
+    if (index < 0 && dimension == 3 && space_group_names[*entry][0] != '\0') {
+      memcpy(name, space_group_names[*entry], NAME_BYTES);
       return true;
     }
     if (index >= 0 && dimension == (index < LINE_GROUPS ? 1 : 2)) {

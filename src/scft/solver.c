@@ -110,18 +110,19 @@ km_status km_scft_create(km_context *context, const km_mixture *mixture, const k
   KM_TRY(km_options_read(context, options, &own->options, sizeof own->options));
   KM_REQUIRE(context, own->options.memory >= 0, "the memory cap is negative; give 0 for none");
   KM_REQUIRE(context, km_species_count(mixture) > 0, "the mixture has no species; add one");
-  int64_t available = 0;
-  KM_TRY(context->memory->available(context, &available));
-  available -= available / 20; /* A twentieth is left for the driver and the allocator. */
-  own->options.memory =
-      own->options.memory > 0 ? km_min(own->options.memory, available) : available;
   KM_TRY(km_mixture_copy(context, mixture, &own->mixture));
   KM_TRY(km_cell_check(context, cell));
   KM_TRY(km_mesh_check(context, mesh, cell->lattice));
   KM_TRY(km_mixture_check_contour(own->mixture, own->options.ds));
   const int64_t order = basis == NULL ? 1 : km_group_order(basis->group);
-  KM_TRY(km_footprint_check(context,
-                            km_scft_footprint(mixture, mesh, order, basis != NULL, &own->options)));
+  const km_footprint footprint =
+      km_scft_footprint(mixture, mesh, order, basis != NULL, &own->options);
+  KM_TRY(km_footprint_check(context, footprint));
+  int64_t available = 0;
+  KM_TRY(km_available_for(context, context->memory, footprint.host + footprint.device, &available));
+  available -= available / 20; /* A twentieth is left for the driver and the allocator. */
+  own->options.memory =
+      own->options.memory > 0 ? km_min(own->options.memory, available) : available;
   KM_TRY(choose_basis(own, mesh, cell, basis));
   const km_space_options space = {.group = own->basis->group,
                                   .mesh = *mesh,

@@ -2,6 +2,30 @@
 
 #include <math.h>
 
+km_group *moved_group(km_context *context, int dimension, const char *name, const int origin[3]) {
+  km_group *group = NULL;
+  assert_ok(km_group_create(context, dimension, name, &group));
+  if (origin[0] == 0 && origin[1] == 0 && origin[2] == 0) {
+    return group;
+  }
+  km_symmetry operations[192];
+  const int64_t order = km_group_order(group);
+  for (int64_t i = 0; i < order; i++) {
+    km_symmetry *own = &operations[i];
+    *own = km_group_operations(group)[i];
+    for (int a = 0; a < dimension; a++) {
+      own->translation[a] = own->translation[a] * 24 / own->denominator + origin[a];
+      for (int b = 0; b < dimension; b++) {
+        own->translation[a] -= own->rotation[a][b] * origin[b];
+      }
+    }
+    own->denominator = 24;
+  }
+  km_group_destroy(group);
+  assert_ok(km_group_generate(context, dimension, name, order, operations, &group));
+  return group;
+}
+
 km_cell general_cell(km_lattice lattice) {
   switch (lattice) {
   case KM_LATTICE_RHOMBIC:

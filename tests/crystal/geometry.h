@@ -7,6 +7,9 @@
 /* A cell whose parameters are in no way special. */
 km_cell general_cell(km_lattice lattice);
 
+/* A named group, with its origin moved by these twenty-fourths of the edges. */
+km_group *moved_group(km_context *context, int dimension, const char *name, const int origin[3]);
+
 /* The edges and the reciprocal edges, as rows. Past the dimension, an edge is a unit vector. */
 typedef struct geometry {
   long double edge[3][3], reciprocal[3][3];

@@ -12,6 +12,7 @@
 #include "core/file.h"
 #include "core/input.h"
 #include "core/number.h"
+#include "core/rows.h"
 #include "core/text.h"
 #include "formats/clean_text.h"
 #include "formats/json.h"
@@ -277,6 +278,38 @@ static void numbers_ignore_a_locale_with_a_decimal_comma(void **state) {
   assert_string_equal(callers, "0,5");
 }
 
+static int format_eighths(const void *table, int64_t row, char *text) {
+  (void)table;
+  return km_format(text, 400, "%.3f\n", (double)row / 8);
+}
+
+static void a_long_table_keeps_its_order_on_several_threads(void **state) {
+  (void)state;
+  enum {
+    ROWS = 12345
+  };
+  static km_word words[ROWS];
+  static double values[ROWS];
+  km_context context = *test_context;
+  context.threads = 3;
+  FILE *stream = fopen("table", "w");
+  assert_ok(km_write_rows(&context, stream, ROWS, 400, format_eighths, NULL));
+  assert_int_equal(fclose(stream), 0);
+  KM_SCOPED(km_text_close) km_text text = {0};
+  assert_ok(km_text_open(&context, "table", &text));
+  for (int row = 0; row < ROWS; row++) {
+    words[row] = km_text_word(&text);
+  }
+  assert_int_equal(km_text_word(&text).length, 0);
+  assert_ok(km_words_real(&text, words, ROWS, "a value", values));
+  for (int row = 0; row < ROWS; row++) {
+    assert_true(values[row] == row / 8.0);
+  }
+  words[5000].start = words[11000].start = "nonsense";
+  assert_int_equal(km_words_real(&text, words, ROWS, "a value", values), KM_ERROR_INPUT);
+  assert_non_null(strstr(context.message, "table:5001: a value is"));
+}
+
 TEST_MAIN(cmocka_unit_test(numbers_match_the_c_library),
           cmocka_unit_test(only_whole_finite_numbers_are_read), FOLDER_TEST(words_keep_their_lines),
           FOLDER_TEST(each_encoding_gives_the_same_words),
@@ -286,6 +319,7 @@ TEST_MAIN(cmocka_unit_test(numbers_match_the_c_library),
           cmocka_unit_test(messages_hold_no_control_characters),
           cmocka_unit_test(a_long_message_keeps_its_remedy),
           cmocka_unit_test(numbers_ignore_a_locale_with_a_decimal_comma),
+          FOLDER_TEST(a_long_table_keeps_its_order_on_several_threads),
           FOLDER_TEST(binary_files_are_refused), FOLDER_TEST(writing_keeps_links_and_permissions),
           FOLDER_TEST(a_link_leads_to_a_file_that_is_yet_to_be_made),
           FOLDER_TEST(a_failed_write_leaves_the_old_file))

@@ -107,8 +107,8 @@ km_status try_solver(const problem *given, solver *made) {
   made->w = new_reals(made->length);
   made->c = new_reals(made->length);
   if (given->group != NULL) {
-    km_group *group = NULL;
-    assert_ok(km_group_create(given->context, given->mesh.dimension, given->group, &group));
+    km_group *group =
+        moved_group(given->context, given->mesh.dimension, given->group, given->origin);
     assert_ok(km_basis_create(given->context, group, &given->mesh, &given->cell, &made->basis));
     km_group_destroy(group);
   }

@@ -31,6 +31,7 @@ typedef struct problem {
   km_mesh mesh;
   km_cell cell;
   km_scft_options options;
+  int origin[3]; /* of the group, as for moved_group */
 } problem;
 
 int block_count(const species *molecule);

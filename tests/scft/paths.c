@@ -1,5 +1,6 @@
 /* Every fast way of diffusing, with the group, against Fourier transforms of the whole mesh. */
 #include <math.h>
+#include <string.h>
 
 #include "crystal/group.h"
 #include "plain.h"
@@ -119,6 +120,34 @@ static void every_group_on_an_even_mesh(void **state) {
 static void every_group_on_a_mesh_as_odd_as_it_allows(void **state) {
   (void)state;
   check_every_group((const int[]){5, 3, 7});
+}
+
+/* Off the usual origins, a basis function mixes cosines and sines, and some mirrors fold nothing.
+ */
+static void groups_with_other_origins(void **state) {
+  (void)state;
+  static char name[32];
+  group_on_trial = name;
+  uint64_t seed = 5;
+  for (int dimension = 1; dimension <= 3; dimension++) {
+    for (int entry = -1; km_group_next(dimension, &entry, name);) {
+      if (dimension == 3 && test_random(&seed) < 0.5) {
+        continue;
+      }
+      int origin[3];
+      const int step = test_random(&seed) < 0.4 ? 3 : 4;
+      for (int a = 0; a < 3; a++) {
+        origin[a] = step * (int)(3 + 3 * test_random(&seed));
+      }
+      km_group *group = moved_group(test_context, dimension, name, origin);
+      const km_mesh mesh = km_group_fit_mesh(group, &(km_mesh){dimension, {10, 5, 9}});
+      problem given = short_diblock(name, mesh, freest_lattice(group));
+      memcpy(given.origin, origin, sizeof origin);
+      check_paths(given, KM_DIFFUSION_LINES, KM_DIFFUSION_LINES);
+      km_group_destroy(group);
+    }
+  }
+  group_on_trial = NULL;
 }
 
 static const struct {
@@ -268,6 +297,7 @@ static void results_have_the_same_bits_from_run_to_run(void **state) {
 TEST_MAIN(cmocka_unit_test_teardown(every_group_on_an_even_mesh, name_the_failed_group),
           cmocka_unit_test_teardown(every_group_on_a_mesh_as_odd_as_it_allows,
                                     name_the_failed_group),
+          cmocka_unit_test_teardown(groups_with_other_origins, name_the_failed_group),
           cmocka_unit_test(beads_and_single_precision_take_every_path),
           cmocka_unit_test(pscf_relaxation_halves_one_plane_of_waves),
           cmocka_unit_test(medium_meshes_take_every_path),

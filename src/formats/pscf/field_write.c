@@ -2,9 +2,14 @@
 #include <inttypes.h>
 
 #include "core/print.h"
+#include "core/rows.h"
 #include "crystal/basis.h"
 #include "crystal/cell.h"
 #include "formats/pscf/field.h"
+
+enum {
+  NUMBER_BYTES = 24 /* No number in a row takes more, with the space before it and a zero byte. */
+};
 
 /* A number that is too long for its column still gets a space before it. */
 static void put_integer(FILE *stream, int width, int64_t value) {
@@ -37,47 +42,51 @@ static void write_mesh(FILE *stream, const char *label, int indent, const km_mes
   fputc('\n', stream);
 }
 
-static void write_functions(FILE *stream, const km_pscf_field *field) {
+static int format_function(const void *table, int64_t function, char *text) {
+  const km_pscf_field *field = table;
   const int64_t count = km_basis_count(field->basis);
-  for (int64_t function = 0; function < count; function++) {
-    const km_star star = km_function_star(field->basis, function);
-    for (int column = 0; column < field->columns; column++) {
-      km_print(stream, " %19.10e", field->values[column * count + function]);
-    }
-    for (int axis = 0; axis < field->mesh.dimension; axis++) {
-      put_integer(stream, axis == 0 ? 8 : 5, star.label[axis]);
-    }
-    put_integer(stream, 5, star.end - star.begin);
-    fputc('\n', stream);
+  const km_star star = km_function_star(field->basis, function);
+  char *end = text;
+  for (int column = 0; column < field->columns; column++) {
+    end += km_format(end, NUMBER_BYTES, " %19.10e", field->values[column * count + function]);
   }
+  for (int axis = 0; axis < field->mesh.dimension; axis++) {
+    end += snprintf(end, NUMBER_BYTES, " %*d", axis == 0 ? 7 : 4, star.label[axis]);
+  }
+  end += snprintf(end, NUMBER_BYTES, " %4d\n", (int)(star.end - star.begin));
+  return (int)(end - text);
+}
+
+/* The field's values are in the file's order here. */
+static int format_point(const void *table, int64_t point, char *text) {
+  const km_pscf_field *field = table;
+  char *end = text;
+  for (int column = 0; column < field->columns; column++) {
+    end += km_format(end, NUMBER_BYTES, " %22.13e", field->values[point * field->columns + column]);
+  }
+  *end++ = '\n';
+  return (int)(end - text);
+}
+
+static int format_wave(const void *table, int64_t wave, char *text) {
+  const km_pscf_field *field = table;
+  char *end = text + snprintf(text, NUMBER_BYTES, "%5" PRId64, wave);
+  for (int column = 0; column < field->columns; column++) {
+    const double *amplitude = field->values + 2 * (column * km_mesh_waves(&field->mesh) + wave);
+    end += km_format(end, 2UL * NUMBER_BYTES, " %22.13e %20.13e", amplitude[0], amplitude[1]);
+  }
+  *end++ = '\n';
+  return (int)(end - text);
 }
 
 static km_status write_points(km_context *context, FILE *stream, const km_pscf_field *field) {
   const int64_t points = km_mesh_points(&field->mesh);
   KM_SCOPED_POOL(pool, context);
-  double *rows = NULL;
-  KM_HOST_ARRAY(&pool, rows, field->columns * points);
-  km_pscf_copy_rows(field, rows, true);
-  for (int64_t point = 0; point < points; point++) {
-    for (int column = 0; column < field->columns; column++) {
-      km_print(stream, " %22.13e", rows[point * field->columns + column]);
-    }
-    fputc('\n', stream);
-  }
-  return KM_OK;
-}
-
-static void write_spectrum(FILE *stream, const km_pscf_field *field) {
-  const int64_t waves = km_mesh_waves(&field->mesh);
-  for (int64_t wave = 0; wave < waves; wave++) {
-    fprintf(stream, "%5" PRId64, wave);
-    for (int column = 0; column < field->columns; column++) {
-      const double *amplitude = field->values + 2 * (column * waves + wave);
-      km_print(stream, " %22.13e", amplitude[0]);
-      km_print(stream, " %20.13e", amplitude[1]);
-    }
-    fputc('\n', stream);
-  }
+  km_pscf_field rows = *field;
+  KM_HOST_ARRAY(&pool, rows.values, field->columns * points);
+  km_pscf_copy_rows(field, rows.values, true);
+  return km_write_rows(context, stream, points, (int64_t)field->columns * NUMBER_BYTES,
+                       format_point, &rows);
 }
 
 km_status km_pscf_write_field(km_context *context, FILE *stream, const km_pscf_field *field) {
@@ -85,13 +94,13 @@ km_status km_pscf_write_field(km_context *context, FILE *stream, const km_pscf_f
   write_count(stream, "N_monomer", 10, field->columns);
   if (field->format == KM_PSCF_BASIS) {
     write_count(stream, "N_basis      ", 13, km_basis_count(field->basis));
-    write_functions(stream, field);
-    return KM_OK;
+    return km_write_rows(context, stream, km_basis_count(field->basis),
+                         (field->columns + 4L) * NUMBER_BYTES, format_function, field);
   }
   write_mesh(stream, "mesh ", 11, &field->mesh);
   if (field->format == KM_PSCF_KGRID) {
-    write_spectrum(stream, field);
-    return KM_OK;
+    return km_write_rows(context, stream, km_mesh_waves(&field->mesh),
+                         (2L * field->columns + 1) * NUMBER_BYTES, format_wave, field);
   }
   return write_points(context, stream, field);
 }

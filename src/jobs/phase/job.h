@@ -33,7 +33,7 @@ struct km_phase {
   double values[KM_PHASE_SECONDS + 1];
   int64_t iterations, solves; /* counted from the first solution at full accuracy */
   km_pscf_thermo thermo;
-  double *density; /* [monomers][mesh points] */
+  double *density; /* [monomers][mesh points], if any file is to be written */
   int64_t peak_count;
   km_peak *peaks;
   char *paths[KM_FILE_COUNT]; /* NULL if there is no output_prefix */

@@ -52,34 +52,51 @@ static const km_peak *strongest_peak(const km_phase *phase) {
   return strongest;
 }
 
+/* An open pair of stars is one ring, as G and -G scatter alike. */
+static double ring_intensity(const km_phase *phase, const double *c, const km_star *star) {
+  return intensity_of(phase, c, star->function) +
+         (star->invert > 0 ? intensity_of(phase, c, star->function + 1) : 0);
+}
+
+/* Gives the |G|^2 below which peaks are listed. */
+static double end_of_peaks(const km_phase *phase, const km_metric *metric, const double *c) {
+  const double resolved = km_mesh_reach(&phase->solver.resolution.mesh, metric) * (1 - 1e-9);
+  double strongest = -1;
+  double last = 0;
+  for (int64_t f = 1; f < km_basis_count(phase->solver.basis); f++) {
+    const km_star star = km_function_star(phase->solver.basis, f);
+    const double square = km_wave_square(metric, star.label);
+    const double intensity = ring_intensity(phase, c, &star);
+    if (square < resolved && star.invert >= 0 && intensity > strongest) {
+      strongest = intensity;
+      last = square * most_q_ratio * most_q_ratio * (1 + 2e-9);
+    }
+  }
+  return fmin(last, resolved);
+}
+
 km_status km_phase_find_peaks(km_phase *phase) {
   const km_basis *basis = phase->solver.basis;
   const int64_t count = km_basis_count(basis);
   const km_metric metric = km_cell_metric(&phase->thermo.cell);
-  const double resolved = km_mesh_reach(&phase->solver.resolution.mesh, &metric) * (1 - 1e-9);
   double *c = NULL;
   KM_HOST_ARRAY(&phase->pool, c, count * phase->mixture->monomers);
   KM_HOST_ARRAY(&phase->pool, phase->peaks, count);
   KM_TRY(km_scft_get_c(phase->solver.scft, KM_FORM_BASIS, c));
+  const double end = end_of_peaks(phase, &metric, c);
   for (int64_t f = 1; f < count; f++) {
     const km_star star = km_function_star(basis, f);
     const double square = km_function_square(basis, &metric, f);
-    if (square >= resolved || star.invert < 0) {
+    if (square >= end || star.invert < 0) {
       continue;
     }
-    /* An open pair of stars is one ring, as G and -G scatter alike. */
     km_peak *peak = &phase->peaks[phase->peak_count++];
     choose_indices(basis, f, peak->hkl);
     peak->multiplicity = (int32_t)(star.end - star.begin) * (1 + star.invert);
     peak->q = sqrt(square);
-    peak->intensity =
-        intensity_of(phase, c, f) + (star.invert > 0 ? intensity_of(phase, c, f + 1) : 0);
+    peak->intensity = ring_intensity(phase, c, &star);
   }
   qsort(phase->peaks, (size_t)phase->peak_count, sizeof *phase->peaks, compare_peaks);
-  const double last = most_q_ratio * strongest_peak(phase)->q * (1 + 1e-9);
-  while (phase->peak_count > 0 && phase->peaks[phase->peak_count - 1].q > last) {
-    phase->peak_count--;
-  }
   return KM_OK;
 }
 

@@ -45,27 +45,47 @@ static json_t *describe_peaks(const km_phase *phase) {
   return list;
 }
 
-/* The index of the mesh plane, parallel to edges a and b, in which the domains stand out most. */
-static int64_t best_plane(const km_phase *phase) {
+enum {
+  PLANES_AT_ONCE = 32 /* Planes that are read together share their cache lines. */
+};
+
+/* Gives the squared deviations of the domains' contrast from its mean, summed over each plane. */
+static void measure_planes(const km_phase *phase, int64_t first, int64_t count, double *spreads) {
   const km_mesh *mesh = &phase->solver.resolution.mesh;
   const int64_t planes = km_mesh_size(mesh, 2);
   const int64_t points = km_mesh_points(mesh);
+  double sums[PLANES_AT_ONCE] = {0};
+  double squares[PLANES_AT_ONCE] = {0};
+  for (int64_t at = first; at < points; at += planes) {
+    double contrasts[PLANES_AT_ONCE] = {0};
+    for (int i = 0; i < phase->mixture->monomers; i++) {
+      const double contrast = km_domains_contrast(phase->target.domains, i);
+      for (int64_t p = 0; contrast != 0 && p < count; p++) {
+        contrasts[p] += contrast * phase->density[i * points + at + p];
+      }
+    }
+    for (int64_t p = 0; p < count; p++) {
+      sums[p] += contrasts[p];
+      squares[p] += contrasts[p] * contrasts[p];
+    }
+  }
+  for (int64_t p = 0; p < count; p++) {
+    spreads[p] = squares[p] - sums[p] * sums[p] * (double)planes / (double)points;
+  }
+}
+
+/* The index of the mesh plane, parallel to edges a and b, in which the domains stand out most. */
+static int64_t best_plane(const km_phase *phase) {
+  const int64_t planes = km_mesh_size(&phase->solver.resolution.mesh, 2);
+  double spreads[PLANES_AT_ONCE] = {0};
   int64_t best = 0;
   double most = 0;
   for (int64_t plane = 0; plane < planes; plane++) {
-    double sum = 0;
-    double squares = 0;
-    for (int64_t at = plane; at < points; at += planes) {
-      double contrast = 0;
-      for (int i = 0; i < phase->mixture->monomers; i++) {
-        contrast += km_domains_contrast(phase->target.domains, i) * phase->density[i * points + at];
-      }
-      sum += contrast;
-      squares += contrast * contrast;
+    if (plane % PLANES_AT_ONCE == 0) {
+      measure_planes(phase, plane, km_min(planes - plane, PLANES_AT_ONCE), spreads);
     }
-    const double spread = squares - sum * sum * (double)planes / (double)points;
-    best = spread > 1.000001 * most ? plane : best;
-    most = fmax(most, spread);
+    best = spreads[plane % PLANES_AT_ONCE] > 1.000001 * most ? plane : best;
+    most = fmax(most, spreads[plane % PLANES_AT_ONCE]);
   }
   return best;
 }

@@ -147,11 +147,13 @@ static km_status take_state(km_phase *phase) {
   const km_mixture *mixture = phase->mixture;
   KM_HOST_ARRAY(&phase->pool, thermo->phi, km_species_count(mixture));
   KM_HOST_ARRAY(&phase->pool, thermo->mu, km_species_count(mixture));
-  KM_HOST_ARRAY(&phase->pool, phase->density,
-                mixture->monomers * km_mesh_points(&phase->solver.resolution.mesh));
   phase->values[KM_PHASE_DS] = mixture->model == KM_CHAIN_BEAD ? 0 : phase->solver.resolution.ds;
   KM_TRY(km_pscf_take_thermo(scft, thermo));
-  KM_TRY(km_scft_get_c(scft, KM_FORM_GRID, phase->density));
+  if (phase->options.output_prefix != NULL || phase->options.json_path != NULL) {
+    KM_HOST_ARRAY(&phase->pool, phase->density,
+                  mixture->monomers * km_mesh_points(&phase->solver.resolution.mesh));
+    KM_TRY(km_scft_get_c(scft, KM_FORM_GRID, phase->density));
+  }
   return km_phase_find_peaks(phase);
 }
 

@@ -21,6 +21,11 @@ typedef struct seeding {
   double fractions[KM_MAX_MONOMERS];
 } seeding;
 
+/* This spares the calls of fmin and fmax, which would take most of a seed's time. */
+static double ramp(double height) {
+  return height < -0.5 ? 0 : height > 0.5 ? 1 : 0.5 + height;
+}
+
 /* Sets `region` to the coefficients of the volume `fraction` where sign x level set is highest. */
 static km_status fill_level_set(seeding *seed, double sign, double fraction, double *region) {
   const km_structure_solver *solver = seed->solver;
@@ -41,12 +46,12 @@ static km_status fill_level_set(seeding *seed, double sign, double fraction, dou
     const double middle = (low + high) / 2;
     double volume = 0;
     for (int64_t i = 0; i < points; i++) {
-      volume += fmin(1, fmax(0, 0.5 + slope * (grid[i] - middle)));
+      volume += ramp(slope * (grid[i] - middle));
     }
     *(volume > fraction * (double)points ? &low : &high) = middle;
   }
   for (int64_t i = 0; i < points; i++) {
-    grid[i] = fmin(1, fmax(0, 0.5 + slope * (grid[i] - low)));
+    grid[i] = ramp(slope * (grid[i] - low));
   }
   KM_TRY(km_basis_from_grid(solver->basis, grid, region));
 

@@ -50,7 +50,7 @@ km_footprint km_fts_footprint(const km_mixture *mixture, const km_mesh *mesh,
 
 static km_status check_memory(km_context *context, const km_memory_kernels *memory, double bytes) {
   int64_t available = 0;
-  KM_TRY(memory->available(context, &available));
+  KM_TRY(km_available_for(context, memory, bytes, &available));
   if (bytes > (double)available) {
     return KM_FAIL(context, KM_ERROR_MEMORY,
                    "this problem needs over %.4g MB, and the %s has %.4g MB free; use a smaller "

@@ -5,10 +5,6 @@
 #include "scft/propagation/passes/box_transform.h"
 #include "scft/propagation/passes/method.h"
 
-double km_function_square(const km_basis *basis, const km_metric *metric, int64_t function) {
-  return km_wave_square(metric, km_function_star(basis, function).label);
-}
-
 double km_mesh_reach(const km_mesh *mesh, const km_metric *metric) {
   km_image_search search;
   km_image_search_init(&search, mesh, metric);

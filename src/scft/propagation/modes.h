@@ -16,7 +16,10 @@ typedef struct km_modes {
 km_status km_modes_build(km_space *space, const km_basis *basis, km_modes *modes);
 
 /* Gives the squared wavenumber of a basis function. */
-double km_function_square(const km_basis *basis, const km_metric *metric, int64_t function);
+static inline double km_function_square(const km_basis *basis, const km_metric *metric,
+                                        int64_t function) {
+  return km_wave_square(metric, km_function_star(basis, function).label);
+}
 
 /* Gives the least |k|^2 on the surface of a mesh's Brillouin zone. The mesh holds every
  * wave with a smaller |k|^2. */

@@ -45,6 +45,8 @@ km_status km_space_create(km_context *context, const km_space_options *options, 
   own->pool.context = context;
   own->options = *options;
   own->metric = km_cell_metric(&options->cell);
+  own->any_cell_fits =
+      options->group == NULL || km_group_fits_lattice(options->group, options->cell.lattice);
   km_pool *pool = &own->pool;
   const km_propagation_kernels *kernels = KM_KERNELS(context, propagation);
   own->kernels = kernels->fields[options->precision];
@@ -89,7 +91,7 @@ km_status km_space_set_cell(km_space *space, const km_cell *cell) {
   if (memcmp(cell->parameters, present->parameters, (size_t)count * sizeof(double)) == 0) {
     return KM_OK;
   }
-  KM_TRY(check_cell(context, space->options.group, cell));
+  KM_TRY(check_cell(context, space->any_cell_fits ? NULL : space->options.group, cell));
   *present = *cell;
   space->metric = km_cell_metric(cell);
   space->cell_version++;

@@ -48,6 +48,7 @@ typedef struct km_space {
   km_space_options options; /* Its cell is the present one. */
   km_metric metric;         /* of the present cell */
   int64_t cell_version;     /* This rises whenever the cell changes. */
+  bool any_cell_fits;       /* Every cell of the lattice has the group's symmetry. */
   const km_field_kernels *kernels;
   km_propagation_costs costs;
   km_orbits orbits;
