@@ -19,6 +19,11 @@ typedef struct km_scft_options {
    * relax as they do there, which matters only on a mesh too coarse for the field. Reported stress
    * is exact either way. Default false. */
   bool relaxes_as_pscf;
+  /* If this is not 0 (the default), continuous chains in double precision take no steps of ds. They
+   * are solved by a series, whose error in the free energy is at most this, in kT for each chain.
+   * It is several times faster. Give 1e-12 to 1e-3. ds then only spaces the slices of
+   * km_scft_get_propagator. */
+  double contour_tolerance;
 } km_scft_options;
 
 KM_API void km_scft_options_fill(km_scft_options *options, size_t size);

@@ -680,7 +680,8 @@ km_propagator_stress = Function("km_propagator_stress", C.c_int, C.POINTER(km_pr
 class km_scft(C.Structure): pass
 class km_scft_options(C.Structure):
     _fields_ = (("size", C.c_size_t), ("ds", C.c_double), ("precision", C.c_int), ("diffusion",
-    C.c_int), ("memory", C.c_int64), ("relaxes_as_pscf", C.c_bool),)
+    C.c_int), ("memory", C.c_int64), ("relaxes_as_pscf", C.c_bool), ("contour_tolerance",
+    C.c_double),)
 km_scft_options_fill = Function("km_scft_options_fill", None, C.POINTER(km_scft_options),
     C.c_size_t)
 km_scft_create = Function("km_scft_create", C.c_int, C.POINTER(km_context), C.POINTER(km_mixture),

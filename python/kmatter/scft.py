@@ -86,6 +86,8 @@ class Sweep(Result):
     def __len__(self) -> int:
         return len(self._data["states"])
 
+_CONTOUR_TOLERANCE = 1e-9
+
 
 @dataclass(frozen=True, kw_only=True)
 class Iteration:
@@ -112,6 +114,9 @@ class Solver:
     `w` starts as zero. With a group, all fields have its symmetry. `memory` bounds the bytes on the
     device. Parameters are read and set as a Mixture's are, with "cell_param 0" besides, and a
     film's "chi_bottom 0" and "chi_top 0".
+
+    With `ds` alone, chains are solved in PSCF's steps. Otherwise they are solved by a series, which
+    errs in the free energy by at most `contour_tolerance`, 1e-9 kT a chain by default.
     """
 
     def __init__(
@@ -122,6 +127,7 @@ class Solver:
         group: str | None = None,
         *,
         ds: float | None = None,
+        contour_tolerance: float | None = None,
         precision: Precision = "double",
         memory: int | None = None,
         device: Device = "cpu",
@@ -130,8 +136,14 @@ class Solver:
         if group is not None:
             symmetry = context._create(_c.km_group_create, grid.dimension, text(group))
             basis = context._create(_c.km_basis_create, symmetry, grid, cell._struct())
+        if ds is None and contour_tolerance is None:
+            contour_tolerance = _CONTOUR_TOLERANCE
         given = options(
-            _c.km_scft_options, ds=ds, precision=choose(_c.km_precision, precision), memory=memory
+            _c.km_scft_options,
+            ds=ds,
+            contour_tolerance=contour_tolerance,
+            precision=choose(_c.km_precision, precision),
+            memory=memory,
         )
         handle = context._create(
             _c.km_scft_create, mixture._handle, grid, cell._struct(), basis, given, needs=basis

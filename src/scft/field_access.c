@@ -70,6 +70,7 @@ km_status km_solver_download_c(const km_scft *scft, km_pool *pool, double **c) {
 km_status km_solver_upload_w(km_scft *scft, const double *w) {
   km_solver_forget_solution(scft);
   memcpy(scft->means, w, (size_t)scft->mixture->monomers * sizeof *w);
+  memset(scft->bounds, 0, (size_t)scft->mixture->monomers * sizeof *scft->bounds);
   return km_upload(scft->pool.context, scft->w, w, km_solver_vector_bytes(scft));
 }
 
@@ -183,7 +184,12 @@ km_status km_scft_get_propagator(km_scft *scft, int polymer, int block, int dire
   const bool ends_on_bead =
       scft->mixture->model == KM_CHAIN_BEAD && count > 0 && first + count == total &&
       chains->propagators[chains->propagator_of[index][1 - direction]].source_count == 0;
-  KM_TRY(get_slices(scft, propagator, first, count, slices));
+  const km_status status = get_slices(scft, propagator, first, count, slices);
+  if (km_solver_is_exact(scft)) { /* Equal steps are no rule for its densities. */
+    km_molecules_close(&scft->molecules);
+    km_solver_forget_solution(scft);
+  }
+  KM_TRY(status);
   return ends_on_bead ? get_slices(scft, propagator, total - 2, 1,
                                    slices + (count - 1) * scft->space->orbits.points)
                       : KM_OK;

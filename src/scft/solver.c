@@ -11,6 +11,8 @@ enum {
   WANTED_VECTORS = 8 + 2 * 10
 };
 
+static const double least_tolerance = 1e-12;
+
 static const km_scft_options default_options = {.size = sizeof default_options, .ds = 0.01};
 
 void km_scft_options_fill(km_scft_options *options, size_t size) {
@@ -30,6 +32,11 @@ int64_t km_solver_spare_bytes(km_scft *scft, int64_t held) {
   return scft->options.memory - held;
 }
 
+/* In an ordered melt, w spans about 1.25 times chi. */
+double km_solver_field_range(const km_scft *scft) {
+  return fmax(scft->field_range, 1.25 * km_mixture_segregation(scft->mixture));
+}
+
 km_status km_solver_plan_molecules(km_scft *scft, km_schedule_options pins) {
   km_molecules_close(&scft->molecules);
   km_solver_forget_solution(scft);
@@ -38,7 +45,10 @@ km_status km_solver_plan_molecules(km_scft *scft, km_schedule_options pins) {
   const km_molecules_options options = {.ds = scft->options.ds,
                                         .modes = scft->modes,
                                         .memory_budget = spare - WANTED_VECTORS * vector,
-                                        .pins = pins};
+                                        .pins = pins,
+                                        .tolerance = scft->options.contour_tolerance,
+                                        .field_range = km_solver_field_range(scft),
+                                        .bounds = scft->bounds};
   KM_SCOPED(km_molecules_close) km_molecules *planned = NULL;
   KM_TRY(km_molecules_plan(scft->space, scft->mixture, &options, &planned));
   const int64_t shortfall = planned->bytes + KM_LEAST_VECTORS * vector - spare;
@@ -89,7 +99,8 @@ static km_status allocate_fields(km_scft *scft) {
   km_pool *pool = &scft->pool;
   scft->length = scft->modes.count * scft->mixture->monomers;
   KM_DEVICE_ARRAY(pool, scft->w, scft->length);
-  const int64_t totals = (int64_t)scft->mixture->block_count * KM_TOTALS;
+  KM_HOST_ARRAY(pool, scft->bounds, scft->mixture->monomers);
+  const int64_t totals = km_totals_length(scft->mixture);
   double *results = NULL;
   KM_DEVICE_ARRAY(pool, results, KM_REPORT_CAPACITY + totals + 2 * scft->length);
   KM_TRY(km_device_zero(pool->context, results,
@@ -98,6 +109,19 @@ static km_status allocate_fields(km_scft *scft) {
   scft->c = scft->device_totals + totals;
   KM_HOST_ARRAY(pool, scft->totals, totals);
   return km_device_zero(pool->context, scft->w, km_solver_vector_bytes(scft));
+}
+
+static km_status choose_integrator(const km_scft *scft, const km_integrator **integrator) {
+  km_context *context = scft->pool.context;
+  const double tolerance = scft->options.contour_tolerance;
+  KM_REQUIRE(context, tolerance == 0 || (tolerance >= least_tolerance && tolerance <= 1e-3),
+             "the contour's tolerance is %g; give 1e-12 to 1e-3, or 0 for steps of ds", tolerance);
+  KM_REQUIRE(context, tolerance == 0 || !scft->options.relaxes_as_pscf,
+             "a cell relaxes as in PSCF only with PSCF's contour steps; give a tolerance of 0");
+  const bool is_exact = tolerance > 0 && scft->mixture->model == KM_CHAIN_THREAD &&
+                        scft->options.precision == KM_DOUBLE;
+  *integrator = is_exact ? &km_exact_integrator : km_integrator_for(scft->mixture->model);
+  return KM_OK;
 }
 
 km_status km_scft_create(km_context *context, const km_mixture *mixture, const km_mesh *mesh,
@@ -114,6 +138,8 @@ km_status km_scft_create(km_context *context, const km_mixture *mixture, const k
   KM_TRY(km_cell_check(context, cell));
   KM_TRY(km_mesh_check(context, mesh, cell->lattice));
   KM_TRY(km_mixture_check_contour(own->mixture, own->options.ds));
+  const km_integrator *integrator = NULL;
+  KM_TRY(choose_integrator(own, &integrator));
   const int64_t order = basis == NULL ? 1 : km_group_order(basis->group);
   const km_footprint footprint =
       km_scft_footprint(mixture, mesh, order, basis != NULL, &own->options);
@@ -127,7 +153,7 @@ km_status km_scft_create(km_context *context, const km_mixture *mixture, const k
   const km_space_options space = {.group = own->basis->group,
                                   .mesh = *mesh,
                                   .cell = *cell,
-                                  .integrator = km_integrator_for(mixture->model),
+                                  .integrator = integrator,
                                   .precision = own->options.precision,
                                   .diffusion = own->options.diffusion,
                                   .has_edge = own->options.relaxes_as_pscf,
@@ -178,6 +204,13 @@ km_status km_scft_hold_errors(km_scft *scft, double mesh_error, double contour_e
   KM_REQUIRE(scft->pool.context, mesh_error >= 0 && contour_error >= 0,
              "the bounds on the errors are %g and %g; give 0 or more", mesh_error, contour_error);
   scft->tolerated = (km_errors){mesh_error, contour_error};
+  const double tolerance = fmax(contour_error / 10, least_tolerance);
+  if (contour_error > 0 && km_solver_is_exact(scft) &&
+      tolerance < scft->options.contour_tolerance) {
+    scft->options.contour_tolerance = tolerance;
+    km_molecules_close(&scft->molecules);
+    km_solver_forget_solution(scft);
+  }
   return KM_OK;
 }
 
@@ -244,13 +277,25 @@ km_status km_solver_launch(km_scft *scft, km_stress_form form) {
                                      scft->device_totals);
 }
 
+bool km_solver_must_repeat(km_scft *scft, double leeway) {
+  const km_review review = km_molecules_review(scft->molecules, scft->totals, leeway);
+  if (review == KM_REVIEW_REPLAN) {
+    scft->field_range = scft->molecules->series.field_range;
+    km_molecules_close(&scft->molecules);
+  }
+  return review != KM_REVIEW_STANDS;
+}
+
 km_status km_solver_solve(km_scft *scft, km_stress_form form) {
   if (km_solver_is_solved(scft, form)) {
     return KM_OK;
   }
   KM_TIME_SCOPE(scft->statistics[KM_SCFT_SOLVE_SECONDS]);
-  KM_TRY(km_solver_launch(scft, form));
-  KM_TRY(km_molecules_read_totals(scft->molecules, scft->device_totals, scft->totals));
+  do {
+    KM_TRY(km_solver_launch(scft, form));
+    KM_TRY(km_molecules_read_totals(scft->molecules, scft->device_totals, scft->totals));
+  } while (km_solver_must_repeat(scft, 0));
+  KM_TRY(km_molecules_check(scft->molecules, scft->totals));
   scft->is_solved = true;
   return KM_OK;
 }

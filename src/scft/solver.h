@@ -42,6 +42,10 @@ struct km_scft {
   km_space *space; /* the mesh and the cell */
   km_modes modes;
   km_molecules *molecules; /* NULL from a change to the chains until the next solve */
+  /* For the exact integrator: what is known of each monomer's spectrum, and the widest range of w
+   * that has needed more nodes than chi calls for. */
+  km_bounds *bounds;
+  double field_range;
 
   int64_t length; /* of w: basis functions x monomers */
   double *w;      /* device: [functions][monomers]; `means` overrides function 0 */
@@ -54,7 +58,7 @@ struct km_scft {
   bool is_solved;
   km_stress_form stress_form; /* the stress that the last queued solve computes */
   double *c;                  /* device: [functions][densities, then normalised densities] */
-  double *totals;             /* host: [unique blocks][KM_TOTALS] */
+  double *totals;             /* host: [unique blocks][KM_TOTALS], and then any probes */
   double *device_totals;
   bool has_overlaps, has_errors;
   km_overlaps overlaps;
@@ -78,6 +82,17 @@ km_status km_solver_solve(km_scft *scft, km_stress_form form);
 
 /* Queues a solve, whose c and totals stay on the device. */
 km_status km_solver_launch(km_scft *scft, km_stress_form form);
+
+/* Calls km_molecules_review on the solver's totals, and tells whether the solve must be repeated.
+ */
+bool km_solver_must_repeat(km_scft *scft, double leeway);
+
+/* Gives the range of w that the exact integrator plans for. */
+double km_solver_field_range(const km_scft *scft);
+
+static inline bool km_solver_is_exact(const km_scft *scft) {
+  return scft->space->options.integrator->is_exact;
+}
 
 static inline bool km_solver_is_solved(const km_scft *scft, km_stress_form form) {
   return scft->is_solved && scft->stress_form >= form;

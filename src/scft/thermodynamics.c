@@ -154,6 +154,7 @@ static double step_along(const km_scft *scft, const km_direction *direction) {
   for (int index = 0; index < direction->count; index++) {
     double length = 0;
     if (direction->parameters[index].kind == KM_PARAMETER_BLOCK_LENGTH &&
+        !km_solver_is_exact(scft) &&
         km_mixture_get(scft->mixture, direction->parameters[index], &length) == KM_OK &&
         km_continuous_steps(length, ds) !=
             km_continuous_steps(length + direction->step * direction->rates[index], ds)) {

@@ -5,6 +5,7 @@
  * A tensor of rank 4 depends on the ODF only up to degree 4, so a small quadrature gives its mean
  * exactly. Tensors are held in Mandel's form, in which a rotation is an orthogonal 6 x 6 matrix and
  * the tensor's inverse is that of its matrix. */
+#include "numeric/gauss.h"
 #include "operators/harmonics/wigner.h"
 #include "texture/components.h"
 #include "texture/rotation.h"
@@ -90,20 +91,18 @@ static double low_density(const double *set, const double *wigner, const double 
 /* Averages a tensor over the ODF, with even steps in phi1 and phi2, and five Gauss-Legendre points
  * in cos Phi. */
 static tensor average(const double *set, const tensor *crystal) {
-  const double inner = sqrt(5 - 2 * sqrt(10.0 / 7)) / 3;
-  const double outer = sqrt(5 + 2 * sqrt(10.0 / 7)) / 3;
-  const double nodes[5] = {-outer, -inner, 0, inner, outer};
-  const double spread = 13 * sqrt(70.0);
-  const double weights[5] = {322 - spread, 322 + spread, 512, 322 + spread, 322 - spread};
+  double nodes[5];
+  double weights[5];
+  km_gauss_legendre(5, nodes, weights);
   double wigner[WIGNER_COUNT];
   km_wigner_fill(RANK, wigner);
   tensor mean = {0};
   for (int node = 0; node < 5; node++) {
     for (int first = 0; first < TURNS; first++) {
       for (int last = 0; last < TURNS; last++) {
-        const double angles[3] = {2 * KM_PI * first / TURNS, acos(nodes[node]),
+        const double angles[3] = {2 * KM_PI * first / TURNS, acos(2 * nodes[node] - 1),
                                   2 * KM_PI * last / TURNS};
-        const double volume = weights[node] / (1800 * TURNS * TURNS);
+        const double volume = weights[node] / (TURNS * TURNS);
         double rotation[3][3];
         km_rotation_from_angles(angles, rotation);
         add_rotated(crystal, rotation, volume * low_density(set, wigner, angles), &mean);

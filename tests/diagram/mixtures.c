@@ -137,7 +137,8 @@ static void order_is_found_just_above_the_critical_point(void **state) {
   const json_t *middle = json_array_get(regions, json_array_size(regions) / 2);
   assert_string_equal(json_string_value(json_object_get(middle, "phase")), "lam");
   assert_true(number(middle, "from") < 0.499 && number(middle, "to") > 0.501);
-  assert_int_equal(json_array_size(json_object_get(middle, "tied")), 1); /* hex, of A and of B */
+  /* By Leibler's theory hex lies 3e-7 kT a chain higher, which the solves resolve. */
+  assert_int_equal(json_array_size(json_object_get(middle, "tied")), 0);
   assert_int_equal(json_array_size(json_object_get(result, "unstable_liquids")), 0);
   json_decref(result);
 }

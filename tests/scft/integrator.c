@@ -45,7 +45,7 @@ static double error_after(int steps) {
   const double v = 2;
   const double d = kuhn * kuhn * square / 12;
   const double root = hypot(v, d);
-  const km_contour contour = {km_integrator_for(KM_CHAIN_THREAD), 1, steps};
+  const km_contour contour = {km_integrator_for(KM_CHAIN_THREAD), 1, .steps = steps};
   double q[2] = {1, 1};
   for (int j = 0; j < steps; j++) {
     take_step(&contour, j, (const double[]){v, -v}, q);
@@ -62,7 +62,7 @@ static void the_continuous_step_is_of_fourth_order(void **state) {
 static void one_bead_is_its_boltzmann_factor_and_half_a_bond(void **state) {
   (void)state;
   const km_integrator *beads = km_integrator_for(KM_CHAIN_BEAD);
-  const km_contour contour = {beads, 1, (int)beads->step_count(1, 0)};
+  const km_contour contour = {beads, 1, .steps = (int)beads->step_count(1, 0)};
   double q[2] = {1, 1};
   for (int j = 0; j < contour.steps; j++) {
     take_step(&contour, j, (const double[]){0.7, -0.7}, q);
@@ -72,8 +72,8 @@ static void one_bead_is_its_boltzmann_factor_and_half_a_bond(void **state) {
 
 static void the_linear_step_is_the_derivative_of_the_step(void **state) {
   (void)state;
-  const km_contour contours[] = {{km_integrator_for(KM_CHAIN_THREAD), 0.8, 4},
-                                 {km_integrator_for(KM_CHAIN_BEAD), 3, 4}};
+  const km_contour contours[] = {{km_integrator_for(KM_CHAIN_THREAD), 0.8, .steps = 4},
+                                 {km_integrator_for(KM_CHAIN_BEAD), 3, .steps = 4}};
   const double small = 1e-5;
   for (int i = 0; i < 2; i++) {
     for (int j = 0; j < 4; j++) {
@@ -87,8 +87,8 @@ static void the_linear_step_is_the_derivative_of_the_step(void **state) {
 
 static void the_quadratures_are_exact_for_what_they_should_be(void **state) {
   (void)state;
-  const km_contour continuous = {km_integrator_for(KM_CHAIN_THREAD), 3, 6};
-  const km_contour beads = {km_integrator_for(KM_CHAIN_BEAD), 5, 6};
+  const km_contour continuous = {km_integrator_for(KM_CHAIN_THREAD), 3, .steps = 6};
+  const km_contour beads = {km_integrator_for(KM_CHAIN_BEAD), 5, .steps = 6};
   double sums[4] = {0};
   for (int j = 0; j <= 6; j++) {
     sums[0] += km_density_weight(&continuous, j) * pow(j / 2.0, 3);

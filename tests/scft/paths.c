@@ -87,6 +87,18 @@ static km_mesh nearest_mesh(const km_group *group, const int wish[3]) {
   return mesh;
 }
 
+/* Three directions in a hexagonal plane differ from the transform on so rough a field. */
+static void check_exact_paths(problem given) {
+  given.options.relaxes_as_pscf = false;
+  given.options.contour_tolerance = 1e-12;
+  const bool is_hexagonal =
+      given.cell.lattice == KM_LATTICE_HEXAGONAL || given.cell.lattice == KM_LATTICE_HEXAGONAL_2D;
+  check_paths(given, KM_DIFFUSION_FFT, is_hexagonal ? KM_DIFFUSION_FFT : KM_DIFFUSION_PLANES);
+  if (is_hexagonal) {
+    check_paths(given, KM_DIFFUSION_PLANES, KM_DIFFUSION_PLANES);
+  }
+}
+
 static const char *group_on_trial;
 
 static int name_the_failed_group(void **state) {
@@ -104,8 +116,9 @@ static void check_every_group(const int wish[3]) {
     for (int entry = -1; km_group_next(dimension, &entry, name);) {
       km_group *group = NULL;
       assert_ok(km_group_create(test_context, dimension, name, &group));
-      check_paths(short_diblock(name, nearest_mesh(group, wish), freest_lattice(group)),
-                  KM_DIFFUSION_FFT, KM_DIFFUSION_PLANES);
+      const problem given = short_diblock(name, nearest_mesh(group, wish), freest_lattice(group));
+      check_paths(given, KM_DIFFUSION_FFT, KM_DIFFUSION_PLANES);
+      check_exact_paths(given);
       km_group_destroy(group);
     }
   }
@@ -226,6 +239,7 @@ static void medium_meshes_take_every_path(void **state) {
       cases[i].cell.parameters[p] *= 8; /* so that short waves still count */
     }
     check_paths(cases[i], KM_DIFFUSION_LINES, KM_DIFFUSION_PLANES);
+    check_exact_paths(cases[i]);
   }
 }
 

@@ -1,5 +1,6 @@
 /* Measuring the errors of the mesh and of the contour, each by itself so that they cannot cancel,
- * and refining until their sum is within the accuracy. */
+ * and refining until their sum is within the accuracy. The exact integrator measures and holds its
+ * own error, so ds is refined only in single precision, or for the files that PSCF will read. */
 #include "jobs/phase/job.h"
 #include "scft/thermodynamics.h"
 
@@ -46,29 +47,44 @@ static km_status solve_at(refinement *work, km_resolution resolution) {
   return KM_OK;
 }
 
-/* The free energy is stationary in w, so one solve at the same w with a third of ds gives the
- * contour's error. The third is taken of the longest step that any block really uses. */
-static km_status measure_contour(refinement *work, double *error) {
+/* Gives the change in the free energy if the chains take steps of ds. The free energy is stationary
+ * in w, so one solve at the same w is enough. */
+static km_status measure_steps(refinement *work, double ds, double *change) {
   km_phase *phase = work->phase;
-  const km_mixture *mixture = phase->mixture;
-  *error = 0;
-  if (mixture->model == KM_CHAIN_BEAD) {
-    return KM_OK;
-  }
-  km_resolution finer = phase->solver.resolution;
-  finer.ds = fmin(finer.ds, km_longest_step(mixture, finer.ds)) / 3;
+  const km_resolution resolution = {phase->solver.resolution.mesh, ds};
+  const km_effort effort = {.options = &phase->solver_options, .takes_steps = true};
   energy before;
   energy after;
   KM_TRY(measure(phase->solver.scft, &before));
   KM_TRY(km_miller_field_get(phase->solver.scft, &work->field));
-  KM_TRY(km_structure_solver_open(mixture, &phase->target, &work->field.cell, &finer,
-                                  &phase->solver_options, &work->probe));
+  KM_TRY(km_structure_solver_open(phase->mixture, &phase->target, &work->field.cell, &resolution,
+                                  effort, &work->probe));
   KM_TRY(km_miller_field_set(&work->field, work->probe.scft));
   KM_TRY(measure(work->probe.scft, &after));
   km_structure_solver_close(&work->probe);
   phase->solves++;
-  *error = fabs(after.of_chains - before.of_chains) / (1 - pow(3, -KM_CONTOUR_ORDER));
+  *change = fabs(after.of_chains - before.of_chains);
   return KM_OK;
+}
+
+/* The error of steps is found with a third of the longest step that any block really uses. */
+static km_status measure_contour(refinement *work, double *error) {
+  const km_phase *phase = work->phase;
+  const double ds = phase->solver.resolution.ds;
+  *error = 0;
+  if (km_solver_is_exact(phase->solver.scft)) {
+    double mesh_error = 0;
+    return km_scft_get_errors(phase->solver.scft, &mesh_error, error);
+  }
+  if (phase->mixture->model == KM_CHAIN_THREAD) {
+    KM_TRY(measure_steps(work, fmin(ds, km_longest_step(phase->mixture, ds)) / 3, error));
+    *error /= 1 - pow(3, -KM_CONTOUR_ORDER);
+  }
+  return KM_OK;
+}
+
+static double shorter_step(double ds, double error, double allowed) {
+  return ds * fmax(0.25, pow(0.6 * allowed / error, 1 / KM_CONTOUR_ORDER));
 }
 
 static bool has_phase(const km_phase *phase) {
@@ -80,12 +96,30 @@ static km_status settle_contour(refinement *work) {
   const double allowed = phase->options.accuracy / 2;
   double *error = &phase->values[KM_PHASE_CONTOUR_ERROR];
   KM_TRY(measure_contour(work, error));
-  for (int round = 0; round < MAX_ROUNDS && has_phase(phase) && *error > allowed; round++) {
+  const int rounds = km_solver_is_exact(phase->solver.scft) ? 0 : MAX_ROUNDS;
+  for (int round = 0; round < rounds && has_phase(phase) && *error > allowed; round++) {
     km_resolution finer = phase->solver.resolution;
-    finer.ds *= fmax(0.25, pow(0.6 * allowed / *error, 1 / KM_CONTOUR_ORDER));
+    finer.ds = shorter_step(finer.ds, *error, allowed);
     KM_TRY(solve_at(work, finer));
     KM_TRY(measure_contour(work, error));
   }
+  return KM_OK;
+}
+
+/* Shortens ds until a restart in PSCF gives the same free energy, to well within the accuracy. */
+static km_status settle_restart_step(refinement *work) {
+  km_phase *phase = work->phase;
+  const double allowed = phase->options.accuracy / 20;
+  double *ds = &phase->solver.resolution.ds;
+  for (int round = 0; round < MAX_ROUNDS; round++) {
+    double error = 0;
+    KM_TRY(measure_steps(work, *ds, &error));
+    if (error <= allowed) {
+      break;
+    }
+    *ds = shorter_step(fmin(*ds, km_longest_step(phase->mixture, *ds)), error, allowed);
+  }
+  phase->solver.scft->options.ds = *ds;
   return KM_OK;
 }
 
@@ -144,6 +178,9 @@ km_status km_phase_refine(km_phase *phase) {
   }
   KM_SCOPED(close_refinement) refinement work = {.phase = phase};
   KM_TRY(settle_contour(&work));
+  if (phase->options.output_prefix != NULL && km_solver_is_exact(phase->solver.scft)) {
+    KM_TRY(settle_restart_step(&work));
+  }
   KM_TRY(settle_mesh(&work));
   return compare_with_melt(&work);
 }

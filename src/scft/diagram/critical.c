@@ -70,7 +70,8 @@ static km_status odd_part(const spinodal_walk *walk, km_structure_solver *solver
   const km_cell cell = {KM_LATTICE_HEXAGONAL_2D, {4 * KM_PI / sqrt(3 * walk->softest.square)}};
   km_target hex = {0};
   KM_TRY(km_morphology_find(mixture->context, "hex", &hex.structure));
-  KM_TRY(km_structure_solver_open(mixture, &hex, &cell, &resolution, NULL, solver));
+  KM_TRY(km_structure_solver_open(mixture, &hex, &cell, &resolution, (km_effort){.accuracy = 1e-10},
+                                  solver));
   double w[EDGE_POINTS * EDGE_POINTS * KM_MAX_MONOMERS] = {0};
   *cubic = 0;
   for (int sign = -1; sign <= 1; sign += 2) {

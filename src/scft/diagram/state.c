@@ -89,6 +89,15 @@ static km_status choose_resolution(const attempt *work, const km_cell *cell,
   return KM_OK;
 }
 
+/* The error in F is of second order in the residual, so the stronger the field, the sooner the
+ * iteration may stop. A blend gains less, as the error in its mu is of first order. */
+static km_effort effort_of(const attempt *work) {
+  const double most = work->plane->components > 1 ? 3 : 30;
+  return (km_effort){.accuracy = may_swell_freely(work)
+                                     ? fmin(work->accuracy, layer_accuracy)
+                                     : work->accuracy * fmin(fmax(work->strength, 1), most)};
+}
+
 static km_status start_warm(attempt *work) {
   const km_solution *const *sources = work->task->sources;
   const double weight = sources[1] == NULL ? 0 : work->task->state->weight;
@@ -99,8 +108,9 @@ static km_status start_warm(attempt *work) {
   km_resolution resolution;
   KM_TRY(km_cell_check(work->pool.context, &cell));
   KM_TRY(choose_resolution(work, &cell, &resolution));
-  KM_TRY(km_structure_solver_open(work->mixture, work->target, &cell, &resolution, NULL,
-                                  &work->solver));
+  KM_TRY(km_structure_solver_open(
+      work->mixture, work->target, &cell, &resolution,
+      (km_effort){.accuracy = fmin(work->accuracy, effort_of(work).accuracy)}, &work->solver));
   const int64_t length = km_basis_count(work->solver.basis) * work->mixture->monomers;
   double *w = NULL;
   KM_HOST_ARRAY(&work->pool, w, 2 * length);
@@ -115,20 +125,12 @@ static km_status start_warm(attempt *work) {
   return km_scft_set_w(work->solver.scft, KM_FORM_BASIS, w);
 }
 
-/* The error in F is of second order in the residual, so the stronger the field, the sooner the
- * iteration may stop. A blend gains less, as the error in its mu is of first order. */
-static km_effort effort_of(const attempt *work) {
-  const double most = work->plane->components > 1 ? 3 : 30;
-  return (km_effort){.accuracy = may_swell_freely(work)
-                                     ? fmin(work->accuracy, layer_accuracy)
-                                     : work->accuracy * fmin(fmax(work->strength, 1), most)};
-}
-
 /* Carries the present field over to another resolution, and converges there. */
 static km_status solve_again(attempt *work, const km_resolution *resolution, km_effort effort) {
   KM_TRY(km_miller_field_get(work->solver.scft, work->field));
   km_structure_solver_close(&work->solver);
-  KM_TRY(km_structure_solver_open(work->mixture, work->target, &work->field->cell, resolution, NULL,
+  KM_TRY(km_structure_solver_open(work->mixture, work->target, &work->field->cell, resolution,
+                                  (km_effort){.accuracy = fmin(work->accuracy, effort.accuracy)},
                                   &work->solver));
   KM_TRY(km_miller_field_set(work->field, work->solver.scft));
   return km_structure_converge(&work->solver, effort, &work->classification);

@@ -78,6 +78,7 @@ km_status km_fts_solve(km_fts *fts) {
   const int64_t start = km_fts_sums_size(fts);
   KM_TRY(km_molecules_read_totals(fts->exact.molecules, fts->report + start,
                                   fts->host_report + start));
+  KM_TRY(km_molecules_check(fts->exact.molecules, fts->host_report + start));
   return km_fts_adopt(fts, &fts->present, NULL);
 }
 

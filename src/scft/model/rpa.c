@@ -21,6 +21,9 @@ static km_block_response exact_form_factor(const km_contour *contour, double kuh
   const double length = contour->length;
   const double rate = square * kuhn * kuhn / 6;
   const double lost = -expm1(-rate * length);
+  if (rate == 0) {
+    return (km_block_response){head + v * length, (head + v * length / 2) * length};
+  }
   if (!contour->integrator->has_beads) {
     const double span = lost / rate; /* the integral of exp(-rate s) over the block */
     return (km_block_response){head + (v - rate * head) * span,
@@ -36,7 +39,9 @@ static km_block_response exact_form_factor(const km_contour *contour, double kuh
 km_status km_rpa_open_on(km_pool *pool, const km_mixture *mixture, const km_chains *chains,
                          km_form_factor form_factor, km_rpa *rpa) {
   const int64_t n = mixture->monomers;
-  *rpa = (km_rpa){.mixture = mixture, .chains = *chains, .form_factor = form_factor};
+  *rpa = (km_rpa){.mixture = mixture,
+                  .chains = *chains,
+                  .form_factor = form_factor != NULL ? form_factor : exact_form_factor};
   KM_HOST_ARRAY(pool, rpa->responses, chains->propagator_count);
   KM_HOST_ARRAY(pool, rpa->phi, km_species_count(mixture));
   KM_HOST_ARRAY(pool, rpa->work, 3 * n * n);
@@ -47,7 +52,7 @@ km_status km_rpa_open(km_pool *pool, const km_mixture *mixture, km_rpa *rpa) {
   km_chains chains;
   double w[KM_MAX_MONOMERS];
   KM_TRY(km_chains_build(pool, mixture, km_mixture_chain_size(mixture), &chains));
-  KM_TRY(km_rpa_open_on(pool, mixture, &chains, exact_form_factor, rpa));
+  KM_TRY(km_rpa_open_on(pool, mixture, &chains, NULL, rpa));
   km_melt_solve(mixture, rpa->phi, w);
   return KM_OK;
 }

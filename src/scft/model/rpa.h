@@ -35,7 +35,8 @@ typedef struct km_rpa {
  * mixture's chi may change afterwards, but its chains may not. */
 km_status km_rpa_open(km_pool *pool, const km_mixture *mixture, km_rpa *rpa);
 
-/* Sets up the RPA for chains with any form factor. The caller must fill in rpa->phi. */
+/* Sets up the RPA for chains with any form factor, or with the exact one for NULL. The caller must
+ * fill in rpa->phi. */
 km_status km_rpa_open_on(km_pool *pool, const km_mixture *mixture, const km_chains *chains,
                          km_form_factor form_factor, km_rpa *rpa);
 

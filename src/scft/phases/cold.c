@@ -117,8 +117,8 @@ static km_status grow(cold_start *state, double stretch) {
   km_cell_stretch(&cell, like != NULL ? like->stretch : stretch);
   KM_TRY(km_target_resolution(state->mixture, state->target, &cell, state->rough.accuracy,
                               &resolution));
-  KM_TRY(km_structure_solver_open(state->mixture, state->target, &cell, &resolution,
-                                  state->rough.options, &state->solver));
+  KM_TRY(km_structure_solver_open(state->mixture, state->target, &cell, &resolution, state->rough,
+                                  &state->solver));
   KM_TRY(km_structure_seed(&state->solver));
   KM_TRY(like != NULL ? match_amplitude(state, like->amplitude) : KM_OK);
   km_iterate_options rigid;
@@ -193,8 +193,8 @@ static km_status stride_to(cold_start *state, double before, double left) {
 }
 
 /* Follows the field to the goal, unless the phase ends on the way. A step that fails is halved, and
- * after the second that stalls, mesh and contour are refined. If long steps melt and short ones
- * stall, the solution has a turning point in chi, and counts as melted. */
+ * after the second that stalls, or the first in a quick solve, the mesh is refined. If long steps
+ * melt and short ones stall, the solution has a turning point in chi, and counts as melted. */
 static km_status follow(cold_start *state) {
   double length = 0;
   KM_TRY(lay_path(state, &length));
@@ -224,7 +224,8 @@ static km_status follow(cold_start *state) {
       state->classification = status == KM_OK ? state->classification : has_melted ? melted : lost;
       return KM_OK;
     }
-    state->rough.accuracy *= status != KM_OK && stalls == MAX_STALLS ? tightening : 1;
+    const bool refines = status != KM_OK && (stalls == MAX_STALLS || state->effort.is_quick);
+    state->rough.accuracy *= refines ? tightening : 1;
     stride /= 2;
     was_easy = false;
   }
@@ -265,8 +266,8 @@ static km_status solve_melt(cold_start *state, km_structure_solver *solver) {
   const km_cell *cell = &state->target->structure->cell;
   KM_TRY(
       km_target_resolution(state->goal, state->target, cell, state->effort.accuracy, &resolution));
-  KM_TRY(km_structure_solver_open(state->goal, state->target, cell, &resolution,
-                                  state->effort.options, solver));
+  KM_TRY(km_structure_solver_open(state->goal, state->target, cell, &resolution, state->effort,
+                                  solver));
   KM_TRY(km_structure_seed(solver));
   return km_structure_converge(solver, state->effort, &state->classification);
 }

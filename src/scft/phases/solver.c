@@ -16,6 +16,10 @@ static const double sharp_spheres = 30;
 static const double weak_order = 1.5;
 /* A cell whose volume is this many times its first guess will not stop swelling. */
 static const double most_swelling = 8;
+/* Digits cost the exact integrator little, so it gets only this share of the accuracy. A looser
+ * tolerance than the second would shift the spinodal. */
+static const double contour_share = 0.01;
+static const double loosest_contour = 1e-4;
 /* A finer mesh has at least this many times the points along each axis. */
 static const double mesh_growth = 1.12;
 
@@ -113,8 +117,10 @@ km_status km_target_resolution(const km_mixture *mixture, const km_target *targe
   const bool may_be_pinned = chi * size > sharp_spheres && accuracy < 5e-3 &&
                              km_sites_can_slide(group, target->structure->sites);
   const bool is_sketch = accuracy >= KM_SKETCH_ACCURACY;
+  /* Sharp interfaces on a mesh that barely holds them may leave the equations with no solution. */
+  const double sketched = 1.05 + 0.3 * fmin(fmax(chi * size / 40 - 1, 0), 1);
   const double cutoff = fmax(may_be_pinned ? 2
-                             : is_sketch   ? 1.05
+                             : is_sketch   ? sketched
                                            : 1.4,
                              0.55 * digits + margins[km_lattice_dimension(cell->lattice) - 1]);
   const double wave = cutoff * sqrt(6 * chi) / (shortest * pow(asymmetry, 0.45));
@@ -140,15 +146,22 @@ km_status km_resolution_check(const km_mixture *mixture, const km_resolution *re
   return KM_OK;
 }
 
+km_scft_options km_effort_options(km_effort effort, const km_resolution *resolution) {
+  km_scft_options options;
+  km_scft_options_init(&options);
+  options = effort.options != NULL ? *effort.options : options;
+  options.ds = resolution->ds;
+  options.contour_tolerance =
+      effort.takes_steps ? 0 : fmax(fmin(contour_share * effort.accuracy, loosest_contour), 1e-12);
+  return options;
+}
+
 km_status km_structure_solver_open(const km_mixture *mixture, const km_target *target,
                                    const km_cell *cell, const km_resolution *resolution,
-                                   const km_scft_options *options, km_structure_solver *solver) {
+                                   km_effort effort, km_structure_solver *solver) {
   km_context *context = mixture->context;
   *solver = (km_structure_solver){.target = *target, .resolution = *resolution};
-  km_scft_options chosen;
-  km_scft_options_init(&chosen);
-  KM_TRY(km_options_read(context, options, &chosen, sizeof chosen));
-  chosen.ds = solver->resolution.ds;
+  const km_scft_options chosen = km_effort_options(effort, &solver->resolution);
   const km_mesh *mesh = &solver->resolution.mesh;
   KM_TRY(km_target_group(context, target, &solver->group));
   KM_TRY(km_mesh_check(context, mesh, cell->lattice));
@@ -221,8 +234,7 @@ km_status km_structure_solve_on(const km_mixture *mixture, const km_target *targ
                                 km_effort effort, km_structure_solver *solver,
                                 km_classification *classification) {
   for (int retry = 0;; retry++) {
-    KM_TRY(km_structure_solver_open(mixture, target, &start->cell, &resolution, effort.options,
-                                    solver));
+    KM_TRY(km_structure_solver_open(mixture, target, &start->cell, &resolution, effort, solver));
     KM_TRY(km_miller_field_set(start, solver->scft));
     const km_status status = km_structure_converge(solver, effort, classification);
     if (status != KM_ERROR_CONVERGENCE || retry == MAX_RETRIES || effort.is_quick ||

@@ -43,6 +43,7 @@ typedef struct km_effort {
   bool is_quick;
   const km_scft_options *options; /* may be NULL */
   const km_likeness *like;        /* If this is set, a cold start seeds at the mixture's own chi. */
+  bool takes_steps;               /* The chains are solved in steps of ds, as PSCF solves them. */
   bool is_brief; /* A brief solve keeps the full accuracy, but tries one seed and stops early. */
 } km_effort;
 
@@ -98,10 +99,14 @@ km_status km_target_resolution(const km_mixture *mixture, const km_target *targe
 /* Fails if the resolution has more contour steps than the limit. */
 km_status km_resolution_check(const km_mixture *mixture, const km_resolution *resolution);
 
-/* Opens a solver with w = 0. The resolution's ds replaces that of `options`, which may be NULL. */
+/* Gives the solver's options for this effort and resolution. They ask for the exact integrator, so
+ * ds matters only in single precision, and to the files that PSCF reads. */
+km_scft_options km_effort_options(km_effort effort, const km_resolution *resolution);
+
+/* Opens a solver with w = 0. */
 km_status km_structure_solver_open(const km_mixture *mixture, const km_target *target,
                                    const km_cell *cell, const km_resolution *resolution,
-                                   const km_scft_options *options, km_structure_solver *solver);
+                                   km_effort effort, km_structure_solver *solver);
 void km_structure_solver_close(km_structure_solver *solver);
 
 /* The next mesh that fits the space group and is enough finer to be worth a solve. */

@@ -27,7 +27,7 @@ static km_status find_or_add_propagator(search *s, const km_block *block, int co
   }
   const km_integrator *integrator = km_integrator_for(s->mixture->model);
   const km_contour contour = {integrator, block->length,
-                              (int)integrator->step_count(block->length, s->ds)};
+                              .steps = (int)integrator->step_count(block->length, s->ds)};
   km_source *sources = NULL;
   KM_HOST_ARRAY(s->pool, sources, count);
   chains->propagators[chains->propagator_count++] =

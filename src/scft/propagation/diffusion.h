@@ -32,12 +32,24 @@ typedef struct km_table_layout {
   int64_t wave_count;
   km_wave *images;
   double normalisation;
+  bool is_laplacian; /* The multipliers are |k|^2 itself, and there are no circulants. */
 } km_table_layout;
 
 /* Gives n^2 for entry j of an axis, with n taken between -size / 2 and size / 2. */
 KM_INLINE double km_axis_square(int size, int j) {
   const double shortest = j <= size / 2 ? j : size - j;
   return shortest * shortest;
+}
+
+/* Gives how much three directions (passes/laplacian.c) understate a wave's |k|^2 on a hexagonal
+ * mesh of this size, in units of g_00. A size of 0 gives 0. */
+KM_INLINE double km_hexagon_deficit(int32_t size, const int32_t wave[3]) {
+  double deficit = 0;
+  for (int i = 0; i < 3 && size > 0; i++) {
+    const int32_t n = i < 2 ? wave[i] : wave[0] + wave[1];
+    deficit += (double)n * n - km_axis_square(size, (int)km_wrap(n, size));
+  }
+  return deficit / 2;
 }
 
 /* Gives entry d of the first column of the circulant that has these eigenvalues. */
@@ -69,7 +81,8 @@ KM_INLINE double km_circulant_entry(const km_circulant *circulant, const double 
 
 KM_INLINE double km_multiplier(const km_table_layout *layout, const km_metric *metric, double rate,
                                int64_t wave) {
-  return layout->normalisation * exp(-rate * km_wave_square(metric, layout->images[wave].index));
+  const double square = km_wave_square(metric, layout->images[wave].index);
+  return layout->normalisation * (layout->is_laplacian ? square : exp(-rate * square));
 }
 
 /* Finds each wave's image: its shortest alias on the mesh, whose |k| is used for the wave. */

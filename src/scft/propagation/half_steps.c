@@ -55,9 +55,9 @@ static km_status solve(half_steps *own, int index) {
   km_contour contour = propagator->contour;
   contour.steps *= 2;
   const void *w = km_molecules_w(molecules, propagator->monomer);
-  arguments host = {
-      .weight = {w, own->boltzmann, km_step_exponent(&contour)},
-      .range = {own->head, own->boltzmann, own->tables, own->last_output + 1 - contour.steps}};
+  arguments host = {.weight = {w, own->boltzmann, km_step_exponent(&contour)},
+                    .range = {own->head, own->boltzmann, own->tables,
+                              .slices = own->last_output + 1 - contour.steps}};
   km_step_rates(&contour, molecules->mixture->kuhn[propagator->monomer], host.rates);
   KM_TRY(take_slice(own, &own->tails[index]));
   KM_TRY(km_upload(context, own->device, &host, sizeof host));

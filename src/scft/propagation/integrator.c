@@ -1,4 +1,4 @@
-/* The RQM4 and bead integrators. integrator.h has their equations. */
+/* The RQM4, exact and bead integrators. integrator.h has their equations. */
 #include "scft/propagation/integrator.h"
 
 #include <math.h>
@@ -34,6 +34,13 @@ static const km_integrator rqm4 = {
     .density_weight = simpson_weight,
     .stress_weight = simpson_weight,
     .linear_step = linear_rqm4_step,
+};
+
+const km_integrator km_exact_integrator = {
+    .is_exact = true,
+    .step_count = km_continuous_steps,
+    .density_weight = simpson_weight,
+    .stress_weight = simpson_weight,
 };
 
 /* A block of n beads takes half a bond from its vertex, n - 1 bonds, and half a bond to the far
@@ -90,9 +97,13 @@ km_linear_step km_linearise_step(const km_contour *contour, double kuhn, double 
 }
 
 double km_density_weight(const km_contour *contour, int j) {
-  return km_contour_step(contour) * contour->integrator->density_weight(j, contour->steps);
+  return contour->weights != NULL
+             ? contour->length * contour->weights[j]
+             : km_contour_step(contour) * contour->integrator->density_weight(j, contour->steps);
 }
 
 double km_stress_weight(const km_contour *contour, int j) {
-  return km_contour_step(contour) * contour->integrator->stress_weight(j, contour->steps);
+  return contour->weights != NULL
+             ? contour->length * contour->weights[j]
+             : km_contour_step(contour) * contour->integrator->stress_weight(j, contour->steps);
 }

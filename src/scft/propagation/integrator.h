@@ -16,8 +16,10 @@
  *
  * A chain of beads joined by Gaussian bonds needs no approximation: q(j + 1) = K(1) exp(-w) q(j).
  *
- * integrator.c describes each of the two as a km_integrator. The rest of the engine, on either back
- * end, knows them only through that description. */
+ * The exact integrator (chebyshev.h) sums a series for the solution itself. It needs slices only
+ * for the integrals along the contour, and puts them at the nodes of a Gauss-Legendre rule.
+ *
+ * integrator.c describes each of the three as a km_integrator. */
 #ifndef KM_SCFT_PROPAGATION_INTEGRATOR_H
 #define KM_SCFT_PROPAGATION_INTEGRATOR_H
 
@@ -58,6 +60,7 @@ typedef struct km_integrator {
   /* With beads, h is 1 and a block begins and ends with half a bond. Each inner slice sits on a
    * bead but lacks that bead's factor E, so a product q q' must be multiplied by E once. */
   bool has_beads;
+  bool is_exact; /* It takes no steps, so it has no Boltzmann factor and no diffusions. */
   /* The number of steps along a block, as a double because unchecked input can overflow an int. */
   double (*step_count)(double length, double ds);
   /* The weights of slice j of 0 .. steps in the integrals for density and stress, in units of h. */
@@ -67,7 +70,9 @@ typedef struct km_integrator {
   km_linear_step (*linear_step)(double h, double half, int j, int steps);
 } km_integrator;
 
+/* Gives the integrator that takes steps along this kind of chain. */
 const km_integrator *km_integrator_for(km_chain_model model);
+extern const km_integrator km_exact_integrator;
 
 /* Gives the even number of steps along a continuous block, rounded exactly as in PSCF. */
 double km_continuous_steps(double length, double ds);
@@ -77,11 +82,20 @@ typedef struct km_contour {
   const km_integrator *integrator;
   double length;
   int steps;
+  /* [steps + 1]: each slice's place and weight, as fractions of the length. If these are NULL, the
+   * steps are equal and the integrator gives the weights. */
+  const double *nodes, *weights;
 } km_contour;
 
 /* Gives the length h of one contour step. */
 static inline double km_contour_step(const km_contour *contour) {
   return contour->integrator->has_beads ? 1 : contour->length / contour->steps;
+}
+
+/* Gives the contour variable s at slice j of a continuous block. */
+static inline double km_slice_position(const km_contour *contour, int j) {
+  return contour->length *
+         (contour->nodes != NULL ? contour->nodes[j] : (double)j / contour->steps);
 }
 
 /* Tells whether step j is half a bond. */

@@ -4,9 +4,9 @@
 #define KM_SCFT_PROPAGATION_KERNELS_H
 
 #include "core/loops.h"
+#include "scft/propagation/chebyshev.h"
 #include "scft/propagation/density.h"
 #include "scft/propagation/spectra.h"
-#include "scft/propagation/step.h"
 
 #define KM_PROPAGATION_LOOPS(MAP, SUM)                                                             \
   MAP(images, 15)                                                                                  \
@@ -32,6 +32,9 @@ typedef struct km_field_kernels {
   km_status (*total)(km_context *context, int64_t orbits, const int32_t *members, int64_t points,
                      int count, const km_density_contribution *blocks, km_parts parts,
                      double *totals);
+  /* Fills in the results of `count` probes. The other arguments are those of `total`. */
+  km_status (*probe)(km_context *context, int64_t orbits, const int32_t *members, int64_t points,
+                     int count, const km_field_probe *probes, double *results);
   KM_LOOP_SLOTS(KM_PROPAGATION_LOOPS)
 } km_field_kernels;
 

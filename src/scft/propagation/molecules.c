@@ -2,6 +2,7 @@
 #include "scft/propagation/molecules.h"
 
 #include "scft/model/melt.h"
+#include "scft/propagation/molecules_series.h"
 
 /* Gives <density> / Q for a block: its length, or 1 for a solvent, which has no contour. */
 static double contour_of(const km_unique_block *block) {
@@ -51,9 +52,11 @@ static km_status integrate(const km_molecules *molecules, const km_action *actio
                              parts);
 }
 
-static km_status follow_schedule(const km_molecules *molecules, km_stress_form form) {
+static km_status follow_schedule(const km_molecules *molecules, km_stress_form form,
+                                 double *totals) {
   const km_space *space = molecules->space;
   const km_schedule *schedule = &molecules->schedule;
+  const bool is_exact = km_molecules_are_exact(molecules);
   bool has_terms[KM_MAX_BLOCKS] = {false};
   for (int64_t a = 0; a < schedule->action_count; a++) {
     const km_action *action = &schedule->actions[a];
@@ -63,9 +66,11 @@ static km_status follow_schedule(const km_molecules *molecules, km_stress_form f
                           km_molecules_slot(molecules, action->subject)));
     } else if (action->kind == KM_ACTION_ADVANCE) {
       KM_TRY(km_space_run(space, &space->step, molecules->scratch,
-                          molecules->ranges + action->first, action->count, action->subject));
+                          molecules->ranges + action->first, action->count,
+                          is_exact ? km_series_most_terms(molecules, action) : action->subject));
     } else {
       KM_TRY(integrate(molecules, action, has_terms[action->subject], form));
+      KM_TRY(is_exact ? km_series_probe(molecules, a, totals) : KM_OK);
       has_terms[action->subject] = true;
     }
   }
@@ -73,18 +78,20 @@ static km_status follow_schedule(const km_molecules *molecules, km_stress_form f
 }
 
 /* With FFTs, a solve is thousands of short launches, so it is recorded once and then replayed where
- * the back end can do that. Matrix passes gain nothing, because one launch takes many steps. */
-static km_status propagate(km_molecules *molecules, km_stress_form form) {
+ * the back end can do that. Matrix passes gain nothing, because one launch takes many steps. The
+ * length of a series changes too often to be recorded. */
+static km_status propagate(km_molecules *molecules, km_stress_form form, double *totals) {
   km_context *context = molecules->pool.context;
   const km_space *space = molecules->space;
-  if (!space->step.has_fft || space->orbits.points > space->costs.most_graph_points) {
-    return follow_schedule(molecules, form);
+  if (!space->step.has_fft || km_molecules_are_exact(molecules) ||
+      space->orbits.points > space->costs.most_graph_points) {
+    return follow_schedule(molecules, form, totals);
   }
   const km_graph_kernels *graph = space->costs.graph;
   void **recorded = &molecules->graphs[form];
   if (*recorded == NULL) {
     KM_TRY(graph->begin(context));
-    const km_status status = follow_schedule(molecules, form);
+    const km_status status = follow_schedule(molecules, form, totals);
     KM_TRY(graph->end(context, recorded));
     if (status != KM_OK) {
       graph->destroy(context, *recorded);
@@ -102,18 +109,19 @@ km_status km_molecules_solve(km_molecules *molecules, const double *means, km_st
   const int64_t orbits = space->orbits.count;
   const int blocks = molecules->chains.unique_block_count;
   if (molecules->table_version != space->cell_version) {
-    KM_TRY(km_space_fill_tables(space, KM_STEP_TABLES * molecules->weight_count, molecules->rates,
-                                molecules->tables));
+    KM_TRY(
+        km_space_fill_tables(space, molecules->table_count, molecules->rates, molecules->tables));
     molecules->table_version = space->cell_version;
   }
+  KM_TRY(km_molecules_are_exact(molecules) ? km_series_prepare(molecules, totals) : KM_OK);
   KM_TRY(update_contributions(molecules, means));
   KM_TRY(km_device_zero(context, molecules->parts.sums,
                         (int64_t)blocks * molecules->parts.count * KM_TOTALS *
                             (int64_t)sizeof(double)));
-  KM_TRY(KM_SPACE_MAP(space, boltzmann, orbits,
-                      molecules->weight_count + molecules->mixture->solvents,
+  const int exponentials = molecules->weight_count + molecules->mixture->solvents;
+  KM_TRY(KM_SPACE_MAP(space, boltzmann, exponentials > 0 ? orbits : 0, exponentials,
                       molecules->exponentials));
-  KM_TRY(propagate(molecules, form));
+  KM_TRY(propagate(molecules, form, totals));
   KM_TRY(space->kernels->total(context, orbits, space->members, space->orbits.points, blocks,
                                molecules->contributions, molecules->parts, totals));
   return KM_SPACE_MAP(space, concentration, orbits, blocks, molecules->mixture->monomers,
@@ -175,20 +183,38 @@ int km_molecules_broken_species(const km_molecules *molecules, const double *tot
       return molecules->chains.unique_blocks[s].species;
     }
   }
-  return -1;
+  return molecules->series.has_failed ? 0 : -1;
 }
 
 km_status km_molecules_read_totals(const km_molecules *molecules, const double *device,
                                    double *totals) {
+  const int64_t each = KM_TOTALS + (km_molecules_are_exact(molecules) ? KM_BLOCK_PROBE_RESULTS : 0);
+  return km_download(molecules->pool.context, totals, device,
+                     molecules->chains.unique_block_count * each * (int64_t)sizeof(double));
+}
+
+km_status km_molecules_check(const km_molecules *molecules, const double *totals) {
   km_context *context = molecules->pool.context;
-  KM_TRY(km_download(context, totals, device,
-                     molecules->chains.unique_block_count * (int64_t)sizeof(double[KM_TOTALS])));
+  KM_REQUIRE(context, !molecules->series.has_failed,
+             "the field is so strong that the propagators overflow or are lost in rounding; give a "
+             "weaker field");
   const int broken = km_molecules_broken_species(molecules, totals);
   KM_REQUIRE(context, broken < 0,
              "the field is so strong that species %d has no finite, positive partition function; "
              "give a weaker field or a smaller ds",
              broken);
   return KM_OK;
+}
+
+double km_molecules_nanoseconds(const km_molecules *molecules) {
+  const km_space *space = molecules->space;
+  double steps = 0;
+  for (int s = 0; s < molecules->chains.propagator_count; s++) {
+    steps += km_molecules_are_exact(molecules) ? km_series_estimate_steps(molecules, s)
+                                               : molecules->chains.propagators[s].contour.steps;
+  }
+  return steps * space->step.nanoseconds +
+         2.0 * molecules->mixture->monomers * space->analysis.nanoseconds + 1000;
 }
 
 void km_molecules_stress(const km_molecules *molecules, const double *totals, km_stress_form form,

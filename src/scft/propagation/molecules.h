@@ -5,6 +5,7 @@
  * It knows nothing of the interactions, or of how w is iterated. Its parts are:
  *
  *   integrator.h   the modified diffusion equation, and one contour step
+ *   chebyshev.h    the exact integrator, whose series are planned in series.h
  *   density.h      c, Q and the stress as integrals over the contour
  *   chains.h       which propagators a mixture has
  *   schedule.h     the order in which they are solved, and the memory that this needs
@@ -15,13 +16,31 @@
 
 #include "scft/propagation/modes.h"
 #include "scft/propagation/schedule.h"
+#include "scft/propagation/series.h"
 
 typedef struct km_molecules_options {
   double ds;
   km_modes modes;           /* Only km_molecules_solve_in_basis needs these. */
   int64_t memory_budget;    /* A plan that would take more bytes than this uses checkpoints. */
   km_schedule_options pins; /* Names any slices that must still be in memory after a solve. */
+  /* The rest is for a space with the exact integrator. */
+  double tolerance;   /* the error allowed in ln Q of a chain */
+  double field_range; /* The nodes suit a w whose values span this much. */
+  km_bounds *bounds;  /* [monomers]: the owner's, so that they outlast a plan */
 } km_molecules_options;
+
+/* The exact integrator's state. */
+typedef struct km_molecule_series {
+  km_pool pool;             /* This holds the coefficients. */
+  km_bounds *bounds;        /* [monomers]: those that the series were made for */
+  km_series *host, *device; /* [the schedule's ranges] */
+  km_field_probe *probes;   /* on the device */
+  int *first_probes;        /* [the schedule's actions + 1] */
+  /* These come from the last review. The error is in ln Q of a chain. */
+  double error, field_range;
+  int repeats;
+  bool has_failed;
+} km_molecule_series;
 
 typedef struct km_molecules {
   km_pool pool;
@@ -40,6 +59,7 @@ typedef struct km_molecules {
   int64_t pitch;
   int weight_count; /* distinct Boltzmann factors, each with its own diffusion tables */
   int *weight_of;   /* [propagators] */
+  int table_count;
   double *rates;
   void *tables;
   int64_t table_version; /* This is the space's cell_version when the tables were filled. */
@@ -54,7 +74,17 @@ typedef struct km_molecules {
   km_density_contribution *contributions, *host_contributions;
   km_parts parts;
   void *graphs[KM_STRESS_PSCF + 1]; /* the recorded solve for each km_stress_form */
+  km_molecule_series series;
 } km_molecules;
+
+static inline bool km_molecules_are_exact(const km_molecules *molecules) {
+  return molecules->space->options.integrator->is_exact;
+}
+
+/* Gives the most doubles that a solve's totals take, with the exact integrator's probes. */
+static inline int64_t km_totals_length(const km_mixture *mixture) {
+  return (int64_t)mixture->block_count * (KM_TOTALS + KM_BLOCK_PROBE_RESULTS);
+}
 
 /* Chooses a schedule and counts its bytes, without allocating on the device. Sets *molecules even
  * on failure; close it either way. */
@@ -63,6 +93,9 @@ km_status km_molecules_plan(km_space *space, const km_mixture *mixture,
 km_status km_molecules_allocate(km_molecules *molecules);
 /* Frees *handle, which may be NULL, and sets it to NULL. */
 void km_molecules_close(km_molecules **handle);
+
+/* Estimates the time of a solve on one CPU core. */
+double km_molecules_nanoseconds(const km_molecules *molecules);
 
 /* These give the device address of a field that has one value for each orbit. */
 void *km_molecules_w(const km_molecules *molecules, int monomer);
@@ -82,9 +115,22 @@ km_status km_molecules_solve(km_molecules *molecules, const double *means, km_st
 km_status km_molecules_solve_in_basis(km_molecules *molecules, const double *w, const double *means,
                                       km_stress_form form, double *c, double *totals);
 
-/* Copies a solve's totals to the host, and fails unless each Q is finite and positive. */
+/* Copies a solve's totals to the host. */
 km_status km_molecules_read_totals(const km_molecules *molecules, const double *device,
                                    double *totals);
+
+typedef enum km_review {
+  KM_REVIEW_STANDS,
+  KM_REVIEW_REPEAT, /* The solve was not accurate enough, and the next one will be better. */
+  KM_REVIEW_REPLAN  /* It must be repeated with a plan for series.field_range. */
+} km_review;
+
+/* Call this once after each solve, with its totals on the host. A solve with steps always stands.
+ * An exact one stands if its error is within the tolerance, or within `leeway`. */
+km_review km_molecules_review(km_molecules *molecules, const double *totals, double leeway);
+
+/* Fails unless each Q is finite and positive. */
+km_status km_molecules_check(const km_molecules *molecules, const double *totals);
 
 /* The functions below read the results of a solve from its totals on the host. */
 double km_molecules_log_q(const km_molecules *molecules, const double *means, const double *totals,

@@ -1,7 +1,7 @@
 /* Chooses a schedule that fits the memory budget, and allocates its arrays on the device. */
 #include <stdlib.h>
 
-#include "scft/propagation/molecules.h"
+#include "scft/propagation/molecules_series.h"
 
 /* Extra scratch lets more propagators advance at once, and is allocated up to this size. */
 static const int64_t most_scratch_bytes = 96 << 20;
@@ -48,6 +48,7 @@ static km_status share_weights(km_molecules *molecules) {
     }
     molecules->weight_of[s] = like < s ? molecules->weight_of[like] : molecules->weight_count++;
   }
+  molecules->table_count = KM_STEP_TABLES * molecules->weight_count;
   return KM_OK;
 }
 
@@ -66,9 +67,8 @@ static int64_t scratch_size(const km_molecules *molecules, const km_schedule *sc
 static int64_t count_bytes(const km_molecules *molecules, const km_schedule *schedule) {
   const int64_t blocks = molecules->chains.unique_block_count;
   const int64_t slices = first_density(molecules) + blocks + schedule->slot_count;
-  const int64_t reals =
-      slices * molecules->pitch + scratch_size(molecules, schedule) +
-      (int64_t)KM_STEP_TABLES * molecules->weight_count * molecules->space->tables.size;
+  const int64_t reals = slices * molecules->pitch + scratch_size(molecules, schedule) +
+                        molecules->table_count * molecules->space->tables.size;
   return reals * km_real_bytes(molecules->space->options.precision) +
          blocks * molecules->space->part_count * KM_TOTALS * (int64_t)sizeof(double) +
          schedule->term_count * (int64_t)(sizeof(km_slice_pair) + 3 * sizeof(km_step_range)) +
@@ -76,11 +76,13 @@ static int64_t count_bytes(const km_molecules *molecules, const km_schedule *sch
          schedule->range_count * (int64_t)sizeof(km_step_range);
 }
 
-/* Adopts this `checkpoint` and `chunk` if their schedule needs the least memory so far. */
+/* Adopts this `checkpoint` and `chunk` if their schedule needs the least memory so far. A chunk of
+ * 0 runs each propagator to its end at once. */
 static km_status try_schedule(km_molecules *molecules, int checkpoint, int chunk) {
   km_schedule_options options = molecules->options.pins;
   options.checkpoint = checkpoint;
   options.chunk = chunk;
+  options.runs_to_ends = chunk == 0;
   km_schedule sizes;
   KM_TRY(km_schedule_measure(molecules->pool.context, &molecules->chains, &options, &sizes));
   const int64_t bytes = count_bytes(molecules, &sizes);
@@ -96,7 +98,9 @@ static km_status choose_schedule(km_molecules *molecules) {
   const int64_t slice_bytes = molecules->pitch * km_real_bytes(space->options.precision);
   const int64_t memory_budget = molecules->options.memory_budget;
   molecules->bytes = INT64_MAX;
-  KM_TRY(try_schedule(molecules, 1, (int)km_max(2, space->costs.batch_bytes / slice_bytes)));
+  /* A series costs the square root of its length, so each should span a whole block. */
+  const int chunk = (int)km_max(2, space->costs.batch_bytes / slice_bytes);
+  KM_TRY(try_schedule(molecules, 1, km_molecules_are_exact(molecules) ? 0 : chunk));
   if (molecules->bytes > memory_budget) {
     KM_TRY(try_schedule(molecules, 1, 1));
   }
@@ -122,7 +126,13 @@ km_status km_molecules_plan(km_space *space, const km_mixture *mixture,
                          .pitch = km_round_up(space->orbits.count, KM_ARRAY_ALIGNMENT),
                          .table_version = -1};
   KM_TRY(km_chains_build(&made->pool, mixture, options->ds, &made->chains));
-  KM_TRY(share_weights(made));
+  if (km_molecules_are_exact(made)) {
+    made->table_count = 1;
+    KM_TRY(km_chains_make_exact(&made->pool, &made->chains, options->field_range,
+                                options->tolerance, options->pins.pinned_count > 0));
+  } else {
+    KM_TRY(share_weights(made));
+  }
   return choose_schedule(made);
 }
 
@@ -133,8 +143,8 @@ static km_status lay_out_weights(km_molecules *molecules, km_pool *temporary) {
   double *rates = NULL;
   int count = molecules->weight_count;
   KM_HOST_ARRAY(temporary, list, count + molecules->mixture->solvents);
-  KM_HOST_ARRAY(temporary, rates, (int64_t)KM_STEP_TABLES * count);
-  for (int s = 0; s < chains->propagator_count; s++) {
+  KM_HOST_ARRAY(temporary, rates, molecules->table_count);
+  for (int s = 0; count > 0 && s < chains->propagator_count; s++) {
     const km_unique_propagator *propagator = &chains->propagators[s];
     const int64_t weight = molecules->weight_of[s];
     list[weight] =
@@ -152,13 +162,19 @@ static km_status lay_out_weights(km_molecules *molecules, km_pool *temporary) {
   }
 
   KM_UPLOADED_ARRAY(&molecules->pool, molecules->exponentials, list, count);
-  KM_UPLOADED_ARRAY(&molecules->pool, molecules->rates, rates,
-                    (int64_t)KM_STEP_TABLES * molecules->weight_count);
+  KM_UPLOADED_ARRAY(&molecules->pool, molecules->rates, rates, molecules->table_count);
   return KM_OK;
 }
 
 static km_step_range range_of(const km_molecules *molecules, const km_scheduled_range *range,
                               void **outputs) {
+  if (km_molecules_are_exact(molecules)) {
+    return (km_step_range){.start = km_molecules_slot(molecules, range->slot),
+                           .tables = molecules->tables,
+                           .slices = outputs + range->first_output,
+                           .series =
+                               molecules->series.device + (range - molecules->schedule.ranges)};
+  }
   const km_space *space = molecules->space;
   const km_contour *contour = &molecules->chains.propagators[range->propagator].contour;
   const int64_t weight = molecules->weight_of[range->propagator];
@@ -263,13 +279,12 @@ km_status km_molecules_allocate(km_molecules *molecules) {
   KM_ALLOCATE(molecules->slices, km_pool_device(pool, reals, real));
   KM_ALLOCATE(molecules->scratch.data, km_pool_device(pool, molecules->scratch.size, real));
   KM_ALLOCATE(molecules->tables,
-              km_pool_device(pool,
-                             (int64_t)KM_STEP_TABLES * molecules->weight_count * space->tables.size,
-                             real));
+              km_pool_device(pool, molecules->table_count * space->tables.size, real));
   KM_DEVICE_ARRAY(pool, molecules->parts.sums, blocks * molecules->parts.count * KM_TOTALS);
   KM_DEVICE_ARRAY(pool, molecules->contributions, blocks);
   KM_HOST_ARRAY(pool, molecules->host_contributions, blocks);
   KM_TRY(lay_out_weights(molecules, &temporary));
+  KM_TRY(km_molecules_are_exact(molecules) ? km_series_allocate(molecules, &temporary) : KM_OK);
   KM_TRY(lay_out_ranges(molecules, &temporary));
   KM_TRY(lay_out_pairs(molecules, &temporary));
   return molecules->options.modes.count > 0 ? lay_out_transforms(molecules) : KM_OK;
@@ -287,6 +302,7 @@ void km_molecules_close(km_molecules **handle) {
       molecules->space->costs.graph->destroy(context, molecules->graphs[i]);
     }
   }
+  km_pool_release(&molecules->series.pool);
   km_pool_release(&molecules->pool);
   free(molecules);
 }

@@ -28,7 +28,9 @@ enum {
   KM_MAX_QUARTERED_SIZE = 192,
   KM_MAX_PASSES = 6, /* One diffusion or transform takes at most this many. */
   KM_MAX_STAGES = KM_MAX_DIFFUSIONS * KM_MAX_PASSES,
-  KM_COUNTERS = 8192
+  KM_COUNTERS = 8192,
+  KM_LAPLACIAN_PARTS = 4,
+  KM_RING = 8 /* The exact integrator adds this many vectors to its slices at a time. */
 };
 
 typedef enum km_pass_kind {
@@ -42,7 +44,9 @@ typedef enum km_pass_kind {
   KM_PASS_BACKWARD,
   /* Each line is multiplied in place by a circulant that is split into four blocks. This needs no
    * index tables, but a mesh with no symmetry and with sizes that four divides. */
-  KM_PASS_QUARTERED
+  KM_PASS_QUARTERED,
+  /* One step of the exact integrator's recurrence (chebyshev.h), on `outputs` orbits. */
+  KM_PASS_RECURRENCE
 } km_pass_kind;
 
 typedef struct km_pass {
@@ -86,7 +90,16 @@ typedef struct km_stage {
   int fields;
   km_finish finish;
   int64_t source, target;
+  bool is_independent; /* It neither reads nor writes what the stage before it writes. */
 } km_stage;
+
+/* Says where the stages before a recurrence leave the parts of minus the Laplacian. */
+typedef struct km_laplacian {
+  int count;
+  const int32_t *places; /* [count][pitch]: each part's offset in the workspace, for each orbit */
+  int64_t pitch;
+  int64_t ring; /* KM_RING vectors lie at this offset in the workspace, `pitch` apart. */
+} km_laplacian;
 
 /* A program runs in a workspace, which has `field_stride` reals for each field: first its values on
  * the orbits, and then two arrays that the passes write in turn. */
@@ -97,6 +110,7 @@ typedef struct km_program {
   double extrapolation; /* See KM_FINISH_EXTRAPOLATE. */
   bool loads;           /* The input is a slice, and not what is in the workspace. */
   bool has_fft;
+  km_laplacian laplacian; /* Its count is 0 unless the last stage is a recurrence. */
   /* The mesh's size if it is a cube with no symmetry and a diffusion is one circulant along each
    * axis, and otherwise 0. A back end may have a faster kernel for such a cube. */
   int cube_edge;
@@ -116,12 +130,24 @@ km_program km_program_for(int64_t orbits, const km_pass_list *list, int fields, 
 int64_t km_program_append(km_program *program, const km_pass_list *list, int fields, int64_t source,
                           km_finish finish);
 
+/* The series of the exact integrator (chebyshev.h) that gives some consecutive slices. */
+typedef struct km_series {
+  const void *w;
+  double diffusivity; /* b^2 / 6 */
+  double centre, inverse_radius;
+  int terms, slice_count;
+  const double *coefficients; /* [turns of the ring][slice_count][KM_RING], padded with zeros */
+} km_series;
+
 /* Consecutive contour steps of one propagator. */
 typedef struct km_step_range {
   const void *start;
   const void *boltzmann; /* NULL counts as 1. */
   const void *tables;    /* This is the diffusion table of field 0, and that of field 1 follows. */
   void *const *slices;   /* [steps]: where to store each new slice; NULL discards it. */
+  /* If this is not NULL, the range takes one step of the program for each term of the series, and
+   * `slices` has the series' slice_count entries. */
+  const km_series *series;
 } km_step_range;
 
 /* A run takes range i through a program `steps` times, in workspace i. Each range has its own field
@@ -130,8 +156,14 @@ typedef struct km_run {
   const km_step_range *ranges;
   int range_count, steps;
   int64_t table_size;
-  void *scratch;      /* The workspaces lie here, one after another. */
+  double laplacian_weights[KM_LAPLACIAN_PARTS]; /* the factor that the cell gives each part */
+  void *scratch;                                /* The workspaces lie here, one after another. */
   uint32_t *counters; /* [KM_COUNTERS], for the back end's barriers; zero between runs */
 } km_run;
+
+KM_INLINE int km_range_steps(const km_run *run, int index) {
+  const km_series *series = run->ranges[index].series;
+  return series != NULL ? series->terms : run->steps;
+}
 
 #endif

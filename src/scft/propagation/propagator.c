@@ -53,7 +53,7 @@ static km_status check_slices(const km_propagator *propagator, const km_buffer *
 
 static km_contour contour_of(const km_propagator *propagator) {
   return (km_contour){km_integrator_for(KM_CHAIN_THREAD), propagator->options.length,
-                      (int)propagator->lists.steps};
+                      .steps = (int)propagator->lists.steps};
 }
 
 km_status km_propagator_set_length(km_propagator *propagator, double length) {
@@ -185,7 +185,7 @@ static km_status advance(km_propagator *propagator, const void *start, void *fir
     own->slices[j] = (char *)first + j * slice_bytes(propagator);
   }
   const km_step_range range = {start, propagator->boltzmann, propagator->tables,
-                               own->device_slices};
+                               .slices = own->device_slices};
   KM_TRY(km_upload(context, own->device_slices, own->slices, steps * (int64_t)sizeof(void *)));
   KM_TRY(km_upload(context, own->device_ranges, &range, sizeof range));
   return km_space_run(propagator->space, &propagator->space->step, propagator->scratch,

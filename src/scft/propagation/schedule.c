@@ -110,6 +110,12 @@ static int uniform_steps(const planner *p, int propagator, int at) {
              : contour->steps - at - km_step_is_half(contour, contour->steps - 1);
 }
 
+/* Gives the steps that a propagator takes in a round of this length. */
+static int steps_in_round(const planner *p, int propagator, int length) {
+  const progress *own = &p->q[propagator];
+  return is_running(p, propagator) ? (int)km_min(length, own->steps - own->at) : 0;
+}
+
 /* Counts a block's terms q(s) q'(L - s) whose two slices will both be known after `ahead` more
  * steps of the running propagators. These terms are consecutive, and begin with *first. */
 static int crossed(const planner *p, int block, int ahead, int *first) {
@@ -117,8 +123,8 @@ static int crossed(const planner *p, int block, int ahead, int *first) {
   if (pair[0] < 0 || p->q[pair[0]].at < 0 || p->q[pair[1]].at < 0) {
     return 0;
   }
-  const int last = p->q[pair[0]].at + (is_running(p, pair[0]) ? ahead : 0);
-  const int opposite = p->q[pair[1]].at + (is_running(p, pair[1]) ? ahead : 0);
+  const int last = p->q[pair[0]].at + steps_in_round(p, pair[0], ahead);
+  const int opposite = p->q[pair[1]].at + steps_in_round(p, pair[1], ahead);
   *first = p->q[pair[0]].steps - opposite;
   return (int)km_max(0, last - *first + 1);
 }
@@ -133,6 +139,9 @@ static int round_length(const planner *p) {
       length = (int)km_min(length, uniform_steps(p, s, p->q[s].at));
       running++;
     }
+  }
+  if (running > 0 && p->options->runs_to_ends) {
+    return p->chains->most_steps;
   }
   int least = running > 0;
   while (running > 0 && least < length) {
@@ -176,8 +185,9 @@ static void mark_term(planner *p, int block, int j) {
 
 static void record_range(planner *p, int propagator, int from, int steps, bool keeps_all) {
   slice *slices = p->q[propagator].slices;
-  RECORD(p, ranges, range_count,
-         (km_scheduled_range){propagator, from, slices[from].slot, p->schedule->output_count});
+  RECORD(
+      p, ranges, range_count,
+      (km_scheduled_range){propagator, from, steps, slices[from].slot, p->schedule->output_count});
   for (int j = from + 1; j <= from + steps; j++) {
     const bool is_kept =
         keeps_all || slices[j].must_keep || j % p->options->checkpoint == 0 || j == from + steps;
@@ -192,7 +202,7 @@ static void advance(planner *p, int steps) {
   const int64_t first = p->schedule->range_count;
   for (int s = 0; s < p->chains->propagator_count; s++) {
     if (is_running(p, s)) {
-      record_range(p, s, p->q[s].at, steps, false);
+      record_range(p, s, p->q[s].at, steps_in_round(p, s, steps), false);
     }
   }
   record_action(p, KM_ACTION_ADVANCE, steps, first, p->schedule->range_count);
@@ -206,7 +216,7 @@ static void advance(planner *p, int steps) {
       if (!start->must_keep && propagator->at % p->options->checkpoint != 0) {
         evict(p, start);
       }
-      propagator->at += steps;
+      propagator->at += steps_in_round(p, s, steps);
       propagator->slices[propagator->at].users += is_running(p, s);
     }
   }

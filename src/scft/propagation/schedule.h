@@ -12,15 +12,16 @@
 #include "scft/propagation/chains.h"
 
 typedef struct km_schedule_options {
-  int checkpoint; /* Every checkpoint-th slice is stored, so 1 stores them all. */
-  int chunk;      /* A round may complete about this many terms for each running propagator. */
+  int checkpoint;    /* Every checkpoint-th slice is stored, so 1 stores them all. */
+  int chunk;         /* A round may complete about this many terms for each running propagator. */
+  bool runs_to_ends; /* A round instead takes each running propagator to its end. */
   /* These slices of one propagator are "pinned": they are still in memory at the end. */
   int pinned_propagator, pinned_first, pinned_count;
 } km_schedule_options;
 
 typedef enum km_action_kind {
   KM_ACTION_JOIN,     /* Slot `subject` becomes the product of some `factors`. */
-  KM_ACTION_ADVANCE,  /* Some `ranges` each take `subject` steps. */
+  KM_ACTION_ADVANCE,  /* Some `ranges` each take their steps, of which `subject` is the most. */
   KM_ACTION_INTEGRATE /* Some `terms` are added to the integrals of unique block `subject`. */
 } km_action_kind;
 
@@ -38,7 +39,7 @@ typedef struct km_factor {
 
 /* Consecutive contour steps from slice number `from` of a propagator. That slice is in `slot`. */
 typedef struct km_scheduled_range {
-  int propagator, from, slot;
+  int propagator, from, steps, slot;
   int64_t first_output;
 } km_scheduled_range;
 

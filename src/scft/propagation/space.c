@@ -63,8 +63,12 @@ km_status km_space_create(km_context *context, const km_space_options *options, 
   KM_SCOPED_POOL(temporary, context);
   const km_builder builder = km_builder_for(own, &temporary);
   km_method method;
-  KM_TRY(km_method_choose(own, &builder, &method));
-  KM_TRY(km_write_step(own, &builder, &method));
+  if (options->integrator->is_exact) {
+    KM_TRY(km_write_laplacian(own, &builder, &method));
+  } else {
+    KM_TRY(km_method_choose(own, &builder, &method));
+    KM_TRY(km_write_step(own, &builder, &method));
+  }
   KM_TRY(km_write_stress(own, &builder, &method));
   KM_TRY(options->has_spectra ? km_write_spectra(own, &builder, &method) : KM_OK);
   return update_images(own);
@@ -98,6 +102,29 @@ km_status km_space_set_cell(km_space *space, const km_cell *cell) {
   return km_lattice_parameter_is_angle(cell->lattice, count - 1) ? update_images(space) : KM_OK;
 }
 
+/* Whatever the lattice, every wave has an alias in the box that the Gram-Schmidt vectors of the
+ * reciprocal basis span. Three directions reach no further than the first axis alone. */
+double km_space_largest_square(const km_space *space) {
+  km_metric rest = space->metric;
+  double largest = 0;
+  for (int a = 0; a < space->options.mesh.dimension; a++) {
+    const double half = space->orbits.size[a] / 2.0;
+    largest += space->has_three_directions && a == 1 ? 0 : rest.g[a][a] * half * half;
+    for (int b = a + 1; b < 3; b++) {
+      for (int c = a + 1; c < 3; c++) {
+        rest.g[b][c] -= rest.g[a][b] * rest.g[a][c] / rest.g[a][a];
+      }
+    }
+  }
+  return largest;
+}
+
+static double laplacian_weight(const km_space *space, int part) {
+  const int axis = space->laplacian_axes[part];
+  return axis < 0 ? 1
+                  : space->metric.g[axis][axis] / (space->has_three_directions && axis < 2 ? 2 : 1);
+}
+
 km_status km_space_fill_tables(const km_space *space, int count, const double *rates,
                                void *tables) {
   return space->kernels->fill_tables(space->pool.context, &space->tables, &space->metric, count,
@@ -108,12 +135,15 @@ km_status km_space_run(const km_space *space, const km_program *program, km_scra
                        const km_step_range *ranges, int count, int steps) {
   const int64_t at_once = scratch.size / km_workspace_size(program);
   for (int64_t first = 0; first < count; first += at_once) {
-    const km_run run = {.ranges = ranges + first,
-                        .range_count = (int)km_min(at_once, count - first),
-                        .steps = steps,
-                        .table_size = space->tables.size,
-                        .scratch = scratch.data,
-                        .counters = space->counters};
+    km_run run = {.ranges = ranges + first,
+                  .range_count = (int)km_min(at_once, count - first),
+                  .steps = steps,
+                  .table_size = space->tables.size,
+                  .scratch = scratch.data,
+                  .counters = space->counters};
+    for (int part = 0; part < program->laplacian.count; part++) {
+      run.laplacian_weights[part] = laplacian_weight(space, part);
+    }
     KM_TRY(space->kernels->run(space->pool.context, program, &run));
   }
   return KM_OK;
@@ -157,8 +187,10 @@ void km_space_add_stress(const km_space *space, const double *totals, km_stress_
       const double along =
           totals[space->measured_axis[0][a]] - missed * edge[space->measured_axis[1][a]];
       const double across = totals[3 + a] - missed * edge[3 + a];
-      stress[p] +=
-          scale * (change.g[a][a] * along + 2 * change.g[(a + 1) % 3][(a + 2) % 3] * across);
+      /* Three equal directions, each of weight 1/2, are shared between two axes. */
+      const double share = space->has_three_directions && a < 2 ? 0.75 : 1;
+      stress[p] += scale * (share * change.g[a][a] * along +
+                            2 * change.g[(a + 1) % 3][(a + 2) % 3] * across);
     }
   }
 }

@@ -59,6 +59,10 @@ typedef struct km_space {
   km_program step;
   km_table_layout tables;
   const km_wave *waves; /* On the device: the waves of the step's transform. */
+  /* For the exact integrator: the axis whose n^2 each part of the Laplacian holds, or -1 for |k|^2
+   * of the transformed axes. passes/laplacian.c explains a hexagonal plane's three directions. */
+  int laplacian_axes[KM_LAPLACIAN_PARTS];
+  bool has_three_directions;
 
   int stress_count;
   km_stress_program stress[6];
@@ -81,6 +85,9 @@ void km_space_destroy(km_space *space);
 int64_t km_space_bytes(const km_space *space);
 
 km_status km_space_set_cell(km_space *space, const km_cell *cell);
+
+/* Gives a bound on |k|^2 of the mesh's waves, which is tight in an orthogonal cell. */
+double km_space_largest_square(const km_space *space);
 
 /* Runs one of KM_PROPAGATION_LOOPS. The trailing arguments initialise its km_<name>_loop. */
 #define KM_SPACE_MAP(space, name, count, ...)                                                      \

@@ -68,7 +68,7 @@ KM_INLINE km_workspace km_workspace_open(const km_program *program, const km_run
   workspace.start = (const km_real *)range->start;
   workspace.boltzmann = (const km_real *)range->boltzmann;
   workspace.tables = (const km_real *)range->tables;
-  workspace.slices = range->slices;
+  workspace.slices = range->series == NULL ? range->slices : NULL;
   workspace.slice = NULL;
   workspace.field_stride = program->field_stride;
   workspace.table_size = run->table_size;

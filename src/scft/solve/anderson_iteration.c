@@ -14,6 +14,14 @@ enum {
   MAX_TRIALS = 9
 };
 
+/* Makes x the mixer's trial point. Its dot products come back in the same copy as the residual. */
+static km_status try_point(void *client) {
+  km_anderson_iteration *anderson = client;
+  km_residual *residual = &anderson->residual;
+  double *report = km_residual_attach(residual, km_anderson_report_size(&anderson->mixer));
+  return km_anderson_try(&anderson->mixer, residual->x.device, report);
+}
+
 km_status km_anderson_iteration_open(km_scft *scft, const km_iterate_options *options,
                                      bool is_plain, int64_t held, km_anderson_iteration *anderson) {
   *anderson = (km_anderson_iteration){
@@ -23,6 +31,8 @@ km_status km_anderson_iteration_open(km_scft *scft, const km_iterate_options *op
   const int64_t history = km_min(options->max_history, KM_MAX_HISTORY);
   KM_TRY(km_residual_open(pool, scft, options->flexible, 2 * (history + 1) * KM_MAX_DOT_PARTS,
                           residual));
+  residual->on_queued = try_point;
+  residual->client = anderson;
   residual->preconditioner = km_plain_preconditioner(options->scale_stress);
   KM_TRY(is_plain ? KM_OK : km_preconditioner_create(pool, scft, &residual->preconditioner));
   KM_DEVICE_ARRAY(pool, anderson->best.w, scft->length);
@@ -36,18 +46,13 @@ km_status km_anderson_iteration_open(km_scft *scft, const km_iterate_options *op
   return KM_OK;
 }
 
-/* Evaluates the residual at the start or at a new x, which becomes the mixer's trial point. The
- * mixer's dot products come back in the same copy as the residual. */
+/* Evaluates the residual at the start or at a new x. */
 static km_status evaluate(km_anderson_iteration *anderson, bool is_start) {
   km_residual *residual = &anderson->residual;
   km_anderson *mixer = &anderson->mixer;
   const double start = km_seconds();
   residual->r.device = km_anderson_step(mixer);
   KM_TRY(is_start ? km_residual_start(residual) : km_residual_queue(1, &residual));
-  if (residual->is_queued) {
-    double *report = km_residual_attach(residual, km_anderson_report_size(mixer));
-    KM_TRY(km_anderson_try(mixer, residual->x.device, report));
-  }
   KM_TRY(km_residual_collect(1, &residual));
   if (residual->coarse != NULL) {
     anderson->error = residual->is_finite ? sqrt(residual->sums[KM_SUM_STEP_SQUARED]) : INFINITY;

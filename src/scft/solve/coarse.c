@@ -5,6 +5,7 @@
 /* Interfaces are b / sqrt(6 chi) wide. The coarse mesh holds waves up to b^2 k^2 / 6 = reach x chi,
  * and its ds is 1 / chi. A coarser approximation would mislead the later, fine steps. */
 static const double reach = 4;
+static const double coarse_tolerance = 1e-4;
 /* Two or three coarse solves replace one full solve, and need planning. So each must cost under
  * `most_cost` of a full solve, and a full solve must take at least `least_nanoseconds`. */
 static const double most_cost = 0.35;
@@ -23,16 +24,6 @@ static km_mesh mesh_for(const km_scft *scft, double square) {
     mesh.size[a] = km_min(size, km_round_up((int64_t)ceil(least - 1e-6), multiple));
   }
   return km_group_fits_mesh(fine->group, &mesh) ? mesh : fine->mesh;
-}
-
-static double solve_nanoseconds(const km_molecules *molecules) {
-  const km_space *space = molecules->space;
-  double steps = 0;
-  for (int s = 0; s < molecules->chains.propagator_count; s++) {
-    steps += molecules->chains.propagators[s].contour.steps;
-  }
-  return steps * space->step.nanoseconds +
-         2.0 * molecules->mixture->monomers * space->analysis.nanoseconds + 1000;
 }
 
 static km_status open_space(km_scft *scft, double chi, int64_t spare, km_coarse *coarse) {
@@ -60,21 +51,28 @@ static km_status open_space(km_scft *scft, double chi, int64_t spare, km_coarse 
 
 km_status km_coarse_open(km_scft *scft, int64_t spare, km_coarse *coarse) {
   *coarse = (km_coarse){.pool = {.context = scft->pool.context}};
-  const double fine_cost = solve_nanoseconds(scft->molecules);
+  const double fine_cost = km_molecules_nanoseconds(scft->molecules);
   /* Walls are too sharp for a coarse mesh or contour. */
   if (fine_cost < least_nanoseconds || scft->confinement.imposed.rows != NULL) {
     return KM_OK;
   }
   const double chi = km_mixture_segregation(scft->mixture);
   KM_TRY(open_space(scft, chi, spare, coarse));
-  const km_molecules_options options = {
-      .ds = fmax(scft->options.ds, 1 / chi), .modes = coarse->modes, .memory_budget = INT64_MAX};
+  km_bounds *bounds = NULL;
+  KM_HOST_ARRAY(&coarse->pool, bounds, scft->mixture->monomers);
+  const km_molecules_options options = {.ds = fmax(scft->options.ds, 1 / chi),
+                                        .modes = coarse->modes,
+                                        .memory_budget = INT64_MAX,
+                                        .tolerance =
+                                            fmax(scft->options.contour_tolerance, coarse_tolerance),
+                                        .field_range = km_solver_field_range(scft),
+                                        .bounds = bounds};
   KM_TRY(km_molecules_plan(coarse->own_space != NULL ? coarse->own_space : scft->space,
                            scft->mixture, &options, &coarse->molecules));
   coarse->length = 2 * coarse->modes.count * scft->mixture->monomers;
   const int64_t bytes = km_coarse_bytes(coarse) + coarse->molecules->bytes +
                         3 * coarse->length * (int64_t)sizeof(double);
-  if (bytes > spare || solve_nanoseconds(coarse->molecules) > most_cost * fine_cost) {
+  if (bytes > spare || km_molecules_nanoseconds(coarse->molecules) > most_cost * fine_cost) {
     km_coarse_close(coarse);
     return KM_OK;
   }
@@ -115,16 +113,22 @@ km_status km_coarse_launch(km_coarse *coarse, km_scft *scft, km_stress_form form
   return combine(coarse, (const double[]){1, 1, 0}, scft->c);
 }
 
+/* Too few nodes only make the approximation worse, so it is never planned again. */
+bool km_coarse_must_repeat(km_coarse *coarse, const km_scft *scft, double leeway) {
+  return km_molecules_review(coarse->molecules, scft->totals, leeway) == KM_REVIEW_REPEAT;
+}
+
 km_status km_coarse_correct(km_coarse *coarse, km_scft *scft, km_stress_form form) {
   km_context *context = coarse->pool.context;
   double stress[KM_MAX_CELL_PARAMETERS] = {0};
   km_molecules_stress(scft->molecules, scft->totals, form, stress);
   KM_TRY(km_device_copy(context, coarse->vectors + 2 * coarse->length, scft->c,
                         coarse->length * (int64_t)sizeof(double)));
-  KM_TRY(solve(coarse, scft, form));
-  KM_TRY(combine(coarse, (const double[]){-1, 0, 1}, coarse->vectors + coarse->length));
-  KM_TRY(km_download(context, scft->totals, scft->device_totals,
-                     (scft->c - scft->device_totals) * (int64_t)sizeof(double)));
+  do {
+    KM_TRY(solve(coarse, scft, form));
+    KM_TRY(combine(coarse, (const double[]){-1, 0, 1}, coarse->vectors + coarse->length));
+    KM_TRY(km_molecules_read_totals(coarse->molecules, scft->device_totals, scft->totals));
+  } while (km_coarse_must_repeat(coarse, scft, 0));
   km_molecules_stress(coarse->molecules, scft->totals, KM_STRESS_EXACT, coarse->stress_correction);
   for (int p = 0; p < KM_MAX_CELL_PARAMETERS; p++) {
     coarse->stress_correction[p] = stress[p] - coarse->stress_correction[p];

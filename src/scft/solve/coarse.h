@@ -35,4 +35,8 @@ km_status km_coarse_correct(km_coarse *coarse, km_scft *scft, km_stress_form for
 /* Queues a solve as km_solver_launch does, but with the corrected coarse approximation. */
 km_status km_coarse_launch(km_coarse *coarse, km_scft *scft, km_stress_form form);
 
+/* Calls km_molecules_review on the solver's totals, and tells whether the solve must be repeated.
+ */
+bool km_coarse_must_repeat(km_coarse *coarse, const km_scft *scft, double leeway);
+
 #endif

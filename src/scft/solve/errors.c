@@ -5,6 +5,8 @@
  *
  *   contour error = |sum_s n_s ln(Q_s(h / 2) / Q_s(h))| / (1 - 2^-p).
  *
+ * The exact integrator measures its own error as it solves (propagation/series.h).
+ *
  * A mesh lacks the waves beyond its Brillouin zone, and folds them back into it. Both errors are of
  * second order in those waves, and so is the energy that the mesh's own shortest waves have in free
  * chains. In d dimensions,
@@ -71,6 +73,10 @@ static km_status estimate_contour_error(km_scft *scft, double *error) {
   const km_mixture *mixture = scft->mixture;
   *error = 0;
   if (mixture->model == KM_CHAIN_BEAD || mixture->polymers == 0) {
+    return KM_OK;
+  }
+  if (km_solver_is_exact(scft)) {
+    *error = scft->molecules->series.error;
     return KM_OK;
   }
   double phi[KM_MAX_BLOCKS];

@@ -33,7 +33,8 @@ km_status km_pressure_gains_fill(const km_molecules *molecules, const double *ph
   KM_SCOPED_POOL(pool, molecules->pool.context);
   km_rpa rpa;
   double density[KM_MAX_MONOMERS];
-  KM_TRY(km_rpa_open_on(&pool, molecules->mixture, &molecules->chains, discrete_form_factor, &rpa));
+  KM_TRY(km_rpa_open_on(&pool, molecules->mixture, &molecules->chains,
+                        km_molecules_are_exact(molecules) ? NULL : discrete_form_factor, &rpa));
   for (int bin = 0; bin < gains->bins; bin++) {
     const double square = gains->lowest_square * exp2((double)bin / KM_BINS_PER_OCTAVE);
     values[bin] = factor / km_rpa_pressure_response(&rpa, phi, square, density);
@@ -96,7 +97,9 @@ km_status km_preconditioner_create(km_pool *pool, km_scft *scft,
   *preconditioner = (km_preconditioner){0};
   scale_cell(scft, preconditioner);
   const int64_t last = scft->modes.count - 1;
-  km_pressure_gains gains = {.metric = scft->space->metric};
+  km_pressure_gains gains = {
+      .metric = scft->space->metric,
+      .hexagon = scft->space->has_three_directions ? scft->space->orbits.size[0] : 0};
   /* The bins reach an octave further at each end, since the basis was sorted in another cell. */
   gains.lowest_square = last == 0 ? 1 : km_solver_square(scft, 1) / 2;
   const double range = km_solver_square(scft, last) / gains.lowest_square;

@@ -13,6 +13,7 @@
 #include "core/memory.h"
 #include "crystal/image.h"
 #include "kmatter/scft.h"
+#include "scft/propagation/diffusion.h"
 #include "scft/solve/equations.h"
 
 enum {
@@ -24,7 +25,8 @@ typedef struct km_pressure_gains {
   int bins;
   double lowest_square;
   km_metric metric;
-  double mean; /* the gain at k = 0, which is 0 if every phi is given */
+  int32_t hexagon; /* the size of a mesh whose Laplacian takes three directions, or else 0 */
+  double mean;     /* the gain at k = 0, which is 0 if every phi is given */
 } km_pressure_gains;
 
 struct km_molecules;
@@ -35,7 +37,9 @@ km_status km_pressure_gains_fill(const struct km_molecules *molecules, const dou
 
 /* Looks up the gain of the wave with these indices. */
 KM_INLINE double km_pressure_gain(const km_pressure_gains *gains, const int32_t wave[3]) {
-  const float ratio = (float)(km_wave_square(&gains->metric, wave) / gains->lowest_square);
+  const double square = km_wave_square(&gains->metric, wave) -
+                        gains->metric.g[0][0] * km_hexagon_deficit(gains->hexagon, wave);
+  const float ratio = (float)(square / gains->lowest_square);
   const float bin = KM_BINS_PER_OCTAVE * log2f(ratio) + 0.5F;
   return ratio == 0 ? gains->mean
                     : gains->values[(int)fminf(fmaxf(bin, 0), (float)(gains->bins - 1))];

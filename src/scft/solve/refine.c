@@ -95,7 +95,8 @@ static km_status find_needed(km_scft *solved, km_errors tolerated, km_resolution
   KM_TRY(km_scft_get_errors(solved, &errors.mesh, &errors.contour));
   *needed = (km_resolution){km_scft_mesh(solved), solved->options.ds};
   const double contour = fmax(tolerated.contour, least_contour_errors[solved->options.precision]);
-  const double contour_share = tolerated.contour > 0 ? errors.contour / contour : 0;
+  const double contour_share =
+      tolerated.contour > 0 && !km_solver_is_exact(solved) ? errors.contour / contour : 0;
   const double mesh_share =
       tolerated.mesh > 0 && km_solver_can_change_mesh(solved) ? errors.mesh / tolerated.mesh : 0;
   *is_finer = contour_share > 1 || mesh_share > 1;
@@ -145,8 +146,9 @@ static km_status hold_accuracy(km_iteration *iteration) {
 }
 
 static bool has_long_steps(const km_scft *scft) {
-  return km_longest_step(scft->mixture, scft->options.ds) * km_mixture_segregation(scft->mixture) >
-         safe_step;
+  return !km_solver_is_exact(scft) &&
+         km_longest_step(scft->mixture, scft->options.ds) * km_mixture_segregation(scft->mixture) >
+             safe_step;
 }
 
 /* Adds advice to the message of a failure after which no finer resolution was tried. */

@@ -7,6 +7,10 @@
 #include "scft/model/melt.h"
 #include "scft/thermodynamics.h"
 
+/* Far from a solution, a solve may err by this share of the residual, up to `most_leeway`. */
+static const double leeway_share = 1e-3;
+static const double most_leeway = 1e-3;
+
 static int64_t bytes_of(int64_t count) {
   return count * (int64_t)sizeof(double);
 }
@@ -106,7 +110,16 @@ static km_status queue_device_part(km_residual *residual) {
   KM_TRY(kernels->residual(context, count, &loop, residual->parts));
   /* The waves that a coarse mesh lacks get no step. */
   const int64_t filled = count * scft->mixture->monomers;
-  return km_device_zero(context, loop.step + filled, bytes_of(residual->device_length - filled));
+  KM_TRY(km_device_zero(context, loop.step + filled, bytes_of(residual->device_length - filled)));
+  return residual->on_queued != NULL ? residual->on_queued(residual->client) : KM_OK;
+}
+
+static km_status queue_solve(km_residual *residual) {
+  KM_TRY(residual->coarse != NULL
+             ? km_coarse_launch(residual->coarse, residual->scft, residual->form)
+             : km_solver_launch(residual->scft, residual->form));
+  residual->needs_review = true;
+  return queue_device_part(residual);
 }
 
 km_status km_residual_start(km_residual *residual) {
@@ -127,22 +140,17 @@ km_status km_residual_start(km_residual *residual) {
   KM_TRY(km_download(context, w, scft->w, bytes_of(host_fields(residual))));
   memcpy(w, scft->means, (size_t)scft->mixture->monomers * sizeof *w);
   const bool is_solved = residual->coarse != NULL || km_solver_is_solved(scft, residual->form);
-  KM_TRY(is_solved ? KM_OK : km_solver_launch(scft, residual->form));
-  return queue_device_part(residual);
+  residual->needs_review = false;
+  return is_solved ? queue_device_part(residual) : queue_solve(residual);
 }
 
 km_status km_residual_queue(int count, km_residual *const *batch) {
   for (int problem = 0; problem < count; problem++) {
     km_residual *residual = batch[problem];
     residual->is_queued = false;
-    const km_status status = write_state(residual);
-    if (status != KM_ERROR_INPUT) {
-      KM_TRY(status);
-      KM_TRY(residual->coarse != NULL
-                 ? km_coarse_launch(residual->coarse, residual->scft, residual->form)
-                 : km_solver_launch(residual->scft, residual->form));
-      KM_TRY(queue_device_part(residual));
-    }
+    km_status status = write_state(residual);
+    status = status == KM_OK ? queue_solve(residual) : status;
+    KM_TRY(status == KM_ERROR_INPUT ? KM_OK : status);
   }
   return KM_OK;
 }
@@ -197,7 +205,7 @@ static void finish_cell(km_residual *residual, const km_molecules *molecules, co
 
 /* The attached data, the partial sums, the totals and c are contiguous on the device, so one copy
  * brings back all that the host needs. */
-static km_status collect(km_residual *residual) {
+static km_status collect(km_residual *residual, bool *must_repeat) {
   km_scft *scft = residual->scft;
   const double *first = residual->parts.sums - residual->attached;
   const double *c = residual->report + (scft->c - first);
@@ -217,6 +225,14 @@ static km_status collect(km_residual *residual) {
   residual->amplitude = sqrt(sums[KM_SUM_FIELD_SQUARED]);
   residual->rms = sqrt(sums[KM_SUM_RESIDUAL_SQUARED]);
   run_on_host(residual, loop, 0, 1, sums);
+  const double leeway =
+      fmin(most_leeway, leeway_share * residual->rms * km_mixture_chain_size(scft->mixture));
+  *must_repeat = residual->needs_review &&
+                 (residual->coarse != NULL ? km_coarse_must_repeat(residual->coarse, scft, leeway)
+                                           : km_solver_must_repeat(scft, leeway));
+  if (*must_repeat) {
+    return queue_solve(residual);
+  }
   const km_molecules *molecules =
       residual->coarse != NULL ? residual->coarse->molecules : scft->molecules;
   finish_cell(residual, molecules, c);
@@ -230,7 +246,9 @@ static km_status collect(km_residual *residual) {
 km_status km_residual_collect(int count, km_residual *const *batch) {
   for (int problem = 0; problem < count; problem++) {
     batch[problem]->is_finite = false;
-    KM_TRY(batch[problem]->is_queued ? collect(batch[problem]) : KM_OK);
+    for (bool is_pending = batch[problem]->is_queued; is_pending;) {
+      KM_TRY(collect(batch[problem], &is_pending));
+    }
   }
   return KM_OK;
 }

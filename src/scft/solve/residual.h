@@ -32,10 +32,13 @@ typedef struct km_residual {
   km_split_vector x; /* Its device part is the solver's own w. */
   km_split_vector r; /* The caller points r.device at memory of its own. */
 
-  /* The caller may set these three members before km_residual_start. */
+  /* The caller may set these members before km_residual_start. */
   km_preconditioner preconditioner;
   km_coarse *coarse; /* If not NULL, this cheap approximation gives the densities. */
   bool holds_walls;  /* The stress on a film's walls counts as zero. */
+  /* If not NULL, this is called whenever r has been queued, and may call km_residual_attach. */
+  km_status (*on_queued)(void *client);
+  void *client;
 
   /* These describe the last evaluation. */
   bool is_queued; /* If false, x held an impossible cell, and nothing was done. */
@@ -50,6 +53,7 @@ typedef struct km_residual {
   int64_t host_functions, attached;
   km_mode *host_modes;
   km_parts parts;
+  bool needs_review;
 } km_residual;
 
 /* Sets up a problem in the pool. `flexible` says which cell parameters are unknowns, and
@@ -66,10 +70,11 @@ km_status km_residual_start(km_residual *residual);
 km_status km_residual_queue(int count, km_residual *const *batch);
 
 /* Gives a place on the device for `count` doubles, which km_residual_collect copies to `report` at
- * no extra cost. Call it after queueing; the count may be at most KM_MAX_ANDERSON_REPORT. */
+ * no extra cost. The count may be at most KM_MAX_ANDERSON_REPORT. */
 double *km_residual_attach(km_residual *residual, int64_t count);
 
-/* Waits for the queued work, and fills in r, is_finite, sums, stress, amplitude and rms. */
+/* Waits for the queued work, and fills in r, is_finite, sums, stress, amplitude and rms. A solve
+ * that fails its review (km_molecules_review) is queued again. */
 km_status km_residual_collect(int count, km_residual *const *batch);
 
 /* Gives the last evaluation's error in one of PSCF's norms (docs/conventions.md), or infinity. Each

@@ -123,6 +123,28 @@ static km_status total(km_context *context, int64_t orbits, const int32_t *membe
   return KM_OK;
 }
 
+static km_status probe(km_context *context, int64_t orbits, const int32_t *members, int64_t points,
+                       int count, const km_field_probe *probes, double *results) {
+  PARALLEL_FOR(context, orbits * count)
+  for (int i = 0; i < count; i++) {
+    const km_field_probe own = probes[i];
+    double least = INFINITY;
+    double largest = -INFINITY;
+    double sum = 0;
+#pragma omp simd reduction(min : least) reduction(max : largest) reduction(+ : sum)
+    for (int64_t orbit = 0; orbit < orbits; orbit++) {
+      const double value = km_probe_value(&own, orbit);
+      least = value < least ? value : least;
+      largest = value > largest ? value : largest;
+      sum += value * (members == NULL ? 1 : members[orbit]);
+    }
+    results[own.target + KM_PROBE_LEAST] = least;
+    results[own.target + KM_PROBE_LARGEST] = largest;
+    results[own.target + KM_PROBE_MEAN] = sum / (double)points;
+  }
+  return KM_OK;
+}
+
 KM_DEFINE_LOOPS(KM_PROPAGATION_LOOPS)
 
 const km_field_kernels KM_FIELD_KERNELS = {.run = run_program,
@@ -130,6 +152,7 @@ const km_field_kernels KM_FIELD_KERNELS = {.run = run_program,
                                            .add_density = add_density,
                                            .add_stress_sums = add_stress_sums,
                                            .total = total,
+                                           .probe = probe,
                                            KM_LOOP_ENTRIES(KM_PROPAGATION_LOOPS)};
 
 #endif

@@ -3,6 +3,7 @@
 #define KM_SCFT_PROPAGATION_CPU_INTERPRETER_H
 
 #include "scft/propagation/cpu/quarter_pass.h"
+#include "scft/propagation/cpu/recurrence.h"
 
 enum {
   /* multiply_block keeps BLOCK_VECTORS x BLOCK_LINES sums, in three quarters of the registers. */
@@ -159,10 +160,11 @@ static void transform_line(const km_stage *stage, const km_fft *fft, const km_wo
 
 /* Counts the independent work items in a pass over one field. One thread does each item. */
 static int64_t item_count(const km_pass *pass) {
-  return pass->kind == KM_PASS_QUARTERED ? quartered_items(pass)
-         : pass->kind == KM_PASS_MATRIX  ? km_divide_up(pass->lines, KM_TILE)
-         : pass->kind == KM_PASS_PICK    ? km_divide_up(pass->outputs, PICK_CHUNK)
-                                         : pass->lines;
+  return pass->kind == KM_PASS_QUARTERED    ? quartered_items(pass)
+         : pass->kind == KM_PASS_RECURRENCE ? km_divide_up(pass->outputs, RECURRENCE_CHUNK)
+         : pass->kind == KM_PASS_MATRIX     ? km_divide_up(pass->lines, KM_TILE)
+         : pass->kind == KM_PASS_PICK       ? km_divide_up(pass->outputs, PICK_CHUNK)
+                                            : pass->lines;
 }
 
 static void run_item(const km_stage *stage, const km_workspace *workspace, int field,
@@ -192,14 +194,15 @@ static void run_range(const km_program *program, const km_run *run, int index) {
   if (program->loads) {
     load_chunk(workspace, 0, program->orbits);
   }
-  for (int step = 0; step < run->steps; step++) {
+  for (int step = 0; step < km_range_steps(run, index); step++) {
     km_begin_step(&workspace, step);
     for (int s = 0; s < program->stage_count; s++) {
       const km_stage *stage = &program->stages[s];
       const int64_t items = item_count(&stage->pass);
       for (int field = 0; field < stage->fields; field++) {
         for (int64_t item = 0; item < items; item++) {
-          run_item(stage, &workspace, field, item);
+          stage->pass.kind == KM_PASS_RECURRENCE ? recur_chunk(program, run, index, step, item)
+                                                 : run_item(stage, &workspace, field, item);
         }
       }
     }
@@ -222,9 +225,15 @@ static void run_stage_together(const km_program *program, const km_run *run, con
   }
 #pragma omp parallel for num_threads(threads) schedule(static)
   for (int64_t task = 0; task < ranges * per_range; task++) {
-    km_workspace workspace = km_workspace_open(program, run, (int)(task / per_range));
+    const int index = (int)(task / per_range);
+    if (step >= km_range_steps(run, index)) {
+      continue;
+    }
+    km_workspace workspace = km_workspace_open(program, run, index);
     km_begin_step(&workspace, step);
-    run_item(stage, &workspace, (int)(task % per_range / items), task % items);
+    stage->pass.kind == KM_PASS_RECURRENCE
+        ? recur_chunk(program, run, index, step, task % items)
+        : run_item(stage, &workspace, (int)(task % per_range / items), task % items);
   }
 }
 

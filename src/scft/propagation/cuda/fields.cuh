@@ -178,11 +178,56 @@ static km_status total(km_context *context, int64_t orbits, const int32_t *membe
   return LAUNCH(context, total_kernel, 32 * KM_TOTALS, count, 1, parts, totals);
 }
 
+/* One thread block takes each probe. */
+static __global__ void probe_kernel(int64_t orbits, const int32_t *members, double points,
+                                    const km_field_probe *probes, double *results) {
+  __shared__ double extremes[2][32];
+  const km_field_probe probe = probes[blockIdx.x];
+  double own[2] = {-INFINITY, -INFINITY}; /* the largest of minus the value, and of the value */
+  double sum = 0;
+#pragma unroll 8
+  for (int64_t orbit = threadIdx.x; orbit < orbits; orbit += blockDim.x) {
+    const double value = km_probe_value(&probe, orbit);
+    own[0] = fmax(own[0], -value);
+    own[1] = fmax(own[1], value);
+    sum += value * (members == NULL ? 1 : members[orbit]);
+  }
+  for (int side = 0; side < 2; side++) {
+    for (int distance = 16; distance > 0; distance /= 2) {
+      own[side] = fmax(own[side], __shfl_xor_sync(0xffffffff, own[side], distance));
+    }
+    if (threadIdx.x % 32 == 0) {
+      extremes[side][threadIdx.x / 32] = own[side];
+    }
+  }
+  sum = km_block_sum(sum);
+  if (threadIdx.x == 0) {
+    for (unsigned warp = 1; warp < blockDim.x / 32; warp++) {
+      own[0] = fmax(own[0], extremes[0][warp]);
+      own[1] = fmax(own[1], extremes[1][warp]);
+    }
+    results[probe.target + KM_PROBE_LEAST] = -own[0];
+    results[probe.target + KM_PROBE_LARGEST] = own[1];
+    results[probe.target + KM_PROBE_MEAN] = sum / points;
+  }
+}
+
+static km_status probe(km_context *context, int64_t orbits, const int32_t *members, int64_t points,
+                       int count, const km_field_probe *probes, double *results) {
+  if (count > 0) {
+    const int threads = orbits > 8 * THREADS ? 1024 : THREADS;
+    probe_kernel<<<count, threads, 0, km_cuda_stream(context)>>>(orbits, members, (double)points,
+                                                                 probes, results);
+  }
+  return KM_LAUNCHED(context);
+}
+
 extern const km_field_kernels KM_FIELD_KERNELS = {.run = run_program,
                                                   .fill_tables = fill_tables,
                                                   .add_density = add_density,
                                                   .add_stress_sums = add_stress_sums,
                                                   .total = total,
+                                                  .probe = probe,
                                                   KM_LOOP_ENTRIES(KM_PROPAGATION_LOOPS)};
 
 #endif

@@ -8,6 +8,7 @@
 #define KM_SCFT_PROPAGATION_CUDA_INTERPRETER_CUH
 
 #include "scft/propagation/cuda/matrix_pass.cuh"
+#include "scft/propagation/cuda/recurrence.cuh"
 #ifdef KM_REAL_IS_DOUBLE
 #include "scft/propagation/cuda/cube.cuh"
 #endif
@@ -26,7 +27,7 @@ typedef struct launch {
 
 /* If all stages are light (matrix_pass.cuh), LightWidth is the largest of their widths, and
  * otherwise it is 0. A smaller width needs fewer registers. */
-template <int LightWidth>
+template <int LightWidth, bool HasSeries>
 static __global__ void __launch_bounds__(THREADS, LightWidth > 0 ? 1 : 2)
     program_kernel(const __grid_constant__ km_program program, const __grid_constant__ km_run run,
                    const __grid_constant__ launch plan) {
@@ -41,16 +42,20 @@ static __global__ void __launch_bounds__(THREADS, LightWidth > 0 ? 1 : 2)
                   workspace.start[orbit]);
   }
   bool has_written = plan.loads;
-  for (int step = plan.first_step; step < plan.end_step; step++) {
+  const km_series series = HasSeries ? *run.ranges[index].series : km_series{};
+  const int end_step = HasSeries ? min(plan.end_step, series.terms) : plan.end_step;
+  for (int step = plan.first_step; step < end_step; step++) {
     km_begin_step(&workspace, step);
     for (int s = plan.first_stage; s < plan.end_stage; s++) {
-      if (has_written) {
+      const km_stage &stage = program.stages[s];
+      if (has_written && !(HasSeries && stage.is_independent)) {
         arrive(team);
       }
       has_written = true;
-      const km_stage &stage = program.stages[s];
       const tiling &t = plan.tilings[s];
-      if constexpr (LightWidth == 0) {
+      if (HasSeries && stage.pass.kind == KM_PASS_RECURRENCE) {
+        run_recurrence(program, run, index, series, workspace.scratch, step, team);
+      } else if constexpr (LightWidth == 0) {
         t.width <= 2 ? run_heavy_stage<2>(stage, t, workspace, team, staged)
                      : run_heavy_stage<MAX_WIDTH>(stage, t, workspace, team, staged);
       } else if (LightWidth != 2 || t.width == 2) {
@@ -111,6 +116,12 @@ static int most_tiles(const km_gpu *gpu, const km_pass *pass) {
  * matrix's rows are split among them too, so that each block reads less of it. */
 static tiling tile_stage(const km_gpu *gpu, const km_stage *stage, int size) {
   const km_pass *pass = &stage->pass;
+  if (pass->kind == KM_PASS_RECURRENCE) {
+    tiling t = {};
+    t.items = (int)km_min(size, km_divide_up(pass->outputs, THREADS));
+    t.width = 1;
+    return t;
+  }
   const int tiles = (int)km_divide_up(pass->lines, KM_TILE);
   const int row_tiles = km_pass_height(pass) / KM_ROW_TILE;
   const int per_field = (int)km_max(1, size / stage->fields);
@@ -161,6 +172,13 @@ static int64_t useful_blocks(const km_gpu *gpu, const km_program *program, const
   return useful;
 }
 
+template <bool HasSeries> static const void *kernel_for(int width) {
+  return (const void *)(width == 0   ? program_kernel<0, HasSeries>
+                        : width == 1 ? program_kernel<1, HasSeries>
+                        : width == 2 ? program_kernel<2, HasSeries>
+                                     : program_kernel<MAX_WIDTH, HasSeries>);
+}
+
 static km_status launch_stages(km_context *context, const km_program *program, const km_run *run,
                                launch plan) {
   const km_gpu *gpu = &context->gpu;
@@ -173,17 +191,17 @@ static km_status launch_stages(km_context *context, const km_program *program, c
     return ranges * COUNTER_SPACING > KM_COUNTERS ? 1 : (int)km_max(1, size);
   };
   const int width = tile_stages(gpu, program, team_for(1), &plan);
-  const auto chosen = width == 0   ? program_kernel<0>
-                      : width == 1 ? program_kernel<1>
-                      : width == 2 ? program_kernel<2>
-                                   : program_kernel<MAX_WIDTH>;
-  const void *kernel = (const void *)chosen;
+  constexpr bool may_have_series = sizeof(km_real) == sizeof(double);
+  const void *kernel =
+      program->laplacian.count > 0 ? kernel_for<may_have_series>(width) : kernel_for<false>(width);
 
   if (width == 0) {
     int most_shared = 0;
     for (int s = plan.first_stage; s < plan.end_stage; s++) {
       const km_pass *pass = &program->stages[s].pass;
-      most_shared = (int)km_max(most_shared, (int64_t)most_tiles(gpu, pass) * tile_bytes(pass));
+      if (pass->kind == KM_PASS_MATRIX) {
+        most_shared = (int)km_max(most_shared, (int64_t)most_tiles(gpu, pass) * tile_bytes(pass));
+      }
     }
     int resident = 0;
     KM_TRY(
@@ -232,7 +250,7 @@ static km_status launch_ffts(km_context *context, const km_program *program, con
 static km_status launch_stage(km_context *context, const km_program *program, const km_run *run,
                               int index, int step) {
   const km_stage *stage = &program->stages[index];
-  if (stage->pass.kind == KM_PASS_MATRIX) {
+  if (stage->pass.kind == KM_PASS_MATRIX || stage->pass.kind == KM_PASS_RECURRENCE) {
     return launch_stages(context, program, run, {0, index, index + 1, step, step + 1, false, {}});
   }
   if (stage->pass.kind != KM_PASS_PICK) {

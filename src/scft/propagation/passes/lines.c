@@ -71,3 +71,43 @@ km_circulant km_circulant_along(const km_lines *lines) {
                         .row_width = lines->row_width,
                         .row_members = lines->row_members};
 }
+
+/* This is km_circulant_column in extended precision. For n^2 the terms are large and nearly cancel,
+ * and their rounding in double would let a field's mean leak into its stress. */
+static void precise_column(int size, const double *eigenvalues, double *column) {
+  long double cosines[KM_MAX_MATRIX_SIZE];
+  for (int j = 0; j < size; j++) {
+    cosines[j] = cosl(2 * acosl(-1) * j / size);
+  }
+  for (int d = 0; d < size; d++) {
+    long double sum = 0;
+    for (int j = 0; j < size; j++) {
+      sum += eigenvalues[j] * cosines[j * d % size];
+    }
+    column[d] = (double)(sum / size);
+  }
+}
+
+km_status km_square_pass(const km_builder *builder, const km_lines *lines,
+                         const km_point_layout *source, int only, int power, km_pass *pass) {
+  const km_circulant circulant = km_circulant_along(lines);
+  const int size = circulant.size;
+  double eigenvalues[KM_MAX_MATRIX_SIZE];
+  double column[KM_MAX_MATRIX_SIZE] = {0};
+  for (int j = 0; j < size; j++) {
+    const bool is_kept = only < 0 || j == only || j == size - only;
+    eigenvalues[j] = !is_kept ? 0 : power == 2 ? km_axis_square(size, j) : 1;
+  }
+  precise_column(size, eigenvalues, column);
+  *pass = km_matrix_pass(lines->count, lines->rows, lines->rows);
+  KM_TRY(km_pass_gather_from(builder, pass, km_bundle_of_lines(lines), source));
+  const int height = km_pass_height(pass);
+  const int entries = km_pass_depth(pass) * height;
+  double *matrix = NULL;
+  KM_HOST_ARRAY(builder->temporary, matrix, entries);
+  for (int i = 0; i < entries; i++) {
+    matrix[i] = km_circulant_entry(&circulant, column, i % height, i / height);
+  }
+  KM_ALLOCATE(pass->matrix, km_upload_reals(builder, matrix, entries));
+  return KM_OK;
+}

@@ -78,4 +78,9 @@ void *km_upload_reals(const km_builder *builder, const double *values, int64_t c
 /* Describes the circulant along these lines. row_members is on the host, and cosines is unset. */
 km_circulant km_circulant_along(const km_lines *lines);
 
+/* Builds the pass along these lines that multiplies each wave by n^power, where the power is 0 or
+ * 2. Unless `only` is -1, it also removes all waves but those with |n| = only. */
+km_status km_square_pass(const km_builder *builder, const km_lines *lines,
+                         const km_point_layout *source, int only, int power, km_pass *pass);
+
 #endif

@@ -23,21 +23,22 @@ static double transform_cost(const km_method *method, const km_pass_costs *costs
   return cost;
 }
 
-static double cost_of(const km_method *method, const km_pass_costs *costs) {
+double km_method_cost(const km_method *method, const km_pass_costs *costs) {
   double cost = method->has_planes ? transform_cost(method, costs) : 0;
   for (const km_lines *lines = method->lines; lines < method->lines + method->line_count; lines++) {
-    cost += matrix_cost(costs, (double)lines->count, lines->rows, lines->rows);
+    cost +=
+        lines->count > 0 ? matrix_cost(costs, (double)lines->count, lines->rows, lines->rows) : 0;
   }
   return cost;
 }
 
-static km_pass_costs cpu_costs(const km_builder *builder) {
+km_pass_costs km_cpu_costs(const km_builder *builder) {
   const km_context *context = builder->kept->context;
   return KM_CPU_KERNELS(context, propagation)->costs(context, builder->precision).nanoseconds;
 }
 
 double km_cpu_nanoseconds(const km_builder *builder, const km_pass_list *list) {
-  const km_pass_costs costs = cpu_costs(builder);
+  const km_pass_costs costs = km_cpu_costs(builder);
   double cost = 0;
   for (const km_pass *pass = list->passes; pass < list->passes + list->count; pass++) {
     cost += matrix_cost(&costs, pass->lines, (double)pass->inputs, (double)pass->outputs);
@@ -71,12 +72,13 @@ static km_status lay_out(const km_builder *builder, km_axes transformed, bool by
       done |= 1U << a;
     }
   }
-  const km_pass_costs costs = cpu_costs(builder);
-  method->cpu_nanoseconds = cost_of(method, &costs) / (method->is_quartered ? 4 : 1);
+  const km_pass_costs costs = km_cpu_costs(builder);
+  method->cpu_nanoseconds = km_method_cost(method, &costs) / (method->is_quartered ? 4 : 1);
   return KM_OK;
 }
 
-km_status km_method_choose(const km_space *space, const km_builder *builder, km_method *method) {
+km_status km_method_list(const km_space *space, const km_builder *builder,
+                         km_method_choice choices[KM_METHOD_CHOICES], int *count) {
   const km_diffusion diffusion = space->options.diffusion;
   km_context *context = builder->kept->context;
   KM_REQUIRE(context, (unsigned)diffusion <= KM_DIFFUSION_PLANES,
@@ -93,28 +95,38 @@ km_status km_method_choose(const km_space *space, const km_builder *builder, km_
 
   const int32_t *size = builder->orbits->size;
   const bool fits_matrices = km_max(size[0], km_max(size[1], size[2])) <= KM_MAX_MATRIX_SIZE;
-  double least = INFINITY;
-  for (size_t i = 0; i < sizeof candidates / sizeof *candidates; i++) {
+  *count = 0;
+  for (int i = 0; i < KM_METHOD_CHOICES; i++) {
     const km_axes transformed = candidates[i].transformed;
     const bool by_matrices = candidates[i].diffusion == KM_DIFFUSION_LINES;
-    if ((diffusion != KM_DIFFUSION_AUTO && diffusion != candidates[i].diffusion) ||
-        (!fits_matrices && (by_matrices || transformed != all))) {
-      continue;
+    if ((diffusion == KM_DIFFUSION_AUTO || diffusion == candidates[i].diffusion) &&
+        (fits_matrices || (!by_matrices && transformed == all))) {
+      choices[(*count)++] = (km_method_choice){transformed, by_matrices};
     }
+  }
+  if (*count == 0) {
+    return KM_FAIL(context, KM_ERROR_UNSUPPORTED,
+                   "matrices serve at most %d points along an axis; use KM_DIFFUSION_AUTO",
+                   KM_MAX_MATRIX_SIZE);
+  }
+  return KM_OK;
+}
+
+km_status km_method_choose(const km_space *space, const km_builder *builder, km_method *method) {
+  km_method_choice choices[KM_METHOD_CHOICES];
+  int count = 0;
+  KM_TRY(km_method_list(space, builder, choices, &count));
+  double least = INFINITY;
+  for (int i = 0; i < count; i++) {
     km_method candidate;
-    KM_TRY(lay_out(builder, transformed, by_matrices, &candidate));
+    KM_TRY(lay_out(builder, choices[i].transformed, choices[i].by_matrices, &candidate));
     /* Quartering speeds up the steps but not the stress, so it counts only if stress is skipped. */
-    const double cost = cost_of(&candidate, &builder->costs->nanoseconds) /
+    const double cost = km_method_cost(&candidate, &builder->costs->nanoseconds) /
                         (candidate.is_quartered && space->options.skips_stress ? 4 : 1);
     if (cost < least) {
       least = cost;
       *method = candidate;
     }
-  }
-  if (least == INFINITY) {
-    return KM_FAIL(context, KM_ERROR_UNSUPPORTED,
-                   "matrices serve at most %d points along an axis; use KM_DIFFUSION_AUTO",
-                   KM_MAX_MATRIX_SIZE);
   }
   return KM_OK;
 }

@@ -16,12 +16,35 @@ typedef struct km_method {
   double cpu_nanoseconds; /* This is an estimate of one diffusion on one core. */
 } km_method;
 
+/* The methods that a space may use, each as the axes that it transforms and how. */
+typedef struct km_method_choice {
+  km_axes transformed;
+  bool by_matrices;
+} km_method_choice;
+
+enum {
+  KM_METHOD_CHOICES = 3
+};
+
+km_status km_method_list(const km_space *space, const km_builder *builder,
+                         km_method_choice choices[KM_METHOD_CHOICES], int *count);
+
+/* Estimates the nanoseconds that the method's passes take on one field. */
+double km_method_cost(const km_method *method, const km_pass_costs *costs);
+
 km_status km_method_choose(const km_space *space, const km_builder *builder, km_method *method);
 
 /* These write a space's programs for the chosen method. The step must be written first. */
 km_status km_write_step(km_space *space, const km_builder *builder, const km_method *method);
 km_status km_write_stress(km_space *space, const km_builder *builder, const km_method *method);
 km_status km_write_spectra(km_space *space, const km_builder *builder, const km_method *method);
+
+/* This takes the place of km_method_choose and km_write_step for the exact integrator. */
+km_status km_write_laplacian(km_space *space, const km_builder *builder, km_method *method);
+
+/* Lists the passes that take the planes to their spectra, through the multipliers, and back. */
+km_status km_list_transform(km_space *space, const km_builder *builder, const km_method *method,
+                            km_pass_list *list);
 
 static inline km_builder km_builder_for(km_space *space, km_pool *temporary) {
   const km_space_options *options = &space->options;
@@ -36,5 +59,7 @@ double km_cpu_nanoseconds(const km_builder *builder, const km_pass_list *list);
 /* Writes the space's `analysis` and `synthesis`. The latter reads `entries` reals. */
 void km_write_transforms(km_space *space, const km_pass_list *forward, const km_pass_list *backward,
                          int64_t entries, double nanoseconds);
+
+km_pass_costs km_cpu_costs(const km_builder *builder);
 
 #endif

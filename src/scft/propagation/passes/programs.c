@@ -74,9 +74,8 @@ static km_status place_circulant(km_space *space, const km_builder *builder,
   return KM_OK;
 }
 
-/* Lists the passes that diffuse the planes: a transform, the multipliers, and the way back. */
-static km_status list_transform(km_space *space, const km_builder *builder, const km_method *method,
-                                km_pass_list *list) {
+km_status km_list_transform(km_space *space, const km_builder *builder, const km_method *method,
+                            km_pass_list *list) {
   km_transform *transform = &space->transforms[KM_STEP_TRANSFORM];
   KM_TRY(km_transform_build(builder, &method->planes, &(km_point_layout){0}, method->by_matrices,
                             transform));
@@ -94,7 +93,7 @@ static km_status list_transform(km_space *space, const km_builder *builder, cons
 /* Lists the passes of one diffusion, from orbits to orbits. */
 static km_status list_diffusion(km_space *space, const km_builder *builder, const km_method *method,
                                 km_pass_list *list) {
-  KM_TRY(method->has_planes ? list_transform(space, builder, method, list) : KM_OK);
+  KM_TRY(method->has_planes ? km_list_transform(space, builder, method, list) : KM_OK);
   km_point_layout layout = space->transforms[KM_STEP_TRANSFORM].layout;
   int64_t offsets[3] = {0};
   int64_t stride = space->orbits.count;

@@ -43,48 +43,11 @@ static void add_plane_program(const writer *w, const km_transform *transform) {
   add_program(w, &transform->forward, sum);
 }
 
-/* This is km_circulant_column in extended precision. For n^2 the terms are large and nearly cancel,
- * and their rounding in double would let a field's mean leak into its stress. */
-static void precise_column(int size, const double *eigenvalues, double *column) {
-  long double cosines[KM_MAX_MATRIX_SIZE];
-  for (int j = 0; j < size; j++) {
-    cosines[j] = cosl(2 * acosl(-1) * j / size);
-  }
-  for (int d = 0; d < size; d++) {
-    long double sum = 0;
-    for (int j = 0; j < size; j++) {
-      sum += eigenvalues[j] * cosines[j * d % size];
-    }
-    column[d] = (double)(sum / size);
-  }
-}
-
-/* Builds the pass along an axis that multiplies each wave by n^power, where the power is 0 or 2.
- * With `edge_only` it also removes all waves but the edge waves. */
 static km_status build_pass(const writer *w, int axis, bool edge_only, int power, km_lines *lines,
                             km_pass *pass) {
   const km_builder *builder = w->builder;
-  const int size = builder->orbits->size[axis];
-  double eigenvalues[KM_MAX_MATRIX_SIZE];
-  double column[KM_MAX_MATRIX_SIZE] = {0};
-  for (int j = 0; j < size; j++) {
-    const bool is_kept = !edge_only || j == w->edge_index || j == size - w->edge_index;
-    eigenvalues[j] = !is_kept ? 0 : power == 2 ? km_axis_square(size, j) : 1;
-  }
-  precise_column(size, eigenvalues, column);
   KM_TRY(km_lines_build(builder->temporary, builder->orbits, 1U << axis, w->filtered_axes, lines));
-  *pass = km_matrix_pass(lines->count, lines->rows, lines->rows);
-  KM_TRY(km_pass_gather_from(builder, pass, km_bundle_of_lines(lines), &w->filtered));
-  const km_circulant circulant = km_circulant_along(lines);
-  const int height = km_pass_height(pass);
-  const int entries = km_pass_depth(pass) * height;
-  double *matrix = NULL;
-  KM_HOST_ARRAY(builder->temporary, matrix, entries);
-  for (int i = 0; i < entries; i++) {
-    matrix[i] = km_circulant_entry(&circulant, column, i % height, i / height);
-  }
-  KM_ALLOCATE(pass->matrix, km_upload_reals(builder, matrix, entries));
-  return KM_OK;
+  return km_square_pass(builder, lines, &w->filtered, edge_only ? w->edge_index : -1, power, pass);
 }
 
 /* Adds the stress program for one axis. Each output is weighted by its share of the mesh. */
