@@ -118,9 +118,7 @@ static km_status choose_integrator(const km_scft *scft, const km_integrator **in
              "the contour's tolerance is %g; give 1e-12 to 1e-3, or 0 for steps of ds", tolerance);
   KM_REQUIRE(context, tolerance == 0 || !scft->options.relaxes_as_pscf,
              "a cell relaxes as in PSCF only with PSCF's contour steps; give a tolerance of 0");
-  const bool is_exact = tolerance > 0 && scft->mixture->model == KM_CHAIN_THREAD &&
-                        scft->options.precision == KM_DOUBLE;
-  *integrator = is_exact ? &km_exact_integrator : km_integrator_for(scft->mixture->model);
+  *integrator = km_integrator_choose(scft->mixture->model, scft->options.precision, tolerance);
   return KM_OK;
 }
 
@@ -180,18 +178,6 @@ void km_scft_destroy(km_scft *scft) {
     km_pool_release(&scft->pool);
     free(scft);
   }
-}
-
-double km_scft_estimate_seconds(const km_mixture *mixture, const km_mesh *mesh, int64_t order,
-                                double ds) {
-  double diffusions = 0;
-  for (int b = 0; b < mixture->block_count - mixture->solvents; b++) {
-    const double length = mixture->blocks[b].length;
-    diffusions +=
-        mixture->model == KM_CHAIN_BEAD ? 2 * length : 6 * km_continuous_steps(length, ds);
-  }
-  /* An FFT and its inverse take about 7 ns a point. Symmetry divides that by 0.4 x its order. */
-  return diffusions * 7e-9 * (double)km_mesh_points(mesh) / fmax(1, 0.4 * (double)order);
 }
 
 km_basis *km_solver_hand_over_basis(km_scft *scft) {

@@ -3,6 +3,7 @@
 
 #include "crystal/cell.h"
 #include "jobs/phase/job.h"
+#include "scft/propagation/estimate.h"
 #include "scft/propagation/footprint.h"
 
 static const km_phase_options default_options = {
@@ -85,11 +86,12 @@ static km_status choose_device(km_phase *phase) {
   KM_TRY(km_target_group(context, &phase->target, &group));
   const int64_t order = km_group_order(group);
   km_group_destroy(group);
-  const double seconds =
-      km_scft_estimate_seconds(phase->mixture, &resolution.mesh, order, resolution.ds);
-  km_context_choose_device(context, typical_solves * seconds / context->threads);
-  km_scft_options finest = phase->solver_options;
-  finest.ds = resolution.ds;
+  const km_effort effort = {.accuracy = phase->options.accuracy, .options = &phase->solver_options};
+  const km_scft_options finest = km_effort_options(effort, &resolution);
+  km_duration job = {0};
+  km_duration_add(&job, typical_solves,
+                  km_estimate_solve(phase->mixture, &resolution.mesh, &cell, order, &finest));
+  km_duration_choose_device(context, job);
   KM_TRY(km_resolution_check(phase->mixture, &resolution));
   return km_footprint_check(
       context, km_scft_footprint(phase->mixture, &resolution.mesh, order, false, &finest));

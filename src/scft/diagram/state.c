@@ -6,6 +6,7 @@
 
 #include "core/arithmetic.h"
 #include "crystal/cell.h"
+#include "scft/propagation/estimate.h"
 
 /* The step of the finite difference that gives dF/dx, as a fraction of the axis. */
 static const double nudge = 1e-7;
@@ -421,6 +422,9 @@ double km_state_seconds(const km_state_task *task, km_mixture *scratch) {
     mesh.size[a] = 2 + (int64_t)fmin(1e4, (0.8 + digits) * sqrt(6 * chi / metric.g[a][a]));
   }
   const int64_t order = mesh.dimension < 3 ? 6 : cell.lattice == KM_LATTICE_CUBIC ? 96 : 16;
+  const km_effort effort = {.accuracy = km_level_accuracy(task->problem, state->level)};
+  const km_resolution resolution = {mesh, pow(0.52, digits - 2) / chi};
+  const km_scft_options options = km_effort_options(effort, &resolution);
   return (source == NULL ? COLD_SOLVES : TYPICAL_SOLVES) *
-         km_scft_estimate_seconds(scratch, &mesh, order, pow(0.52, digits - 2) / chi);
+         km_estimate_solve(scratch, &mesh, &cell, order, &options).one_core;
 }

@@ -1,4 +1,4 @@
-km_sources(chains.c footprint.c half_steps.c integrator.c modes.c molecules.c molecules_plan.c
+km_sources(chains.c estimate.c footprint.c half_steps.c integrator.c modes.c molecules.c molecules_plan.c
   molecules_series.c propagator.c schedule.c series.c space.c passes/box.c passes/box_transform.c
   passes/laplacian.c passes/lines.c passes/method.c passes/programs.c passes/stress.c
   passes/transform.c)

@@ -15,12 +15,14 @@ km_footprint km_basis_footprint(const km_mesh *mesh, int64_t order) {
 }
 
 /* Each monomer has w, c and a normalised density. Even with checkpoints, a block of n steps stores
- * about sqrt(n) slices. */
-static double least_slices(const km_mixture *mixture, double ds) {
+ * about sqrt(n) slices. A series has few nodes whatever ds is, but needs its ring of vectors. */
+static double least_slices(const km_mixture *mixture, const km_integrator *integrator, double ds) {
+  if (integrator->is_exact) {
+    return 3.0 * mixture->monomers + KM_RING + 4;
+  }
   double steps = 0;
   for (int b = 0; b < mixture->block_count - mixture->solvents; b++) {
-    steps =
-        fmax(steps, km_integrator_for(mixture->model)->step_count(mixture->blocks[b].length, ds));
+    steps = fmax(steps, integrator->step_count(mixture->blocks[b].length, ds));
   }
   return 3.0 * mixture->monomers + sqrt(steps);
 }
@@ -30,7 +32,9 @@ km_footprint km_scft_footprint(const km_mixture *mixture, const km_mesh *mesh, i
   const double points = (double)km_mesh_points(mesh);
   const double real = (double)km_real_bytes(options->precision);
   const double vectors = (KM_LEAST_VECTORS + 3.0) * mixture->monomers * sizeof(double);
-  const double for_function = vectors + least_slices(mixture, options->ds) * real +
+  const km_integrator *integrator =
+      km_integrator_choose(mixture->model, options->precision, options->contour_tolerance);
+  const double for_function = vectors + least_slices(mixture, integrator, options->ds) * real +
                               sizeof(km_mode) + 2 * sizeof(km_summand) + real;
   /* Each orbit has three numbers or, with no group, each point its share of the spectrum's waves.
    */
@@ -44,7 +48,7 @@ km_footprint km_fts_footprint(const km_mixture *mixture, const km_mesh *mesh,
                               const km_fts_options *options) {
   const int history = (int)km_min(options->max_history, KM_MAX_HISTORY);
   const double fields = 4.0 * mixture->monomers + 2 + (double)km_anderson_vectors(history) +
-                        least_slices(mixture, options->ds);
+                        least_slices(mixture, km_integrator_for(mixture->model), options->ds);
   return (km_footprint){.device = fields * sizeof(double) * (double)km_mesh_points(mesh)};
 }
 

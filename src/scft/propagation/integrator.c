@@ -80,6 +80,12 @@ const km_integrator *km_integrator_for(km_chain_model model) {
   return model == KM_CHAIN_BEAD ? &beads : &rqm4;
 }
 
+const km_integrator *km_integrator_choose(km_chain_model model, km_precision precision,
+                                          double tolerance) {
+  const bool is_exact = tolerance > 0 && model == KM_CHAIN_THREAD && precision == KM_DOUBLE;
+  return is_exact ? &km_exact_integrator : km_integrator_for(model);
+}
+
 double km_step_exponent(const km_contour *contour) {
   return contour->integrator->exponent * km_contour_step(contour);
 }

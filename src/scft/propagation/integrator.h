@@ -24,6 +24,7 @@
 #define KM_SCFT_PROPAGATION_INTEGRATOR_H
 
 #include "kmatter/mixture.h"
+#include "kmatter/propagator.h"
 
 enum {
   KM_MAX_DIFFUSIONS = 2,
@@ -73,6 +74,10 @@ typedef struct km_integrator {
 /* Gives the integrator that takes steps along this kind of chain. */
 const km_integrator *km_integrator_for(km_chain_model model);
 extern const km_integrator km_exact_integrator;
+
+/* Gives the exact integrator if there is a tolerance and it serves, or else the one with steps. */
+const km_integrator *km_integrator_choose(km_chain_model model, km_precision precision,
+                                          double tolerance);
 
 /* Gives the even number of steps along a continuous block, rounded exactly as in PSCF. */
 double km_continuous_steps(double length, double ds);

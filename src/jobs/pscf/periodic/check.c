@@ -125,9 +125,10 @@ static void add_cost(const km_dry_run *dry, const km_pscf_command *command) {
   const km_job *job = dry->job;
   km_periodic *own = job->periodic;
   const int64_t order = dry->is_symmetric ? km_group_order(own->group) : 1;
-  own->expected_seconds +=
-      count_solves(&job->param, command) *
-      km_scft_estimate_seconds(dry->mixture, &job->param.mesh, order, job->param.ds);
+  const km_scft_options options = km_job_solver_options(job);
+  const km_cell cell = {.lattice = job->param.lattice};
+  km_duration_add(&own->expected, count_solves(&job->param, command),
+                  km_estimate_solve(dry->mixture, &job->param.mesh, &cell, order, &options));
   const km_footprint needed = find_footprint(dry, command);
   if (needed.host + needed.device > own->footprint.host + own->footprint.device) {
     own->footprint = needed;

@@ -3,6 +3,7 @@
 #define KM_JOBS_PSCF_PERIODIC_FIELDS_H
 
 #include "jobs/pscf/job.h"
+#include "scft/propagation/estimate.h"
 #include "scft/propagation/footprint.h"
 
 /* External fields or a mask, read from a file and kept for each solver that the run makes. */
@@ -17,8 +18,8 @@ typedef struct km_periodic {
   km_group *group; /* NULL if the parameters name none */
 
   /* The dry run's estimates. */
-  double expected_seconds; /* on one core */
-  km_footprint footprint;  /* the memory of the command that needs most */
+  km_duration expected;
+  km_footprint footprint; /* the memory of the command that needs most */
 
   /* As in PSCF, the first cell that the run meets fixes the order of the basis functions. */
   bool has_cell;
