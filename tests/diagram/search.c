@@ -17,6 +17,7 @@ typedef struct toy {
   toy_phase phases[MAX_BRANCHES];
   double noise;    /* of level 0, up to km_sample_error; each level has a tenth of the last's */
   double reach;    /* if not 0, starts from more scan steps away than this melt */
+  double seeded;   /* cold starts of phase 1 miss it at any x below this */
   bool fails;      /* states fail where they would be absent */
   unsigned late;   /* a bit for each phase that is tested after the others */
   double spinodal; /* if not 0, the x beyond which the liquid is unstable */
@@ -66,7 +67,8 @@ static km_answer solve(const toy *own, const km_state *state) {
   const toy_phase *phase = &own->phases[state->branch];
   const double x = state->x;
   const bool is_too_far = own->reach > 0 && state->start_distance > own->reach && x < 0.5;
-  if (x < phase->from || x > phase->to || is_too_far) {
+  const bool is_missed = state->branch == 1 && state->sources[0] < 0 && x < own->seeded;
+  if (x < phase->from || x > phase->to || is_too_far || is_missed) {
     return (km_answer){own->fails ? KM_STATE_FAILED : KM_STATE_ABSENT, !own->fails,
                        .branch = state->branch};
   }
@@ -177,6 +179,42 @@ static void creeps_up_on_a_phase_that_melts_from_far_starts(void **state) {
   const km_search_problem problem = problem_of(&own);
   check_crossing(run(&own, &problem), 0, KM_LIQUID, 0, 0.3);
   km_search_close(&own.search);
+}
+
+/* Phase 1 is the lower up to the crossing, but its seeds take only where it is the higher. */
+static void follows_a_slope_past_cold_starts_that_missed(void **state) {
+  (void)state;
+  uint64_t seed = 7;
+  for (unsigned trial = 0; trial < 60; trial++) {
+    const double crossing = 0.4 + 0.35 * test_random(&seed);
+    toy own = {.count = 2,
+               .phases = {{-1, .to = 1}, {-1 - crossing / 2, 0.5, .to = 1}},
+               .noise = 3e-5,
+               .seeded = crossing + (1 - crossing) * (0.5 + 0.49 * test_random(&seed)),
+               .fails = trial % 2,
+               .late = trial & 2};
+    km_search_problem problem = problem_of(&own);
+    problem.nodes = 3 + 2 * (int)(trial % 5);
+    const km_row *row = run(&own, &problem);
+    assert_int_equal(row->region_count, 2);
+    check_crossing(row, 0, 1, 0, crossing);
+    km_search_close(&own.search);
+  }
+}
+
+/* The phase lies under the liquid from 0.45 to 0.55, by up to a 400th of the accuracy or by all. */
+static void a_faint_island_gives_way_to_a_stable_liquid(void **state) {
+  (void)state;
+  for (int is_faint = 0; is_faint <= 1; is_faint++) {
+    const double bend = is_faint ? 1e-5 : 4e-3;
+    toy own = {.count = 1, .phases = {{0.2475 * bend, -bend, 0, bend, 0, 1}}};
+    km_search_problem problem = problem_of(&own);
+    problem.nodes = KM_MAX_SCAN_POINTS;
+    const km_row *row = run(&own, &problem);
+    assert_int_equal(row->region_count, is_faint ? 1 : 3);
+    assert_int_equal(stable_in(row, 0), KM_LIQUID);
+    km_search_close(&own.search);
+  }
 }
 
 static void a_chosen_candidate_that_ends_bounds_its_region(void **state) {
@@ -366,6 +404,8 @@ static void adds_no_row_where_order_is_too_weak_to_resolve(void **state) {
 TEST_MAIN(cmocka_unit_test(finds_a_region_far_narrower_than_its_scan),
           cmocka_unit_test(finds_the_lowest_of_random_lines),
           cmocka_unit_test(creeps_up_on_a_phase_that_melts_from_far_starts),
+          cmocka_unit_test(follows_a_slope_past_cold_starts_that_missed),
+          cmocka_unit_test(a_faint_island_gives_way_to_a_stable_liquid),
           cmocka_unit_test(a_chosen_candidate_that_ends_bounds_its_region),
           cmocka_unit_test(a_lost_phase_leaves_an_unknown_region),
           cmocka_unit_test(a_liquid_is_unknown_from_its_spinodal_on),

@@ -81,6 +81,17 @@ km_status km_row_place_tests(km_row *row) {
   return KM_OK;
 }
 
+/* Whether all starts of a branch missed it at a test, and all were cold or came from afar. */
+static bool is_merely_missed(const km_test *test, int branch) {
+  const km_branch_result *result = &test->results[branch];
+  bool is = (result->kind == KM_BRANCH_ABSENT || result->kind == KM_BRANCH_FAILED) &&
+            result->first_probe >= 0;
+  for (int index = result->first_probe; index >= 0; index = test->probes[index].next) {
+    is &= !test->probes[index].was_continued;
+  }
+  return is;
+}
+
 /* The next test in a direction at which the branch has been tested, or NULL. */
 static const km_test *next_test(const km_row *row, const km_test *from, int branch, int direction) {
   const km_test *best = NULL;
@@ -93,9 +104,26 @@ static const km_test *next_test(const km_row *row, const km_test *from, int bran
   return best;
 }
 
-/* A convex gap lies above its tangents. So it can reach zero between two tests only if the zeros of
- * its two tangents have not passed each other. If the second test has no gap, the first tangent
- * must reach zero within two thirds of the way. Gives the x to probe, or NaN. */
+/* The distance from a test within which a gap's tangent must reach zero, for the gap to do so
+ * before `next`. A convex gap lies above its tangents, so their zeros must not have passed each
+ * other. If `next` has no gap, it is two thirds of the way, and with no `next` it is the rest of
+ * the row. */
+static double room_for_dip(const km_row *row, const km_test *test, const km_test *next, int branch,
+                           int direction) {
+  if (next == NULL) {
+    return fabs(row->range[direction > 0] - test->x);
+  }
+  const km_branch_result *other = &next->results[branch];
+  const double way = fabs(next->x - test->x);
+  if (other->kind != KM_BRANCH_MEASURED) {
+    return 2 * way / 3;
+  }
+  const double back = direction * other->slopes[direction < 0];
+  return back > 0 && other->gap > other->error ? way - other->gap / back : 0;
+}
+
+/* Gives the x at which to probe a gap that falls from a test towards zero, or NaN. Tests that
+ * merely missed the branch do not stop it: it is followed up to them and beyond, in short steps. */
 static double find_dip(const km_row *row, const km_test *test, int branch, int direction) {
   const km_branch_result *result = &test->results[branch];
   const double fall = -direction * result->slopes[direction > 0];
@@ -103,20 +131,24 @@ static double find_dip(const km_row *row, const km_test *test, int branch, int d
     return NAN;
   }
   const km_test *next = next_test(row, test, branch, direction);
-  if (next == NULL) {
+  const km_test *telling = next;
+  while (telling != NULL && is_merely_missed(telling, branch)) {
+    telling = next_test(row, telling, branch, direction);
+  }
+  const double zero = fmax(result->gap, result->error) / fall;
+  const double room = room_for_dip(row, test, telling, branch, direction);
+  if (next == NULL || !(zero < room)) {
     return NAN;
   }
-  const km_branch_result *other = &next->results[branch];
   const double way = fabs(next->x - test->x);
-  const double zero = fmax(result->gap, result->error) / fall;
-  double end = 2 * way / 3;
-  if (other->kind == KM_BRANCH_MEASURED) {
-    const double back = direction * other->slopes[direction < 0];
-    end = back > 0 && other->gap > other->error ? way - other->gap / back : 0;
+  const double stride = KM_CONTINUATION_STEP * km_scan_spacing(row->problem);
+  if (telling != next) {
+    const double step = fmin(fmax(1.5 * zero, stride / 4), stride);
+    return way < 1.01 * step ? next->x : test->x + direction * step;
   }
-  const double step =
-      fmin(other->kind == KM_BRANCH_MEASURED ? (zero + end) / 2 : 1.5 * zero, way / 2);
-  return zero < end && way > row->problem->tolerance ? test->x + direction * step : NAN;
+  const double step = next->results[branch].kind == KM_BRANCH_MEASURED ? (zero + room) / 2
+                                                                       : fmin(1.5 * zero, stride);
+  return way > row->problem->tolerance ? test->x + direction * fmin(step, way / 2) : NAN;
 }
 
 km_status km_row_probe_dips(km_row *row, bool *has_added) {
@@ -133,6 +165,8 @@ km_status km_row_probe_dips(km_row *row, bool *has_added) {
       km_test *test = NULL;
       KM_TRY(km_row_find_test(row, x, &test));
       KM_TRY(km_test_add_probe(row->search, test, branch, phi));
+      /* The source may lie a little further off than its test, but no nearer start will come. */
+      test->probes[test->probe_count - 1].was_continued = true;
       test->results[branch].kind = KM_BRANCH_PENDING;
       *has_added = true;
     }

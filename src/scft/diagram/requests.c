@@ -181,6 +181,7 @@ static km_status absorb_probe(km_row *row, const km_state *request, int64_t inde
       state->answer.finding == KM_STATE_FOUND && state->answer.branch == request->branch;
   const int moves = probe->sample.moves + (probe->has_sample && !request->is_refinement);
   probe->is_awaited = false;
+  probe->was_continued |= state->start_distance <= KM_CONTINUATION_STEP;
   if (!probe->has_sample) {
     probe->attempts++;
     probe->finding = state->answer.finding == KM_STATE_FAILED ? KM_STATE_FAILED : KM_STATE_ABSENT;

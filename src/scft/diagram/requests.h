@@ -7,6 +7,9 @@
 /* The km_search_distance that is assigned to a cold start, which has no source. */
 #define KM_COLD_DISTANCE 3.0
 
+/* A start that misses a phase shows it to be absent only from within this km_search_distance. */
+#define KM_CONTINUATION_STEP 0.5
+
 /* A state with a cold start, which belongs to no probe or curve yet. */
 km_state km_state_at(const km_row *row, int branch, int level, double x, const double *phi);
 

@@ -215,9 +215,10 @@ typedef struct km_branch_probe {
   bool was_guided;        /* The last attempt took its seed's cell and amplitude from `relative`. */
   bool was_thorough, needs_all_seeds;
   bool has_melted;
-  double radius;    /* the most that its composition may change in one solve */
-  km_sample sample; /* Until has_sample is set, this holds only the composition. */
-  int next;         /* the next probe of this branch at the test, or -1 */
+  bool was_continued; /* An attempt started within KM_CONTINUATION_STEP of a solution. */
+  double radius;      /* the most that its composition may change in one solve */
+  km_sample sample;   /* Until has_sample is set, this holds only the composition. */
+  int next;           /* the next probe of this branch at the test, or -1 */
 } km_branch_probe;
 
 typedef enum km_branch_result_kind {

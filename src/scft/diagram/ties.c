@@ -1,4 +1,4 @@
-/* Two phases are tied where |F1 - F2| < the accuracy + twice the error of interpolation. Three
+/* Two phases are tied where |F1 - F2| < the accuracy + twice the error of interpolation. Four
  * rules below say which phase then gives way. */
 #include "scft/diagram/ties.h"
 
@@ -242,6 +242,34 @@ static bool find_sliver(const km_row *row, int region, int branch, km_tie *tie) 
   return km_equilibrium_rival(row, &others, branch, &rival) > -problem->accuracy / 100;
 }
 
+static bool is_liquid_or_outside(const km_row *row, int region) {
+  return region < 0 || region == row->region_count ||
+         (row->regions[region].phases.count == 1 &&
+          row->regions[region].phases.branches[0] == KM_LIQUID);
+}
+
+/* Rule 4: a field that is about to melt has the liquid's free energy, to within the solver's noise.
+ * So an island in a liquid gives way to it, if the liquid is short of its spinodal and the island
+ * gains under a hundredth of the accuracy. */
+static bool find_faint_island(const km_row *row, int region, int branch, km_tie *tie) {
+  const km_search_problem *problem = row->problem;
+  const km_region *island = &row->regions[region];
+  if (problem->species > 1 || row->region_count == 1 || !is_liquid_or_outside(row, region - 1) ||
+      !is_liquid_or_outside(row, region + 1)) {
+    return false;
+  }
+  *tie = (km_tie){branch, {island->ends[0], island->ends[1]}, KM_LIQUID, .is_sliver = true};
+  bool is_faint = true;
+  for (int index = 0; index <= PROBES && is_faint; index++) {
+    const double x = island->ends[0] + (island->ends[1] - island->ends[0]) * index / PROBES;
+    km_equilibrium stable;
+    km_row_equilibrium(row, x, &stable);
+    is_faint = km_equilibrium_depth(row, &stable) < problem->accuracy / 100 &&
+               problem->instability(problem->user, KM_LIQUID, x, row->y, stable.medium.overall) < 1;
+  }
+  return is_faint;
+}
+
 /* Keeps the tie that a rule finds, if it takes effect in the middle of the region. Otherwise the
  * same tie would be found for ever. */
 static bool try_rule(km_row *row, bool (*rule)(const km_row *, int, int, km_tie *), int region,
@@ -262,7 +290,7 @@ static bool try_rule(km_row *row, bool (*rule)(const km_row *, int, int, km_tie 
 
 bool km_row_add_tie(km_row *row, double resolution) {
   bool (*const rules[])(const km_row *, int, int, km_tie *) = {find_duplicate, find_tie,
-                                                               find_sliver};
+                                                               find_sliver, find_faint_island};
   for (size_t rule = 0; rule < sizeof rules / sizeof *rules && row->tie_count < KM_MAX_TIES;
        rule++) {
     for (int region = 0; region < row->region_count; region++) {

@@ -162,15 +162,31 @@ static void mark_lost_phases(km_row *row) {
   }
 }
 
+/* Whether the nearest state that missed a member's phase saw it melt, change or unbind. */
+static bool ends_without_failure(const km_row *row, const km_member *member, double x) {
+  const km_curve *curve = &row->curves[member->estimate.curve];
+  bool ends = false;
+  double least = 1;
+  for (int index = 0; index < curve->absence_count; index++) {
+    const km_state *absence = &row->search->states[curve->absences[index]];
+    const double distance = km_search_distance(row->search, absence, x, row->y, member->phi);
+    ends = distance < least ? absence->answer.finding == KM_STATE_ABSENT : ends;
+    least = fmin(least, distance);
+  }
+  return ends;
+}
+
 /* A phase can be lost in composition too. A region is unknown if a tie line ends at the last phi to
- * which its phase was followed, and going on by 0.1 in phi would clearly lower the free energy. */
+ * which its phase was followed, and going on by 0.1 in phi would clearly lower the free energy.
+ * Such an end is expected if the liquid is no candidate, since diluted phases give way to it. */
 static void mark_open_tie_lines(km_row *row) {
   for (km_region *region = row->regions; region < row->regions + row->region_count; region++) {
     km_equilibrium stable;
     km_row_equilibrium(row, km_region_middle(region), &stable);
     for (const km_member *member = stable.members; member < stable.members + stable.count;
          member++) {
-      if (!km_member_is_at_edge(member) || region->cause != KM_KNOWN) {
+      if (!km_member_is_at_edge(member) || region->cause != KM_KNOWN ||
+          (!row->problem->has_liquid && ends_without_failure(row, member, stable.x))) {
         continue;
       }
       km_surface further = member->estimate.surface;

@@ -194,14 +194,14 @@ km_status km_structure_iterate(km_structure_solver *solver, km_effort effort,
 
 /* The error in F is of first order in the residual. In the stationary potential, all that a quick
  * solve needs, it is of second order. Rounding leaves a residual in proportion to chi. In weak
- * order any field has a residual as small as the cube of its amplitude, so a quick solve then
- * tightens its tolerance. */
+ * order any field has a residual as small as the cube of its amplitude, even one that is about to
+ * melt, so the tolerance then tightens. */
 km_status km_structure_converge(km_structure_solver *solver, km_effort effort,
                                 km_classification *classification) {
   const km_mixture *mixture = solver->scft->mixture;
   const double rounding = solver->scft->options.precision == KM_SINGLE ? 1e-6 : 1e-12;
-  const double residual =
-      effort.is_quick ? 0.03 * sqrt(effort.accuracy) : fmin(0.03 * effort.accuracy, 3e-4);
+  const double quick_residual = 0.03 * sqrt(effort.accuracy);
+  const double residual = effort.is_quick ? quick_residual : fmin(0.03 * effort.accuracy, 3e-4);
   km_iterate_options options;
   km_iterate_options_init(&options);
   options.norm = KM_NORM_EUCLIDEAN;
@@ -215,17 +215,21 @@ km_status km_structure_converge(km_structure_solver *solver, km_effort effort,
   options.flexible[0] = !km_morphology_is_melt(solver->target.structure);
   const double loosest = options.epsilon;
   km_status status = km_structure_iterate(solver, effort, &options);
-  for (int round = 0; round < MAX_RETRIES && effort.is_quick && status == KM_OK; round++) {
+  const bool has_converged = status == KM_OK;
+  for (int round = 0; round < MAX_RETRIES && status == KM_OK; round++) {
     km_effort persistent = effort;
-    persistent.is_quick = solver->amplitude > weak_order / 4;
-    options.epsilon = loosest * fmin(fmax(pow(solver->amplitude / weak_order, 3), 1e-3), 1);
+    persistent.is_quick &= solver->amplitude > weak_order / 4;
+    const double faintness = fmax(pow(solver->amplitude / weak_order, 3), 1e-3);
+    options.epsilon = loosest * fmin(faintness * quick_residual / residual, 1);
     const double error = km_scft_statistic_value(solver->scft, KM_SCFT_ERROR);
     status = error > options.epsilon && solver->amplitude > 0.01
                  ? km_structure_iterate(solver, persistent, &options)
                  : KM_OK;
   }
-  const bool is_near = km_scft_statistic_value(solver->scft, KM_SCFT_ERROR) < 5 * options.epsilon;
-  KM_TRY(status == KM_ERROR_CONVERGENCE && effort.is_quick && is_near ? KM_OK : status);
+  const double error = km_scft_statistic_value(solver->scft, KM_SCFT_ERROR);
+  const bool is_near =
+      effort.is_quick ? error < 5 * options.epsilon : has_converged && error < loosest;
+  KM_TRY(status == KM_ERROR_CONVERGENCE && is_near ? KM_OK : status);
   return km_structure_classify(solver, classification);
 }
 
