@@ -208,8 +208,9 @@ km_status find_lowest(km_worker_pool *workers, const km_mixture *mixture, double
   for (int index = 0; index < compositions; index++) {
     list_entries(&all, phi[index]);
   }
-  const km_status status =
-      km_worker_pool_run(workers, all.count, put_small_last(&all), compete, NULL, NULL, &all);
+  const int64_t small = put_small_last(&all);
+  const km_task_counts counts = {.large = all.count - small, .small = small};
+  const km_status status = km_worker_pool_run(workers, counts, compete, NULL, NULL, &all);
   find_lowest_liquid(&all, lowest);
   for (const entry *own = all.entries; own < all.entries + all.count; own++) {
     *lowest = own->gap < lowest->gap ? *own : *lowest;

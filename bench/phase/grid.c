@@ -116,8 +116,9 @@ int main(int argc, char **argv) {
   km_status status = km_context_create(&options, &context);
   const double start = km_seconds();
   status = status == KM_OK ? km_worker_pool_create(context, 0, false, &workers) : status;
-  status =
-      status == KM_OK ? km_worker_pool_run(workers, all.count, 0, solve, NULL, NULL, &all) : status;
+  status = status == KM_OK ? km_worker_pool_run(workers, (km_task_counts){.large = all.count},
+                                                solve, NULL, NULL, &all)
+                           : status;
   if (status == KM_OK) {
     report(&all);
     printf("%d states to %g kT in %.1f s, %d at a time, on %s\n", all.count, all.accuracy,

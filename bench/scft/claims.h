@@ -14,4 +14,7 @@ void bench_scaling(void);
 /* How far single precision gets. */
 void bench_single(void);
 
+/* The time for many different gyroids in one batch, with making their solvers. */
+void bench_batch(void);
+
 #endif

@@ -12,7 +12,7 @@
 #include "roofline.h"
 
 enum {
-  CLAIMS = 4,
+  CLAIMS = 5,
   RUNS = 2 /* of kmatter, whose best times count */
 };
 
@@ -22,7 +22,8 @@ static const struct {
 } claims[CLAIMS] = {{"star", bench_star},
                     {"memory", bench_memory},
                     {"scaling", bench_scaling},
-                    {"single", bench_single}};
+                    {"single", bench_single},
+                    {"batch", bench_batch}};
 
 typedef struct request {
   const char *device;

@@ -4,6 +4,7 @@
 
 #include "kmatter/augmentation.h"
 #include "kmatter/base.h"
+#include "kmatter/batch.h"
 #include "kmatter/buffer.h"
 #include "kmatter/coefficients.h"
 #include "kmatter/context.h"

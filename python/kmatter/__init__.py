@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 from kmatter import _c, operators
+from kmatter.batch import Problem, solve_batch
 from kmatter.context import Context
 from kmatter.crystal import Cell, Field, read_field
 from kmatter.dft import Dft
@@ -52,6 +53,7 @@ __all__ = [
     "OutOfMemoryError",
     "Phase",
     "Polymer",
+    "Problem",
     "Result",
     "Site",
     "SlipFamily",
@@ -72,6 +74,7 @@ __all__ = [
     "read_orientations",
     "run_espresso",
     "run_pscf",
+    "solve_batch",
     "solve_phase",
 ]
 

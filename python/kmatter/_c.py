@@ -177,6 +177,185 @@ km_basis_to_grid = Function("km_basis_to_grid", C.c_int, C.POINTER(km_basis), C.
 km_basis_from_grid = Function("km_basis_from_grid", C.c_int, C.POINTER(km_basis),
     C.POINTER(C.c_double), C.POINTER(C.c_double))
 
+# mixture.h
+class km_mixture(C.Structure): pass
+class km_chain_model(IntEnum):
+    THREAD=0; BEAD=1
+class km_ensemble(IntEnum):
+    PHI=0; MU=1
+class km_block(C.Structure):
+    _fields_ = (("monomer", C.c_int), ("length", C.c_double), ("vertices", C.c_int * 2),)
+class km_parameter_kind(IntEnum):
+    BLOCK_LENGTH=0; CHI=1; KUHN=2; PHI_POLYMER=3; MU_POLYMER=4; PHI_SOLVENT=5; MU_SOLVENT=6;
+    SOLVENT_SIZE=7; CELL=8; CHI_BOTTOM=9; CHI_TOP=10
+class km_parameter(C.Structure):
+    _fields_ = (("kind", C.c_int), ("index", C.c_int * 2),)
+km_mixture_create = Function("km_mixture_create", C.c_int, C.POINTER(km_context), C.c_int, C.c_int,
+    C.POINTER(C.c_double), C.POINTER(C.POINTER(km_mixture)))
+km_mixture_destroy = Function("km_mixture_destroy", None, C.POINTER(km_mixture))
+km_mixture_copy = Function("km_mixture_copy", C.c_int, C.POINTER(km_context), C.POINTER(km_mixture),
+    C.POINTER(C.POINTER(km_mixture)))
+km_mixture_add_polymer = Function("km_mixture_add_polymer", C.c_int, C.POINTER(km_mixture), C.c_int,
+    C.POINTER(km_block), C.c_int, C.c_double)
+km_mixture_add_solvent = Function("km_mixture_add_solvent", C.c_int, C.POINTER(km_mixture), C.c_int,
+    C.c_double, C.c_int, C.c_double)
+class km_mixture_count(IntEnum):
+    MONOMERS=0; POLYMERS=1; SOLVENTS=2; BLOCKS=3
+km_mixture_count_value = Function("km_mixture_count_value", C.c_int, C.POINTER(km_mixture), C.c_int)
+km_mixture_get = Function("km_mixture_get", C.c_int, C.POINTER(km_mixture), km_parameter,
+    C.POINTER(C.c_double))
+km_mixture_set = Function("km_mixture_set", C.c_int, C.POINTER(km_mixture), km_parameter,
+    C.c_double)
+
+# propagator.h
+class km_propagator(C.Structure): pass
+class km_diffusion(IntEnum):
+    AUTO=0; FFT=1; LINES=2; PLANES=3
+class km_propagator_options(C.Structure):
+    _fields_ = (("size", C.c_size_t), ("length", C.c_double), ("kuhn", C.c_double), ("ds",
+    C.c_double), ("precision", C.c_int), ("diffusion", C.c_int),)
+km_propagator_options_fill = Function("km_propagator_options_fill", None,
+    C.POINTER(km_propagator_options), C.c_size_t)
+km_propagator_create = Function("km_propagator_create", C.c_int, C.POINTER(km_context),
+    C.POINTER(km_mesh), C.POINTER(km_cell), C.POINTER(km_propagator_options),
+    C.POINTER(C.POINTER(km_propagator)))
+km_propagator_destroy = Function("km_propagator_destroy", None, C.POINTER(km_propagator))
+km_propagator_steps = Function("km_propagator_steps", C.c_int64, C.POINTER(km_propagator))
+km_propagator_set_length = Function("km_propagator_set_length", C.c_int, C.POINTER(km_propagator),
+    C.c_double)
+km_propagator_set_kuhn = Function("km_propagator_set_kuhn", C.c_int, C.POINTER(km_propagator),
+    C.c_double)
+km_propagator_set_cell = Function("km_propagator_set_cell", C.c_int, C.POINTER(km_propagator),
+    C.POINTER(km_cell))
+km_propagator_set_field = Function("km_propagator_set_field", C.c_int, C.POINTER(km_propagator),
+    C.POINTER(km_buffer))
+km_propagator_step = Function("km_propagator_step", C.c_int, C.POINTER(km_propagator),
+    C.POINTER(km_buffer), C.POINTER(km_buffer))
+km_propagator_solve = Function("km_propagator_solve", C.c_int, C.POINTER(km_propagator),
+    C.POINTER(km_buffer), C.POINTER(km_buffer))
+km_propagator_density = Function("km_propagator_density", C.c_int, C.POINTER(km_propagator),
+    C.POINTER(km_buffer), C.POINTER(km_buffer), C.c_double, C.POINTER(km_buffer))
+km_propagator_stress = Function("km_propagator_stress", C.c_int, C.POINTER(km_propagator),
+    C.POINTER(km_buffer), C.POINTER(km_buffer), C.c_double, C.POINTER(C.c_double))
+
+# scft.h
+class km_scft(C.Structure): pass
+class km_scft_options(C.Structure):
+    _fields_ = (("size", C.c_size_t), ("ds", C.c_double), ("precision", C.c_int), ("diffusion",
+    C.c_int), ("memory", C.c_int64), ("relaxes_as_pscf", C.c_bool), ("contour_tolerance",
+    C.c_double),)
+km_scft_options_fill = Function("km_scft_options_fill", None, C.POINTER(km_scft_options),
+    C.c_size_t)
+km_scft_create = Function("km_scft_create", C.c_int, C.POINTER(km_context), C.POINTER(km_mixture),
+    C.POINTER(km_mesh), C.POINTER(km_cell), C.POINTER(km_basis), C.POINTER(km_scft_options),
+    C.POINTER(C.POINTER(km_scft)))
+km_scft_destroy = Function("km_scft_destroy", None, C.POINTER(km_scft))
+km_scft_estimate_seconds = Function("km_scft_estimate_seconds", C.c_double, C.POINTER(km_mixture),
+    C.POINTER(km_mesh), C.c_int64, C.c_double)
+km_scft_mesh = Function("km_scft_mesh", km_mesh, C.POINTER(km_scft))
+km_scft_basis = Function("km_scft_basis", C.POINTER(km_basis), C.POINTER(km_scft))
+km_scft_contour_step = Function("km_scft_contour_step", C.c_double, C.POINTER(km_scft))
+km_scft_cell = Function("km_scft_cell", km_cell, C.POINTER(km_scft))
+km_scft_set_cell = Function("km_scft_set_cell", C.c_int, C.POINTER(km_scft), C.POINTER(km_cell))
+km_scft_get = Function("km_scft_get", C.c_int, C.POINTER(km_scft), km_parameter,
+    C.POINTER(C.c_double))
+km_scft_set = Function("km_scft_set", C.c_int, C.POINTER(km_scft), km_parameter, C.c_double)
+class km_field_form(IntEnum):
+    GRID=0; BASIS=1
+km_scft_set_w = Function("km_scft_set_w", C.c_int, C.POINTER(km_scft), C.c_int,
+    C.POINTER(C.c_double))
+km_scft_get_w = Function("km_scft_get_w", C.c_int, C.POINTER(km_scft), C.c_int,
+    C.POINTER(C.c_double))
+km_scft_set_mask = Function("km_scft_set_mask", C.c_int, C.POINTER(km_scft), C.c_int,
+    C.POINTER(C.c_double))
+km_scft_get_mask = Function("km_scft_get_mask", C.c_int, C.POINTER(km_scft), C.c_int,
+    C.POINTER(C.c_double))
+km_scft_set_external = Function("km_scft_set_external", C.c_int, C.POINTER(km_scft), C.c_int,
+    C.POINTER(C.c_double))
+km_scft_get_external = Function("km_scft_get_external", C.c_int, C.POINTER(km_scft), C.c_int,
+    C.POINTER(C.c_double))
+class km_film_options(C.Structure):
+    _fields_ = (("size", C.c_size_t), ("normal", C.c_int), ("interface_thickness", C.c_double),
+    ("excluded_thickness", C.c_double), ("chi_bottom", C.POINTER(C.c_double)), ("chi_top",
+    C.POINTER(C.c_double)), ("relaxes", C.c_bool), ("bulk_free_energy", C.c_double),)
+km_film_options_fill = Function("km_film_options_fill", None, C.POINTER(km_film_options),
+    C.c_size_t)
+km_scft_set_film = Function("km_scft_set_film", C.c_int, C.POINTER(km_scft),
+    C.POINTER(km_film_options))
+km_scft_compute = Function("km_scft_compute", C.c_int, C.POINTER(km_scft))
+km_scft_get_c = Function("km_scft_get_c", C.c_int, C.POINTER(km_scft), C.c_int,
+    C.POINTER(C.c_double))
+km_scft_get_block_c = Function("km_scft_get_block_c", C.c_int, C.POINTER(km_scft),
+    C.POINTER(C.c_double))
+class km_scft_quantity(IntEnum):
+    HELMHOLTZ=0; PRESSURE=1; IDEAL=2; INTERACTION=3; EXTERNAL=4
+km_scft_get_quantity = Function("km_scft_get_quantity", C.c_int, C.POINTER(km_scft), C.c_int,
+    C.POINTER(C.c_double))
+km_scft_get_species = Function("km_scft_get_species", C.c_int, C.POINTER(km_scft),
+    C.POINTER(C.c_double), C.POINTER(C.c_double))
+km_scft_get_stress = Function("km_scft_get_stress", C.c_int, C.POINTER(km_scft),
+    C.POINTER(C.c_double))
+km_scft_get_film_stress = Function("km_scft_get_film_stress", C.c_int, C.POINTER(km_scft),
+    C.POINTER(C.c_double))
+km_scft_get_errors = Function("km_scft_get_errors", C.c_int, C.POINTER(km_scft),
+    C.POINTER(C.c_double), C.POINTER(C.c_double))
+class km_order(IntEnum):
+    PATTERNED=0; UNIFORM=1; PAST_SPINODAL=2
+km_scft_get_order = Function("km_scft_get_order", C.c_int, C.POINTER(km_scft), C.POINTER(C.c_int))
+km_scft_get_slice_count = Function("km_scft_get_slice_count", C.c_int, C.POINTER(km_scft), C.c_int,
+    C.c_int, C.POINTER(C.c_int64))
+km_scft_get_propagator = Function("km_scft_get_propagator", C.c_int, C.POINTER(km_scft), C.c_int,
+    C.c_int, C.c_int, C.c_int64, C.c_int64, C.POINTER(C.c_double))
+class km_error_norm(IntEnum):
+    RELATIVE=0; EUCLIDEAN=1; RMS=2; MAX=3
+class km_iterate_options(C.Structure):
+    _fields_ = (("size", C.c_size_t), ("epsilon", C.c_double), ("max_iterations", C.c_int),
+    ("max_history", C.c_int), ("norm", C.c_int), ("norm_form", C.c_int), ("flexible", C.c_bool * 6),
+    ("scale_stress", C.c_double), ("accelerate", C.c_bool), ("lambda", C.c_double), ("ramp",
+    C.c_double), ("on_iteration", C.CFUNCTYPE(None, C.c_void_p, C.c_int, C.c_double)), ("user",
+    C.c_void_p),)
+km_iterate_options_fill = Function("km_iterate_options_fill", None, C.POINTER(km_iterate_options),
+    C.c_size_t)
+km_scft_hold_errors = Function("km_scft_hold_errors", C.c_int, C.POINTER(km_scft), C.c_double,
+    C.c_double)
+km_scft_iterate = Function("km_scft_iterate", C.c_int, C.POINTER(km_scft),
+    C.POINTER(km_iterate_options))
+class km_sweep_options(C.Structure):
+    _fields_ = (("size", C.c_size_t), ("steps", C.c_int), ("history", C.c_int), ("reuse_response",
+    C.c_bool), ("count", C.c_int), ("parameters", C.POINTER(km_parameter)), ("changes",
+    C.POINTER(C.c_double)), ("on_attempt", C.CFUNCTYPE(None, C.c_void_p, C.c_double)), ("on_result",
+    C.CFUNCTYPE(C.c_int, C.c_void_p, C.c_int, C.c_double, C.c_bool)), ("user", C.c_void_p),)
+km_sweep_options_fill = Function("km_sweep_options_fill", None, C.POINTER(km_sweep_options),
+    C.c_size_t)
+km_scft_sweep = Function("km_scft_sweep", C.c_int, C.POINTER(km_scft), C.POINTER(km_sweep_options),
+    C.POINTER(km_iterate_options))
+class km_scft_statistic(IntEnum):
+    ITERATIONS=0; ERROR=1; SOLVES=2; COARSE_SOLVES=3; SECONDS=4; SOLVE_SECONDS=5; COARSE_SECONDS=6;
+    PEAK_BYTES=7
+km_scft_statistic_value = Function("km_scft_statistic_value", C.c_double, C.POINTER(km_scft),
+    C.c_int)
+
+# batch.h
+class km_scft_problem(C.Structure):
+    _fields_ = (("size", C.c_size_t), ("mixture", C.POINTER(km_mixture)), ("mesh", km_mesh),
+    ("cell", km_cell), ("basis", C.POINTER(km_basis)), ("options", C.POINTER(km_scft_options)),
+    ("form", C.c_int), ("w", C.POINTER(C.c_double)), ("iterate", C.POINTER(km_iterate_options)),)
+km_scft_problem_fill = Function("km_scft_problem_fill", None, C.POINTER(km_scft_problem),
+    C.c_size_t)
+class km_scft_outcome(C.Structure):
+    _fields_ = (("status", C.c_int), ("message", C.c_char_p), ("w", C.POINTER(C.c_double)), ("c",
+    C.POINTER(C.c_double)), ("phi", C.POINTER(C.c_double)), ("mu", C.POINTER(C.c_double)), ("cell",
+    km_cell), ("stress", C.c_double * 6), ("helmholtz", C.c_double), ("pressure", C.c_double),
+    ("ideal", C.c_double), ("interaction", C.c_double), ("ds", C.c_double), ("error", C.c_double),
+    ("iterations", C.c_int), ("seconds", C.c_double), ("order", C.c_int), ("mesh_error",
+    C.c_double), ("contour_error", C.c_double),)
+class km_scft_batch(C.Structure): pass
+km_scft_batch_solve = Function("km_scft_batch_solve", C.c_int, C.POINTER(km_context), C.c_int64,
+    C.POINTER(km_scft_problem), C.POINTER(C.POINTER(km_scft_batch)))
+km_scft_batch_destroy = Function("km_scft_batch_destroy", None, C.POINTER(km_scft_batch))
+km_scft_batch_outcome = Function("km_scft_batch_outcome", C.POINTER(km_scft_outcome),
+    C.POINTER(km_scft_batch), C.c_int64)
+
 # laue.h
 class km_laue(IntEnum):
     LAUE_UNKNOWN=0; LAUE_1=1; LAUE_2M=2; LAUE_MMM=3; LAUE_4M=4; LAUE_4MMM=5; LAUE_3=6; LAUE_3M=7;
@@ -535,36 +714,6 @@ class km_dft_statistic(IntEnum):
     POTENTIAL_SECONDS=5; MIXING_SECONDS=6; FORCE_SECONDS=7; STRESS_SECONDS=8
 km_dft_statistic_value = Function("km_dft_statistic_value", C.c_double, C.POINTER(km_dft), C.c_int)
 
-# mixture.h
-class km_mixture(C.Structure): pass
-class km_chain_model(IntEnum):
-    THREAD=0; BEAD=1
-class km_ensemble(IntEnum):
-    PHI=0; MU=1
-class km_block(C.Structure):
-    _fields_ = (("monomer", C.c_int), ("length", C.c_double), ("vertices", C.c_int * 2),)
-class km_parameter_kind(IntEnum):
-    BLOCK_LENGTH=0; CHI=1; KUHN=2; PHI_POLYMER=3; MU_POLYMER=4; PHI_SOLVENT=5; MU_SOLVENT=6;
-    SOLVENT_SIZE=7; CELL=8; CHI_BOTTOM=9; CHI_TOP=10
-class km_parameter(C.Structure):
-    _fields_ = (("kind", C.c_int), ("index", C.c_int * 2),)
-km_mixture_create = Function("km_mixture_create", C.c_int, C.POINTER(km_context), C.c_int, C.c_int,
-    C.POINTER(C.c_double), C.POINTER(C.POINTER(km_mixture)))
-km_mixture_destroy = Function("km_mixture_destroy", None, C.POINTER(km_mixture))
-km_mixture_copy = Function("km_mixture_copy", C.c_int, C.POINTER(km_context), C.POINTER(km_mixture),
-    C.POINTER(C.POINTER(km_mixture)))
-km_mixture_add_polymer = Function("km_mixture_add_polymer", C.c_int, C.POINTER(km_mixture), C.c_int,
-    C.POINTER(km_block), C.c_int, C.c_double)
-km_mixture_add_solvent = Function("km_mixture_add_solvent", C.c_int, C.POINTER(km_mixture), C.c_int,
-    C.c_double, C.c_int, C.c_double)
-class km_mixture_count(IntEnum):
-    MONOMERS=0; POLYMERS=1; SOLVENTS=2; BLOCKS=3
-km_mixture_count_value = Function("km_mixture_count_value", C.c_int, C.POINTER(km_mixture), C.c_int)
-km_mixture_get = Function("km_mixture_get", C.c_int, C.POINTER(km_mixture), km_parameter,
-    C.POINTER(C.c_double))
-km_mixture_set = Function("km_mixture_set", C.c_int, C.POINTER(km_mixture), km_parameter,
-    C.c_double)
-
 # diagram.h
 km_parameter_parse = Function("km_parameter_parse", C.c_int, C.POINTER(km_context), C.c_char_p,
     C.POINTER(km_parameter))
@@ -644,134 +793,6 @@ km_field_read = Function("km_field_read", C.c_int, C.POINTER(km_context), C.c_ch
 km_field_destroy = Function("km_field_destroy", None, C.POINTER(km_field))
 km_field_write = Function("km_field_write", C.c_int, C.POINTER(km_context), C.c_char_p, C.c_int,
     C.POINTER(km_field))
-
-# propagator.h
-class km_propagator(C.Structure): pass
-class km_diffusion(IntEnum):
-    AUTO=0; FFT=1; LINES=2; PLANES=3
-class km_propagator_options(C.Structure):
-    _fields_ = (("size", C.c_size_t), ("length", C.c_double), ("kuhn", C.c_double), ("ds",
-    C.c_double), ("precision", C.c_int), ("diffusion", C.c_int),)
-km_propagator_options_fill = Function("km_propagator_options_fill", None,
-    C.POINTER(km_propagator_options), C.c_size_t)
-km_propagator_create = Function("km_propagator_create", C.c_int, C.POINTER(km_context),
-    C.POINTER(km_mesh), C.POINTER(km_cell), C.POINTER(km_propagator_options),
-    C.POINTER(C.POINTER(km_propagator)))
-km_propagator_destroy = Function("km_propagator_destroy", None, C.POINTER(km_propagator))
-km_propagator_steps = Function("km_propagator_steps", C.c_int64, C.POINTER(km_propagator))
-km_propagator_set_length = Function("km_propagator_set_length", C.c_int, C.POINTER(km_propagator),
-    C.c_double)
-km_propagator_set_kuhn = Function("km_propagator_set_kuhn", C.c_int, C.POINTER(km_propagator),
-    C.c_double)
-km_propagator_set_cell = Function("km_propagator_set_cell", C.c_int, C.POINTER(km_propagator),
-    C.POINTER(km_cell))
-km_propagator_set_field = Function("km_propagator_set_field", C.c_int, C.POINTER(km_propagator),
-    C.POINTER(km_buffer))
-km_propagator_step = Function("km_propagator_step", C.c_int, C.POINTER(km_propagator),
-    C.POINTER(km_buffer), C.POINTER(km_buffer))
-km_propagator_solve = Function("km_propagator_solve", C.c_int, C.POINTER(km_propagator),
-    C.POINTER(km_buffer), C.POINTER(km_buffer))
-km_propagator_density = Function("km_propagator_density", C.c_int, C.POINTER(km_propagator),
-    C.POINTER(km_buffer), C.POINTER(km_buffer), C.c_double, C.POINTER(km_buffer))
-km_propagator_stress = Function("km_propagator_stress", C.c_int, C.POINTER(km_propagator),
-    C.POINTER(km_buffer), C.POINTER(km_buffer), C.c_double, C.POINTER(C.c_double))
-
-# scft.h
-class km_scft(C.Structure): pass
-class km_scft_options(C.Structure):
-    _fields_ = (("size", C.c_size_t), ("ds", C.c_double), ("precision", C.c_int), ("diffusion",
-    C.c_int), ("memory", C.c_int64), ("relaxes_as_pscf", C.c_bool), ("contour_tolerance",
-    C.c_double),)
-km_scft_options_fill = Function("km_scft_options_fill", None, C.POINTER(km_scft_options),
-    C.c_size_t)
-km_scft_create = Function("km_scft_create", C.c_int, C.POINTER(km_context), C.POINTER(km_mixture),
-    C.POINTER(km_mesh), C.POINTER(km_cell), C.POINTER(km_basis), C.POINTER(km_scft_options),
-    C.POINTER(C.POINTER(km_scft)))
-km_scft_destroy = Function("km_scft_destroy", None, C.POINTER(km_scft))
-km_scft_estimate_seconds = Function("km_scft_estimate_seconds", C.c_double, C.POINTER(km_mixture),
-    C.POINTER(km_mesh), C.c_int64, C.c_double)
-km_scft_mesh = Function("km_scft_mesh", km_mesh, C.POINTER(km_scft))
-km_scft_basis = Function("km_scft_basis", C.POINTER(km_basis), C.POINTER(km_scft))
-km_scft_contour_step = Function("km_scft_contour_step", C.c_double, C.POINTER(km_scft))
-km_scft_cell = Function("km_scft_cell", km_cell, C.POINTER(km_scft))
-km_scft_set_cell = Function("km_scft_set_cell", C.c_int, C.POINTER(km_scft), C.POINTER(km_cell))
-km_scft_get = Function("km_scft_get", C.c_int, C.POINTER(km_scft), km_parameter,
-    C.POINTER(C.c_double))
-km_scft_set = Function("km_scft_set", C.c_int, C.POINTER(km_scft), km_parameter, C.c_double)
-class km_field_form(IntEnum):
-    GRID=0; BASIS=1
-km_scft_set_w = Function("km_scft_set_w", C.c_int, C.POINTER(km_scft), C.c_int,
-    C.POINTER(C.c_double))
-km_scft_get_w = Function("km_scft_get_w", C.c_int, C.POINTER(km_scft), C.c_int,
-    C.POINTER(C.c_double))
-km_scft_set_mask = Function("km_scft_set_mask", C.c_int, C.POINTER(km_scft), C.c_int,
-    C.POINTER(C.c_double))
-km_scft_get_mask = Function("km_scft_get_mask", C.c_int, C.POINTER(km_scft), C.c_int,
-    C.POINTER(C.c_double))
-km_scft_set_external = Function("km_scft_set_external", C.c_int, C.POINTER(km_scft), C.c_int,
-    C.POINTER(C.c_double))
-km_scft_get_external = Function("km_scft_get_external", C.c_int, C.POINTER(km_scft), C.c_int,
-    C.POINTER(C.c_double))
-class km_film_options(C.Structure):
-    _fields_ = (("size", C.c_size_t), ("normal", C.c_int), ("interface_thickness", C.c_double),
-    ("excluded_thickness", C.c_double), ("chi_bottom", C.POINTER(C.c_double)), ("chi_top",
-    C.POINTER(C.c_double)), ("relaxes", C.c_bool), ("bulk_free_energy", C.c_double),)
-km_film_options_fill = Function("km_film_options_fill", None, C.POINTER(km_film_options),
-    C.c_size_t)
-km_scft_set_film = Function("km_scft_set_film", C.c_int, C.POINTER(km_scft),
-    C.POINTER(km_film_options))
-km_scft_compute = Function("km_scft_compute", C.c_int, C.POINTER(km_scft))
-km_scft_get_c = Function("km_scft_get_c", C.c_int, C.POINTER(km_scft), C.c_int,
-    C.POINTER(C.c_double))
-km_scft_get_block_c = Function("km_scft_get_block_c", C.c_int, C.POINTER(km_scft),
-    C.POINTER(C.c_double))
-class km_scft_quantity(IntEnum):
-    HELMHOLTZ=0; PRESSURE=1; IDEAL=2; INTERACTION=3; EXTERNAL=4
-km_scft_get_quantity = Function("km_scft_get_quantity", C.c_int, C.POINTER(km_scft), C.c_int,
-    C.POINTER(C.c_double))
-km_scft_get_species = Function("km_scft_get_species", C.c_int, C.POINTER(km_scft),
-    C.POINTER(C.c_double), C.POINTER(C.c_double))
-km_scft_get_stress = Function("km_scft_get_stress", C.c_int, C.POINTER(km_scft),
-    C.POINTER(C.c_double))
-km_scft_get_film_stress = Function("km_scft_get_film_stress", C.c_int, C.POINTER(km_scft),
-    C.POINTER(C.c_double))
-km_scft_get_errors = Function("km_scft_get_errors", C.c_int, C.POINTER(km_scft),
-    C.POINTER(C.c_double), C.POINTER(C.c_double))
-class km_order(IntEnum):
-    PATTERNED=0; UNIFORM=1; PAST_SPINODAL=2
-km_scft_get_order = Function("km_scft_get_order", C.c_int, C.POINTER(km_scft), C.POINTER(C.c_int))
-km_scft_get_slice_count = Function("km_scft_get_slice_count", C.c_int, C.POINTER(km_scft), C.c_int,
-    C.c_int, C.POINTER(C.c_int64))
-km_scft_get_propagator = Function("km_scft_get_propagator", C.c_int, C.POINTER(km_scft), C.c_int,
-    C.c_int, C.c_int, C.c_int64, C.c_int64, C.POINTER(C.c_double))
-class km_error_norm(IntEnum):
-    RELATIVE=0; EUCLIDEAN=1; RMS=2; MAX=3
-class km_iterate_options(C.Structure):
-    _fields_ = (("size", C.c_size_t), ("epsilon", C.c_double), ("max_iterations", C.c_int),
-    ("max_history", C.c_int), ("norm", C.c_int), ("norm_form", C.c_int), ("flexible", C.c_bool * 6),
-    ("scale_stress", C.c_double), ("accelerate", C.c_bool), ("lambda", C.c_double), ("ramp",
-    C.c_double), ("on_iteration", C.CFUNCTYPE(None, C.c_void_p, C.c_int, C.c_double)), ("user",
-    C.c_void_p),)
-km_iterate_options_fill = Function("km_iterate_options_fill", None, C.POINTER(km_iterate_options),
-    C.c_size_t)
-km_scft_hold_errors = Function("km_scft_hold_errors", C.c_int, C.POINTER(km_scft), C.c_double,
-    C.c_double)
-km_scft_iterate = Function("km_scft_iterate", C.c_int, C.POINTER(km_scft),
-    C.POINTER(km_iterate_options))
-class km_sweep_options(C.Structure):
-    _fields_ = (("size", C.c_size_t), ("steps", C.c_int), ("history", C.c_int), ("reuse_response",
-    C.c_bool), ("count", C.c_int), ("parameters", C.POINTER(km_parameter)), ("changes",
-    C.POINTER(C.c_double)), ("on_attempt", C.CFUNCTYPE(None, C.c_void_p, C.c_double)), ("on_result",
-    C.CFUNCTYPE(C.c_int, C.c_void_p, C.c_int, C.c_double, C.c_bool)), ("user", C.c_void_p),)
-km_sweep_options_fill = Function("km_sweep_options_fill", None, C.POINTER(km_sweep_options),
-    C.c_size_t)
-km_scft_sweep = Function("km_scft_sweep", C.c_int, C.POINTER(km_scft), C.POINTER(km_sweep_options),
-    C.POINTER(km_iterate_options))
-class km_scft_statistic(IntEnum):
-    ITERATIONS=0; ERROR=1; SOLVES=2; COARSE_SOLVES=3; SECONDS=4; SOLVE_SECONDS=5; COARSE_SECONDS=6;
-    PEAK_BYTES=7
-km_scft_statistic_value = Function("km_scft_statistic_value", C.c_double, C.POINTER(km_scft),
-    C.c_int)
 
 # fts.h
 class km_fts(C.Structure): pass

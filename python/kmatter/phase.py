@@ -63,7 +63,8 @@ class Phase(State):
         self.peaks = peaks_of(phase)
         own |= {"phase": self.name, "peaks": self.peaks, "domains": domains_of(phase)}
         own["domain_monomer"] = min(own["domains"]["core"], default=None)
-        super().__init__(self.solver, self.solver._thermodynamics() | self.solver._header() | own)
+        data = self.solver._thermodynamics() | self.solver._header() | own
+        super().__init__(data, *self.solver._snapshots())
 
     def __getstate__(self) -> dict[str, Any]:
         """A phase that is pickled leaves its solver behind."""

@@ -40,10 +40,35 @@ ENERGIES = {
 }
 
 
+def order_keys(order: int) -> dict[str, Any]:
+    """The keys of a result that tell whether it is the uniform melt."""
+    is_uniform = order != _c.km_order.PATTERNED
+    return {
+        "phase": "dis" if is_uniform else None,
+        "past_spinodal": order == _c.km_order.PAST_SPINODAL if is_uniform else None,
+    }
+
+
+def field_maker(
+    context: Context, basis: Handle | None, values: Reals, mesh: tuple[int, ...], *place: Any
+) -> Callable[[], Field]:
+    """A function that gives Field(grids, *place). With a basis, the values are its coefficients."""
+    if basis is None:
+        return functools.partial(Field, values, *place)
+
+    def expand() -> Field:
+        grids = np.empty((len(values), *mesh))
+        for column, grid in zip(values, grids, strict=True):
+            context._call(_c.km_basis_to_grid, basis, pointer(column), pointer(grid))
+        return Field(grids, *place)
+
+    return expand
+
+
 class State(Result):
     """A solution as it stood when it was taken. Energies are in kT for each monomer volume."""
 
-    def __init__(self, solver: "Solver", data: dict[str, Any]) -> None:
+    def __init__(self, data: dict[str, Any], *makers: Callable[[], Field]) -> None:
         super().__init__(data)
         self.cell = Cell(data["lattice"], *data["cell"])
         self.free_energy: float = data["fHelmholtz"]
@@ -52,9 +77,8 @@ class State(Result):
         """Of each polymer, then of each solvent; so is mu."""
         self.mu: Reals = np.array(data["mu"])
         self.stress: Reals = np.array(data["stress"])
-        self._makers = [
-            solver._snapshot(own, self.cell) for own in (_c.km_scft_get_w, _c.km_scft_get_c)
-        ]
+        self._makers = makers
+        """They make w and the density."""
 
     @functools.cached_property
     def w(self) -> Field:
@@ -86,7 +110,25 @@ class Sweep(Result):
     def __len__(self) -> int:
         return len(self._data["states"])
 
+
 _CONTOUR_TOLERANCE = 1e-9
+
+
+def solver_options(
+    ds: float | None,
+    contour_tolerance: float | None,
+    precision: Precision,
+    memory: int | None = None,
+) -> _c.km_scft_options:
+    if ds is None and contour_tolerance is None:
+        contour_tolerance = _CONTOUR_TOLERANCE
+    return options(
+        _c.km_scft_options,
+        ds=ds,
+        contour_tolerance=contour_tolerance,
+        precision=choose(_c.km_precision, precision),
+        memory=memory,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,6 +148,22 @@ class Iteration:
     ramp: float | None = None
     on_iteration: Callable[[int, float], object] | None = None
     """Gets the number and the error of each step."""
+
+    def _struct(self, context: Context, count: int) -> _c.km_iterate_options:
+        """The library's options, for a cell with `count` parameters."""
+        flexible = (
+            (self.flexible,) * count if isinstance(self.flexible, int) else tuple(self.flexible)
+        )
+        if len(flexible) != count:
+            raise InputError(f"flexible has {len(flexible)} entries; give {count}, as the cell has")
+        observer = context._observer(_c.km_iterate_options, "on_iteration", self.on_iteration)
+        converted = {
+            "norm": choose(_c.km_error_norm, self.norm),
+            "norm_form": choose(_c.km_field_form, self.norm_form),
+            "flexible": flexible,
+            "on_iteration": observer,
+        }
+        return options(_c.km_iterate_options, **vars(self) | converted)
 
 
 class Solver:
@@ -136,15 +194,7 @@ class Solver:
         if group is not None:
             symmetry = context._create(_c.km_group_create, grid.dimension, text(group))
             basis = context._create(_c.km_basis_create, symmetry, grid, cell._struct())
-        if ds is None and contour_tolerance is None:
-            contour_tolerance = _CONTOUR_TOLERANCE
-        given = options(
-            _c.km_scft_options,
-            ds=ds,
-            contour_tolerance=contour_tolerance,
-            precision=choose(_c.km_precision, precision),
-            memory=memory,
-        )
+        given = solver_options(ds, contour_tolerance, precision, memory)
         handle = context._create(
             _c.km_scft_create, mixture._handle, grid, cell._struct(), basis, given, needs=basis
         )
@@ -311,10 +361,7 @@ class Solver:
             ctypes.c_double, _c.km_scft_get_errors, self._handle, mesh_error
         )
         order = self.context._get(ctypes.c_int, _c.km_scft_get_order, self._handle)
-        is_uniform = order != _c.km_order.PATTERNED
-        return {
-            "phase": "dis" if is_uniform else None,
-            "past_spinodal": order == _c.km_order.PAST_SPINODAL if is_uniform else None,
+        return order_keys(order) | {
             "mesh_error": mesh_error.value,
             "contour_error": contour_error,
             "mesh": list(self.mesh),
@@ -331,48 +378,29 @@ class Solver:
             "group": self.group,
         }
 
-    def _snapshot(self, function: Any, cell: Cell) -> Callable[[], Field]:
-        """Copies a field's coefficients now, and returns a function that puts them on the mesh."""
-        context, basis, mesh = self.context, self._basis, self.mesh
-        place = (cell, self.group)
-        if basis is None:
-            return functools.partial(Field, self._field(function), *place)
-        shape = (self._monomers, _c.km_basis_count(basis))
-        columns = self._array(shape, function, _c.km_field_form.BASIS)
+    def _snapshots(self) -> list[Callable[[], Field]]:
+        """Copies the coefficients of w and c now. They are put on the mesh only when asked for."""
+        basis, mesh = self._basis, self.mesh
+        form = _c.km_field_form.GRID if basis is None else _c.km_field_form.BASIS
+        shape = (self._monomers, *(mesh if basis is None else [_c.km_basis_count(basis)]))
+        fields = (self._array(shape, own, form) for own in (_c.km_scft_get_w, _c.km_scft_get_c))
+        place = (mesh, self.cell, self.group)
+        return [field_maker(self.context, basis, own, *place) for own in fields]
 
-        def expand() -> Field:
-            grids = np.empty((len(columns), *mesh))
-            for column, grid in zip(columns, grids, strict=True):
-                context._call(_c.km_basis_to_grid, basis, pointer(column), pointer(grid))
-            return Field(grids, *place)
-
-        return expand
+    def _state(self, data: dict[str, Any]) -> State:
+        return State(data | self._header(), *self._snapshots())
 
     def state(self) -> State:
         """The thermodynamics and the fields as they are now, converged or not."""
-        return State(self, self._thermodynamics() | self._header())
+        return self._state(self._thermodynamics())
 
     def _iteration(self, given: Iteration | None) -> _c.km_iterate_options:
-        given = given or Iteration()
-        count = self._parameters
-        flexible = (
-            (given.flexible,) * count if isinstance(given.flexible, int) else tuple(given.flexible)
-        )
-        if len(flexible) != count:
-            raise InputError(f"flexible has {len(flexible)} entries; give {count}, as the cell has")
-        observer = self.context._observer(_c.km_iterate_options, "on_iteration", given.on_iteration)
-        converted = {
-            "norm": choose(_c.km_error_norm, given.norm),
-            "norm_form": choose(_c.km_field_form, given.norm_form),
-            "flexible": flexible,
-            "on_iteration": observer,
-        }
-        return options(_c.km_iterate_options, **vars(given) | converted)
+        return (given or Iteration())._struct(self.context, self._parameters)
 
     def iterate(self, iteration: Iteration | None = None) -> State:
         """Converges the field and the cell. After a failure the solver holds its best state."""
         self.context._call(_c.km_scft_iterate, self._handle, self._iteration(iteration))
-        return State(self, self._quality() | self._thermodynamics() | self._header())
+        return self._state(self._quality() | self._thermodynamics())
 
     def sweep(
         self,
@@ -396,7 +424,7 @@ class Solver:
                 place = {"s": s, "parameters": parameters}
                 states.append(self._quality() | self._thermodynamics() | place)
                 if on_state is not None:
-                    on_state(State(self, states[-1] | self._header()))
+                    on_state(self._state(states[-1]))
 
         def result() -> Sweep:
             return Sweep(self._header() | {"states": states})

@@ -29,8 +29,26 @@ typedef struct km_graph_kernels {
 } km_graph_kernels;
 
 enum {
-  KM_GPU_ID_BYTES = 16
+  KM_GPU_ID_BYTES = 16,
+  KM_MAX_LISTS = 512
 };
+
+/* The GPU's side of a batch (core/batch.h). A launcher holds one list of commands for each member,
+ * and launches those that are waiting. Any thread may call `launch` and `has_run`. */
+typedef struct km_launcher km_launcher;
+typedef struct km_batch_kernels {
+  /* Each member is told that `available` bytes are free. Sets *launcher even on failure. */
+  km_status (*open)(km_context *context, int lists, int64_t available, km_launcher **launcher);
+  void (*close)(km_launcher *launcher);
+  /* Makes `member` record into a list. To wait for that list, it calls pause(fiber) until the list
+   * has run. */
+  void (*join)(km_launcher *launcher, int list, void (*pause)(void *fiber), void *fiber,
+               km_context *member);
+  /* Ends a member's task, and returns its memory. */
+  void (*leave)(km_context *member);
+  void (*launch)(km_launcher *launcher);
+  bool (*has_run)(const km_launcher *launcher, int list);
+} km_batch_kernels;
 
 /* The kernel tables that the CUDA plug-in fills. The folder that owns a table declares its type,
  * struct km_<name>_kernels, and defines km_<name>_kernels_cuda. */
@@ -58,6 +76,7 @@ typedef struct km_cuda_plugin {
   void (*close)(km_context *context);
   km_memory_kernels memory;
   km_graph_kernels graph;
+  km_batch_kernels batch;
   KM_CUDA_TABLES(KM_TABLE_POINTER)
 } km_cuda_plugin;
 

@@ -11,6 +11,12 @@ typedef enum km_isa {
   KM_ISA_AVX512
 } km_isa;
 
+/* How many tasks of a worker pool use the GPU now. Both are read and changed atomically. */
+typedef struct km_gpu_load {
+  int workers; /* those that launch their own kernels */
+  int batched; /* those in a batch (core/batch.h) */
+} km_gpu_load;
+
 typedef struct km_gpu {
   int ordinal;
   void *stream;
@@ -25,9 +31,13 @@ typedef struct km_gpu {
   int (*get_current)(void **current);
   int (*set_current)(void *current);
   /* These two are set only for a worker of a worker pool: its own CUDA memory pool, if the GPU has
-   * those, and the number of workers that are running now. */
+   * those, and the load that it is part of. */
   void *memory_pool;
-  const int *busy;
+  km_gpu_load *load;
+  /* These two are set only for a member of a batch: the commands that it has recorded, and a
+   * function that runs them. That must come before any work is queued on the stream. */
+  struct km_command_list *commands;
+  void (*run_commands)(struct km_command_list *commands);
 } km_gpu;
 
 typedef struct km_ranks {

@@ -55,17 +55,32 @@ private:
  * statement, or as a variable of this type: a cudaStream_t taken from it does not keep the GPU
  * current. */
 struct km_cuda_stream : km_on_gpu {
-  using km_on_gpu::km_on_gpu;
+  explicit km_cuda_stream(const km_context *context) : km_on_gpu(after_commands(context)) {
+  }
   operator cudaStream_t() const {
     return (cudaStream_t)gpu.stream;
+  }
+
+private:
+  /* A member of a batch may launch any kernel, once the commands that it has recorded have run. */
+  static const km_context *after_commands(const km_context *context) {
+    if (context->gpu.commands != NULL) {
+      context->gpu.run_commands(context->gpu.commands);
+    }
+    return context;
   }
 };
 
 /* Gives the number of multiprocessors that a launch may fill if all its blocks must be resident at
- * once. Workers that use the GPU at the same time get equal parts of it. */
+ * once. Each task of a batch takes one, up to half of them, and workers share the rest equally. */
 static inline int km_cuda_share(const km_gpu *gpu) {
-  const int busy = gpu->busy == NULL ? 1 : __atomic_load_n(gpu->busy, __ATOMIC_RELAXED);
-  return (int)km_max(1, gpu->multiprocessors / busy);
+  if (gpu->load == NULL) {
+    return gpu->multiprocessors;
+  }
+  const int workers = __atomic_load_n(&gpu->load->workers, __ATOMIC_RELAXED);
+  const int batched = __atomic_load_n(&gpu->load->batched, __ATOMIC_RELAXED);
+  const int64_t left = gpu->multiprocessors - km_min(batched, gpu->multiprocessors / 2);
+  return (int)km_max(1, left / km_max(1, workers));
 }
 
 /* Sums `value` over each group of `lanes` neighbouring lanes (a power of two), and gives every lane

@@ -1,4 +1,4 @@
-km_cuda_sources(kmatter-cuda cuda.cu)
+km_cuda_sources(kmatter-cuda command_list.cu commands.cu cuda.cu launcher.cu)
 
 if(KMATTER_MPI AND MPI_C_FOUND)
   km_plugin(kmatter-mpi MPI::MPI_C)

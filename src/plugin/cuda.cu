@@ -5,6 +5,7 @@
 
 #include "core/address_cap.h"
 #include "core/cuda.cuh"
+#include "plugin/launcher.cuh"
 
 enum {
   KEPT_POOL_BYTES = 256 << 20 /* freed memory that a worker's pool keeps for reuse */
@@ -268,6 +269,7 @@ KM_API const void *km_plugin_entry(const char *version) {
                                         .close = close_gpu,
                                         .memory = memory,
                                         .graph = graph,
+                                        .batch = km_batch_kernels_cuda,
                                         KM_CUDA_TABLES(TABLE_ENTRY)};
   return strcmp(version, KM_VERSION_TEXT) == 0 ? &plugin : NULL;
 }

@@ -1,4 +1,4 @@
-km_sources(field_access.c path.c solver.c thermodynamics.c)
+km_sources(batch.c field_access.c path.c solver.c thermodynamics.c)
 add_subdirectory(model)
 add_subdirectory(propagation)
 add_subdirectory(solve)

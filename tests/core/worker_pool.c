@@ -36,30 +36,37 @@ static km_status note(void *user, int64_t index) {
   return KM_OK;
 }
 
-static km_status run(km_task task, km_task_done on_wait, tally *counts) {
+static km_status run(km_task_counts kinds, km_task task, km_task_done on_wait, tally *counts) {
   km_worker_pool *pool = NULL;
   assert_ok(km_worker_pool_create(test_context, 0, false, &pool));
-  assert_ok(km_worker_pool_run(pool, 0, 0, task, note, NULL, counts));
-  const km_status status = km_worker_pool_run(pool, TASKS, 0, task, note, on_wait, counts);
+  assert_ok(km_worker_pool_run(pool, (km_task_counts){0}, task, note, NULL, counts));
+  const km_status status = km_worker_pool_run(pool, kinds, task, note, on_wait, counts);
   km_worker_pool_destroy(pool);
   return status;
 }
 
 static void each_task_runs_and_is_reported_once(void **state) {
   (void)state;
-  tally counts = {.failing = -1};
-  assert_ok(run(square, NULL, &counts));
-  for (int index = 0; index < TASKS; index++) {
-    assert_int_equal(counts.reports[index], 1);
+  for (int batched = 0; batched <= TASKS; batched += TASKS / 2) {
+    tally counts = {.failing = -1};
+    assert_ok(
+        run((km_task_counts){.large = TASKS - batched, .batched = batched}, square, NULL, &counts));
+    for (int index = 0; index < TASKS; index++) {
+      assert_int_equal(counts.reports[index], 1);
+    }
   }
 }
 
 static void a_failure_comes_back_and_earlier_work_is_kept(void **state) {
   (void)state;
-  tally counts = {.failing = 7};
-  assert_fails(run(square, NULL, &counts), KM_ERROR_CONVERGENCE, "task 7 is unlucky");
-  for (int index = 0; index <= 7; index++) {
-    assert_int_equal(counts.reports[index], index < 7);
+  for (int batched = 0; batched <= TASKS; batched += TASKS) {
+    tally counts = {.failing = 7};
+    assert_fails(
+        run((km_task_counts){.large = TASKS - batched, .batched = batched}, square, NULL, &counts),
+        KM_ERROR_CONVERGENCE, "task 7 is unlucky");
+    for (int index = 0; index <= 7; index++) {
+      assert_int_equal(counts.reports[index], index < 7);
+    }
   }
 }
 
@@ -78,7 +85,8 @@ static km_status give_up(void *user, int64_t finished) {
 static void the_caller_can_stop_running_tasks(void **state) {
   (void)state;
   tally counts = {.failing = -1};
-  assert_fails(run(spin, give_up, &counts), KM_CANCELLED, "gave up after 0");
+  const km_task_counts kinds = {.large = TASKS / 2, .batched = TASKS / 2};
+  assert_fails(run(kinds, spin, give_up, &counts), KM_CANCELLED, "gave up after 0");
 }
 
 static km_status note_device(km_context *worker, void *user, int64_t index) {
@@ -94,7 +102,9 @@ static void a_mixed_pool_leaves_the_small_tasks_to_the_host(void **state) {
   assert_ok(km_worker_pool_create(test_context, 0, true, &pool));
   for (int small = 0; small <= TASKS; small += TASKS / 4) {
     tally counts = {.failing = -1};
-    assert_ok(km_worker_pool_run(pool, TASKS, small, note_device, note, NULL, &counts));
+    assert_ok(km_worker_pool_run(pool,
+                                 (km_task_counts){(TASKS - small) / 2, (TASKS - small) / 2, small},
+                                 note_device, note, NULL, &counts));
     for (int index = 0; index < TASKS; index++) {
       assert_int_equal(counts.reports[index], 1);
       assert_int_equal(counts.devices[index],
@@ -102,7 +112,8 @@ static void a_mixed_pool_leaves_the_small_tasks_to_the_host(void **state) {
     }
   }
   tally counts = {.failing = TASKS - 1};
-  assert_fails(km_worker_pool_run(pool, TASKS, 2, square, note, NULL, &counts),
+  assert_fails(km_worker_pool_run(pool, (km_task_counts){.large = TASKS - 2, .small = 2}, square,
+                                  note, NULL, &counts),
                KM_ERROR_CONVERGENCE, "is unlucky");
   km_worker_pool_destroy(pool);
 }

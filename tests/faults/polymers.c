@@ -270,3 +270,44 @@ km_status run_plane(trial *own) {
   KM_TRY(km_mixture_read(own->context, in_folder(own, "param").text, &mixture));
   return map_mixture(own, mixture, &options);
 }
+
+/* One state converges and one does not. Any other outcome counts as the batch's failure. */
+static km_status solve_batch(trial *own, const km_mixture *mixture, km_scft_batch **batch) {
+  static const double w[2][8] = {{-6, -4, 0, 4, 6, 4, 0, -4}, {6, 4, 0, -4, -6, -4, 0, 4}};
+  km_scft_options options;
+  km_scft_options_init(&options);
+  options.ds = 0.1;
+  km_iterate_options iterate[2];
+  km_scft_problem problems[2];
+  for (int i = 0; i < 2; i++) {
+    km_iterate_options_init(&iterate[i]);
+    iterate[i].epsilon = 1e-3;
+    iterate[i].max_iterations = i == 0 ? 100 : 1;
+    km_scft_problem_init(&problems[i]);
+    problems[i].mixture = mixture;
+    problems[i].mesh = (km_mesh){1, {8}};
+    problems[i].cell = (km_cell){KM_LATTICE_LAMELLAR, {1.5}};
+    problems[i].options = &options;
+    problems[i].w = (const double *)w;
+    problems[i].iterate = &iterate[i];
+  }
+  KM_TRY(km_scft_batch_solve(own->context, 2, problems, batch));
+  for (int i = 0; i < 2; i++) {
+    const km_scft_outcome *outcome = km_scft_batch_outcome(*batch, i);
+    if (outcome->status != (i == 0 ? KM_OK : KM_ERROR_CONVERGENCE)) {
+      return KM_FAIL(own->context, outcome->status, "%s", outcome->message);
+    }
+    keep_number(own, outcome->helmholtz);
+  }
+  return KM_OK;
+}
+
+km_status run_batch(trial *own) {
+  km_mixture *mixture = NULL;
+  km_scft_batch *batch = NULL;
+  KM_TRY(km_mixture_create_diblock(own->context, 0.5, 15, 1, &mixture));
+  const km_status status = solve_batch(own, mixture, &batch);
+  km_scft_batch_destroy(batch);
+  km_mixture_destroy(mixture);
+  return status;
+}

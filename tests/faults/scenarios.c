@@ -35,6 +35,7 @@ const scenario scenarios[] = {
          "phases --f 0.5 --chiN 10:12 --scan 3 --candidates dis,lam --accuracy 1e-3 --journal "
          "out/states.journal --csv out/boundaries.csv --json out/result.json"},
     {"plane", put_blend, run_plane, .is_slow = true},
+    {"batch", .run = run_batch},
     {"scf", put_scf, run_espresso_with_tables,
      .arguments = DFT " --density out/density.cube --planar-average out/average.csv --axis 3"},
     {"bands", put_bands, .run = run_espresso},

@@ -55,7 +55,7 @@ void put_pscf(const char *folder), put_hexagonal(const char *folder),
     put_field(const char *folder), put_spheres(const char *folder), put_blend(const char *folder),
     put_analysis(const char *folder), put_ramp(const char *folder);
 km_status run_pscf(trial *own), run_field(trial *own), run_phase(trial *own),
-    run_packing(trial *own), run_diagram(trial *own), run_plane(trial *own);
+    run_packing(trial *own), run_diagram(trial *own), run_plane(trial *own), run_batch(trial *own);
 
 /* electrons.c */
 void put_scf(const char *folder), put_bands(const char *folder), put_band_path(const char *folder),

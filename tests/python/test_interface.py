@@ -14,7 +14,7 @@ import pytest
 from kmatter import _c, _library
 
 # The library hands these out one at a time, so they may grow without a size of their own.
-RECORDS = "km_dft_iteration", "km_orientation_phase", "km_orientation_source"
+RECORDS = "km_dft_iteration", "km_orientation_phase", "km_orientation_source", "km_scft_outcome"
 # Callers size their arrays by these, so unlike other limits they cannot rise.
 ARRAY_SIZES = "KM_MAX_CELL_PARAMETERS", "KM_MAX_LAUE_ROTATIONS", "KM_MAX_SLIP_FAMILIES"
 

@@ -193,10 +193,11 @@ km_status km_for_each_kblock(km_bands *bands, bool is_ordered, km_kblock_task ta
   const bool has_workers = bands->workers != NULL;
   KM_TRY(has_workers ? km_context_synchronize(context) : KM_OK);
   const int threads = km_dense_swap_threads(1);
-  const km_status status = has_workers
-                               ? km_worker_pool_run(bands->workers, bands->sizes.workspaces, 0,
-                                                    run_worker, NULL, report_for_workers, &round)
-                               : run_worker(context, &round, 0);
+  const km_status status =
+      has_workers
+          ? km_worker_pool_run(bands->workers, (km_task_counts){.large = bands->sizes.workspaces},
+                               run_worker, NULL, report_for_workers, &round)
+          : run_worker(context, &round, 0);
   km_dense_swap_threads(threads);
   return status;
 }

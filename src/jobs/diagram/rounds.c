@@ -6,10 +6,11 @@
 #include "core/ranks.h"
 #include "jobs/diagram/job.h"
 
-/* A state that is estimated to take less than this on one core runs on the CPU, even if there is a
- * GPU. The estimate depends on the state alone, so results do not depend on the number of threads.
- */
-static const double small_seconds = 0.03;
+/* With a GPU, a state's estimated time on one core decides where it ends soonest: on the CPU up to
+ * the first of these, in one thread block of a batch up to the second, and beyond that on a share
+ * of the GPU. The estimate depends on the state alone, so results do not depend on the threads. */
+static const double small_seconds = 0.005;
+static const double batched_seconds = 0.06;
 
 typedef struct task {
   int64_t index;
@@ -20,7 +21,7 @@ typedef struct batch {
   km_pool pool;
   km_diagram *diagram;
   int64_t count; /* the number of this rank's tasks */
-  int64_t small; /* how many of them, at the end, take less than small_seconds */
+  km_task_counts kinds;
   task *tasks;
 } batch;
 
@@ -115,7 +116,10 @@ static km_status deal(batch *own) {
   for (int64_t at = km_context_rank(context); at < open; at += km_context_rank_count(context)) {
     own->tasks[own->count++] = own->tasks[at];
     seconds += own->tasks[at].seconds;
-    own->small += own->tasks[at].seconds < small_seconds;
+    const double each = own->tasks[at].seconds;
+    ++*(each < small_seconds     ? &own->kinds.small
+        : each < batched_seconds ? &own->kinds.batched
+                                 : &own->kinds.large);
   }
   if (diagram->workers == NULL && own->count > 0) {
     const double whole = seconds * (double)(diagram->planned - diagram->finished) / (double)open;
@@ -206,8 +210,7 @@ km_status km_diagram_run_round(km_diagram *diagram) {
   batch own = {.pool = {.context = context}, .diagram = diagram};
   km_status status = deal(&own);
   if (status == KM_OK && own.count > 0) {
-    status = km_worker_pool_run(diagram->workers, own.count, own.small, solve, save, show_progress,
-                                &own);
+    status = km_worker_pool_run(diagram->workers, own.kinds, solve, save, show_progress, &own);
   }
   if (km_context_rank_count(context) > 1) {
     status = exchange(&own, status);

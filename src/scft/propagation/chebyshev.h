@@ -31,6 +31,13 @@ typedef struct km_recurrence {
   int step;
 } km_recurrence;
 
+/* Gives the recurrence of any step, from that of step 0. */
+KM_INLINE km_recurrence km_recurrence_at(km_recurrence first, int step) {
+  first.scale *= step == 0 ? 1 : 2;
+  first.step = step;
+  return first;
+}
+
 KM_INLINE km_recurrence km_recurrence_open(const km_program *program, const km_run *run,
                                            const km_series *series, km_real *scratch, int step) {
   km_recurrence own;
@@ -42,9 +49,8 @@ KM_INLINE km_recurrence km_recurrence_open(const km_program *program, const km_r
     own.weights[part] = (km_real)(series->diffusivity * run->laplacian_weights[part]);
   }
   own.centre = (km_real)series->centre;
-  own.scale = (km_real)(step == 0 ? series->inverse_radius : 2 * series->inverse_radius);
-  own.step = step;
-  return own;
+  own.scale = (km_real)series->inverse_radius;
+  return km_recurrence_at(own, step);
 }
 
 KM_INLINE km_real *km_ring_vector(const km_recurrence *own, int m) {

@@ -3,6 +3,7 @@
 #define KM_SCFT_PROPAGATION_CUDA_FIELDS_CUH
 
 #include "core/cuda/loops.cuh"
+#include "scft/propagation/cuda/block_fields.cuh"
 #include "scft/propagation/cuda/interpreter.cuh"
 
 enum {
@@ -20,6 +21,10 @@ static __device__ inline int64_t entry_index() {
   return (int64_t)blockIdx.x * THREADS + threadIdx.x;
 }
 
+static __device__ inline block_share share_along_x() {
+  return {(int)blockIdx.x, (int)gridDim.x};
+}
+
 static __global__ void multipliers_kernel(const __grid_constant__ km_table_layout layout,
                                           const __grid_constant__ km_metric metric,
                                           const double *rates, km_real *tables) {
@@ -33,26 +38,9 @@ static __global__ void multipliers_kernel(const __grid_constant__ km_table_layou
 static __global__ void circulants_kernel(const __grid_constant__ km_table_layout layout,
                                          const __grid_constant__ km_metric metric,
                                          const double *rates, km_real *tables) {
-  __shared__ double eigenvalues[KM_MAX_MATRIX_SIZE];
-  __shared__ double cosines[KM_MAX_MATRIX_SIZE];
-  __shared__ double column[KM_MAX_MATRIX_SIZE];
-  const km_circulant &circulant = layout.circulants[blockIdx.z];
-  const double rate = rates[blockIdx.y] * metric.g[circulant.axis][circulant.axis];
-  for (int j = threadIdx.x; j < circulant.size; j += THREADS) {
-    eigenvalues[j] = exp(-rate * km_axis_square(circulant.size, j));
-    cosines[j] = circulant.cosines[j];
-  }
-  __syncthreads();
-  for (int d = threadIdx.x; d < circulant.size; d += THREADS) {
-    column[d] = km_circulant_column(circulant.size, cosines, eigenvalues, d);
-  }
-  __syncthreads();
-  const int height = (int)km_round_up(circulant.rows, KM_ROW_TILE);
-  const int entries = (int)km_round_up(circulant.rows, KM_TILE) * height;
-  km_real *matrix = tables + blockIdx.y * layout.size + circulant.offset;
-  for (int i = (int)entry_index(); i < entries; i += CIRCULANT_BLOCKS * THREADS) {
-    matrix[i] = (km_real)km_circulant_entry(&circulant, column, i % height, i / height);
-  }
+  __shared__ circulant_scratch scratch;
+  fill_circulant(layout.circulants[blockIdx.z], metric, rates[blockIdx.y], share_along_x(),
+                 &scratch, tables + blockIdx.y * layout.size);
 }
 
 static km_status fill_tables(km_context *context, const km_table_layout *layout,
@@ -95,41 +83,10 @@ static km_status add_density(km_context *context, int64_t orbits, int count,
                 pairs, adds, (km_real *)density);
 }
 
-static __device__ inline void add_block_sum(double value, double *target) {
-  const double sum = km_block_sum(value);
-  if (threadIdx.x == 0) {
-    *target += sum;
-  }
-}
-
-/* Each slice pair's stress terms are cut into pieces of THREADS terms. The thread blocks take the
- * pieces in turn, and each block adds to its own partial sums in `parts`. */
 static __global__ void stress_sums_kernel(const __grid_constant__ km_stress_sum stress,
                                           const km_real *scratch, int count,
                                           const km_slice_pair *pairs, double *parts) {
-  double sums[KM_STRESS_COMPONENTS] = {};
-  double edge_sums[KM_STRESS_COMPONENTS] = {};
-  const int pieces = (int)km_divide_up(stress.count, THREADS);
-#pragma unroll 2
-  for (int piece = blockIdx.x; piece < pieces * count; piece += gridDim.x) {
-    const int p = piece / pieces;
-    const int64_t i = (int64_t)(piece - p * pieces) * THREADS + threadIdx.x;
-    if (i < stress.count && stress.images == NULL) {
-      sums[0] += pairs[p].stress_weight * km_axis_stress_term(&stress, scratch, &pairs[p], p, i);
-    } else if (i < stress.count) {
-      const km_real *spectra = scratch + 2 * p * stress.workspace_size;
-      km_add_wave_stress(&stress, spectra, 1, &pairs[p], i, sums, edge_sums);
-    }
-  }
-#pragma unroll
-  for (int m = 0; m < KM_STRESS_COMPONENTS; m++) {
-    if (m == 0 || stress.images != NULL) {
-      add_block_sum(sums[m], parts + blockIdx.x * KM_TOTALS + stress.total + m);
-    }
-    if (stress.edge_size > 0) {
-      add_block_sum(edge_sums[m], parts + blockIdx.x * KM_TOTALS + KM_TOTAL_EDGE + m);
-    }
-  }
+  add_stress_part(stress, scratch, count, pairs, share_along_x(), parts + blockIdx.x * KM_TOTALS);
 }
 
 static km_status add_stress_sums(km_context *context, const km_stress_sum *stress,
@@ -143,12 +100,7 @@ static km_status add_stress_sums(km_context *context, const km_stress_sum *stres
 static __global__ void mean_density_kernel(int64_t orbits, const int32_t *members, double points,
                                            const km_density_contribution *blocks, km_parts parts) {
   const km_real *density = (const km_real *)blocks[blockIdx.y].density;
-  double sum = 0;
-#pragma unroll 4
-  for (int64_t orbit = entry_index(); orbit < orbits; orbit += gridDim.x * THREADS) {
-    sum += (double)density[orbit] * (members == NULL ? 1 : members[orbit]);
-  }
-  sum = km_block_sum(sum);
+  const double sum = sum_density(orbits, members, density, share_along_x());
   if (threadIdx.x == 0) {
     parts.sums[(blockIdx.y * parts.count + blockIdx.x) * KM_TOTALS + KM_TOTAL_DENSITY] =
         sum / points;
@@ -181,35 +133,7 @@ static km_status total(km_context *context, int64_t orbits, const int32_t *membe
 /* One thread block takes each probe. */
 static __global__ void probe_kernel(int64_t orbits, const int32_t *members, double points,
                                     const km_field_probe *probes, double *results) {
-  __shared__ double extremes[2][32];
-  const km_field_probe probe = probes[blockIdx.x];
-  double own[2] = {-INFINITY, -INFINITY}; /* the largest of minus the value, and of the value */
-  double sum = 0;
-#pragma unroll 8
-  for (int64_t orbit = threadIdx.x; orbit < orbits; orbit += blockDim.x) {
-    const double value = km_probe_value(&probe, orbit);
-    own[0] = fmax(own[0], -value);
-    own[1] = fmax(own[1], value);
-    sum += value * (members == NULL ? 1 : members[orbit]);
-  }
-  for (int side = 0; side < 2; side++) {
-    for (int distance = 16; distance > 0; distance /= 2) {
-      own[side] = fmax(own[side], __shfl_xor_sync(0xffffffff, own[side], distance));
-    }
-    if (threadIdx.x % 32 == 0) {
-      extremes[side][threadIdx.x / 32] = own[side];
-    }
-  }
-  sum = km_block_sum(sum);
-  if (threadIdx.x == 0) {
-    for (unsigned warp = 1; warp < blockDim.x / 32; warp++) {
-      own[0] = fmax(own[0], extremes[0][warp]);
-      own[1] = fmax(own[1], extremes[1][warp]);
-    }
-    results[probe.target + KM_PROBE_LEAST] = -own[0];
-    results[probe.target + KM_PROBE_LARGEST] = own[1];
-    results[probe.target + KM_PROBE_MEAN] = sum / points;
-  }
+  measure_probe(orbits, members, points, probes[blockIdx.x], results);
 }
 
 static km_status probe(km_context *context, int64_t orbits, const int32_t *members, int64_t points,

@@ -9,6 +9,7 @@
 
 #include "scft/propagation/cuda/matrix_pass.cuh"
 #include "scft/propagation/cuda/recurrence.cuh"
+#include "scft/propagation/cuda/resident.cuh"
 #ifdef KM_REAL_IS_DOUBLE
 #include "scft/propagation/cuda/cube.cuh"
 #endif
@@ -261,6 +262,34 @@ static km_status launch_stage(km_context *context, const km_program *program, co
   return KM_LAUNCHED(context);
 }
 
+static __global__ void __launch_bounds__(RESIDENT_THREADS, 1)
+    resident_kernel(const __grid_constant__ km_program program, const __grid_constant__ km_run run,
+                    const __grid_constant__ resident_plan plan) {
+  run_resident<true>(program, run, plan, blockIdx.x, blockIdx.x + 1);
+}
+
+/* One block for each range is faster than a team if it holds the program, and ends a step in less
+ * time than the team's barriers take. */
+static bool suits_one_block(const km_program *program, const resident_plan *plan) {
+  const double barrier_cycles = 3500;
+  int barriers = 0;
+  for (int s = 0; s < program->stage_count; s++) {
+    barriers += !program->stages[s].is_independent;
+  }
+  return plan->holds && plan->step_cycles < barrier_cycles * barriers;
+}
+
+static km_status launch_resident(km_context *context, const km_program *program, const km_run *run,
+                                 const resident_plan *plan) {
+  const km_cuda_stream stream(context);
+  KM_TRY(KM_CUDA(context,
+                 cudaFuncSetAttribute(resident_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                      context->gpu.shared_bytes - STATIC_SHARED_BYTES)));
+  resident_kernel<<<run->range_count, RESIDENT_THREADS, resident_shared_bytes(plan), stream>>>(
+      *program, *run, *plan);
+  return KM_LAUNCHED(context);
+}
+
 static km_status run_program(km_context *context, const km_program *program, const km_run *run) {
 #ifdef KM_REAL_IS_DOUBLE
   const int multiprocessors = km_cuda_share(&context->gpu);
@@ -268,6 +297,12 @@ static km_status run_program(km_context *context, const km_program *program, con
     return launch_cube(context, program, run, multiprocessors);
   }
 #endif
+  if (!program->has_fft && is_worth_holding(program, run)) {
+    const resident_plan plan = try_plan(&context->gpu, program, 1, true);
+    if (suits_one_block(program, &plan)) {
+      return launch_resident(context, program, run, &plan);
+    }
+  }
   if (!program->has_fft) {
     return launch_stages(context, program, run,
                          {0, 0, program->stage_count, 0, run->steps, program->loads, {}});

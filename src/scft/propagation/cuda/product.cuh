@@ -13,6 +13,12 @@ enum {
   TILE_PAIRS = KM_TILE * KM_TILE / 2
 };
 
+/* IsConstant promises that the pair lies in global memory, and that the launch does not write it.
+ */
+template <bool IsConstant> static __device__ inline km_real2 load_pair(const km_real2 *pair) {
+  return IsConstant ? __ldg(pair) : *pair;
+}
+
 #if __CUDA_ARCH__ >= 800 && defined(KM_REAL_IS_DOUBLE)
 
 /* One thread's entries from 8 columns of the matrix. */
@@ -21,9 +27,10 @@ typedef struct fragment {
 } fragment;
 
 /* `column` points at the thread's two rows in the first of 8 columns that lie `pitch` apart. */
+template <bool IsConstant = true>
 static __device__ inline fragment load_fragment(const double2 *column, int pitch) {
   column += 2 * (threadIdx.x % 4) * pitch;
-  return {__ldg(column), __ldg(column + pitch)};
+  return {load_pair<IsConstant>(column), load_pair<IsConstant>(column + pitch)};
 }
 
 /* Adds the product with 8 x 8 inputs to the sums. `b` is inputs 2t and 2t + 1 of line g. */
@@ -61,25 +68,41 @@ typedef struct fragment {
   km_real2 columns[KM_TILE];
 } fragment;
 
+template <bool IsConstant = true>
 static __device__ inline fragment load_fragment(const km_real2 *column, int pitch) {
   fragment a;
 #pragma unroll
   for (int k = 0; k < KM_TILE; k++) {
-    a.columns[k] = __ldg(column + k * pitch);
+    a.columns[k] = load_pair<IsConstant>(column + k * pitch);
   }
   return a;
 }
 
-static __device__ inline void multiply_add(const fragment &a, const km_real2 *tile,
-                                           km_real2 (&sums)[2]) {
+/* inputs_of(lane) gives the pair of inputs that the tensor cores would take from that lane. */
+template <typename Inputs>
+static __device__ inline void multiply_add_from(const fragment &a, Inputs inputs_of,
+                                                km_real2 (&sums)[2]) {
 #pragma unroll
   for (int i = 0; i < KM_TILE; i++) {
     const int k = i / 2;
-    const km_real2 b = tile[(2 * (threadIdx.x % 4) + i % 2) * (KM_TILE / 2) + k];
+    const km_real2 b = inputs_of((2 * (threadIdx.x % 4) + i % 2) * (KM_TILE / 2) + k);
     km_real2 &sum = sums[i % 2];
     sum.x = fma(a.columns[2 * k].x, b.x, fma(a.columns[2 * k + 1].x, b.y, sum.x));
     sum.y = fma(a.columns[2 * k].y, b.x, fma(a.columns[2 * k + 1].y, b.y, sum.y));
   }
+}
+
+static __device__ inline void multiply_add(const fragment &a, km_real2 b, km_real2 (&sums)[2]) {
+  const auto inputs_of = [b](int lane) {
+    return km_real2{__shfl_sync(0xffffffff, b.x, lane), __shfl_sync(0xffffffff, b.y, lane)};
+  };
+  multiply_add_from(a, inputs_of, sums);
+}
+
+static __device__ inline void multiply_add(const fragment &a, const km_real2 *tile,
+                                           km_real2 (&sums)[2]) {
+  multiply_add_from(
+      a, [tile](int lane) { return tile[lane]; }, sums);
 }
 
 enum {

@@ -5,7 +5,8 @@
 #include "core/cuda/loops.cuh"
 #include "scft/solve/partial_sums.h"
 
-/* Gives the block's largest value >= 0, by comparing bits as integers. Call it once per kernel. */
+/* Gives the block's largest value >= 0, by comparing bits as integers. A barrier must come
+ * between two calls. */
 static __device__ inline double km_block_largest(double value) {
   __shared__ unsigned long long largest;
   if (threadIdx.x == 0) {
@@ -22,21 +23,27 @@ static __device__ inline double km_block_largest(double value) {
   return __longlong_as_double((long long)largest);
 }
 
+/* Computes partial sum number `rank` of `parts`, with all threads of the block. */
 template <typename Loop, void (*at)(const Loop *, int64_t, double *), int width>
-static __global__ void __launch_bounds__(KM_LOOP_THREADS)
-    km_partial_sum_kernel(int64_t count, const __grid_constant__ Loop loop, double *parts) {
+static __device__ inline void km_sum_part(int64_t count, const Loop *loop, int rank, int parts,
+                                          double *part) {
   double sums[width] = {};
-  for (int64_t i = blockIdx.x * KM_LOOP_THREADS + threadIdx.x; i < count;
-       i += gridDim.x * KM_LOOP_THREADS) {
-    at(&loop, i, sums);
+  for (int64_t i = rank * blockDim.x + threadIdx.x; i < count; i += parts * blockDim.x) {
+    at(loop, i, sums);
   }
 #pragma unroll
   for (int sum = 0; sum < width; sum++) {
     const double total = sum == KM_LARGEST ? km_block_largest(sums[sum]) : km_block_sum(sums[sum]);
     if (threadIdx.x == 0) {
-      parts[blockIdx.x * width + sum] = total;
+      part[sum] = total;
     }
   }
+}
+
+template <typename Loop, void (*at)(const Loop *, int64_t, double *), int width>
+static __global__ void __launch_bounds__(KM_LOOP_THREADS)
+    km_partial_sum_kernel(int64_t count, const __grid_constant__ Loop loop, double *parts) {
+  km_sum_part<Loop, at, width>(count, &loop, blockIdx.x, gridDim.x, parts + blockIdx.x * width);
 }
 
 template <typename Loop, void (*at)(const Loop *, int64_t, double *), int width>
