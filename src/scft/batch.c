@@ -123,7 +123,7 @@ static void settle(km_context *context, entry *own) {
   const km_status status = solve(context, own);
   if (status != KM_OK && status != KM_ERROR_CONVERGENCE) {
     km_pool_release(&own->pool);
-    own->outcome = (km_scft_outcome){.message = "there was no memory for the message of a failure"};
+    own->outcome = (km_scft_outcome){.message = "the host's memory is used up; free some"};
     km_pool_copy_text(&own->pool, context->message, KM_MESSAGE_BYTES, &own->outcome.message);
   }
   own->outcome.status = status;
