@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "core/address_cap.h"
 #include "core/arithmetic.h"
 #include "core/resources.h"
 
@@ -18,10 +17,6 @@ enum {
   CAPPED_BYTES = 32 << 10,
   CHECKED_BYTES = 64 << 20
 };
-
-/* A reading of the free memory serves this many seconds, for needs up to this part of it. */
-static const double reading_lifetime = 1;
-static const double small_share = 1.0 / 512;
 
 static km_status out_of_memory(km_context *context, double bytes) {
   static const char *const units[] = {"bytes", "kB", "MB", "GB", "TB"};
@@ -211,19 +206,6 @@ void km_pool_release(km_pool *pool) {
     free(allocation);
     allocation = older;
   }
-}
-
-km_status km_available_for(km_context *context, const km_memory_kernels *memory, double need,
-                           int64_t *bytes) {
-  km_reading *last = &context->free_memory[memory != &km_host_memory];
-  const double now = km_seconds();
-  if (need > small_share * (double)last->bytes || now > last->seconds + reading_lifetime ||
-      km_address_cap() < INT64_MAX) {
-    *last = (km_reading){.seconds = now};
-    KM_TRY(memory->available(context, &last->bytes));
-  }
-  *bytes = last->bytes;
-  return KM_OK;
 }
 
 km_status km_upload(km_context *context, void *device, const void *host, int64_t bytes) {

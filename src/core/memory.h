@@ -60,11 +60,6 @@ void km_pool_release(km_pool *pool);
  * context. */
 void *km_new_object(km_context *context, size_t size);
 
-/* Gives how many bytes of a kind of memory are free. Asking the system takes longer than a small
- * solve, so a recent answer is repeated if the caller's `need` is a tiny part of it. */
-km_status km_available_for(km_context *context, const km_memory_kernels *memory, double need,
-                           int64_t *bytes);
-
 km_status km_upload(km_context *context, void *device, const void *host, int64_t bytes);
 km_status km_download(km_context *context, void *host, const void *device, int64_t bytes);
 km_status km_device_copy(km_context *context, void *target, const void *source, int64_t bytes);

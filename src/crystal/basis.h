@@ -1,5 +1,5 @@
-/* The tables of a symmetry-adapted basis: stars.c builds them and basis.c reads them. The rules are
- * in docs/conventions.md. */
+/* The tables of a symmetry-adapted basis: families.c and stars.c build them, and basis.c reads
+ * them. The rules are in docs/conventions.md. */
 #ifndef KM_CRYSTAL_BASIS_H
 #define KM_CRYSTAL_BASIS_H
 

@@ -1,5 +1,5 @@
 km_sources(chains.c estimate.c footprint.c half_steps.c integrator.c modes.c molecules.c molecules_plan.c
-  molecules_series.c propagator.c schedule.c series.c space.c passes/box.c passes/box_transform.c
+  molecules_series.c propagator.c schedule.c series.c space.c sums.c passes/box.c passes/box_transform.c
   passes/laplacian.c passes/lines.c passes/method.c passes/programs.c passes/stress.c
   passes/transform.c)
 km_vector_sources(cpu/double.c cpu/kernels.c cpu/single.c)

@@ -1,11 +1,16 @@
 #include "scft/propagation/footprint.h"
 
+#include "core/address_cap.h"
 #include "core/resources.h"
 #include "crystal/basis.h"
 #include "numeric/anderson.h"
 #include "scft/model/mixture.h"
 #include "scft/propagation/integrator.h"
 #include "scft/propagation/kernels.h"
+
+/* A reading of the free memory serves this many seconds, for needs up to this part of it. */
+static const double reading_lifetime = 1;
+static const double small_share = 1.0 / 512;
 
 km_footprint km_basis_footprint(const km_mesh *mesh, int64_t order) {
   /* The table of waves holds from a half to an eighth of the spectrum. */
@@ -50,6 +55,19 @@ km_footprint km_fts_footprint(const km_mixture *mixture, const km_mesh *mesh,
   const double fields = 4.0 * mixture->monomers + 2 + (double)km_anderson_vectors(history) +
                         least_slices(mixture, km_integrator_for(mixture->model), options->ds);
   return (km_footprint){.device = fields * sizeof(double) * (double)km_mesh_points(mesh)};
+}
+
+km_status km_available_for(km_context *context, const km_memory_kernels *memory, double need,
+                           int64_t *bytes) {
+  km_reading *last = &context->free_memory[memory != &km_host_memory];
+  const double now = km_seconds();
+  if (need > small_share * (double)last->bytes || now > last->seconds + reading_lifetime ||
+      km_address_cap() < INT64_MAX) {
+    *last = (km_reading){.seconds = now};
+    KM_TRY(memory->available(context, &last->bytes));
+  }
+  *bytes = last->bytes;
+  return KM_OK;
 }
 
 static km_status check_memory(km_context *context, const km_memory_kernels *memory, double bytes) {

@@ -3,6 +3,7 @@
 #ifndef KM_SCFT_PROPAGATION_FOOTPRINT_H
 #define KM_SCFT_PROPAGATION_FOOTPRINT_H
 
+#include "core/context.h"
 #include "kmatter/fts.h"
 #include "kmatter/scft.h"
 
@@ -25,6 +26,11 @@ km_footprint km_fts_footprint(const km_mixture *mixture, const km_mesh *mesh,
 
 /* Fails with KM_ERROR_MEMORY unless the host and the device have this much memory free. */
 km_status km_footprint_check(km_context *context, km_footprint footprint);
+
+/* Gives how many bytes of a kind of memory are free. Asking the system takes longer than a small
+ * solve, so a recent answer is repeated if the caller's `need` is a tiny part of it. */
+km_status km_available_for(km_context *context, const km_memory_kernels *memory, double need,
+                           int64_t *bytes);
 
 /* Calls km_basis_create, if the basis and this many fields on its mesh fit in memory. */
 km_status km_footprint_create_basis(km_context *context, const km_group *group, const km_mesh *mesh,

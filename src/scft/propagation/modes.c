@@ -4,6 +4,7 @@
 
 #include "scft/propagation/passes/box_transform.h"
 #include "scft/propagation/passes/method.h"
+#include "scft/propagation/sums.h"
 
 double km_mesh_reach(const km_mesh *mesh, const km_metric *metric) {
   km_image_search search;
@@ -27,16 +28,6 @@ int64_t km_functions_below(const km_basis *basis, const km_metric *metric, doubl
   return count;
 }
 
-/* A list of terms on the host, which grows as needed. New terms are zero. */
-typedef struct term_list {
-  km_summand *terms;
-  int64_t count, capacity;
-} term_list;
-
-typedef struct sum_list {
-  term_list first, more;
-} sum_list;
-
 /* The tables while they are being made. */
 typedef struct tables {
   km_pool *temporary;
@@ -48,50 +39,8 @@ typedef struct tables {
   bool is_coarser;
   double reach;
   km_image_search search;
-  sum_list synthesis, analysis;
+  km_sum_list synthesis, analysis;
 } tables;
-
-static km_status reserve(const tables *work, term_list *list, int64_t capacity) {
-  const km_summand *old = list->terms;
-  KM_HOST_ARRAY(work->temporary, list->terms, capacity);
-  list->capacity = capacity;
-  if (old != NULL) {
-    memcpy(list->terms, old, (size_t)list->count * sizeof *old);
-  }
-  return KM_OK;
-}
-
-static km_status lengthen(const tables *work, term_list *list) {
-  KM_TRY(list->count < list->capacity ? KM_OK : reserve(work, list, 2 * list->count + 1024));
-  list->count++;
-  return KM_OK;
-}
-
-static km_status add_term(const tables *work, sum_list *sums, int64_t sum, double factor,
-                          int64_t index) {
-  km_summand *first = &sums->first.terms[sum];
-  if (factor == 0) {
-    return KM_OK;
-  }
-  int32_t next = 0;
-  if (first->factor != 0) {
-    KM_TRY(lengthen(work, &sums->more));
-    sums->more.terms[sums->more.count - 1] = *first;
-    next = (int32_t)sums->more.count;
-  }
-  *first = (km_summand){factor, (int32_t)index, next};
-  return KM_OK;
-}
-
-static km_status upload_sums(const tables *work, const sum_list *list, km_sums *sums) {
-  km_pool *pool = &work->space->pool;
-  *sums = (km_sums){.count = list->first.count};
-  KM_UPLOADED_ARRAY(pool, sums->first, list->first.terms, list->first.count);
-  if (list->more.count > 0) {
-    KM_UPLOADED_ARRAY(pool, sums->more, list->more.terms, list->more.count);
-  }
-  return KM_OK;
-}
 
 /* Gives the term of a wave of the space's mesh, with function -1 if the modes leave it out. */
 static km_wave_term term_at(const tables *work, const int32_t wave[3]) {
@@ -117,9 +66,9 @@ static double real_product(km_complex a, km_complex b) {
 static km_status synthesise(tables *work, int64_t entry, km_complex factor,
                             const km_wave_term *term) {
   KM_TRY(
-      add_term(work, &work->synthesis, entry, real_product(factor, term->first), term->function));
-  return add_term(work, &work->synthesis, entry, real_product(factor, term->second),
-                  term->function + 1);
+      km_sum_list_add(&work->synthesis, entry, real_product(factor, term->first), term->function));
+  return km_sum_list_add(&work->synthesis, entry, real_product(factor, term->second),
+                         term->function + 1);
 }
 
 /* Lets a function read an entry of the spectrum, which adds conj(factor) / points times its value
@@ -128,7 +77,7 @@ static km_status analyse(tables *work, int64_t function, int64_t entry, km_compl
                          const km_wave_term *term) {
   const km_complex own = function == term->function ? term->first : term->second;
   const double norm = (double)work->space->orbits.points * (own.re * own.re + own.im * own.im);
-  return add_term(work, &work->analysis, function, real_product(factor, own) / norm, entry);
+  return km_sum_list_add(&work->analysis, function, real_product(factor, own) / norm, entry);
 }
 
 /* Makes the sums for a complex half spectrum of the whole mesh. Each function reads the first of
@@ -136,15 +85,14 @@ static km_status analyse(tables *work, int64_t function, int64_t entry, km_compl
 static km_status map_whole_spectrum(tables *work) {
   static const km_complex parts[2] = {{1, 0}, {0, -1}};
   const km_transform *spectrum = work->space->spectrum;
-  KM_TRY(reserve(work, &work->synthesis.first, 2 * spectrum->wave_count));
-  work->synthesis.first.count = 2 * spectrum->wave_count;
+  KM_TRY(km_sum_list_open(work->temporary, 2 * spectrum->wave_count, 0, &work->synthesis));
   for (int64_t at = 0; at < spectrum->wave_count; at++) {
     const km_wave *wave = &spectrum->waves[at];
     const km_wave_term term = term_at(work, wave->index);
     if (wave->weight == 0 || term.function < 0) {
       continue;
     }
-    const bool is_new = work->analysis.first.terms[term.function].factor == 0;
+    const bool is_new = km_sum_is_empty(&work->analysis, term.function);
     const int functions = term.second.re == 0 && term.second.im == 0 ? 1 : 2;
     for (int part = 0; part < 2; part++) {
       KM_TRY(term.function > 0 ? synthesise(work, 2 * at + part, parts[part], &term) : KM_OK);
@@ -237,7 +185,7 @@ static km_status synthesise_waves(tables *work, const km_product_set *set, const
           &entries[km_gather_entry(pass, *km_product_line(set, own), km_product_column(set, own))];
       if (*entry == 0) {
         *entry = (int32_t)work->synthesis.first.count;
-        KM_TRY(lengthen(work, &work->synthesis.first));
+        KM_TRY(km_sum_list_lengthen(&work->synthesis));
       }
       KM_TRY(synthesise(work, *entry, (km_complex){share * own->factor.re, share * own->factor.im},
                         &term));
@@ -258,9 +206,9 @@ static km_status synthesise_box(tables *work, const km_builder *builder, const k
   const km_pass pass = km_box_synthesis_start(&set);
   int32_t *entries = NULL;
   KM_HOST_ARRAY(work->temporary, entries, km_gather_size(&pass));
-  KM_TRY(reserve(work, &work->synthesis.first,
-                 1 + (int64_t)box->points.rows[0] * box->points.rows[1] * box->points.rows[2]));
-  work->synthesis.first.count = 1;
+  const int32_t *rows = box->points.rows;
+  KM_TRY(km_sum_list_open(work->temporary, 1, 1 + (int64_t)rows[0] * rows[1] * rows[2],
+                          &work->synthesis));
   int32_t at[3];
   for (at[0] = 0; at[0] <= box->size[0] / 2; at[0]++) {
     for (at[1] = 0; at[1] <= box->size[1] / 2; at[1]++) {
@@ -303,11 +251,10 @@ km_status km_modes_build(km_space *space, const km_basis *basis, km_modes *modes
   for (int64_t function = 0; function < modes->count; function++) {
     memcpy(work.modes[function].label, km_function_star(basis, function).label, sizeof(km_mode));
   }
-  KM_TRY(reserve(&work, &work.analysis.first, modes->count));
-  work.analysis.first.count = modes->count;
+  KM_TRY(km_sum_list_open(&temporary, modes->count, 0, &work.analysis));
   KM_TRY(space->spectrum != NULL ? map_whole_spectrum(&work) : map_box(&work));
-  KM_TRY(upload_sums(&work, &work.synthesis, &modes->synthesis));
-  KM_TRY(upload_sums(&work, &work.analysis, &modes->analysis));
+  KM_TRY(km_sum_list_upload(&space->pool, &work.synthesis, &modes->synthesis));
+  KM_TRY(km_sum_list_upload(&space->pool, &work.analysis, &modes->analysis));
   KM_UPLOADED_ARRAY(&space->pool, modes->modes, work.modes, modes->count);
   return KM_OK;
 }

@@ -1,8 +1,5 @@
 #include "scft/propagation/passes/lines.h"
 
-/* A table of more entries than this is worth sharing between threads. */
-static const int64_t threaded_entries = 30000;
-
 km_bundle km_bundle_of_lines(const km_lines *lines) {
   return (km_bundle){__builtin_ctz(lines->axes), lines->origin, lines};
 }
@@ -20,12 +17,16 @@ int64_t km_gather_size(const km_pass *pass) {
   return km_round_up(pass->lines, KM_TILE) * km_pass_depth(pass);
 }
 
+int km_gather_threads(const km_builder *builder, const km_pass *pass) {
+  const int64_t threaded_entries = 30000;
+  return km_gather_size(pass) > threaded_entries ? builder->kept->context->threads : 1;
+}
+
 km_status km_pass_gather_from(const km_builder *builder, km_pass *pass, km_bundle bundle,
                               const km_point_layout *source) {
   int32_t *gather = NULL;
   KM_HOST_ARRAY(builder->temporary, gather, km_gather_size(pass));
-#pragma omp parallel for num_threads(builder->kept->context->threads) if (km_gather_size(pass) >   \
-                                                                          threaded_entries)
+#pragma omp parallel for num_threads(km_gather_threads(builder, pass))
   for (int64_t line = 0; line < pass->lines; line++) {
     for (int64_t row = 0; row < pass->inputs; row++) {
       gather[km_gather_entry(pass, line, row)] =

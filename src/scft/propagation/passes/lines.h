@@ -66,6 +66,8 @@ static inline km_mesh_point km_bundle_point(km_bundle bundle, int64_t line, int6
 /* Gives a matrix pass with no tables yet. */
 km_pass km_matrix_pass(int64_t lines, int64_t inputs, int64_t outputs);
 int64_t km_gather_size(const km_pass *pass);
+/* Gives how many threads are worth starting to fill its gather table. */
+int km_gather_threads(const km_builder *builder, const km_pass *pass);
 
 /* These give the pass a table that reads its lines from `source`, or writes them to the orbits. */
 km_status km_pass_gather_from(const km_builder *builder, km_pass *pass, km_bundle bundle,

@@ -143,13 +143,13 @@ km_status km_write_step(km_space *space, const km_builder *builder, const km_met
 
 void km_write_transforms(km_space *space, const km_pass_list *forward, const km_pass_list *backward,
                          int64_t entries, double nanoseconds) {
-  km_pass_list all = {1, {{.lines = 1, .pitch = entries}}};
-  for (int i = 0; i < forward->count + backward->count; i++) {
-    const km_pass *pass =
-        i < forward->count ? &forward->passes[i] : &backward->passes[i - forward->count];
-    all.passes[0].pitch = km_max(all.passes[0].pitch, pass->lines * pass->pitch);
-  }
-  space->analysis = km_program_for(space->orbits.count, &all, 1, nanoseconds);
+  km_pass_list both = *forward;
+  km_pass_list_extend(&both, backward);
+  km_program *analysis = &space->analysis;
+  *analysis = km_program_for(space->orbits.count, &both, 1, nanoseconds);
+  analysis->field_stride =
+      km_max(analysis->field_stride, km_round_up(analysis->orbits, KM_ARRAY_ALIGNMENT) +
+                                         2 * km_round_up(entries, KM_ARRAY_ALIGNMENT));
   space->synthesis = space->analysis;
   space->synthesis.loads = false;
   space->spectrum_offset = km_program_append(&space->analysis, forward, 1, 0, KM_FINISH_STORE);

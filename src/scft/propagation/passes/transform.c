@@ -157,6 +157,7 @@ static int64_t wave_position(const plan *p, int along, int64_t plane, km_mesh_po
 static km_status gather_waves(const plan *p, km_pass *pass, int along, int from) {
   int32_t *gather = NULL;
   KM_HOST_ARRAY(p->builder->temporary, gather, km_gather_size(pass));
+#pragma omp parallel for num_threads(km_gather_threads(p->builder, pass))
   for (int64_t line = 0; line < pass->lines; line++) {
     int64_t plane = 0;
     km_mesh_point point = decode(p, p->count, along, line, &plane);
