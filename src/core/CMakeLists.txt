@@ -1,6 +1,6 @@
 km_sources(batch.c buffer.c checkpoint.c context.c cores.c earlier.c fiber.c file.c input.c job.c
   job_files.c memory.c memory_stream.c number.c output.c plugin.c print.c ranks.c resources.c rows.c
-  status.c text.c words.c worker_pool.c)
+  status.c team.c text.c words.c worker_pool.c)
 
 # The loader starts a library's dependencies from the last to the first, so this one must be linked
 # last. CMake puts it there if it comes through an interface, as the others do.

@@ -54,12 +54,19 @@ typedef struct km_reading {
   double seconds;
 } km_reading;
 
+/* The number of threads that parallel regions have now, and when they were last all wanted. */
+typedef struct km_crew {
+  int size;
+  double seconds;
+} km_crew;
+
 struct km_context {
   const km_memory_kernels *memory;
   const km_cuda_plugin *cuda; /* NULL on the CPU */
   km_gpu gpu;
   km_isa isa;
   int threads;
+  km_crew crew;
   int sharers; /* how many workers share the device's memory; 1 outside a worker pool */
   km_reading free_memory[2]; /* of the host and of a GPU, for km_available_for */
   km_ranks ranks;

@@ -1,5 +1,6 @@
 km_test(core INTERNAL core.c)
 km_test(loops INTERNAL HOST loops.c)
+km_test(team INTERNAL HOST team.c)
 km_test(checkpoint INTERNAL HOST checkpoint.c)
 km_test(worker_pool INTERNAL worker_pool.c)
 km_test(ranks INTERNAL HOST ranks.c)

@@ -6,25 +6,28 @@
 #include <string.h>
 
 #include "core/loops.h"
+#include "core/team.h"
 #include "core/vector.h"
 
 enum {
-  KM_PART_NANOSECONDS = 20000 /* the work in one part; less is not worth a thread */
+  KM_PART_NANOSECONDS = 2000 /* the least work in one part */
 };
 
 static inline int64_t km_count_parts(int64_t count, int64_t cost) {
   return km_min(km_divide_up(count * cost, KM_PART_NANOSECONDS), KM_LOOP_MAX_PARTS);
 }
 
-#define KM_PARTS_IN_PARALLEL                                                                       \
-  _Pragma("omp parallel for num_threads(context->threads) if (part_count > 2)")
+/* Shares the loop that follows between threads, if its nanoseconds on one core repay that. */
+#define KM_PRAGMA(text) _Pragma(#text)
+#define KM_IN_PARALLEL(context, nanoseconds)                                                       \
+  KM_PRAGMA(omp parallel for schedule(static) num_threads(km_loop_threads(context, (double)(nanoseconds))))
 
 /* Each part works on a copy of *loop, so the compiler knows that no store changes the copy. */
 #define KM_DEFINE_MAP(name, cost)                                                                  \
   static km_status run_##name##_loop(km_context *context, int64_t count,                           \
                                      const km_##name##_loop *loop) {                               \
     const int64_t part_count = km_count_parts(count, cost);                                        \
-    KM_PARTS_IN_PARALLEL                                                                           \
+    KM_IN_PARALLEL(context, count *(cost))                                                         \
     for (int64_t part = 0; part < part_count; part++) {                                            \
       const km_##name##_loop own = *loop;                                                          \
       const int64_t end = (part + 1) * count / part_count;                                         \
@@ -40,7 +43,7 @@ static inline int64_t km_count_parts(int64_t count, int64_t cost) {
                                      const km_##name##_loop *loop, double *parts,                  \
                                      double sums[width]) {                                         \
     const int64_t part_count = km_count_parts(count, cost);                                        \
-    KM_PARTS_IN_PARALLEL                                                                           \
+    KM_IN_PARALLEL(context, count *(cost))                                                         \
     for (int64_t part = 0; part < part_count; part++) {                                            \
       const km_##name##_loop own = *loop;                                                          \
       const int64_t end = (part + 1) * count / part_count;                                         \

@@ -1,3 +1,4 @@
+km_sources(cpu/slots.c cpu/teams.c)
 km_sources(chains.c estimate.c footprint.c half_steps.c integrator.c modes.c molecules.c molecules_plan.c
   molecules_series.c propagator.c schedule.c series.c space.c sums.c passes/box.c passes/box_transform.c
   passes/laplacian.c passes/lines.c passes/method.c passes/programs.c passes/stress.c

@@ -77,14 +77,24 @@ KM_INLINE km_recurrence_inputs km_recurrence_fetch(const km_recurrence *own, int
   return inputs;
 }
 
+/* Gives u_(m+1) at one orbit, from the `values` of the Laplacian's parts, w, u_m and u_(m-1). */
+KM_INLINE km_real km_next_term(const km_recurrence *own, int parts, const km_real *values,
+                               km_real w, km_real present, km_real previous) {
+  km_real sum = (own->centre - w) * present;
+  for (int part = 0; part < KM_LAPLACIAN_PARTS; part++) {
+    sum -= part < parts ? own->weights[part] * values[part] : 0;
+  }
+  return own->scale * sum - previous;
+}
+
 KM_INLINE void km_recur(const km_recurrence *own, int parts, int64_t orbit,
                         km_recurrence_inputs inputs) {
-  km_real sum = (own->centre - inputs.w) * inputs.present;
+  km_real values[KM_LAPLACIAN_PARTS];
   for (int part = 0; part < KM_LAPLACIAN_PARTS; part++) {
-    sum -= part < parts ? own->weights[part] * own->scratch[inputs.places[part]] : 0;
+    values[part] = part < parts ? own->scratch[inputs.places[part]] : 0;
   }
   km_ring_vector(own, own->step)[orbit] = inputs.present;
-  own->scratch[orbit] = own->scale * sum - inputs.previous;
+  own->scratch[orbit] = km_next_term(own, parts, values, inputs.w, inputs.present, inputs.previous);
 }
 
 /* Tells whether the ring's vectors must be added to the slices after this step. */

@@ -22,6 +22,7 @@ typedef struct km_circulant {
   const double *cosines;      /* [size]: cos(2 pi j / size) */
   int64_t offset;             /* The matrix starts here in a table. */
   bool is_quartered;          /* It is stored for KM_PASS_QUARTERED. */
+  km_split split;
 } km_circulant;
 
 /* A table has `size` reals: the multipliers of `wave_count` waves, and then the circulants. */
@@ -77,6 +78,22 @@ KM_INLINE double km_circulant_entry(const km_circulant *circulant, const double 
     sum += column[at >= members[m] ? at - members[m] : members[m] - at];
   }
   return sum;
+}
+
+/* Gives entry i of the split matrix. A row that a set repeats is counted only once in all. */
+KM_INLINE double km_split_entry(const km_circulant *circulant, const double *column, int64_t i) {
+  const km_split *split = &circulant->split;
+  const int64_t block = i / split->sets / split->sets;
+  const int32_t output = split->members[i % split->sets * split->blocks];
+  const int32_t *inputs = split->members + i / split->sets % split->sets * split->blocks;
+  double sum = 0;
+  int repeats = 0;
+  for (int m = 0; m < split->blocks; m++) {
+    const double entry = km_circulant_entry(circulant, column, output, inputs[m]);
+    sum += (m & block) == 1 || (m & block) == 2 ? -entry : entry;
+    repeats += inputs[m] == inputs[0];
+  }
+  return sum / (split->blocks * repeats);
 }
 
 KM_INLINE double km_multiplier(const km_table_layout *layout, const km_metric *metric, double rate,

@@ -4,6 +4,7 @@
 #define KM_SCFT_PROPAGATION_KERNELS_H
 
 #include "core/loops.h"
+#include "core/memory.h"
 #include "scft/propagation/chebyshev.h"
 #include "scft/propagation/density.h"
 #include "scft/propagation/spectra.h"
@@ -41,19 +42,22 @@ typedef struct km_field_kernels {
 /* The times of the operations in one diffusion, in nanoseconds. Only the ranking of methods
  * depends on them, so they are round figures. */
 typedef struct km_pass_costs {
-  double pass;      /* to start a pass */
-  double entry;     /* to read one entry of its matrix */
-  double product;   /* for one multiplication and addition */
-  double gathered;  /* to read one input through an index table */
-  double fft_axis;  /* to start an FFT along one axis */
-  double butterfly; /* for each of the n log2 n units of work in an FFT */
-  double streamed;  /* to copy one value to or from an FFT's array */
+  double pass;            /* to start a pass */
+  double entry;           /* to read one entry of its matrix */
+  double product;         /* for one multiplication and addition */
+  double gathered;        /* to read one input through an index table */
+  double fft_axis;        /* to start an FFT along one axis */
+  double butterfly;       /* for each of the n log2 n units of work in an FFT */
+  double streamed;        /* to copy one value to or from an FFT's array */
+  bool splits_circulants; /* It runs matrix passes that have a km_split. */
 } km_pass_costs;
 
 /* The planner reads only these costs and limits, and never asks which device it is on. */
 typedef struct km_propagation_costs {
   km_pass_costs nanoseconds;
   bool has_quartered_pass;
+  /* Unless NULL, this rearranges the tables of the exact integrator's step to suit the back end. */
+  km_status (*arrange_series)(km_pool *pool, km_program *step);
   bool prefers_single; /* Single precision is so much faster that early iterations should use it. */
   /* Slices are added to the density in batches of about this many bytes. */
   int64_t batch_bytes;
@@ -64,7 +68,7 @@ typedef struct km_propagation_costs {
   bool batches_ffts;         /* One FFT plan takes all planes at once, not one plane at a time. */
   int fft_alignment;         /* Each plane of an FFT starts on a multiple of this many reals. */
   int fft_work_spectra;      /* An FFT plan holds a work area of about this many spectra. */
-  int fft_threads;           /* The threads that can share one large FFT, or 0. */
+  int64_t split_fft_points;  /* A lone FFT of this many points takes two passes; 0 means never. */
   /* A solve that uses FFTs on at most `most_graph_points` is recorded once through `graph`, and
    * then replayed. The limit is 0 where nothing can be recorded. */
   const km_graph_kernels *graph;

@@ -28,6 +28,7 @@ enum {
   KM_MAX_QUARTERED_SIZE = 192,
   KM_MAX_PASSES = 6, /* One diffusion or transform takes at most this many. */
   KM_MAX_STAGES = KM_MAX_DIFFUSIONS * KM_MAX_PASSES,
+  KM_FFT_COLUMNS = 16,
   KM_COUNTERS = 8192,
   KM_LAPLACIAN_PARTS = 4,
   KM_RING = 8 /* The exact integrator adds this many vectors to its slices at a time. */
@@ -42,12 +43,31 @@ typedef enum km_pass_kind {
   /* Each "line" is a plane or the whole mesh, and goes through an FFT. They lie `inputs` apart. */
   KM_PASS_FORWARD,
   KM_PASS_BACKWARD,
-  /* Each line is multiplied in place by a circulant that is split into four blocks. This needs no
-   * index tables, but a mesh with no symmetry and with sizes that four divides. */
+  /* A large FFT takes two passes, so that threads can share it. The pass above leaves out the first
+   * axis. These run along that axis, through all of the lines, for KM_FFT_COLUMNS waves at a time.
+   */
+  KM_PASS_FORWARD_COLUMNS,
+  KM_PASS_BACKWARD_COLUMNS,
+  /* Each line is multiplied by a circulant that is split into four blocks, and stays in the mesh's
+   * order. This needs no index tables, but a mesh with no symmetry and with sizes that four
+   * divides. */
   KM_PASS_QUARTERED,
   /* One step of the exact integrator's recurrence (chebyshev.h), on `outputs` orbits. */
   KM_PASS_RECURRENCE
 } km_pass_kind;
+
+/* A symmetric circulant commutes with the mirror j -> n - 1 - j and the shift j -> j + n / 2. These
+ * join a line's rows into sets, and sums and differences within each set split the matrix into
+ * blocks. Two blocks are half of the arithmetic, and four are a quarter. The matrix is then stored
+ * as [block][input set][output set]. */
+typedef struct km_split {
+  int32_t blocks, sets;   /* There are no blocks if the matrix is whole. */
+  const int32_t *members; /* [sets][blocks]: the rows of each set, perhaps with repeats */
+} km_split;
+
+KM_INLINE int64_t km_split_size(const km_split *split) {
+  return (int64_t)split->blocks * split->sets * split->sets;
+}
 
 typedef struct km_pass {
   km_pass_kind kind;
@@ -59,7 +79,9 @@ typedef struct km_pass {
   const void *matrix;     /* [km_pass_depth][km_pass_height], padded with zeros */
   int64_t table;          /* If `matrix` is NULL, the diffusion table has it at this offset. */
   int64_t multiplier;     /* Unless -1, the table's offset of one factor per complex output. */
-  const km_fft *fft;      /* On the host: a plan for one thread, and then perhaps one for all. */
+  const km_fft *fft;      /* On the host: a plan, and for columns another for the last few. */
+  km_split split;         /* Only a back end with km_pass_costs.splits_circulants meets one. */
+  const uint16_t *slot_outputs; /* Unless NULL, the outputs go to slots (cpu/slots.h). */
 } km_pass;
 
 KM_INLINE int km_pass_depth(const km_pass *pass) {

@@ -77,8 +77,9 @@ km_status km_space_create(km_context *context, const km_space_options *options, 
 void km_space_destroy(km_space *space) {
   if (space != NULL) {
     for (int i = 0; i < KM_TRANSFORMS; i++) {
-      km_fft_destroy(&space->transforms[i].fft[0]);
-      km_fft_destroy(&space->transforms[i].fft[1]);
+      for (int plan = 0; plan < 3; plan++) {
+        km_fft_destroy(&space->transforms[i].fft[plan]);
+      }
     }
     km_pool_release(&space->pool);
     free(space);

@@ -6,13 +6,8 @@
 #include "scft/propagation/cpu/interpreter.h"
 
 enum {
-  CHUNK = 512
+  CHUNK = 256
 };
-
-/* Runs a loop on all threads if `work`, a count of simple operations, repays starting them. */
-#define PRAGMA(text) _Pragma(#text)
-#define PARALLEL_FOR(context, work)                                                                \
-  PRAGMA(omp parallel for num_threads((context)->threads) schedule(static) if ((work) > 100000))
 
 static void fill_circulant(const km_circulant *circulant, double rate, km_real *matrix) {
   double eigenvalues[KM_MAX_MATRIX_SIZE];
@@ -25,8 +20,10 @@ static void fill_circulant(const km_circulant *circulant, double rate, km_real *
     column[d] = d <= size / 2 ? km_circulant_column(size, circulant->cosines, eigenvalues, d)
                               : column[size - d];
   }
-  if (circulant->is_quartered) {
-    fill_quarters(size, column, matrix);
+  if (circulant->split.blocks > 0) {
+    for (int64_t i = 0; i < km_split_size(&circulant->split); i++) {
+      matrix[i] = (km_real)km_split_entry(circulant, column, i);
+    }
     return;
   }
   const int height = (int)km_round_up(circulant->rows, KM_ROW_TILE);
@@ -40,7 +37,7 @@ static void fill_circulant(const km_circulant *circulant, double rate, km_real *
 static km_status fill_tables(km_context *context, const km_table_layout *layout,
                              const km_metric *metric, int count, const double *rates,
                              void *tables) {
-  PARALLEL_FOR(context, 5 * layout->size * count)
+  KM_IN_PARALLEL(context, 5 * layout->size * count)
   for (int r = 0; r < count; r++) {
     km_real *table = (km_real *)tables + r * layout->size;
     for (int64_t wave = 0; wave < layout->wave_count; wave++) {
@@ -57,7 +54,7 @@ static km_status fill_tables(km_context *context, const km_table_layout *layout,
 
 static km_status add_density(km_context *context, int64_t orbits, int count,
                              const km_slice_pair *pairs, bool adds, void *density) {
-  PARALLEL_FOR(context, orbits * count / 2)
+  KM_IN_PARALLEL(context, orbits * count / 2)
   for (int64_t start = 0; start < orbits; start += CHUNK) {
     const int64_t end = km_min(start + CHUNK, orbits);
     km_real *sums = density;
@@ -79,7 +76,7 @@ static km_status add_stress_sums(km_context *context, const km_stress_sum *stres
                                  const void *scratch, int count, const km_slice_pair *pairs,
                                  km_parts parts) {
   const int64_t length = km_divide_up(stress->count, parts.count);
-  PARALLEL_FOR(context, stress->count * count)
+  KM_IN_PARALLEL(context, stress->count * count)
   for (int64_t part = 0; part < parts.count; part++) {
     double *sums = parts.sums + part * KM_TOTALS;
     const int64_t end = km_min((part + 1) * length, stress->count);
@@ -102,7 +99,7 @@ static km_status add_stress_sums(km_context *context, const km_stress_sum *stres
 static km_status total(km_context *context, int64_t orbits, const int32_t *members, int64_t points,
                        int count, const km_density_contribution *blocks, km_parts parts,
                        double *totals) {
-  PARALLEL_FOR(context, orbits * count)
+  KM_IN_PARALLEL(context, count > 1 ? orbits * count / 2 : 0)
   for (int64_t b = 0; b < count; b++) {
     const km_real *density = blocks[b].density;
     double *result = totals + b * KM_TOTALS;
@@ -125,7 +122,7 @@ static km_status total(km_context *context, int64_t orbits, const int32_t *membe
 
 static km_status probe(km_context *context, int64_t orbits, const int32_t *members, int64_t points,
                        int count, const km_field_probe *probes, double *results) {
-  PARALLEL_FOR(context, orbits * count)
+  KM_IN_PARALLEL(context, count > 1 ? orbits * count / 2 : 0)
   for (int i = 0; i < count; i++) {
     const km_field_probe own = probes[i];
     double least = INFINITY;

@@ -1,4 +1,4 @@
-/* The vector type and macros that the CPU's passes share, in the precision km_real. */
+/* The vector type, macros and loops that the CPU's passes share, in the precision km_real. */
 #ifndef KM_SCFT_PROPAGATION_CPU_VECTOR_H
 #define KM_SCFT_PROPAGATION_CPU_VECTOR_H
 
@@ -28,6 +28,66 @@ enum {
 #define CHECKED_BY_SPANS
 #define CHECK_SPAN(start, count) (void)0
 #endif
+
+typedef km_real quartet __attribute__((vector_size(4 * sizeof(km_real)), aligned(4), may_alias));
+
+/* Picks four elements of two quartets by constant indices from 0 to 7. */
+#if __has_builtin(__builtin_shufflevector)
+#define SHUFFLE __builtin_shufflevector
+#else
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (__typeof__((a) < (b))){__VA_ARGS__})
+#endif
+
+/* Sets to[column][row] = from[row][column]. Both counts are multiples of four. */
+CHECKED_BY_SPANS static void transpose(int64_t rows, int64_t columns, const km_real *from,
+                                       int64_t from_pitch, km_real *to, int64_t to_pitch) {
+  CHECK_SPAN(from, (rows - 1) * from_pitch + columns);
+  CHECK_SPAN(to, (columns - 1) * to_pitch + rows);
+  for (int64_t row = 0; row < rows; row += 4) {
+    for (int64_t column = 0; column < columns; column += 4) {
+      quartet q[4];
+      for (int i = 0; i < 4; i++) {
+        q[i] = *(const quartet *)(from + (row + i) * from_pitch + column);
+      }
+      const quartet pairs[4] = {SHUFFLE(q[0], q[1], 0, 4, 2, 6), SHUFFLE(q[0], q[1], 1, 5, 3, 7),
+                                SHUFFLE(q[2], q[3], 0, 4, 2, 6), SHUFFLE(q[2], q[3], 1, 5, 3, 7)};
+      for (int i = 0; i < 2; i++) {
+        const quartet a = pairs[i];
+        const quartet b = pairs[i + 2];
+        *(quartet *)(to + (column + i) * to_pitch + row) = SHUFFLE(a, b, 0, 1, 4, 5);
+        *(quartet *)(to + (column + i + 2) * to_pitch + row) = SHUFFLE(a, b, 2, 3, 6, 7);
+      }
+    }
+  }
+}
+
+/* Asks for cache lines that another core has read, so that the stores to them need not wait. */
+ALWAYS_INLINE void claim_for_writing(const km_real *values, int64_t count) {
+  for (int64_t i = 0; i < count; i += 64 / sizeof(km_real)) {
+    __builtin_prefetch(values + i, 1);
+  }
+}
+
+/* Applies the pass's multipliers, if it has any, to `count` reals of its output from `first` on. */
+static void apply_multiplier(const km_pass *pass, const km_workspace *workspace, int field,
+                             int64_t first, int64_t count, km_real *restrict values) {
+  if (pass->multiplier >= 0) {
+    const km_real *factors = km_field_table(workspace, field, pass->multiplier + first / 2);
+    for (int64_t i = 0; i < count / 2; i++) {
+      values[2 * i] *= factors[i];
+      values[2 * i + 1] *= factors[i];
+    }
+  }
+}
+
+ALWAYS_INLINE void scatter_line(km_finish finish, km_workspace workspace, int field, int64_t count,
+                                const int32_t *orbits, const km_real *values, int64_t stride) {
+  for (int64_t row = 0; row < count; row++) {
+    if (orbits[row] >= 0) {
+      km_finish_orbit(&workspace, finish, field, orbits[row], values[row * stride]);
+    }
+  }
+}
 
 ALWAYS_INLINE void finish_orbits(km_finish finish, km_workspace workspace, int field, int64_t start,
                                  int64_t end, const km_real *values) {

@@ -59,6 +59,7 @@ static km_status lay_out(const km_builder *builder, km_axes transformed, bool by
   km_method *method = &own->method;
   method->has_planes = transformed != 0;
   method->by_matrices = by_matrices;
+  method->is_quartered = transformed == 0 && km_can_quarter(builder);
   if (method->has_planes) {
     KM_TRY(km_lines_build(builder->temporary, builder->orbits, transformed, 0, &method->planes));
   }
@@ -80,8 +81,9 @@ static km_status lay_out(const km_builder *builder, km_axes transformed, bool by
 }
 
 static double cost_of(const plan *own, const km_orbits *orbits, const km_pass_costs *costs) {
-  return km_method_cost(&own->method, costs) + costs->pass +
-         (own->count + own->method.has_planes + 1) * (double)orbits->count * costs->gathered;
+  const int gathers = own->method.is_quartered ? 1 : own->count + own->method.has_planes + 1;
+  return km_method_cost(&own->method, costs) / (own->method.is_quartered ? 2 : 1) + costs->pass +
+         gathers * (double)orbits->count * costs->gathered;
 }
 
 static km_status choose(const km_space *space, const km_builder *builder, plan *best) {
@@ -130,7 +132,7 @@ static int64_t append_stage(km_program *step, const km_pass *pass, int64_t size)
       (km_stage){.pass = *pass,
                  .fields = 1,
                  .target = target,
-                 .is_independent = pass->kind == KM_PASS_MATRIX && step->stage_count > 0};
+                 .is_independent = pass->kind != KM_PASS_RECURRENCE && step->stage_count > 0};
   step->stage_count++;
   step->field_stride += km_round_up(size, KM_ARRAY_ALIGNMENT);
   return target;
@@ -147,8 +149,12 @@ static km_status write_passes(km_space *space, const km_builder *builder, const 
   planes->offset = km_program_append(step, &list, 1, 0, KM_FINISH_STORE);
   planes->layout = space->transforms[KM_STEP_TRANSFORM].layout;
   for (const km_lines *lines = method->lines; lines < method->lines + method->line_count; lines++) {
-    if (lines->count > 0) {
-      km_pass pass;
+    km_pass pass;
+    if (method->is_quartered) {
+      KM_TRY(km_square_pass(builder, lines, NULL, -1, 2, &pass));
+      axes[__builtin_ctz(lines->axes)] =
+          (output){.offset = append_stage(step, &pass, step->orbits)};
+    } else if (lines->count > 0) {
       KM_TRY(km_square_pass(builder, lines, &(km_point_layout){0}, -1, 2, &pass));
       axes[__builtin_ctz(lines->axes)] = (output){
           km_layout_after(lines, &pass), append_stage(step, &pass, pass.lines * pass.pitch)};
@@ -182,5 +188,7 @@ km_status km_write_laplacian(km_space *space, const km_builder *builder, km_meth
   KM_UPLOADED_ARRAY(builder->kept, laplacian->places, places, laplacian->count * laplacian->pitch);
   const km_pass recurrence = {.kind = KM_PASS_RECURRENCE, .outputs = space->orbits.count};
   laplacian->ring = append_stage(&space->step, &recurrence, KM_RING * laplacian->pitch);
-  return KM_OK;
+  return space->costs.arrange_series == NULL
+             ? KM_OK
+             : space->costs.arrange_series(builder->kept, &space->step);
 }

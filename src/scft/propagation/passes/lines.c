@@ -13,6 +13,17 @@ km_pass km_matrix_pass(int64_t lines, int64_t inputs, int64_t outputs) {
                    .multiplier = -1};
 }
 
+km_pass km_quartered_pass(const km_lines *lines) {
+  km_pass pass = {.kind = KM_PASS_QUARTERED,
+                  .lines = (int32_t)lines->count,
+                  .inputs = lines->rows,
+                  .stride = 1};
+  for (int a = __builtin_ctz(lines->axes) + 1; a < 3; a++) {
+    pass.stride *= lines->orbits->size[a];
+  }
+  return pass;
+}
+
 int64_t km_gather_size(const km_pass *pass) {
   return km_round_up(pass->lines, KM_TILE) * km_pass_depth(pass);
 }
@@ -64,6 +75,46 @@ void *km_upload_reals(const km_builder *builder, const double *values, int64_t c
   return reals == NULL ? NULL : km_pool_upload(builder->kept, reals, count, size);
 }
 
+/* Gives the row to which the shift by half a line takes this one. */
+static int32_t shifted_row(const km_lines *lines, int32_t row) {
+  const int32_t size = lines->orbits->size[__builtin_ctz(lines->axes)];
+  return lines->row_of[(lines->row_members[(int64_t)row * lines->row_width] + size / 2) % size];
+}
+
+/* A line that is folded already has lost its mirror. Few lines would not fill a vector. */
+int km_count_blocks(const km_lines *lines, const km_pass_costs *costs) {
+  const int32_t size = lines->orbits->size[__builtin_ctz(lines->axes)];
+  if (!costs->splits_circulants || lines->count < 4 || lines->rows < 4) {
+    return 1;
+  }
+  const bool has_shift =
+      size % 2 == 0 && (shifted_row(lines, 0) != 0 || shifted_row(lines, 1) != 1);
+  return (lines->rows == size ? 2 : 1) * (has_shift ? 2 : 1);
+}
+
+km_status km_split_along(const km_builder *builder, const km_lines *lines, km_split *split) {
+  const int blocks = km_count_blocks(lines, &builder->costs->nanoseconds);
+  *split = (km_split){0};
+  if (blocks == 1) {
+    return KM_OK;
+  }
+  const bool has_mirror = lines->rows == lines->orbits->size[__builtin_ctz(lines->axes)];
+  int32_t *members = NULL;
+  KM_HOST_ARRAY(builder->kept, members, (int64_t)lines->rows * blocks);
+  *split = (km_split){.blocks = blocks, .members = members};
+  for (int32_t row = 0; row < lines->rows; row++) {
+    int32_t *set = members + (int64_t)split->sets * blocks;
+    bool is_first = true;
+    set[0] = row;
+    for (int m = 1; m < blocks; m++) {
+      set[m] = has_mirror && m % 2 == 1 ? lines->rows - 1 - set[m - 1] : shifted_row(lines, row);
+      is_first &= set[m] >= row;
+    }
+    split->sets += is_first;
+  }
+  return KM_OK;
+}
+
 km_circulant km_circulant_along(const km_lines *lines) {
   const int axis = __builtin_ctz(lines->axes);
   return (km_circulant){.axis = axis,
@@ -91,7 +142,8 @@ static void precise_column(int size, const double *eigenvalues, double *column) 
 
 km_status km_square_pass(const km_builder *builder, const km_lines *lines,
                          const km_point_layout *source, int only, int power, km_pass *pass) {
-  const km_circulant circulant = km_circulant_along(lines);
+  km_circulant circulant = km_circulant_along(lines);
+  KM_TRY(km_split_along(builder, lines, &circulant.split));
   const int size = circulant.size;
   double eigenvalues[KM_MAX_MATRIX_SIZE];
   double column[KM_MAX_MATRIX_SIZE] = {0};
@@ -100,14 +152,19 @@ km_status km_square_pass(const km_builder *builder, const km_lines *lines,
     eigenvalues[j] = !is_kept ? 0 : power == 2 ? km_axis_square(size, j) : 1;
   }
   precise_column(size, eigenvalues, column);
-  *pass = km_matrix_pass(lines->count, lines->rows, lines->rows);
-  KM_TRY(km_pass_gather_from(builder, pass, km_bundle_of_lines(lines), source));
+  *pass = source == NULL ? km_quartered_pass(lines)
+                         : km_matrix_pass(lines->count, lines->rows, lines->rows);
+  KM_TRY(source == NULL ? KM_OK
+                        : km_pass_gather_from(builder, pass, km_bundle_of_lines(lines), source));
+  pass->split = circulant.split;
+  const bool is_split = pass->split.blocks > 0;
   const int height = km_pass_height(pass);
-  const int entries = km_pass_depth(pass) * height;
+  const int entries = is_split ? (int)km_split_size(&pass->split) : km_pass_depth(pass) * height;
   double *matrix = NULL;
   KM_HOST_ARRAY(builder->temporary, matrix, entries);
   for (int i = 0; i < entries; i++) {
-    matrix[i] = km_circulant_entry(&circulant, column, i % height, i / height);
+    matrix[i] = is_split ? km_split_entry(&circulant, column, i)
+                         : km_circulant_entry(&circulant, column, i % height, i / height);
   }
   KM_ALLOCATE(pass->matrix, km_upload_reals(builder, matrix, entries));
   return KM_OK;

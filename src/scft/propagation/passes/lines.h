@@ -63,8 +63,9 @@ static inline km_mesh_point km_bundle_point(km_bundle bundle, int64_t line, int6
   return point;
 }
 
-/* Gives a matrix pass with no tables yet. */
+/* These give a pass with no tables yet. */
 km_pass km_matrix_pass(int64_t lines, int64_t inputs, int64_t outputs);
+km_pass km_quartered_pass(const km_lines *lines);
 int64_t km_gather_size(const km_pass *pass);
 /* Gives how many threads are worth starting to fill its gather table. */
 int km_gather_threads(const km_builder *builder, const km_pass *pass);
@@ -77,11 +78,18 @@ km_status km_pass_scatter_to_orbits(const km_builder *builder, km_pass *pass, km
 /* Uploads `values` in the builder's precision. Returns the device array, or NULL on failure. */
 void *km_upload_reals(const km_builder *builder, const double *values, int64_t count);
 
+/* Gives the number of blocks that the circulant along these lines is split into, or 1. */
+int km_count_blocks(const km_lines *lines, const km_pass_costs *costs);
+
+/* Splits that circulant, if it has more than one block. The members are in host memory. */
+km_status km_split_along(const km_builder *builder, const km_lines *lines, km_split *split);
+
 /* Describes the circulant along these lines. row_members is on the host, and cosines is unset. */
 km_circulant km_circulant_along(const km_lines *lines);
 
 /* Builds the pass along these lines that multiplies each wave by n^power, where the power is 0 or
- * 2. Unless `only` is -1, it also removes all waves but those with |n| = only. */
+ * 2. Unless `only` is -1, it also removes all waves but those with |n| = only. A NULL `source` asks
+ * for a quartered pass. */
 km_status km_square_pass(const km_builder *builder, const km_lines *lines,
                          const km_point_layout *source, int only, int power, km_pass *pass);
 

@@ -2,7 +2,7 @@
 
 static double matrix_cost(const km_pass_costs *costs, double lines, double inputs, double outputs) {
   return costs->pass + inputs * outputs * costs->entry +
-         fmax(lines, 4) * inputs * (costs->gathered + outputs * costs->product);
+         lines * inputs * (costs->gathered + outputs * costs->product);
 }
 
 static double transform_cost(const km_method *method, const km_pass_costs *costs) {
@@ -26,8 +26,10 @@ static double transform_cost(const km_method *method, const km_pass_costs *costs
 double km_method_cost(const km_method *method, const km_pass_costs *costs) {
   double cost = method->has_planes ? transform_cost(method, costs) : 0;
   for (const km_lines *lines = method->lines; lines < method->lines + method->line_count; lines++) {
-    cost +=
-        lines->count > 0 ? matrix_cost(costs, (double)lines->count, lines->rows, lines->rows) : 0;
+    if (lines->count > 0) {
+      const double outputs = (double)lines->rows / km_count_blocks(lines, costs);
+      cost += matrix_cost(costs, (double)lines->count, lines->rows, outputs);
+    }
   }
   return cost;
 }
@@ -46,7 +48,7 @@ double km_cpu_nanoseconds(const km_builder *builder, const km_pass_list *list) {
   return cost;
 }
 
-static bool can_quarter(const km_builder *builder) {
+bool km_can_quarter(const km_builder *builder) {
   const km_orbits *orbits = builder->orbits;
   bool can =
       builder->costs->has_quartered_pass && builder->dimension > 1 && orbits->of_point == NULL;
@@ -60,7 +62,7 @@ static km_status lay_out(const km_builder *builder, km_axes transformed, bool by
                          km_method *method) {
   *method = (km_method){.has_planes = transformed != 0,
                         .by_matrices = by_matrices,
-                        .is_quartered = transformed == 0 && can_quarter(builder)};
+                        .is_quartered = transformed == 0 && km_can_quarter(builder)};
   if (method->has_planes) {
     KM_TRY(km_lines_build(builder->temporary, builder->orbits, transformed, 0, &method->planes));
   }
@@ -73,7 +75,7 @@ static km_status lay_out(const km_builder *builder, km_axes transformed, bool by
     }
   }
   const km_pass_costs costs = km_cpu_costs(builder);
-  method->cpu_nanoseconds = km_method_cost(method, &costs) / (method->is_quartered ? 4 : 1);
+  method->cpu_nanoseconds = km_method_cost(method, &costs) / (method->is_quartered ? 2 : 1);
   return KM_OK;
 }
 
@@ -122,7 +124,7 @@ km_status km_method_choose(const km_space *space, const km_builder *builder, km_
     KM_TRY(lay_out(builder, choices[i].transformed, choices[i].by_matrices, &candidate));
     /* Quartering speeds up the steps but not the stress, so it counts only if stress is skipped. */
     const double cost = km_method_cost(&candidate, &builder->costs->nanoseconds) /
-                        (candidate.is_quartered && space->options.skips_stress ? 4 : 1);
+                        (candidate.is_quartered && space->options.skips_stress ? 2 : 1);
     if (cost < least) {
       least = cost;
       *method = candidate;

@@ -29,6 +29,9 @@ enum {
 km_status km_method_list(const km_space *space, const km_builder *builder,
                          km_method_choice choices[KM_METHOD_CHOICES], int *count);
 
+/* Tells whether the mesh and the back end allow quartered passes along all of the axes. */
+bool km_can_quarter(const km_builder *builder);
+
 /* Estimates the nanoseconds that the method's passes take on one field. */
 double km_method_cost(const km_method *method, const km_pass_costs *costs);
 

@@ -27,7 +27,8 @@ int64_t km_program_append(km_program *program, const km_pass_list *list, int fie
   const int64_t first = km_round_up(program->orbits, KM_ARRAY_ALIGNMENT);
   const int64_t second = (first + program->field_stride) / 2;
   for (int i = 0; i < list->count; i++) {
-    const int64_t target = source == first ? second : first;
+    const bool is_in_place = list->passes[i].kind == KM_PASS_QUARTERED;
+    const int64_t target = is_in_place ? source : source == first ? second : first;
     program->stages[program->stage_count++] =
         (km_stage){.pass = list->passes[i],
                    .fields = fields,
@@ -43,10 +44,12 @@ int64_t km_program_append(km_program *program, const km_pass_list *list, int fie
 /* Reserves room in the diffusion table for the matrix along method->lines[index], and stores its
  * offset in offsets[index]. Axes with equal matrices share one, which spares the cache. */
 static km_status place_circulant(km_space *space, const km_builder *builder,
-                                 const km_method *method, int index, int64_t offsets[3]) {
+                                 const km_method *method, int index, km_split split,
+                                 int64_t offsets[3]) {
   const km_lines *lines = &method->lines[index];
   km_circulant circulant = km_circulant_along(lines);
   const int size = circulant.size;
+  const km_pass_costs *costs = &builder->costs->nanoseconds;
   const km_lattice lattice = space->options.cell.lattice;
   for (int earlier = 0; earlier < index; earlier++) {
     const km_lines *other = &method->lines[earlier];
@@ -54,6 +57,7 @@ static km_status place_circulant(km_space *space, const km_builder *builder,
     if (space->orbits.size[axis] == size &&
         km_lattice_edge_parameter(lattice, axis) ==
             km_lattice_edge_parameter(lattice, circulant.axis) &&
+        km_count_blocks(other, costs) == km_count_blocks(lines, costs) &&
         memcmp(other->row_of, lines->row_of, (size_t)size * sizeof(int32_t)) == 0) {
       offsets[index] = offsets[earlier];
       return KM_OK;
@@ -68,6 +72,7 @@ static km_status place_circulant(km_space *space, const km_builder *builder,
                     (int64_t)lines->rows * lines->row_width);
   km_table_layout *tables = &space->tables;
   circulant.is_quartered = method->is_quartered;
+  circulant.split = split;
   circulant.offset = offsets[index] = tables->size;
   tables->circulants[tables->circulant_count++] = circulant;
   tables->size += km_round_up(lines->rows, KM_TILE) * km_round_up(lines->rows, KM_ROW_TILE);
@@ -96,22 +101,20 @@ static km_status list_diffusion(km_space *space, const km_builder *builder, cons
   KM_TRY(method->has_planes ? km_list_transform(space, builder, method, list) : KM_OK);
   km_point_layout layout = space->transforms[KM_STEP_TRANSFORM].layout;
   int64_t offsets[3] = {0};
-  int64_t stride = space->orbits.count;
   for (int i = 0; i < method->line_count; i++) {
     const km_lines *lines = &method->lines[i];
     km_pass *pass = &list->passes[list->count++];
-    KM_TRY(place_circulant(space, builder, method, i, offsets));
+    km_split split;
+    KM_TRY(km_split_along(builder, lines, &split));
+    KM_TRY(place_circulant(space, builder, method, i, split, offsets));
     if (method->is_quartered) {
-      stride /= lines->rows;
-      *pass = (km_pass){.kind = KM_PASS_QUARTERED,
-                        .lines = (int32_t)lines->count,
-                        .inputs = lines->rows,
-                        .stride = stride,
-                        .table = offsets[i]};
+      *pass = km_quartered_pass(lines);
+      pass->table = offsets[i];
       continue;
     }
     *pass = km_matrix_pass(lines->count, lines->rows, lines->rows);
     pass->table = offsets[i];
+    pass->split = split;
     KM_TRY(km_pass_gather_from(builder, pass, km_bundle_of_lines(lines), &layout));
     if (i == method->line_count - 1) {
       KM_TRY(km_pass_scatter_to_orbits(builder, pass, km_bundle_of_lines(lines)));

@@ -1,8 +1,5 @@
 #include "scft/propagation/passes/transform.h"
 
-/* An FFT of more points than this is worth sharing between threads. */
-static const int64_t threaded_fft_points = 100000;
-
 /* A transform that is being built. `size` is the shape of a plane, and `count` that of its half
  * spectrum. */
 typedef struct plan {
@@ -92,19 +89,73 @@ static km_status build_picks(const plan *p, km_pass *expand, km_pass *reduce) {
   return KM_OK;
 }
 
-static km_status build_ffts(const plan *p) {
+static void append_pass(km_pass_list *list, km_pass_kind kind, int64_t lines, int64_t inputs,
+                        int64_t outputs, int64_t pitch, const km_fft *fft) {
+  list->passes[list->count++] = (km_pass){.kind = kind,
+                                          .lines = (int32_t)lines,
+                                          .inputs = inputs,
+                                          .outputs = outputs,
+                                          .pitch = pitch,
+                                          .multiplier = -1,
+                                          .fft = fft};
+}
+
+static km_status append_whole_ffts(const plan *p, const km_fft_shape *shape) {
+  km_transform *transform = p->transform;
+  const int64_t lines = p->planes->count;
+  const int64_t values = transform->layout.line_stride;
+  const int64_t pitch = 2 * transform->wave_count / lines;
+  append_pass(&transform->forward, KM_PASS_FORWARD, lines, values, 2 * km_fft_waves(shape), pitch,
+              transform->fft);
+  append_pass(&transform->backward, KM_PASS_BACKWARD, lines, pitch, transform->plane_points, values,
+              transform->fft);
+  return km_fft_create(p->builder->kept->context, shape, transform->fft);
+}
+
+/* FFTW needs each layer across the first axis to start on 16 bytes. */
+static bool takes_two_passes(const plan *p) {
+  const int64_t least = p->builder->costs->split_fft_points;
+  const int64_t layer = p->size[1] * p->size[2] * km_real_bytes(p->builder->precision);
+  return least > 0 && p->transform->plane_points >= least && p->planes->count == 1 && p->rank > 1 &&
+         layer % 16 == 0;
+}
+
+static km_status append_split_ffts(const plan *p) {
   km_context *context = p->builder->kept->context;
   km_transform *transform = p->transform;
+  km_fft *plans = transform->fft;
+  const km_fft_shape layer = {.rank = p->rank - 1,
+                              .size = {p->size[1], p->size[2]},
+                              .batch = 1,
+                              .precision = p->builder->precision};
+  const int64_t lines = p->size[0];
+  const int64_t values = km_fft_points(&layer);
+  const int64_t waves = km_fft_waves(&layer);
+  const int64_t pitch = km_round_up(waves, KM_FFT_COLUMNS);
+  append_pass(&transform->forward, KM_PASS_FORWARD, lines, values, 2 * waves, 2 * pitch, plans);
+  append_pass(&transform->forward, KM_PASS_FORWARD_COLUMNS, lines, 2 * pitch, 2 * waves, 2 * waves,
+              plans + 1);
+  append_pass(&transform->backward, KM_PASS_BACKWARD_COLUMNS, lines, 2 * waves, 2 * waves,
+              2 * pitch, plans + 1);
+  append_pass(&transform->backward, KM_PASS_BACKWARD, lines, 2 * pitch, values, values, plans);
+  km_fft_shape columns = {.rank = 1,
+                          .size = {lines},
+                          .batch = KM_FFT_COLUMNS,
+                          .precision = layer.precision,
+                          .column_pitches = {pitch, waves}};
+  KM_TRY(km_fft_create(context, &layer, &plans[0]));
+  KM_TRY(waves >= KM_FFT_COLUMNS ? km_fft_create(context, &columns, &plans[1]) : KM_OK);
+  columns.batch = waves % KM_FFT_COLUMNS;
+  return columns.batch > 0 ? km_fft_create(context, &columns, &plans[2]) : KM_OK;
+}
+
+static km_status build_ffts(const plan *p) {
+  km_transform *transform = p->transform;
   const km_propagation_costs *costs = p->builder->costs;
-  km_fft_shape shape = {.rank = p->rank,
-                        .size = {p->size[0], p->size[1], p->size[2]},
-                        .batch = costs->batches_ffts ? p->planes->count : 1,
-                        .precision = p->builder->precision};
-  KM_TRY(km_fft_create(context, &shape, &transform->fft[0]));
-  if (costs->fft_threads > 0 && transform->plane_points > threaded_fft_points) {
-    shape.threads = costs->fft_threads;
-    KM_TRY(km_fft_create(context, &shape, &transform->fft[1]));
-  }
+  const km_fft_shape shape = {.rank = p->rank,
+                              .size = {p->size[0], p->size[1], p->size[2]},
+                              .batch = costs->batches_ffts ? p->planes->count : 1,
+                              .precision = p->builder->precision};
   const int64_t alignment = costs->fft_alignment;
   const int64_t waves = km_fft_waves(&shape);
   const int64_t wave_pitch = km_round_up(waves, alignment);
@@ -120,20 +171,10 @@ static km_status build_ffts(const plan *p) {
   km_pass expand;
   km_pass reduce;
   KM_TRY(build_picks(p, &expand, &reduce));
-  km_pass fft = {.lines = (int32_t)p->planes->count, .multiplier = -1, .fft = transform->fft};
   if (expand.gather != NULL) {
     transform->forward.passes[transform->forward.count++] = expand;
   }
-  fft.kind = KM_PASS_FORWARD;
-  fft.inputs = transform->layout.line_stride;
-  fft.outputs = 2 * waves;
-  fft.pitch = 2 * wave_pitch;
-  transform->forward.passes[transform->forward.count++] = fft;
-  fft.kind = KM_PASS_BACKWARD;
-  fft.inputs = 2 * wave_pitch;
-  fft.outputs = transform->plane_points;
-  fft.pitch = transform->layout.line_stride;
-  transform->backward.passes[transform->backward.count++] = fft;
+  KM_TRY(takes_two_passes(p) ? append_split_ffts(p) : append_whole_ffts(p, &shape));
   if (p->is_whole) {
     transform->backward.passes[transform->backward.count++] = reduce;
   }

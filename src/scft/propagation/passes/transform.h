@@ -13,7 +13,7 @@ typedef struct km_transform {
   int64_t plane_points;
   int64_t wave_count;
   km_wave *waves; /* On the host: the spectrum's entries, with indices in 0 .. size - 1. */
-  km_fft fft[2];  /* The passes point to these, so the struct must stay where it is. */
+  km_fft fft[3];  /* The passes point to these, so the struct must stay where it is. */
 } km_transform;
 
 /* The transform of the whole mesh must have the orbits as its source. */

@@ -8,9 +8,8 @@
 #define KM_DEFINE_PARTIAL_SUM(name, cost, width)                                                   \
   static km_status run_##name##_loop(km_context *context, int64_t count,                           \
                                      const km_##name##_loop *loop, km_parts parts) {               \
-    const int64_t part_count = km_count_parts(count, cost); /* This only decides on threads. */    \
     const int64_t length = km_divide_up(count, parts.count);                                       \
-    KM_PARTS_IN_PARALLEL                                                                           \
+    KM_IN_PARALLEL(context, count *(cost))                                                         \
     for (int64_t part = 0; part < parts.count; part++) {                                           \
       const km_##name##_loop own = *loop;                                                          \
       double sums[width] = {0};                                                                    \
