@@ -398,6 +398,7 @@ static km_status record_partial_sum(km_context *context, int64_t count, const Lo
 /* An FFT would need launches of its own, so matrices are taken wherever they can serve. */
 static km_propagation_costs costs(const km_context *context, km_precision precision) {
   km_propagation_costs own = km_propagation_kernels_cuda.costs(context, precision);
+  own.panel_reals = 0; /* Panels need a team of blocks. */
   if (precision == KM_DOUBLE) {
     own.nanoseconds.fft_axis = 1e9;
     own.batch_bytes = 1 << 18;

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "crystal/cell.h"
 #include "crystal/group.h"
 #include "plain.h"
 
@@ -252,7 +253,7 @@ static void long_axes_take_the_paths_that_serve_them(void **state) {
   check_paths(given, KM_DIFFUSION_AUTO, KM_DIFFUSION_PLANES);
 }
 
-/* The CPU quarters their circulants, and a GPU has a kernel for each of these cubes. */
+/* The CPU quarters their circulants, and a GPU takes them in panels. */
 static void regular_meshes_without_symmetry_take_every_path(void **state) {
   (void)state;
   const km_mesh meshes[] = {{2, {36, 44}},     {3, {12, 20, 8}},  {3, {16, 16, 16}},
@@ -272,6 +273,38 @@ static void regular_meshes_without_symmetry_take_every_path(void **state) {
     problem given = blend(model, mesh, (km_cell){KM_LATTICE_CUBIC, {(double)mesh.size[0] / 4}});
     given.options.ds = 0.05;
     check_paths(given, KM_DIFFUSION_LINES, KM_DIFFUSION_LINES);
+  }
+}
+
+/* Gives a problem with no symmetry, whose cell grows with its mesh so that short waves count. */
+static problem unsymmetric(km_chain_model model, km_mesh mesh, km_lattice lattice) {
+  problem given = model == KM_CHAIN_BEAD ? blend(model, mesh, general_cell(lattice))
+                                         : short_diblock(NULL, mesh, lattice);
+  for (int a = mesh.dimension - 1; a >= 0; a--) {
+    const int edge = km_lattice_edge_parameter(lattice, a);
+    given.cell.parameters[edge] = general_cell(lattice).parameters[edge] * (double)mesh.size[a] / 8;
+  }
+  return given;
+}
+
+static void random_even_meshes_without_symmetry_match_the_fft(void **state) {
+  (void)state;
+  const km_lattice lattices[] = {
+      KM_LATTICE_RECTANGULAR, KM_LATTICE_ORTHORHOMBIC, KM_LATTICE_MONOCLINIC, KM_LATTICE_HEXAGONAL,
+      KM_LATTICE_SQUARE,      KM_LATTICE_ORTHORHOMBIC, KM_LATTICE_TETRAGONAL};
+  const int64_t most_points = km_context_device(test_context) == KM_DEVICE_CPU ? 3000 : 100000;
+  uint64_t seed = 18;
+  for (int i = 0; i < 6 * COUNT(lattices); i++) {
+    const km_lattice lattice = lattices[i % COUNT(lattices)];
+    km_mesh mesh = {km_lattice_dimension(lattice), {0}};
+    do {
+      for (int a = 0; a < mesh.dimension; a++) {
+        mesh.size[a] = 2 * (int64_t)exp2(4.5 + 3.5 * test_random(&seed));
+      }
+      mesh.size[1] = lattice == KM_LATTICE_HEXAGONAL ? mesh.size[0] : mesh.size[1];
+    } while (mesh_points(&mesh) > most_points);
+    check_paths(unsymmetric(i % 2 == 0 ? KM_CHAIN_THREAD : KM_CHAIN_BEAD, mesh, lattice),
+                KM_DIFFUSION_LINES, KM_DIFFUSION_LINES);
   }
 }
 
@@ -316,6 +349,7 @@ TEST_MAIN(cmocka_unit_test_teardown(every_group_on_an_even_mesh, name_the_failed
           cmocka_unit_test(pscf_relaxation_halves_one_plane_of_waves),
           cmocka_unit_test(medium_meshes_take_every_path),
           cmocka_unit_test(regular_meshes_without_symmetry_take_every_path),
+          cmocka_unit_test(random_even_meshes_without_symmetry_match_the_fft),
           cmocka_unit_test(long_axes_take_the_paths_that_serve_them),
           cmocka_unit_test(stress_keeps_its_digits_on_a_fine_mesh),
           cmocka_unit_test(results_have_the_same_bits_from_run_to_run))

@@ -261,8 +261,50 @@ static void a_refused_call_changes_nothing(void **state) {
   km_propagator_destroy(plan);
 }
 
+/* Gives the last slice of a short block whose w and head are both `values`. The caller frees it. */
+static double *solve_tail(km_mesh mesh, km_diffusion diffusion, const km_buffer *values) {
+  const km_cell cell = {KM_LATTICE_ORTHORHOMBIC, {20, 11, 23}};
+  const int64_t bytes = km_buffer_bytes(values);
+  km_propagator *plan = make(mesh, cell, KM_DOUBLE, diffusion);
+  const int64_t steps = km_propagator_steps(plan);
+  km_buffer *slices = NULL;
+  double *tail = test_malloc((size_t)bytes);
+  assert_ok(km_buffer_create(test_context, (steps + 1) * bytes, &slices));
+  assert_ok(km_propagator_set_field(plan, values));
+  assert_ok(km_propagator_solve(plan, values, slices));
+  assert_ok(km_buffer_read(slices, steps * bytes, bytes, tail));
+  km_buffer_destroy(slices);
+  km_propagator_destroy(plan);
+  return tail;
+}
+
+/* On a GPU, the second mesh has many panels for each thread block, and the planes of the third do
+ * not fit in shared memory. */
+static void large_meshes_match_the_fft(void **state) {
+  (void)state;
+  const km_mesh meshes[] = {{3, {28, 20, 36}}, {3, {150, 70, 100}}, {3, {62, 60, 500}}};
+  const int count = km_context_device(test_context) == KM_DEVICE_CPU ? 1 : COUNT(meshes);
+  uint64_t seed = 2;
+  for (int m = 0; m < count; m++) {
+    const int64_t points = mesh_points(&meshes[m]);
+    double *random = test_malloc((size_t)points * sizeof *random);
+    for (int64_t i = 0; i < points; i++) {
+      random[i] = 5 + 5 * test_random(&seed);
+    }
+    km_buffer *values = test_buffer(random, points * (int64_t)sizeof *random);
+    double *plain = solve_tail(meshes[m], KM_DIFFUSION_FFT, values);
+    double *fast = solve_tail(meshes[m], KM_DIFFUSION_LINES, values);
+    assert_all_near(fast, plain, points, 1e-13);
+    km_buffer_destroy(values);
+    test_free(random);
+    test_free(plain);
+    test_free(fast);
+  }
+}
+
 TEST_MAIN(cmocka_unit_test(every_lattice_matches_plain_loops),
           cmocka_unit_test(awkward_sizes_match_plain_loops),
+          cmocka_unit_test(large_meshes_match_the_fft),
           cmocka_unit_test(a_live_plan_follows_each_change),
           cmocka_unit_test(with_no_field_a_wave_decays_exactly),
           cmocka_unit_test(bad_plans_are_refused), cmocka_unit_test(a_refused_call_changes_nothing))

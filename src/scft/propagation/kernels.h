@@ -58,6 +58,7 @@ typedef struct km_propagation_costs {
   bool has_quartered_pass;
   /* Unless NULL, this rearranges the tables of the exact integrator's step to suit the back end. */
   km_status (*arrange_series)(km_pool *pool, km_program *step);
+  int64_t panel_reals; /* the room for a panel (panels.h), or 0 if there is no kernel for them */
   bool prefers_single; /* Single precision is so much faster that early iterations should use it. */
   /* Slices are added to the density in batches of about this many bytes. */
   int64_t batch_bytes;

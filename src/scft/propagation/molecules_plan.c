@@ -98,8 +98,10 @@ static km_status choose_schedule(km_molecules *molecules) {
   const int64_t slice_bytes = molecules->pitch * km_real_bytes(space->options.precision);
   const int64_t memory_budget = molecules->options.memory_budget;
   molecules->bytes = INT64_MAX;
+  /* Panels end a run with a pass of its own, and their small workspace leaves room for slices. */
+  const int least = space->step.panels.dimension > 0 ? 4 : 2;
+  const int chunk = (int)km_max(least, space->costs.batch_bytes / slice_bytes);
   /* A series costs the square root of its length, so each should span a whole block. */
-  const int chunk = (int)km_max(2, space->costs.batch_bytes / slice_bytes);
   KM_TRY(try_schedule(molecules, 1, km_molecules_are_exact(molecules) ? 0 : chunk));
   if (molecules->bytes > memory_budget) {
     KM_TRY(try_schedule(molecules, 1, 1));

@@ -11,6 +11,7 @@
 #include "core/arithmetic.h"
 #include "numeric/fft.h"
 #include "scft/propagation/integrator.h"
+#include "scft/propagation/panels.h"
 
 /* The formulas that kernels share are written for the type km_real. A back end compiles them twice,
  * with KM_REAL defined as double and as float. */
@@ -133,10 +134,8 @@ typedef struct km_program {
   bool loads;           /* The input is a slice, and not what is in the workspace. */
   bool has_fft;
   km_laplacian laplacian; /* Its count is 0 unless the last stage is a recurrence. */
-  /* The mesh's size if it is a cube with no symmetry and a diffusion is one circulant along each
-   * axis, and otherwise 0. A back end may have a faster kernel for such a cube. */
-  int cube_edge;
-  double nanoseconds; /* This is an estimate of one run on one CPU core. */
+  km_panels panels;       /* A contour step that is taken in panels has no stages. */
+  double nanoseconds;     /* This is an estimate of one run on one CPU core. */
   int stage_count;
   km_stage stages[KM_MAX_STAGES];
 } km_program;

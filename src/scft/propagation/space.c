@@ -69,7 +69,7 @@ km_status km_space_create(km_context *context, const km_space_options *options, 
     KM_TRY(km_method_choose(own, &builder, &method));
     KM_TRY(km_write_step(own, &builder, &method));
   }
-  KM_TRY(km_write_stress(own, &builder, &method));
+  KM_TRY(options->skips_stress ? KM_OK : km_write_stress(own, &builder, &method));
   KM_TRY(options->has_spectra ? km_write_spectra(own, &builder, &method) : KM_OK);
   return update_images(own);
 }

@@ -16,7 +16,7 @@ typedef struct km_space_options {
   km_diffusion diffusion;
   bool has_edge;     /* Also plan for KM_STRESS_PSCF. */
   bool has_spectra;  /* Also plan `analysis` and `synthesis`. */
-  bool skips_stress; /* Choose the method as if the stress were never needed. */
+  bool skips_stress; /* The stress is never asked for, so it gets no programs. */
 } km_space_options;
 
 /* PSCF 1.3 sums the stress over a half spectrum. It counts the "edge" waves, whose last index is

@@ -8,11 +8,9 @@
 #define KM_SCFT_PROPAGATION_CUDA_INTERPRETER_CUH
 
 #include "scft/propagation/cuda/matrix_pass.cuh"
+#include "scft/propagation/cuda/panels.cuh"
 #include "scft/propagation/cuda/recurrence.cuh"
 #include "scft/propagation/cuda/resident.cuh"
-#ifdef KM_REAL_IS_DOUBLE
-#include "scft/propagation/cuda/cube.cuh"
-#endif
 
 enum {
   /* Enough shared memory for any light stage (matrix_pass.cuh). The rest is left as L1 cache. */
@@ -291,12 +289,9 @@ static km_status launch_resident(km_context *context, const km_program *program,
 }
 
 static km_status run_program(km_context *context, const km_program *program, const km_run *run) {
-#ifdef KM_REAL_IS_DOUBLE
-  const int multiprocessors = km_cuda_share(&context->gpu);
-  if (suits_cube(&context->gpu, program, run, multiprocessors)) {
-    return launch_cube(context, program, run, multiprocessors);
+  if (program->panels.dimension > 0) {
+    return km_cuda_run_panels(context, program, run);
   }
-#endif
   if (!program->has_fft && is_worth_holding(program, run)) {
     const resident_plan plan = try_plan(&context->gpu, program, 1, true);
     if (suits_one_block(program, &plan)) {

@@ -21,6 +21,8 @@ static km_propagation_costs costs(const km_context *context, km_precision precis
                      .fft_axis = 3000,
                      .butterfly = (is_single || gpu->has_fast_double ? 1e-3 : 5e-3) * scale,
                      .streamed = 6e-3 * scale};
+  const bool has_tensor_cores = !is_single && gpu->has_fast_double && gpu->architecture >= 80;
+  own.panel_reals = has_tensor_cores ? gpu->shared_bytes / (int)sizeof(double) : 0;
   own.batch_bytes = 16 << 20; /* A small problem then needs few launches. */
   own.prefers_single = !gpu->has_fast_double;
   own.part_orbits = 16;

@@ -122,6 +122,12 @@ km_status km_method_choose(const km_space *space, const km_builder *builder, km_
   for (int i = 0; i < count; i++) {
     km_method candidate;
     KM_TRY(lay_out(builder, choices[i].transformed, choices[i].by_matrices, &candidate));
+    /* Panels pass over the mesh so seldom that they beat every other method where they apply. */
+    if (choices[i].by_matrices && km_panels_suit(builder, choices[i].transformed)) {
+      *method = candidate;
+      method->has_panels = true;
+      return KM_OK;
+    }
     /* Quartering speeds up the steps but not the stress, so it counts only if stress is skipped. */
     const double cost = km_method_cost(&candidate, &builder->costs->nanoseconds) /
                         (candidate.is_quartered && space->options.skips_stress ? 2 : 1);

@@ -11,6 +11,7 @@ typedef struct km_method {
   bool has_planes, by_matrices;
   km_lines planes;
   bool is_quartered; /* The passes along `lines` are KM_PASS_QUARTERED. */
+  bool has_panels;   /* The step is taken in panels, and only the stress uses these passes. */
   int line_count;
   km_lines lines[3];
   double cpu_nanoseconds; /* This is an estimate of one diffusion on one core. */
@@ -36,6 +37,12 @@ bool km_can_quarter(const km_builder *builder);
 double km_method_cost(const km_method *method, const km_pass_costs *costs);
 
 km_status km_method_choose(const km_space *space, const km_builder *builder, km_method *method);
+
+/* Tells whether the back end can take a step on this mesh in panels (../panels.h). */
+bool km_panels_suit(const km_builder *builder, km_axes slanted);
+/* `tables` has the offset of each orthogonal axis's circulant in a diffusion table. */
+km_status km_panels_lay_out(const km_builder *builder, km_axes slanted, const int64_t tables[3],
+                            km_panels *panels);
 
 /* These write a space's programs for the chosen method. The step must be written first. */
 km_status km_write_step(km_space *space, const km_builder *builder, const km_method *method);

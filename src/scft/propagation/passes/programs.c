@@ -71,11 +71,13 @@ static km_status place_circulant(km_space *space, const km_builder *builder,
   KM_UPLOADED_ARRAY(builder->kept, circulant.row_members, lines->row_members,
                     (int64_t)lines->rows * lines->row_width);
   km_table_layout *tables = &space->tables;
-  circulant.is_quartered = method->is_quartered;
   circulant.split = split;
+  circulant.is_quartered = method->is_quartered || method->has_panels;
   circulant.offset = offsets[index] = tables->size;
   tables->circulants[tables->circulant_count++] = circulant;
-  tables->size += km_round_up(lines->rows, KM_TILE) * km_round_up(lines->rows, KM_ROW_TILE);
+  tables->size += method->has_panels
+                      ? km_panel_matrix_reals(size)
+                      : km_round_up(lines->rows, KM_TILE) * km_round_up(lines->rows, KM_ROW_TILE);
   return KM_OK;
 }
 
@@ -124,8 +126,33 @@ static km_status list_diffusion(km_space *space, const km_builder *builder, cons
   return KM_OK;
 }
 
+/* Panels work in place. A slanted plane reads the multipliers of the transform's first plane. */
+static km_status write_panel_step(km_space *space, const km_builder *builder,
+                                  const km_method *method) {
+  km_pass_list unused = {0};
+  KM_TRY(method->has_planes ? km_list_transform(space, builder, method, &unused) : KM_OK);
+  int64_t offsets[3] = {0};
+  int64_t by_axis[3] = {0};
+  for (int i = 0; i < method->line_count; i++) {
+    KM_TRY(place_circulant(space, builder, method, i, (km_split){0}, offsets));
+    by_axis[__builtin_ctz(method->lines[i].axes)] = offsets[i];
+  }
+  const km_integrator *integrator = space->options.integrator;
+  const int fields = integrator->diffusions[0].fields;
+  km_program *step = &space->step;
+  *step = km_program_for(space->orbits.count, &(km_pass_list){0}, fields,
+                         (2 * fields - 1) * method->cpu_nanoseconds);
+  step->extrapolation = integrator->extrapolation;
+  KM_TRY(km_panels_lay_out(builder, method->planes.axes, by_axis, &step->panels));
+  step->field_stride *= step->panels.is_permuted ? 2 : 1;
+  return KM_OK;
+}
+
 /* A contour step repeats the passes of one diffusion as often as the integrator asks. */
 km_status km_write_step(km_space *space, const km_builder *builder, const km_method *method) {
+  if (method->has_panels) {
+    return write_panel_step(space, builder, method);
+  }
   km_pass_list passes = {0};
   KM_TRY(list_diffusion(space, builder, method, &passes));
   const km_integrator *integrator = space->options.integrator;
@@ -137,10 +164,6 @@ km_status km_write_step(km_space *space, const km_builder *builder, const km_met
     km_program_append(step, &passes, diffusions[i].fields, 0, diffusions[i].finish);
     step->nanoseconds += diffusions[i].fields * method->cpu_nanoseconds;
   }
-  const int32_t *size = space->orbits.size;
-  const bool is_cube = method->line_count == 3 && space->orbits.of_point == NULL &&
-                       size[0] == size[1] && size[1] == size[2];
-  step->cube_edge = is_cube ? size[0] : 0;
   return KM_OK;
 }
 
