@@ -14,9 +14,9 @@ typedef struct km_fft_shape {
   bool on_host;     /* host memory, whatever the context's device */
   int threads;      /* for FFTW; a plan with 0 or 1 may be run by several threads at once */
   bool prefers_own; /* use our own transforms if possible, since they load no library */
-  /* On the host and with rank 1, these may ask for complex columns that lie side by side instead.
-   * They are the complex numbers from one row to the next, among the values and in the spectrum. */
-  int64_t column_pitches[2];
+  /* On the host and with rank 1, this may ask for complex columns that lie side by side instead,
+   * and are transformed in place. It counts the complex numbers from one row to the next. */
+  int64_t column_pitch;
 } km_fft_shape;
 
 typedef struct km_fft_kernels {

@@ -4,7 +4,6 @@
 #include <fftw3.h>
 #include <stdlib.h>
 
-#include "core/arithmetic.h"
 #include "core/fork.h"
 #include "core/memory.h"
 
@@ -19,9 +18,8 @@ typedef struct fftw_pair {
 
 /* Gives FFTW the size and strides of each axis, and then those of the batch. */
 static void describe(const km_fft_shape *shape, bool forward, fftw_iodim64 axes[4]) {
-  const int64_t *pitches = shape->column_pitches;
-  if (pitches[0] > 0) {
-    axes[0] = (fftw_iodim64){shape->size[0], pitches[!forward], pitches[forward]};
+  if (shape->column_pitch > 0) {
+    axes[0] = (fftw_iodim64){shape->size[0], shape->column_pitch, shape->column_pitch};
     axes[1] = (fftw_iodim64){shape->batch, 1, 1};
     return;
   }
@@ -46,15 +44,15 @@ static void describe(const km_fft_shape *shape, bool forward, fftw_iodim64 axes[
     const unsigned flags = FFTW_ESTIMATE;                                                          \
     prefix##_init_threads();                                                                       \
     prefix##_plan_with_nthreads(shape->threads > 1 ? shape->threads : 1);                          \
-    if (shape->column_pitches[0] > 0) {                                                            \
-      return prefix##_plan_guru64_dft(1, axes, 1, axes + 1, in, out,                               \
+    if (shape->column_pitch > 0) {                                                                 \
+      return prefix##_plan_guru64_dft(1, axes, 1, axes + 1, in, in,                                \
                                       forward ? FFTW_FORWARD : FFTW_BACKWARD, flags);              \
     }                                                                                              \
     return forward ? prefix##_plan_guru64_dft_r2c(rank, axes, 1, axes + rank, in, out, flags)      \
                    : prefix##_plan_guru64_dft_c2r(rank, axes, 1, axes + rank, in, out, flags);     \
   }                                                                                                \
   static void prefix##_run(const fftw_pair *pair, bool forward, void *in, void *out) {             \
-    if (pair->shape.column_pitches[0] > 0) {                                                       \
+    if (pair->shape.column_pitch > 0) {                                                            \
       prefix##_execute_dft(forward ? pair->forward : pair->backward, in, out);                     \
     } else if (forward) {                                                                          \
       prefix##_execute_dft_r2c(pair->forward, in, out);                                            \
@@ -71,7 +69,7 @@ static km_status create(km_context *context, const km_fft_shape *shape, void **p
   pair->shape = *shape;
   /* FFTW's planner needs arrays, though FFTW_ESTIMATE does not touch them. FFTW_MEASURE would take
    * longer than most solves, and change the rounding from run to run. */
-  const int64_t pitch = km_max(shape->column_pitches[0], shape->column_pitches[1]);
+  const int64_t pitch = shape->column_pitch;
   const int64_t waves = pitch > 0 ? shape->size[0] * pitch : km_fft_waves(shape) * shape->batch;
   const int64_t bytes = 2 * km_real_bytes(shape->precision) * waves;
   void *values = NULL;

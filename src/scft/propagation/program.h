@@ -29,7 +29,7 @@ enum {
   KM_MAX_QUARTERED_SIZE = 192,
   KM_MAX_PASSES = 6, /* One diffusion or transform takes at most this many. */
   KM_MAX_STAGES = KM_MAX_DIFFUSIONS * KM_MAX_PASSES,
-  KM_FFT_COLUMNS = 16,
+  KM_FFT_COLUMNS = 32,
   KM_COUNTERS = 8192,
   KM_LAPLACIAN_PARTS = 4,
   KM_RING = 8 /* The exact integrator adds this many vectors to its slices at a time. */
@@ -45,7 +45,8 @@ typedef enum km_pass_kind {
   KM_PASS_FORWARD,
   KM_PASS_BACKWARD,
   /* A large FFT takes two passes, so that threads can share it. The pass above leaves out the first
-   * axis. These run along that axis, through all of the lines, for KM_FFT_COLUMNS waves at a time.
+   * axis. These work in place along that axis, through all of the lines, for KM_FFT_COLUMNS waves
+   * at a time.
    */
   KM_PASS_FORWARD_COLUMNS,
   KM_PASS_BACKWARD_COLUMNS,

@@ -23,15 +23,14 @@ static void transform_columns(const km_stage *stage, const km_workspace *workspa
   const int64_t first = item * 2 * KM_FFT_COLUMNS;
   const int64_t reals = km_min(2L * KM_FFT_COLUMNS, pass->outputs - first);
   const km_fft *fft = &pass->fft[reals < 2L * KM_FFT_COLUMNS];
-  km_real *source = km_field_array(workspace, field, stage->source + first);
-  km_real *target = km_field_array(workspace, field, stage->target + first);
+  km_real *waves = km_field_array(workspace, field, stage->source + first);
   if (pass->kind == KM_PASS_BACKWARD_COLUMNS) {
-    km_fft_backward(fft, source, target);
+    km_fft_backward(fft, waves, waves);
     return;
   }
-  km_fft_forward(fft, source, target);
+  km_fft_forward(fft, waves, waves);
   for (int64_t at = 0; at < pass->lines * pass->pitch; at += pass->pitch) {
-    apply_multiplier(pass, workspace, field, first + at, reals, target + at);
+    apply_multiplier(pass, workspace, field, first + at, reals, waves + at);
   }
 }
 

@@ -27,7 +27,9 @@ int64_t km_program_append(km_program *program, const km_pass_list *list, int fie
   const int64_t first = km_round_up(program->orbits, KM_ARRAY_ALIGNMENT);
   const int64_t second = (first + program->field_stride) / 2;
   for (int i = 0; i < list->count; i++) {
-    const bool is_in_place = list->passes[i].kind == KM_PASS_QUARTERED;
+    const km_pass_kind kind = list->passes[i].kind;
+    const bool is_in_place = kind == KM_PASS_QUARTERED || kind == KM_PASS_FORWARD_COLUMNS ||
+                             kind == KM_PASS_BACKWARD_COLUMNS;
     const int64_t target = is_in_place ? source : source == first ? second : first;
     program->stages[program->stage_count++] =
         (km_stage){.pass = list->passes[i],

@@ -115,9 +115,11 @@ static km_status append_whole_ffts(const plan *p, const km_fft_shape *shape) {
 /* FFTW needs each layer across the first axis to start on 16 bytes. */
 static bool takes_two_passes(const plan *p) {
   const int64_t least = p->builder->costs->split_fft_points;
-  const int64_t layer = p->size[1] * p->size[2] * km_real_bytes(p->builder->precision);
+  const int64_t real = km_real_bytes(p->builder->precision);
+  const bool is_aligned =
+      p->size[1] * p->size[2] * real % 16 == 0 && 2 * p->count[1] * p->count[2] * real % 16 == 0;
   return least > 0 && p->transform->plane_points >= least && p->planes->count == 1 && p->rank > 1 &&
-         layer % 16 == 0;
+         is_aligned;
 }
 
 static km_status append_split_ffts(const plan *p) {
@@ -131,18 +133,17 @@ static km_status append_split_ffts(const plan *p) {
   const int64_t lines = p->size[0];
   const int64_t values = km_fft_points(&layer);
   const int64_t waves = km_fft_waves(&layer);
-  const int64_t pitch = km_round_up(waves, KM_FFT_COLUMNS);
-  append_pass(&transform->forward, KM_PASS_FORWARD, lines, values, 2 * waves, 2 * pitch, plans);
-  append_pass(&transform->forward, KM_PASS_FORWARD_COLUMNS, lines, 2 * pitch, 2 * waves, 2 * waves,
+  const int64_t pitch = 2 * waves;
+  append_pass(&transform->forward, KM_PASS_FORWARD, lines, values, pitch, pitch, plans);
+  append_pass(&transform->forward, KM_PASS_FORWARD_COLUMNS, lines, pitch, pitch, pitch, plans + 1);
+  append_pass(&transform->backward, KM_PASS_BACKWARD_COLUMNS, lines, pitch, pitch, pitch,
               plans + 1);
-  append_pass(&transform->backward, KM_PASS_BACKWARD_COLUMNS, lines, 2 * waves, 2 * waves,
-              2 * pitch, plans + 1);
-  append_pass(&transform->backward, KM_PASS_BACKWARD, lines, 2 * pitch, values, values, plans);
+  append_pass(&transform->backward, KM_PASS_BACKWARD, lines, pitch, values, values, plans);
   km_fft_shape columns = {.rank = 1,
                           .size = {lines},
                           .batch = KM_FFT_COLUMNS,
                           .precision = layer.precision,
-                          .column_pitches = {pitch, waves}};
+                          .column_pitch = waves};
   KM_TRY(km_fft_create(context, &layer, &plans[0]));
   KM_TRY(waves >= KM_FFT_COLUMNS ? km_fft_create(context, &columns, &plans[1]) : KM_OK);
   columns.batch = waves % KM_FFT_COLUMNS;
