@@ -230,6 +230,16 @@ km_status km_anderson_move(km_anderson *anderson, double fraction, double *host_
                 device_point);
 }
 
+km_status km_anderson_step_tail(const km_anderson *anderson, int64_t first, double *device_point) {
+  km_rows rows = rows_from(anderson, POINTS + anderson->last, 2, STEPS - POINTS);
+  rows.first += first;
+  rows.length -= first;
+  return rows.length == 0
+             ? KM_OK
+             : KM_KERNELS(anderson->context, mixer)
+                   ->combine(anderson->context, rows, (const double[]){1, 1}, device_point + first);
+}
+
 void km_anderson_forget(km_anderson *anderson, int count) {
   anderson->count = (int)km_min(anderson->count, count);
 }

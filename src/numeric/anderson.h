@@ -62,6 +62,9 @@ void km_anderson_propose(km_anderson *anderson, double beta, double *host_move);
 km_status km_anderson_move(km_anderson *anderson, double fraction, double *host_point,
                            double *device_point);
 
+/* Takes the plain step x + z from the last point, in the device's entries from `first` on. */
+km_status km_anderson_step_tail(const km_anderson *anderson, int64_t first, double *device_point);
+
 /* Forgets everything, so that later results equal a new mixer's bit for bit. */
 void km_anderson_restart(km_anderson *anderson);
 

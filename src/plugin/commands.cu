@@ -403,6 +403,9 @@ static km_propagation_costs costs(const km_context *context, km_precision precis
     own.nanoseconds.fft_axis = 1e9;
     own.batch_bytes = 1 << 18;
     own.most_parts = 1;
+    own.series_speedup = 1;
+    own.series_vectors = 0;
+    own.idle_nanoseconds = 2e3;
   }
   return own;
 }
@@ -424,8 +427,8 @@ static const km_propagation_kernels propagation = {
 
 static const km_mixer_kernels mixer = {.dots = dots, .combine = combine};
 
-static const km_residual_kernels residual = {
-    .part_functions = INT_MAX, .idle_nanoseconds = 5e4, KM_RESIDUAL_LOOPS(PARTIAL_SUM_ENTRY)};
+static const km_residual_kernels residual = {.part_functions = INT_MAX,
+                                             KM_RESIDUAL_LOOPS(PARTIAL_SUM_ENTRY)};
 
 km_status km_commands_prepare(km_context *context, km_cuda_plugin *tables) {
   tables->memory.allocate = km_list_allocate;

@@ -69,6 +69,14 @@ static void test_reported_accuracy_bounds_the_error(void **state) {
   }
 }
 
+/* RQM4 steps of 4e-5, 2e-5 and 1e-5 in the same field approach this free energy to 1e-9. */
+static void test_very_strong_segregation_keeps_its_accuracy(void **state) {
+  (void)state;
+  assert_solves("--phase lam --f 0.5 --chiN 1000 --accuracy 1e-4");
+  assert_true(result("contour_error") < 1e-6);
+  assert_near(result("fHelmholtz"), 13.4799747, result("accuracy"));
+}
+
 static void test_a_lost_phase_is_not_reported(void **state) {
   (void)state;
   assert_exits(start_phase("--phase hex --f 0.3 --chiN 12 -o out_"), 1, "the hex phase melted");
@@ -312,6 +320,7 @@ TEST_MAIN(FOLDER_TEST(test_gyroid_agrees_with_a_peer),
           FOLDER_TEST(test_no_core_gives_the_lowest_and_names_it),
           FOLDER_TEST(test_an_alloy_has_spheres_of_two_kinds),
           FOLDER_TEST(test_reported_accuracy_bounds_the_error),
+          FOLDER_TEST(test_very_strong_segregation_keeps_its_accuracy),
           FOLDER_TEST(test_a_lost_phase_is_not_reported),
           FOLDER_TEST(test_any_mixture_and_its_restart),
           FOLDER_TEST(test_open_blend_finds_the_closed_one), FOLDER_TEST(test_core_and_shell),

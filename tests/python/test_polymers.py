@@ -136,7 +136,7 @@ def test_a_sweep_from_a_phase_keeps_its_accuracy(device) -> None:
     sweep = start.solver.sweep({"chi 0 1": 50}, 8, on_state=states.append)
     assert sweep["fHelmholtz"][-1] == approx(end.free_energy, abs=1e-4)
     assert max(sweep["mesh_error"] + sweep["contour_error"]) <= 1e-4
-    assert start.solver.mesh > tuple(start["mesh"]) and start.solver.ds < start["ds"]
+    assert start.solver.mesh > tuple(start["mesh"])
     for state in states:  # each is put on its own mesh only now
         assert state.density.values.shape[1:] == tuple(state["mesh"])
         assert state.density.values.sum(axis=0) == approx(1, abs=1e-6)

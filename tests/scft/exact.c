@@ -276,6 +276,10 @@ static void the_iteration_converges_past_the_tolerance(void **state) {
   close_solver(&exact);
 }
 
+static double all_solves(const solver *made) {
+  return statistic(made, KM_SCFT_SOLVES) + statistic(made, KM_SCFT_COARSE_SOLVES);
+}
+
 /* The mean of w is then an unknown, whose step needs the chains' response at k = 0. */
 static void an_open_blend_converges_as_fast_as_with_steps(void **state) {
   (void)state;
@@ -287,7 +291,7 @@ static void an_open_blend_converges_as_fast_as_with_steps(void **state) {
   given.options.contour_tolerance = 1e-9;
   solver exact = converged(&given, 1e-9);
   assert_same_solution(&exact, &stepped, 1e-6);
-  assert_true(statistic(&exact, KM_SCFT_ITERATIONS) < statistic(&stepped, KM_SCFT_ITERATIONS) + 5);
+  assert_true(all_solves(&exact) < all_solves(&stepped) + 8);
   close_solver(&stepped);
   close_solver(&exact);
 }

@@ -40,6 +40,7 @@ km_status km_rpa_open_on(km_pool *pool, const km_mixture *mixture, const km_chai
                          km_form_factor form_factor, km_rpa *rpa) {
   const int64_t n = mixture->monomers;
   *rpa = (km_rpa){.mixture = mixture,
+                  .kuhn = mixture->kuhn,
                   .chains = *chains,
                   .form_factor = form_factor != NULL ? form_factor : exact_form_factor};
   KM_HOST_ARRAY(pool, rpa->responses, chains->propagator_count);
@@ -70,7 +71,7 @@ static double respond(const km_rpa *rpa, const double *phi, double square, const
       head += own->sources[i].power * responses[own->sources[i].propagator].tail;
     }
     responses[p] =
-        rpa->form_factor(&own->contour, mixture->kuhn[own->monomer], square, head, v[own->monomer]);
+        rpa->form_factor(&own->contour, rpa->kuhn[own->monomer], square, head, v[own->monomer]);
   }
   memset(density, 0, (size_t)mixture->monomers * sizeof *density);
   double total = 0;

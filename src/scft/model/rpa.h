@@ -24,7 +24,8 @@ typedef km_block_response (*km_form_factor)(const km_contour *contour, double ku
 
 typedef struct km_rpa {
   const km_mixture *mixture;
-  double *phi; /* [species]; the caller may change these fractions. */
+  double *phi;        /* [species]; the caller may change these fractions. */
+  const double *kuhn; /* [monomers]: the mixture's, unless the caller gives others */
   km_chains chains;
   km_form_factor form_factor;
   km_block_response *responses; /* [propagators] */

@@ -193,13 +193,16 @@ km_status km_structure_iterate(km_structure_solver *solver, km_effort effort,
 }
 
 /* The error in F is of first order in the residual. In the stationary potential, all that a quick
- * solve needs, it is of second order. Rounding leaves a residual in proportion to chi. In weak
+ * solve needs, it is of second order. Rounding leaves a residual in proportion to chi, and more
+ * in strongly stretched chains, which amplify it (propagation/series.h). In weak
  * order any field has a residual as small as the cube of its amplitude, even one that is about to
  * melt, so the tolerance then tightens. */
 km_status km_structure_converge(km_structure_solver *solver, km_effort effort,
                                 km_classification *classification) {
   const km_mixture *mixture = solver->scft->mixture;
-  const double rounding = solver->scft->options.precision == KM_SINGLE ? 1e-6 : 1e-12;
+  const double strength = km_mixture_segregation(mixture) * km_mixture_chain_size(mixture);
+  const double rounding =
+      solver->scft->options.precision == KM_SINGLE ? 1e-6 : 1e-12 * fmax(1, pow(strength / 200, 3));
   const double quick_residual = 0.03 * sqrt(effort.accuracy);
   const double residual = effort.is_quick ? quick_residual : fmin(0.03 * effort.accuracy, 3e-4);
   km_iterate_options options;

@@ -87,14 +87,24 @@ KM_INLINE km_real km_next_term(const km_recurrence *own, int parts, const km_rea
   return own->scale * sum - previous;
 }
 
-KM_INLINE void km_recur(const km_recurrence *own, int parts, int64_t orbit,
-                        km_recurrence_inputs inputs) {
-  km_real values[KM_LAPLACIAN_PARTS];
+KM_INLINE void km_read_parts(const km_recurrence *own, int parts, km_recurrence_inputs inputs,
+                             km_real *values) {
   for (int part = 0; part < KM_LAPLACIAN_PARTS; part++) {
     values[part] = part < parts ? own->scratch[inputs.places[part]] : 0;
   }
+}
+
+KM_INLINE void km_move_on(const km_recurrence *own, int parts, int64_t orbit,
+                          km_recurrence_inputs inputs, const km_real *values) {
   km_ring_vector(own, own->step)[orbit] = inputs.present;
   own->scratch[orbit] = km_next_term(own, parts, values, inputs.w, inputs.present, inputs.previous);
+}
+
+KM_INLINE void km_recur(const km_recurrence *own, int parts, int64_t orbit,
+                        km_recurrence_inputs inputs) {
+  km_real values[KM_LAPLACIAN_PARTS];
+  km_read_parts(own, parts, inputs, values);
+  km_move_on(own, parts, orbit, inputs, values);
 }
 
 /* Tells whether the ring's vectors must be added to the slices after this step. */

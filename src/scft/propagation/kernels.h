@@ -55,6 +55,12 @@ typedef struct km_pass_costs {
 /* The planner reads only these costs and limits, and never asks which device it is on. */
 typedef struct km_propagation_costs {
   km_pass_costs nanoseconds;
+  /* A stage of a program takes the device as long as one CPU core needs for this much work, however
+   * small it is. So does each of the other launches in a solve. */
+  double idle_nanoseconds;
+  /* A term of a series with no planes is this many times faster than its stages would be alone. */
+  double series_speedup;
+  int series_vectors; /* A series runs faster with scratch for this many more vectors. */
   bool has_quartered_pass;
   /* Unless NULL, this rearranges the tables of the exact integrator's step to suit the back end. */
   km_status (*arrange_series)(km_pool *pool, km_program *step);

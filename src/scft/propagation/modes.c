@@ -242,7 +242,8 @@ km_status km_modes_build(km_space *space, const km_basis *basis, km_modes *modes
                  .space = space,
                  .basis = basis,
                  .is_coarser = km_mesh_points(mesh) != km_mesh_points(&basis->mesh),
-                 .reach = km_mesh_reach(mesh, &space->metric)};
+                 .reach = km_mesh_reach(mesh, &space->metric) *
+                          (space->has_three_directions ? 0.75 : 1)};
   km_image_search_init(&work.search, mesh, &space->metric);
   modes->count = work.functions = work.is_coarser
                                       ? km_functions_below(basis, &space->metric, work.reach)

@@ -102,17 +102,23 @@ static km_status propagate(km_molecules *molecules, km_stress_form form, double 
   return graph->replay(context, *recorded);
 }
 
+km_status km_molecules_fill_tables(km_molecules *molecules) {
+  const km_space *space = molecules->space;
+  if (molecules->table_version != space->cell_version) {
+    KM_TRY(
+        km_space_fill_tables(space, molecules->table_count, molecules->rates, molecules->tables));
+    molecules->table_version = space->cell_version;
+  }
+  return KM_OK;
+}
+
 km_status km_molecules_solve(km_molecules *molecules, const double *means, km_stress_form form,
                              double *totals) {
   km_context *context = molecules->pool.context;
   const km_space *space = molecules->space;
   const int64_t orbits = space->orbits.count;
   const int blocks = molecules->chains.unique_block_count;
-  if (molecules->table_version != space->cell_version) {
-    KM_TRY(
-        km_space_fill_tables(space, molecules->table_count, molecules->rates, molecules->tables));
-    molecules->table_version = space->cell_version;
-  }
+  KM_TRY(km_molecules_fill_tables(molecules));
   KM_TRY(km_molecules_are_exact(molecules) ? km_series_prepare(molecules, totals) : KM_OK);
   KM_TRY(update_contributions(molecules, means));
   KM_TRY(km_device_zero(context, molecules->parts.sums,
@@ -213,7 +219,13 @@ double km_molecules_nanoseconds(const km_molecules *molecules) {
     steps += km_molecules_are_exact(molecules) ? km_series_estimate_steps(molecules, s)
                                                : molecules->chains.propagators[s].contour.steps;
   }
-  return steps * space->step.nanoseconds +
+  const double idle = space->costs.idle_nanoseconds;
+  const bool has_lines = space->step.laplacian.count > 0 && !space->step.laplacian.has_planes;
+  const double step =
+      fmax(space->step.nanoseconds, (has_lines ? 2 : space->step.stage_count) * idle) /
+      (has_lines ? space->costs.series_speedup : 1);
+  const double other_launches = 150;
+  return steps * step + other_launches * idle +
          2.0 * molecules->mixture->monomers * space->analysis.nanoseconds + 1000;
 }
 

@@ -94,14 +94,37 @@ km_status km_molecules_allocate(km_molecules *molecules);
 /* Frees *handle, which may be NULL, and sets it to NULL. */
 void km_molecules_close(km_molecules **handle);
 
-/* Estimates the time of a solve on one CPU core. */
+/* Estimates the time of a solve, as the work that one CPU core would do if it kept the device's
+ * pace. */
 double km_molecules_nanoseconds(const km_molecules *molecules);
 
 /* These give the device address of a field that has one value for each orbit. */
-void *km_molecules_w(const km_molecules *molecules, int monomer);
-void *km_molecules_c(const km_molecules *molecules, int monomer);
-void *km_molecules_density(const km_molecules *molecules, int block);
-void *km_molecules_slot(const km_molecules *molecules, int slot);
+static inline void *km_molecules_slice(const km_molecules *molecules, int64_t index) {
+  return km_space_offset(molecules->space, molecules->slices, index * molecules->pitch);
+}
+
+static inline void *km_molecules_w(const km_molecules *molecules, int monomer) {
+  return km_molecules_slice(molecules, monomer);
+}
+
+static inline void *km_molecules_c(const km_molecules *molecules, int monomer) {
+  return km_molecules_slice(molecules, molecules->mixture->monomers + monomer);
+}
+
+static inline int64_t km_molecules_first_density(const km_molecules *molecules) {
+  return 3L * molecules->mixture->monomers + molecules->weight_count;
+}
+
+static inline void *km_molecules_density(const km_molecules *molecules, int block) {
+  return km_molecules_slice(molecules, km_molecules_first_density(molecules) + block);
+}
+
+static inline void *km_molecules_slot(const km_molecules *molecules, int slot) {
+  return km_molecules_density(molecules, molecules->chains.unique_block_count + slot);
+}
+
+/* Brings the diffusion tables up to date with the cell. A solve does that itself. */
+km_status km_molecules_fill_tables(km_molecules *molecules);
 
 /* Computes km_molecules_c from km_molecules_w, and fills totals[unique blocks][KM_TOTALS] on the
  * device. The mean of each w is passed apart, in the host array `means`, because it only scales Q

@@ -6,32 +6,9 @@
 /* Extra scratch lets more propagators advance at once, and is allocated up to this size. */
 static const int64_t most_scratch_bytes = 96 << 20;
 
-static void *slice_at(const km_molecules *molecules, int64_t index) {
-  return km_space_offset(molecules->space, molecules->slices, index * molecules->pitch);
-}
-
-void *km_molecules_w(const km_molecules *molecules, int monomer) {
-  return slice_at(molecules, monomer);
-}
-
-void *km_molecules_c(const km_molecules *molecules, int monomer) {
-  return slice_at(molecules, molecules->mixture->monomers + monomer);
-}
-
-static int64_t first_density(const km_molecules *molecules) {
-  return 3L * molecules->mixture->monomers + molecules->weight_count;
-}
-
 static void *weight_slice(const km_molecules *molecules, int propagator) {
-  return slice_at(molecules, 3L * molecules->mixture->monomers + molecules->weight_of[propagator]);
-}
-
-void *km_molecules_density(const km_molecules *molecules, int block) {
-  return slice_at(molecules, first_density(molecules) + block);
-}
-
-void *km_molecules_slot(const km_molecules *molecules, int slot) {
-  return km_molecules_density(molecules, molecules->chains.unique_block_count + slot);
+  return km_molecules_slice(molecules,
+                            3L * molecules->mixture->monomers + molecules->weight_of[propagator]);
 }
 
 /* Propagators with the same monomer and step share a Boltzmann factor and its diffusion tables. */
@@ -58,15 +35,18 @@ static int64_t scratch_size(const km_molecules *molecules, const km_schedule *sc
   const int64_t spectrum = km_workspace_size(&space->analysis);
   const int64_t stress = space->stress_scratch;
   const int64_t least = km_max(km_max(step * km_min(schedule->most_ranges, 2), spectrum), stress);
+  const int64_t ample =
+      step +
+      (km_molecules_are_exact(molecules) ? space->costs.series_vectors * molecules->pitch : 0);
   const int64_t wanted =
-      km_max(km_max(step * schedule->most_ranges, spectrum * molecules->mixture->monomers * 2),
+      km_max(km_max(ample * schedule->most_ranges, spectrum * molecules->mixture->monomers * 2),
              stress * schedule->most_terms);
   return km_max(least, km_min(wanted, most_scratch_bytes / (int64_t)sizeof(double)));
 }
 
 static int64_t count_bytes(const km_molecules *molecules, const km_schedule *schedule) {
   const int64_t blocks = molecules->chains.unique_block_count;
-  const int64_t slices = first_density(molecules) + blocks + schedule->slot_count;
+  const int64_t slices = km_molecules_first_density(molecules) + blocks + schedule->slot_count;
   const int64_t reals = slices * molecules->pitch + scratch_size(molecules, schedule) +
                         molecules->table_count * molecules->space->tables.size;
   return reals * km_real_bytes(molecules->space->options.precision) +
@@ -274,7 +254,8 @@ km_status km_molecules_allocate(km_molecules *molecules) {
   const int64_t blocks = molecules->chains.unique_block_count;
   KM_TRY(km_schedule_build(pool, &molecules->chains, &molecules->scheduling, &molecules->schedule));
   const int64_t reals =
-      (first_density(molecules) + blocks + molecules->schedule.slot_count) * molecules->pitch;
+      (km_molecules_first_density(molecules) + blocks + molecules->schedule.slot_count) *
+      molecules->pitch;
   molecules->scratch.size = scratch_size(molecules, &molecules->schedule);
   molecules->parts.count = molecules->space->part_count;
 
@@ -289,6 +270,7 @@ km_status km_molecules_allocate(km_molecules *molecules) {
   KM_TRY(km_molecules_are_exact(molecules) ? km_series_allocate(molecules, &temporary) : KM_OK);
   KM_TRY(lay_out_ranges(molecules, &temporary));
   KM_TRY(lay_out_pairs(molecules, &temporary));
+  KM_TRY(km_molecules_fill_tables(molecules));
   return molecules->options.modes.count > 0 ? lay_out_transforms(molecules) : KM_OK;
 }
 

@@ -120,6 +120,7 @@ typedef struct km_stage {
 /* Says where the stages before a recurrence leave the parts of minus the Laplacian. */
 typedef struct km_laplacian {
   int count;
+  bool has_planes; /* Otherwise each stage before the recurrence is an independent matrix pass. */
   const int32_t *places; /* [count][pitch]: each part's offset in the workspace, for each orbit */
   int64_t pitch;
   int64_t ring; /* KM_RING vectors lie at this offset in the workspace, `pitch` apart. */
@@ -180,7 +181,8 @@ typedef struct km_run {
   int64_t table_size;
   double laplacian_weights[KM_LAPLACIAN_PARTS]; /* the factor that the cell gives each part */
   void *scratch;                                /* The workspaces lie here, one after another. */
-  uint32_t *counters; /* [KM_COUNTERS], for the back end's barriers; zero between runs */
+  int64_t scratch_size; /* in reals; a back end may use what the workspaces leave */
+  uint32_t *counters;   /* [KM_COUNTERS], for the back end's barriers; zero between runs */
 } km_run;
 
 KM_INLINE int km_range_steps(const km_run *run, int index) {

@@ -15,6 +15,7 @@ static const double node_power = 0.1;
 /* The upper bound has this much room, as a share of the spectrum's width. */
 static const double headroom = 0.03;
 static const double first_margin = 2;
+static const double sum_rounding = 20 * DBL_EPSILON;
 /* The series allow for exp of this times the amplification that was measured. */
 static const double log_slack = 2.5;
 /* Bounds that serve are changed only to save this share of the terms. */
@@ -85,10 +86,10 @@ double km_series_estimate_terms(const km_bounds *bounds, double length, double e
   return sqrt((bounds->high - bounds->low) * length * digits) + digits / 4;
 }
 
-/* Gives the relative rounding error of a series. The operator's own rounding shifts each eigenvalue
- * in proportion to the spectrum's width. */
-static double rounding(const km_bounds *bounds, double length) {
-  return DBL_EPSILON * (20 + (bounds->high - bounds->low) * length);
+/* Gives the error by which the operator's own rounding shifts its eigenvalues, times the length.
+ * Unlike the rounding of the series' sum, this error is seldom amplified. */
+static double operator_rounding(const km_bounds *bounds, double length) {
+  return DBL_EPSILON * (bounds->high - bounds->low) * length;
 }
 
 /* Sets values[m] = exp(-z) I_m(z), doubled for m > 0, so that they add up to 1. The ratios of
@@ -184,18 +185,20 @@ double km_evidence_add(km_evidence *evidence, const km_bounds *bounds, const km_
                        const double *probes, double partition, double tolerance) {
   const double length = contour->length;
   const double *opposite = probes + (int64_t)KM_PROBED_SLICES * KM_PROBE_RESULTS;
-  const double noise = truncation(bounds, tolerance * length) + rounding(bounds, length);
-  const double rate = fmin(decay_rate(bounds, contour, probes, log(30 * noise)),
-                           decay_rate(bounds, contour, opposite, log(30 * noise)));
+  const double noise = truncation(bounds, tolerance * length) + sum_rounding;
+  const double worst = noise + operator_rounding(bounds, length);
+  const double rate = fmin(decay_rate(bounds, contour, probes, log(30 * worst)),
+                           decay_rate(bounds, contour, opposite, log(30 * worst)));
   const double ends = probes[KM_PROBE_OF_ENDS * KM_PROBE_RESULTS + KM_PROBE_MEAN];
   const double log_amplification =
       partition > 0 ? log_norm(probes) + log_norm(opposite) - length * bounds->low - log(partition)
                     : -log(noise);
   const double mismatch = fabs(ends / partition - 1);
-  const double expected = noise * exp(log_amplification);
+  const double expected = noise * exp(log_amplification) + operator_rounding(bounds, length);
+  const bool is_unexplained = mismatch > 4 * worst * exp(log_amplification);
   evidence->eigenvalue = fmin(evidence->eigenvalue, rate);
   evidence->log_amplification = fmax(evidence->log_amplification, log_amplification);
-  evidence->mismatch = fmax(evidence->mismatch, mismatch > 4 * expected ? mismatch / length : 0);
+  evidence->mismatch = fmax(evidence->mismatch, is_unexplained ? mismatch / length : 0);
   evidence->length = fmax(evidence->length, length);
   for (int i = 0; i < KM_PROBE_RESULTS; i++) {
     evidence->field[i] = probes[KM_PROBE_OF_FIELD * KM_PROBE_RESULTS + i];
@@ -203,7 +206,9 @@ double km_evidence_add(km_evidence *evidence, const km_bounds *bounds, const km_
   return isfinite(mismatch + expected) ? fmax(mismatch, expected) / length : INFINITY;
 }
 
-/* A mismatch beyond what the amplification explains means that an eigenvalue lay under `low`. */
+/* A mismatch beyond what the amplification explains means that an eigenvalue lay under `low`. But
+ * if all seem to lie far above it, the solve was lost in rounding, and its amplification is
+ * unknown. */
 bool km_bounds_revise(km_bounds *bounds, const km_evidence *evidence, double kinetic,
                       double tolerance) {
   const double length = evidence->length;
@@ -216,7 +221,8 @@ bool km_bounds_revise(km_bounds *bounds, const km_evidence *evidence, double kin
     *bounds = has_blown_up || guess.high > 1.2 * bounds->high ? guess : *bounds;
     return true;
   }
-  const bool is_too_high = evidence->mismatch > tolerance;
+  const bool is_far_too_low = (evidence->eigenvalue - bounds->low) * length > bounds->margin + 10;
+  const bool is_too_high = evidence->mismatch > tolerance && !is_far_too_low;
   km_bounds best = {.high = -INFINITY, .largest_field = largest, .margin = bounds->margin};
   best.low = evidence->eigenvalue - best.margin / length;
   if (is_too_high && best.low > bounds->low - 1 / length) {
@@ -227,15 +233,18 @@ bool km_bounds_revise(km_bounds *bounds, const km_evidence *evidence, double kin
   best.log_amplification =
       fmax(evidence->log_amplification + length * (bounds->low - best.low), best.margin) +
       log_slack;
+  if (is_far_too_low) {
+    best.log_amplification = fmax(best.log_amplification, fmin(bounds->log_amplification, 16));
+  }
   km_bounds_cover(&best, kinetic);
 
   const double error = tolerance * length;
   const bool is_short = evidence->log_amplification > bounds->log_amplification &&
                         truncation(&best, error) * exp(length * (bounds->low - best.low)) <
                             truncation(bounds, error) / 2;
-  const bool is_too_low = rounding(bounds, length) * exp(evidence->log_amplification) > error &&
+  const bool is_too_low = sum_rounding * exp(evidence->log_amplification) > error &&
                           length * (best.low - bounds->low) > 1;
-  const bool is_wrong = is_too_high || is_short || is_too_low;
+  const bool is_wrong = is_too_high || is_far_too_low || is_short || is_too_low;
   if (is_wrong || km_series_estimate_terms(&best, length, error) <
                       (1 - least_saving) * km_series_estimate_terms(bounds, length, error)) {
     *bounds = best;

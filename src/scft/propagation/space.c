@@ -141,6 +141,7 @@ km_status km_space_run(const km_space *space, const km_program *program, km_scra
                   .steps = steps,
                   .table_size = space->tables.size,
                   .scratch = scratch.data,
+                  .scratch_size = scratch.size,
                   .counters = space->counters};
     for (int part = 0; part < program->laplacian.count; part++) {
       run.laplacian_weights[part] = laplacian_weight(space, part);

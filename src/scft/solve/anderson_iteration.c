@@ -133,8 +133,17 @@ static km_status take_step(km_anderson_iteration *anderson) {
   return isfinite(anderson->error) ? accept(anderson) : KM_OK;
 }
 
-static km_status iterate(km_anderson_iteration *anderson, km_stopping_rule rule) {
+void km_anderson_iteration_count(const km_anderson_iteration *anderson, int *counter) {
   const km_iterate_options *options = anderson->options;
+  if (counter != NULL && isfinite(anderson->error)) {
+    ++*counter;
+    if (options->on_iteration != NULL) {
+      options->on_iteration(options->user, *counter, anderson->error);
+    }
+  }
+}
+
+static km_status iterate(km_anderson_iteration *anderson, km_stopping_rule rule) {
   double last_error = anderson->error; /* at the last step that made progress */
   double last_amplitude = anderson->residual.amplitude;
   for (int step = 0, stalled = 0; step < rule.most_steps && stalled < rule.stall_steps; step++) {
@@ -148,19 +157,15 @@ static km_status iterate(km_anderson_iteration *anderson, km_stopping_rule rule)
     last_amplitude = has_grown ? anderson->residual.amplitude : last_amplitude;
     stalled = anderson->error < last_error / 2 || has_grown ? 0 : stalled + 1;
     last_error = stalled == 0 ? anderson->error : last_error;
-    if (rule.counter != NULL && isfinite(anderson->error)) {
-      ++*rule.counter;
-      if (options->on_iteration != NULL) {
-        options->on_iteration(options->user, *rule.counter, anderson->error);
-      }
-    }
+    km_anderson_iteration_count(anderson, rule.counter);
   }
   return KM_OK;
 }
 
 km_status km_anderson_iteration_run(km_anderson_iteration *anderson, km_stopping_rule rule) {
   const km_status status = iterate(anderson, rule);
-  if (anderson->error != anderson->best.error && (status == KM_OK || status == KM_CANCELLED)) {
+  anderson->went_back = anderson->error != anderson->best.error;
+  if (anderson->went_back && (status == KM_OK || status == KM_CANCELLED)) {
     anderson->error = anderson->best.error;
     KM_TRY(km_snapshot_restore(anderson->residual.scft, &anderson->best));
   }

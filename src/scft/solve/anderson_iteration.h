@@ -17,6 +17,7 @@ typedef struct km_anderson_iteration {
   /* The error of the last evaluation. PSCF's norms mean nothing for a coarse approximation, so its
    * error is the length of the preconditioned step. */
   double error;
+  bool went_back; /* The last run ended by going back to an earlier state. */
 } km_anderson_iteration;
 
 /* The mixer gets as long a history as the options ask and memory allows, while the caller holds
@@ -34,6 +35,9 @@ typedef struct km_stopping_rule {
   int stall_steps; /* The iteration stops if the error has not halved in this many steps. */
   int *counter;    /* If this is not NULL, the steps are counted here and reported. */
 } km_stopping_rule;
+
+/* Counts the present state as a step and reports it, unless `counter` is NULL. */
+void km_anderson_iteration_count(const km_anderson_iteration *anderson, int *counter);
 
 /* Iterates until the rule stops it, and leaves the solver at the state of least error. */
 km_status km_anderson_iteration_run(km_anderson_iteration *anderson, km_stopping_rule rule);

@@ -5,8 +5,12 @@
 #include "scft/solve/instability.h"
 #include "scft/solve/safeguards.h"
 
-/* The coarse approximation is used until the error falls by this factor, and trusted no further. */
+/* The coarse approximation is used until its error falls by this factor, and trusted no further.
+ * Later cycles start closer, where the waves that it lacks hold more of the error. */
 static const double coarse_reduction = 1e-3;
+static const double later_reduction = 2e-2;
+/* A step at full resolution lowers the logarithm of the error by no more than about this. */
+static const double fine_progress = 0.6;
 /* A film's thickness is held until the error has fallen to this fraction of the start's. */
 static const double wall_reduction = 1e-4;
 /* A field whose amplitude has fallen to this fraction of the start's has melted. */
@@ -94,31 +98,65 @@ static const char *remedy(const km_iteration *iteration) {
   return "allow more, or start from a closer field and cell";
 }
 
-static km_status run_fine(km_iteration *iteration, int stall_steps) {
+/* `taken` of the attempt's steps have been taken already. */
+static km_status run_fine(km_iteration *iteration, int taken, int stall_steps) {
   const km_stopping_rule rule = {nextafter(iteration->options.epsilon, 0),
-                                 iteration->options.max_iterations, stall_steps, &iteration->count};
+                                 iteration->options.max_iterations - taken, stall_steps,
+                                 &iteration->count};
   return km_anderson_iteration_run(&iteration->anderson, rule);
 }
 
-/* The early, nonlinear steps use the coarse approximation. Their history stays in the mixer, where
- * it serves the later steps as an inverse Jacobian of the slowest modes. */
+/* Corrects the approximation at the present state and iterates on it, while the waves that it lacks
+ * take one plain step. It ends with a full solve, and tells whether another cycle would pay. */
+static km_status run_cycle(km_iteration *iteration, km_coarse *coarse, bool is_first, bool *pays) {
+  km_scft *scft = iteration->scft;
+  km_anderson_iteration *anderson = &iteration->anderson;
+  const km_residual *residual = &anderson->residual;
+  const double before = anderson->error;
+  const double first_solve = scft->statistics[KM_SCFT_COARSE_SOLVES];
+  const double start = km_seconds();
+  KM_TRY(km_coarse_correct(coarse, scft, residual->form, !is_first && !anderson->went_back));
+  KM_TRY(km_anderson_step_tail(
+      &anderson->mixer, (coarse->modes.count - residual->host_functions) * scft->mixture->monomers,
+      residual->x.device));
+  KM_TRY(km_anderson_iteration_start(anderson, coarse));
+  const double coarse_before = anderson->error;
+  const double reduction = fmax(is_first ? coarse_reduction : later_reduction,
+                                0.3 * iteration->options.epsilon / before);
+  const km_stopping_rule rule = {coarse_before * reduction,
+                                 (int)km_min(COARSE_STEPS, iteration->options.max_iterations),
+                                 COARSE_STALL_STEPS, NULL};
+  const km_status status = km_anderson_iteration_run(anderson, rule);
+  const double solves = scft->statistics[KM_SCFT_COARSE_SOLVES] - first_solve;
+  const double coarse_progress = log(coarse_before / anderson->error) / solves;
+  const bool has_stalled = !(anderson->error <= rule.error);
+  scft->statistics[KM_SCFT_COARSE_SECONDS] += km_seconds() - start;
+  /* Even after a cancellation, the error to report is the one at full resolution. */
+  KM_TRY(status == KM_OK || status == KM_CANCELLED ? km_anderson_iteration_start(anderson, NULL)
+                                                   : status);
+  const double progress = log(before / anderson->error) / (1 + solves * coarse->cost);
+  *pays = !has_stalled && progress > fmin(fine_progress, coarse_progress) / (is_first ? 3 : 1);
+  return status;
+}
+
+/* The coarse approximation takes as many of the steps as it can. Their history stays in the mixer,
+ * where it serves any later steps as an inverse Jacobian of the slowest modes. */
 static km_status run_coarse(km_iteration *iteration) {
-  KM_TIME_SCOPE(iteration->scft->statistics[KM_SCFT_COARSE_SECONDS]);
   KM_SCOPED(km_coarse_close) km_coarse coarse = {0};
   km_scft *scft = iteration->scft;
   km_anderson_iteration *anderson = &iteration->anderson;
   const int64_t held = held_bytes(iteration) + anderson->pool.device_bytes;
+  const double start = km_seconds();
   KM_TRY(km_coarse_open(scft, km_solver_spare_bytes(scft, held), &coarse));
-  if (coarse.molecules == NULL) {
-    return KM_OK;
-  }
   km_solver_spare_bytes(scft, held + km_coarse_bytes(&coarse));
-  KM_TRY(km_coarse_correct(&coarse, scft, anderson->residual.form));
-  KM_TRY(km_anderson_iteration_start(anderson, &coarse));
-  const km_stopping_rule rule = {anderson->error * coarse_reduction,
-                                 (int)km_min(COARSE_STEPS, iteration->options.max_iterations),
-                                 COARSE_STALL_STEPS, NULL};
-  return km_anderson_iteration_run(anderson, rule);
+  scft->statistics[KM_SCFT_COARSE_SECONDS] += km_seconds() - start;
+  bool pays = coarse.molecules != NULL;
+  for (int cycle = 0;
+       pays && cycle < iteration->options.max_iterations && !has_converged(iteration); cycle++) {
+    KM_TRY(run_cycle(iteration, &coarse, cycle == 0, &pays));
+    km_anderson_iteration_count(anderson, &iteration->count);
+  }
+  return KM_OK;
 }
 
 /* The force on a film's walls comes from the pressure field inside them, and means nothing until
@@ -150,14 +188,11 @@ static km_status run_preconditioned(km_iteration *iteration) {
       iteration->options.max_iterations > 0) {
     KM_TRY(converge_between_fixed_walls(iteration));
   }
+  const int earlier = iteration->count;
   const bool is_far = anderson->error * coarse_reduction > iteration->options.epsilon;
-  const km_status status = is_far && !iteration->is_reusable ? run_coarse(iteration) : KM_OK;
-  /* Even after a cancellation, the error to report is the one at full resolution. */
-  if (anderson->residual.coarse != NULL && (status == KM_OK || status == KM_CANCELLED)) {
-    KM_TRY(km_anderson_iteration_start(anderson, NULL));
-  }
-  KM_TRY(status);
-  return run_fine(iteration, iteration->is_single_attempt ? BRIEF_STALL_STEPS : FINE_STALL_STEPS);
+  KM_TRY(is_far && !iteration->is_reusable ? run_coarse(iteration) : KM_OK);
+  return run_fine(iteration, iteration->count - earlier,
+                  iteration->is_single_attempt ? BRIEF_STALL_STEPS : FINE_STALL_STEPS);
 }
 
 /* Runs plain mixing from the start, so that nothing fails that PSCF would solve. If this does no
@@ -175,7 +210,7 @@ static km_status fall_back(km_iteration *iteration) {
   KM_TRY(km_snapshot_take(scft, anderson->error, &first));
   KM_TRY(km_snapshot_restore(scft, &iteration->start));
   KM_TRY(open_anderson(iteration, true, pool.device_bytes));
-  const km_status status = run_fine(iteration, stall_steps);
+  const km_status status = run_fine(iteration, 0, stall_steps);
   if (!has_converged(iteration) && first.error < anderson->error) {
     anderson->error = first.error;
     anderson->residual.amplitude = amplitude;
@@ -188,7 +223,7 @@ static km_status fall_back(km_iteration *iteration) {
 static km_status solve(km_iteration *iteration) {
   km_anderson_iteration *anderson = &iteration->anderson;
   if (has_converged(iteration) || !iteration->options.accelerate) {
-    return run_fine(iteration, INT_MAX);
+    return run_fine(iteration, 0, INT_MAX);
   }
   const bool was_reused = iteration->is_reusable;
   KM_TRY(run_preconditioned(iteration));

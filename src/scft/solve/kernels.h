@@ -57,8 +57,8 @@ KM_INLINE void km_residual_at(const km_residual_loop *loop, int64_t element, dou
     sums[KM_SUM_FIELD_SQUARED] += w[i] * w[i];
   }
   if (loop->gains.values != NULL && !is_fixed) {
-    const double gain = km_pressure_gain(&loop->gains, loop->modes[function].label);
-    km_precondition(equations, gain, c, w, row, mask, step);
+    const int bin = km_pressure_bin(&loop->gains, loop->modes[function].label);
+    km_precondition(equations, &loop->gains, bin, c, w, row, mask, step);
   }
   for (int i = 0; i < monomers; i++) {
     sums[KM_SUM_STEP_SQUARED] += step[i] * step[i];
@@ -72,9 +72,6 @@ KM_INLINE void km_residual_at(const km_residual_loop *loop, int64_t element, dou
 
 typedef struct km_residual_kernels {
   int part_functions; /* basis functions in one partial sum, roughly */
-  /* A contour step that takes one CPU core less than this time leaves the device partly idle, so a
-   * coarser mesh would not make it faster. */
-  double idle_nanoseconds;
   KM_RESIDUAL_LOOPS(KM_PARTIAL_SUM_SLOT)
 } km_residual_kernels;
 

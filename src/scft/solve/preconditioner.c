@@ -9,6 +9,7 @@
  * unreliable until the pressure field has converged, and a cell that moves first can diverge. */
 static const double cell_weight = 30;
 static const double cell_stiffness = 0.7;
+static const double local_onset = 4;
 
 /* The km_form_factor of a discretised block, from the integrator's own steps and weights. */
 static km_block_response discrete_form_factor(const km_contour *contour, double kuhn, double square,
@@ -28,19 +29,55 @@ static km_block_response discrete_form_factor(const km_contour *contour, double 
   return wave;
 }
 
+static km_status open_rpa(km_pool *pool, const km_molecules *molecules, km_rpa *rpa) {
+  return km_rpa_open_on(pool, molecules->mixture, &molecules->chains,
+                        km_molecules_are_exact(molecules) ? NULL : discrete_form_factor, rpa);
+}
+
+static double bin_square(const km_pressure_gains *gains, int bin) {
+  return gains->lowest_square * exp2((double)bin / KM_BINS_PER_OCTAVE);
+}
+
 km_status km_pressure_gains_fill(const km_molecules *molecules, const double *phi, double factor,
                                  km_pressure_gains *gains, double *values) {
   KM_SCOPED_POOL(pool, molecules->pool.context);
   km_rpa rpa;
   double density[KM_MAX_MONOMERS];
-  KM_TRY(km_rpa_open_on(&pool, molecules->mixture, &molecules->chains,
-                        km_molecules_are_exact(molecules) ? NULL : discrete_form_factor, &rpa));
+  KM_TRY(open_rpa(&pool, molecules, &rpa));
   for (int bin = 0; bin < gains->bins; bin++) {
-    const double square = gains->lowest_square * exp2((double)bin / KM_BINS_PER_OCTAVE);
-    values[bin] = factor / km_rpa_pressure_response(&rpa, phi, square, density);
+    values[bin] = factor / km_rpa_pressure_response(&rpa, phi, bin_square(gains, bin), density);
   }
   const double mean_response = km_rpa_pressure_response(&rpa, phi, 0, density);
   gains->mean = mean_response > 0 ? 1 / mean_response : 0;
+  return KM_OK;
+}
+
+/* Fills in L_i (preconditioner.h). It sets in around b^2 k^2 / 6 = local_onset x chi, and is left
+ * at 0 for much longer waves. */
+static km_status fill_local_gains(const km_molecules *molecules, const double *phi,
+                                  const km_pressure_gains *gains, double *local) {
+  KM_SCOPED_POOL(pool, molecules->pool.context);
+  const km_mixture *mixture = molecules->mixture;
+  const double onset =
+      6 * local_onset * km_mixture_segregation(mixture) / km_mean_square_kuhn(mixture);
+  double kuhn[KM_MAX_MONOMERS];
+  double density[KM_MAX_MONOMERS];
+  km_rpa rpa;
+  KM_TRY(open_rpa(&pool, molecules, &rpa));
+  rpa.kuhn = kuhn;
+  for (int m = 0; m < mixture->monomers; m++) {
+    for (int other = 0; other < mixture->monomers; other++) {
+      kuhn[other] = mixture->kuhn[m];
+    }
+    for (int bin = 0; bin < gains->bins; bin++) {
+      const double square = bin_square(gains, bin);
+      if (square > onset / 8) {
+        const double alone = 1 / km_rpa_pressure_response(&rpa, phi, square, density);
+        local[bin * mixture->monomers + m] =
+            (alone - gains->values[bin]) / (1 + pow(onset / square, 2));
+      }
+    }
+  }
   return KM_OK;
 }
 
@@ -108,13 +145,21 @@ km_status km_preconditioner_create(km_pool *pool, km_scft *scft,
   double phi[KM_MAX_BLOCKS];
   double mu[KM_MAX_BLOCKS];
   double *values = NULL;
-  KM_HOST_ARRAY(pool, values, gains.bins);
+  const int64_t count = gains.bins * (1L + scft->mixture->monomers);
+  KM_HOST_ARRAY(pool, values, count);
   KM_TRY(km_scft_get_species(scft, phi, mu));
   km_melt_fill(scft->mixture, phi);
-  KM_TRY(km_pressure_gains_fill(scft->molecules, phi, asymmetry_factor(scft->mixture, phi), &gains,
-                                values));
+  const double factor = asymmetry_factor(scft->mixture, phi);
+  KM_TRY(km_pressure_gains_fill(scft->molecules, phi, factor, &gains, values));
   gains.values = values;
+  /* Inside a wall the excess is not made of the monomers that are there. */
+  const bool is_local = factor > 1.01 && scft->confinement.mask.values == NULL;
+  KM_TRY(is_local ? fill_local_gains(scft->molecules, phi, &gains, values + gains.bins) : KM_OK);
   preconditioner->gains = preconditioner->device_gains = gains;
-  KM_UPLOADED_ARRAY(pool, preconditioner->device_gains.values, values, gains.bins);
+  KM_UPLOADED_ARRAY(pool, preconditioner->device_gains.values, values, count);
+  if (is_local) {
+    preconditioner->gains.local = values + gains.bins;
+    preconditioner->device_gains.local = preconditioner->device_gains.values + gains.bins;
+  }
   return KM_OK;
 }

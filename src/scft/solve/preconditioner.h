@@ -6,7 +6,12 @@
  *
  * In a uniform liquid, a weak wave p of the pressure field changes the total density by -G(k) p.
  * The gain 1 / G is tabulated for the chains as they are discretised, whose G levels off at large k
- * where the Debye function of exact chains falls as 1 / k^2. */
+ * where the Debye function of exact chains falls as 1 / k^2.
+ *
+ * A wave much shorter than an interface sees only the Kuhn length of the domain that it is in. With
+ * e_i the part of the excess density that is made of monomer i, the pressure's step therefore gains
+ * the sum of L_i e_i. For such waves L_i turns the gain into that of a liquid of monomer i alone.
+ */
 #ifndef KM_SCFT_SOLVE_PRECONDITIONER_H
 #define KM_SCFT_SOLVE_PRECONDITIONER_H
 
@@ -23,6 +28,7 @@ enum {
 typedef struct km_pressure_gains {
   const double *values; /* [bins], evenly spaced in the logarithm of |k|^2 */
   int bins;
+  const double *local; /* [bins][monomers]: L_i, or NULL if the Kuhn lengths are equal */
   double lowest_square;
   km_metric metric;
   int32_t hexagon; /* the size of a mesh whose Laplacian takes three directions, or else 0 */
@@ -35,14 +41,21 @@ struct km_molecules;
 km_status km_pressure_gains_fill(const struct km_molecules *molecules, const double *phi,
                                  double factor, km_pressure_gains *gains, double *values);
 
-/* Looks up the gain of the wave with these indices. */
-KM_INLINE double km_pressure_gain(const km_pressure_gains *gains, const int32_t wave[3]) {
+/* Gives the bin of the wave with these indices, or -1 for k = 0. */
+KM_INLINE int km_pressure_bin(const km_pressure_gains *gains, const int32_t wave[3]) {
   const double square = km_wave_square(&gains->metric, wave) -
                         gains->metric.g[0][0] * km_hexagon_deficit(gains->hexagon, wave);
   const float ratio = (float)(square / gains->lowest_square);
   const float bin = KM_BINS_PER_OCTAVE * log2f(ratio) + 0.5F;
-  return ratio == 0 ? gains->mean
-                    : gains->values[(int)fminf(fmaxf(bin, 0), (float)(gains->bins - 1))];
+  return ratio == 0 ? -1 : (int)fminf(fmaxf(bin, 0), (float)(gains->bins - 1));
+}
+
+KM_INLINE double km_bin_gain(const km_pressure_gains *gains, int bin) {
+  return bin < 0 ? gains->mean : gains->values[bin];
+}
+
+KM_INLINE double km_pressure_gain(const km_pressure_gains *gains, const int32_t wave[3]) {
+  return km_bin_gain(gains, km_pressure_bin(gains, wave));
 }
 
 typedef struct km_preconditioner {
@@ -61,15 +74,17 @@ km_status km_preconditioner_create(km_pool *pool, km_scft *scft, km_precondition
 /* Gives the size of a large change in a cell parameter: an edge's own length, or one radian. */
 double km_cell_unit(const km_cell *cell, int parameter);
 
-/* Gives the step of one basis function, whose pressure gain is 1 / G.
+/* Gives the step of one basis function, whose pressure gain 1 / G is in this bin.
  *
  * An incompressible liquid uses the normalised densities that follow c. They equal c at a solution,
  * and elsewhere they keep the pressure's error out of the exchange fields. */
-KM_INLINE void km_precondition(const km_equations *equations, double gain, const double *c,
-                               const double *w, const double *row, double mask, double *step) {
+KM_INLINE void km_precondition(const km_equations *equations, const km_pressure_gains *gains,
+                               int bin, const double *c, const double *w, const double *row,
+                               double mask, double *step) {
   const int monomers = equations->monomers;
   const double kappa = equations->compressibility;
   const double *density = kappa > 0 ? c : c + monomers;
+  double gain = km_bin_gain(gains, bin);
   double excess = -mask;
   double mean_w = 0;
   for (int j = 0; j < monomers; j++) {
@@ -82,9 +97,13 @@ KM_INLINE void km_precondition(const km_equations *equations, double gain, const
     gain /= 1 + gain * kappa;
     spread = 0;
   }
+  double pressure = gain * excess;
+  for (int j = 0; j < monomers && gains->local != NULL && bin >= 0 && kappa == 0; j++) {
+    pressure += gains->local[bin * monomers + j] * (c[j] - density[j] + spread);
+  }
   for (int i = 0; i < monomers; i++) {
     const double *u = km_equation_row(equations, KM_MATRIX_CENTRED_U, i);
-    double sum = gain * excess - (km_own_field(w, row, i) - mean_w);
+    double sum = pressure - (km_own_field(w, row, i) - mean_w);
     for (int j = 0; j < monomers; j++) {
       sum += u[j] * (density[j] - spread);
     }

@@ -35,7 +35,7 @@ km_status km_residual_open(km_pool *pool, km_scft *scft, const bool *flexible, i
   }
   /* The device holds one set of equations, so the host takes all waves if they depend on k. */
   const bool is_local = km_interaction_of(scft->mixture)->is_local;
-  residual->host_functions = km_min(is_local ? KM_LONG_WAVES : INT64_MAX, scft->modes.count);
+  residual->host_functions = is_local ? km_count_long_waves(scft) : scft->modes.count;
   const int64_t on_host = residual->host_functions * scft->mixture->monomers;
   residual->host_length = residual->cell_count + on_host;
   residual->device_length = scft->length - on_host;
@@ -181,13 +181,16 @@ static void run_on_host(const km_residual *residual, km_residual_loop loop, int6
 }
 
 /* Sets the stress and the cell's entries of r. `c` holds the densities of the host's functions. */
-static void finish_cell(km_residual *residual, const km_molecules *molecules, const double *c) {
+static void finish_cell(km_residual *residual, const double *c) {
   const km_scft *scft = residual->scft;
   const km_coarse *coarse = residual->coarse;
   double *stress = residual->stress;
   double *sums = residual->sums;
-  km_molecules_stress(molecules, scft->totals, coarse != NULL ? KM_STRESS_EXACT : residual->form,
-                      stress);
+  if (coarse != NULL) {
+    memcpy(stress, coarse->stress, sizeof coarse->stress);
+  } else {
+    km_molecules_stress(scft->molecules, scft->totals, residual->form, stress);
+  }
   if (!km_interaction_of(scft->mixture)->is_local) {
     km_solver_add_interaction_stress(scft, c, stress);
   }
@@ -235,10 +238,11 @@ static km_status collect(km_residual *residual, bool *must_repeat) {
   }
   const km_molecules *molecules =
       residual->coarse != NULL ? residual->coarse->molecules : scft->molecules;
-  finish_cell(residual, molecules, c);
-  residual->is_finite = isfinite(sums[KM_SUM_STEP_SQUARED] + sums[KM_SUM_RESIDUAL_SQUARED] +
-                                 sums[KM_SUM_FIELD_SQUARED]) &&
-                        km_molecules_broken_species(molecules, scft->totals) < 0;
+  finish_cell(residual, c);
+  residual->is_finite =
+      isfinite(sums[KM_SUM_STEP_SQUARED] + sums[KM_SUM_RESIDUAL_SQUARED] +
+               sums[KM_SUM_FIELD_SQUARED]) &&
+      (!residual->needs_review || km_molecules_broken_species(molecules, scft->totals) < 0);
   scft->is_solved = residual->is_finite && residual->coarse == NULL;
   return KM_OK;
 }

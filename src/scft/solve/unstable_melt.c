@@ -6,6 +6,7 @@
 #include "scft/thermodynamics.h"
 
 enum {
+  LONG_WAVES = 128, /* This many of the longest waves are each tried. */
   /* Free edges are tried from 1/16 to 16 times their length, in steps of 2 %. */
   STRETCHES = 128,
   STRETCHES_PER_OCTAVE = 32,
@@ -90,7 +91,7 @@ static growing_wave stretch_for_wave(const escape *own, int64_t function) {
 static growing_wave find_growing_wave(const escape *own) {
   const km_scft *scft = own->iteration->scft;
   const int64_t count = scft->modes.count;
-  const int64_t stretchable = has_free_edge(own->iteration) ? km_min(KM_LONG_WAVES, count) : 0;
+  const int64_t stretchable = has_free_edge(own->iteration) ? km_min(LONG_WAVES, count) : 0;
   growing_wave fastest = {0};
   for (int64_t function = 1; function < stretchable; function++) {
     keep_faster(stretch_for_wave(own, function), &fastest);
@@ -100,7 +101,7 @@ static growing_wave find_growing_wave(const escape *own) {
   }
   const km_metric metric = km_cell_metric(&own->melt.cell);
   for (int64_t function = 1; function < count; function++) {
-    if (function < KM_LONG_WAVES ||
+    if (function < LONG_WAVES ||
         km_function_square(scft->basis, &metric, function) < 4 * own->softest.square) {
       keep_faster(wave_at(own, function, 1), &fastest);
     }

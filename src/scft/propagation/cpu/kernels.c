@@ -20,6 +20,7 @@ static km_propagation_costs costs(const km_context *context, km_precision precis
                       .streamed = 0.4,
                       .splits_circulants = true},
       .has_quartered_pass = true,
+      .series_speedup = 1,
       .arrange_series = precision == KM_DOUBLE && context->threads > 3 ? km_lay_out_slots : NULL,
       .prefers_single = true,
       .batch_bytes = 1 << 20, /* Slices are then integrated while they are still in the cache. */

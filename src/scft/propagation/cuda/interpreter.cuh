@@ -11,6 +11,9 @@
 #include "scft/propagation/cuda/panels.cuh"
 #include "scft/propagation/cuda/recurrence.cuh"
 #include "scft/propagation/cuda/resident.cuh"
+#ifdef KM_REAL_IS_DOUBLE
+#include "scft/propagation/cuda/series.cuh"
+#endif
 
 enum {
   /* Enough shared memory for any light stage (matrix_pass.cuh). The rest is left as L1 cache. */
@@ -59,7 +62,8 @@ static __global__ void __launch_bounds__(THREADS, LightWidth > 0 ? 1 : 2)
                      : run_heavy_stage<MAX_WIDTH>(stage, t, workspace, team, staged);
       } else if (LightWidth != 2 || t.width == 2) {
         /* Only program_kernel<2> has enough registers to hold the code for width 1 as well. */
-        run_light_stage<LightWidth>(stage, t, workspace, team, staged);
+        run_light_stage<LightWidth, LightWidth == 1 && !HasSeries>(stage, t, workspace, team,
+                                                                   staged);
       } else {
         run_light_stage<1>(stage, t, workspace, team, staged);
       }
@@ -267,9 +271,10 @@ static __global__ void __launch_bounds__(RESIDENT_THREADS, 1)
 }
 
 /* One block for each range is faster than a team if it holds the program, and ends a step in less
- * time than the team's barriers take. */
+ * time than the team's barriers take, or the exchanges of series.cuh. */
 static bool suits_one_block(const km_program *program, const resident_plan *plan) {
-  const double barrier_cycles = 3500;
+  const bool takes_series = program->laplacian.count > 0 && !program->laplacian.has_planes;
+  const double barrier_cycles = takes_series ? 1000 : 3500;
   int barriers = 0;
   for (int s = 0; s < program->stage_count; s++) {
     barriers += !program->stages[s].is_independent;
@@ -298,6 +303,12 @@ static km_status run_program(km_context *context, const km_program *program, con
       return launch_resident(context, program, run, &plan);
     }
   }
+#ifdef KM_REAL_IS_DOUBLE
+  series_plan series;
+  if (plan_series(&context->gpu, program, run, km_cuda_share(&context->gpu), &series)) {
+    return launch_series(context, program, run, &series);
+  }
+#endif
   if (!program->has_fft) {
     return launch_stages(context, program, run,
                          {0, 0, program->stage_count, 0, run->steps, program->loads, {}});

@@ -23,6 +23,9 @@ static km_propagation_costs costs(const km_context *context, km_precision precis
                      .streamed = 6e-3 * scale};
   const bool has_tensor_cores = !is_single && gpu->has_fast_double && gpu->architecture >= 80;
   own.panel_reals = has_tensor_cores ? gpu->shared_bytes / (int)sizeof(double) : 0;
+  own.idle_nanoseconds = 1e5;
+  own.series_speedup = has_tensor_cores ? 3 : 1;
+  own.series_vectors = 40;
   own.batch_bytes = 16 << 20; /* A small problem then needs few launches. */
   own.prefers_single = !gpu->has_fast_double;
   own.part_orbits = 16;

@@ -202,7 +202,7 @@ __host__ __device__ constexpr int light_pairs(int width) {
 
 /* A light stage has at most one item for each block and one job for each warp, so latency sets its
  * time. Whatever does not depend on the previous pass is fetched before the barrier opens. */
-template <int Width>
+template <int Width, bool HasSpareRegisters = false>
 static __device__ inline void run_light_stage(const km_stage &stage, const tiling &t,
                                               const km_workspace &workspace, const block_team &team,
                                               km_real2 *staged) {
@@ -217,7 +217,9 @@ static __device__ inline void run_light_stage(const km_stage &stage, const tilin
   job<Width> work(stage, workspace, own, warp % own.row_tiles, warp / own.row_tiles * Width);
   /* The widest jobs lack the registers to fetch much of the matrix, or their targets, early. */
   constexpr bool is_narrow = Width < MAX_WIDTH;
-  constexpr int held_count = is_narrow ? HELD_FRAGMENTS : (HELD_FRAGMENTS + 2) / 2;
+  constexpr int held_count = HasSpareRegisters ? 2 * HELD_FRAGMENTS
+                             : is_narrow       ? HELD_FRAGMENTS
+                                               : (HELD_FRAGMENTS + 2) / 2;
   fragment held[held_count];
   outputs<is_narrow ? Width : 1> results;
   if (work.tiles > 0) {
@@ -226,7 +228,9 @@ static __device__ inline void run_light_stage(const km_stage &stage, const tilin
     }
 #pragma unroll
     for (int block = 0; block < held_count; block++) {
-      held[block] = work.load(t, min(block, t.blocks - 1));
+      if (block < HELD_FRAGMENTS || t.blocks > HELD_FRAGMENTS) {
+        held[block] = work.load(t, min(block, t.blocks - 1));
+      }
     }
   }
   await(team);

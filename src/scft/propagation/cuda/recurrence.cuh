@@ -2,47 +2,27 @@
 #ifndef KM_SCFT_PROPAGATION_CUDA_RECURRENCE_CUH
 #define KM_SCFT_PROPAGATION_CUDA_RECURRENCE_CUH
 
+#include "scft/propagation/cuda/slices.cuh"
 #include "scft/propagation/cuda/team.cuh"
 #include "scft/propagation/kernels.h"
 
-enum {
-  SLICES_AT_ONCE = 8
-};
+/* series.cuh has another use for the last bit of a product. It is dropped here too, so that a
+ * result does not depend on which of the two kernels had room to run. */
+static __device__ inline km_real without_last_bit(km_real value) {
+  return (km_real)__longlong_as_double(__double_as_longlong(value) & ~1LL);
+}
 
-/* Adds the ring's vectors to every slice at one orbit. Several slices are loaded before any is
- * stored, so that their waits for memory overlap. */
-static __device__ __noinline__ void add_ring(const km_real *ring, int64_t pitch,
-                                             const km_step_range *range, int step, int64_t orbit) {
+/* Adds the ring to the slices, on the orbits of one warp. */
+static __device__ __noinline__ void add_ring(km_real *ring, int pitch, int orbits,
+                                             const km_step_range *range, int step, int first) {
   const km_series series = *range->series;
-  km_real values[KM_RING];
-#pragma unroll
-  for (int i = 0; i < KM_RING; i++) {
-    values[i] = i <= step % KM_RING ? ring[i * pitch + orbit] : 0;
+  for (int m = step + 1; m < KM_RING; m++) {
+    ring[m * (int64_t)pitch + first + threadIdx.x % 32] = 0;
   }
-  for (int first = 0; first < series.slice_count; first += SLICES_AT_ONCE) {
-    km_real *slices[SLICES_AT_ONCE];
-    km_real sums[SLICES_AT_ONCE];
-#pragma unroll
-    for (int j = 0; j < SLICES_AT_ONCE; j++) {
-      slices[j] = first + j < series.slice_count ? (km_real *)range->slices[first + j] : NULL;
-      sums[j] = slices[j] != NULL && step >= KM_RING ? slices[j][orbit] : 0;
-    }
-#pragma unroll
-    for (int j = 0; j < SLICES_AT_ONCE; j++) {
-      const double *coefficients =
-          km_ring_coefficients(&series, step, min(first + j, series.slice_count - 1));
-#pragma unroll
-      for (int i = 0; i < KM_RING; i++) {
-        sums[j] += (km_real)__ldg(coefficients + i) * values[i];
-      }
-    }
-#pragma unroll
-    for (int j = 0; j < SLICES_AT_ONCE; j++) {
-      if (slices[j] != NULL) {
-        slices[j][orbit] = sums[j];
-      }
-    }
-  }
+  __syncwarp();
+  const vector_batch batch = {ring, pitch, orbits, step / KM_RING * KM_RING, step};
+  add_to_slices(series, range->slices, batch, first / KM_ROW_TILE);
+  add_to_slices(series, range->slices, batch, first / KM_ROW_TILE + 1);
 }
 
 /* Warps take the orbits 32 at a time, in turn over the team's blocks. A thread has the same orbits
@@ -65,10 +45,16 @@ static __device__ inline void run_recurrence(const km_program &program, const km
     if (orbit + stride <= last) {
       inputs = km_recurrence_fetch(&own, parts, orbit + stride);
     }
-    km_recur(&own, parts, orbit, present);
+    km_real values[KM_LAPLACIAN_PARTS];
+    km_read_parts(&own, parts, present, values);
+    for (km_real &value : values) {
+      value = without_last_bit(value);
+    }
+    km_move_on(&own, KM_LAPLACIAN_PARTS, orbit, present, values);
   }
-  for (int orbit = first; km_ring_is_due(&series, step) && orbit <= last; orbit += stride) {
-    add_ring(own.ring, own.laplacian.pitch, &run.ranges[index], step, orbit);
+  for (int orbit = first / 32 * 32; km_ring_is_due(&series, step) && orbit <= last;
+       orbit += stride) {
+    add_ring(own.ring, (int)own.laplacian.pitch, last + 1, &run.ranges[index], step, orbit);
   }
 }
 

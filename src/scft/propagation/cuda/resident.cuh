@@ -10,6 +10,7 @@
 #define KM_SCFT_PROPAGATION_CUDA_RESIDENT_CUH
 
 #include "scft/propagation/cuda/resident_tables.cuh"
+#include "scft/propagation/cuda/slices.cuh"
 
 /* What a crew knows of its range. It lies in shared memory, which leaves the registers to jobs. */
 typedef struct range_state {
@@ -44,51 +45,14 @@ static __device__ inline void finish_stage(const km_stage &stage, const resident
   }
 }
 
-/* Adds the ring's vectors to the slices. That too is a matrix product, in which the ring is the
- * matrix and each slice's coefficients are a line. A warp has several products under way, so that
- * their waits for memory overlap. */
 static __device__ inline void add_ring_to_slices(const range_state &state,
                                                  const km_step_range *range, int step, int warp,
                                                  int warps) {
-  static_assert((int)KM_RING == (int)KM_TILE, "the ring must be one block of columns");
-  constexpr int at_once = 4;
   const km_series series = state.series;
-  const km_real *ring = state.recurrence.ring;
-  const int pitch = (int)state.recurrence.laplacian.pitch;
-  const int orbits = state.orbits;
-  const int lane = threadIdx.x % 32;
-  for (int first = 0; first < series.slice_count; first += KM_TILE) {
-    const double *coefficients =
-        km_ring_coefficients(&series, step, min(first + lane / 4, series.slice_count - 1));
-    const km_real2 weights = {(km_real)coefficients[lane % 4 * 2],
-                              (km_real)coefficients[lane % 4 * 2 + 1]};
-    km_real2 *slices[2];
-#pragma unroll
-    for (int i = 0; i < 2; i++) {
-      const int slice = first + lane % 4 * 2 + i;
-      slices[i] = slice < series.slice_count ? (km_real2 *)range->slices[slice] : NULL;
-    }
-    for (int tile = warp; tile * KM_ROW_TILE < orbits; tile += at_once * warps) {
-      const auto pair_of = [=](int j) { return (tile + j * warps) * (KM_ROW_TILE / 2) + lane / 4; };
-      km_real2 sums[at_once][2] = {};
-#pragma unroll
-      for (int i = 0; i < 2 * at_once; i++) {
-        if (step >= KM_RING && slices[i % 2] != NULL && 2 * pair_of(i / 2) < orbits) {
-          sums[i / 2][i % 2] = slices[i % 2][pair_of(i / 2)];
-        }
-      }
-#pragma unroll
-      for (int j = 0; j < at_once && (tile + j * warps) * KM_ROW_TILE < orbits; j++) {
-        multiply_add(load_fragment<false>((const km_real2 *)ring + pair_of(j), pitch / 2), weights,
-                     sums[j]);
-#pragma unroll
-        for (int i = 0; i < 2; i++) {
-          if (slices[i] != NULL && 2 * pair_of(j) < orbits) {
-            slices[i][pair_of(j)] = sums[j][i];
-          }
-        }
-      }
-    }
+  const vector_batch batch = {state.recurrence.ring, (int)state.recurrence.laplacian.pitch,
+                              state.orbits, step / KM_RING * KM_RING, step};
+  for (int tile = warp; tile * KM_ROW_TILE < batch.orbits; tile += warps) {
+    add_to_slices(series, range->slices, batch, tile);
   }
 }
 

@@ -175,6 +175,7 @@ km_status km_write_laplacian(km_space *space, const km_builder *builder, km_meth
 
   km_laplacian *laplacian = &space->step.laplacian;
   laplacian->count = own.count + method->has_planes;
+  laplacian->has_planes = method->has_planes;
   laplacian->pitch = km_round_up(space->orbits.count, KM_ARRAY_ALIGNMENT);
   int32_t *places = NULL;
   KM_HOST_ARRAY(builder->temporary, places, laplacian->count * laplacian->pitch);

@@ -4,5 +4,5 @@
 
 KM_RESIDUAL_LOOPS(KM_DEFINE_PARTIAL_SUM)
 
-const km_residual_kernels KM_ISA_NAME(km_residual_kernels) = {
-    .part_functions = 256, .idle_nanoseconds = 0, KM_RESIDUAL_LOOPS(KM_LOOP_ENTRY)};
+const km_residual_kernels KM_ISA_NAME(km_residual_kernels) = {.part_functions = 256,
+                                                              KM_RESIDUAL_LOOPS(KM_LOOP_ENTRY)};

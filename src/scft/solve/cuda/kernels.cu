@@ -2,5 +2,4 @@
 #include "scft/solve/kernels.h"
 
 const km_residual_kernels km_residual_kernels_cuda = {.part_functions = KM_LOOP_THREADS,
-                                                      .idle_nanoseconds = 1.5e6,
                                                       KM_RESIDUAL_LOOPS(KM_PARTIAL_SUM_ENTRY)};
