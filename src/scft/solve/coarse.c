@@ -11,8 +11,10 @@ static const double coarse_tolerance = 1e-4;
 /* Steps of ds respond as exact chains do, up to about b^2 k^2 ds / 6 = agreement. */
 static const double agreement = 12;
 /* Two or three coarse solves replace one full solve, and need planning. So each must cost under
- * `most_cost` of a full solve, and a full solve must take at least `least_nanoseconds`. */
-static const double most_cost = 0.5;
+ * `most_cost` of a full solve, and a full solve must take at least `least_nanoseconds`. The exact
+ * integrator is so near to short steps that it needs hardly more solves than they do. */
+static const double most_cost = 0.4;
+static const double most_exact_cost = 0.7;
 static const double least_nanoseconds = 5e5;
 
 enum {
@@ -120,7 +122,9 @@ static km_status try_plan(km_scft *scft, km_mesh mesh, const km_integrator *inte
       km_molecules_nanoseconds(coarse->molecules) / km_molecules_nanoseconds(scft->molecules);
   const int64_t bytes = km_coarse_bytes(coarse) + coarse->molecules->bytes +
                         3 * coarse->length * (int64_t)sizeof(double);
-  if (bytes > spare || coarse->cost > most_cost) {
+  if (bytes > spare ||
+      coarse->cost >
+          (integrator != scft->space->options.integrator ? most_exact_cost : most_cost)) {
     km_coarse_close(coarse);
     return KM_OK;
   }
