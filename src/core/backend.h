@@ -44,7 +44,7 @@ typedef struct km_batch_kernels {
    * has run. */
   void (*join)(km_launcher *launcher, int list, void (*pause)(void *fiber), void *fiber,
                km_context *member);
-  /* Ends a member's task, and returns its memory. */
+  /* Ends a member's task: runs what is left of its list, and returns any large memory. */
   void (*leave)(km_context *member);
   void (*launch)(km_launcher *launcher);
   bool (*has_run)(const km_launcher *launcher, int list);

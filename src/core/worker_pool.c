@@ -190,12 +190,10 @@ static void *work(void *argument) {
   km_thread_use_job_cores();
   omp_set_num_threads(1); /* OpenBLAS takes its thread count from OpenMP */
   if (self->has_own_tasks) {
-    const int on_device = self->place == ON_DEVICE;
-    __atomic_fetch_add(&pool->load.workers, on_device, __ATOMIC_RELAXED);
     for (int64_t index = take(pool, self->place); index >= 0; index = take(pool, self->place)) {
       finish(pool, index, &self->context, perform(&self->context, pool, index));
     }
-    __atomic_fetch_sub(&pool->load.workers, on_device, __ATOMIC_RELAXED);
+    __atomic_fetch_sub(&pool->load.workers, self->place == ON_DEVICE, __ATOMIC_RELAXED);
   }
   if (pool->batch != NULL) {
     km_batch_drive(pool->batch, &pool->run->batched);
@@ -258,6 +256,7 @@ static bool start_workers(km_worker_pool *pool) {
     now->working += next->has_started;
   }
   queues[IN_BATCH].takers = now->working;
+  __atomic_fetch_add(&pool->load.workers, (int)queues[ON_DEVICE].takers, __ATOMIC_RELAXED);
   bool is_served = true;
   for (const queue *own = queues; own < queues + PLACES; own++) {
     is_served &= own->takers > 0 || own->next == own->end;

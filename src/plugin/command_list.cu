@@ -1,8 +1,9 @@
 #include "plugin/command_list.cuh"
 
 enum {
-  LEAST_SLAB_BYTES = 4 << 20,
-  ALIGNMENT = 256 /* as cudaMalloc gives */
+  LEAST_SLAB_BYTES = 2 << 20,
+  KEPT_BYTES = 8 << 20, /* of empty slabs, so that small tasks need no calls of the driver */
+  ALIGNMENT = 256       /* as cudaMalloc gives */
 };
 
 static void run_and_wait(km_command_list *list) {
@@ -55,8 +56,18 @@ km_status km_list_append(km_context *context, int kind, int bytes, void **argume
 
 void km_list_trim(km_context *context) {
   km_command_list *list = context->gpu.commands;
-  run_and_wait(list);
-  const km_on_gpu current(context);
+  int64_t empty = 0;
+  for (const km_slab *slab = list->slabs; slab < list->slabs + list->slab_count; slab++) {
+    empty += slab->allocations == 0 ? slab->bytes : 0;
+  }
+  if (empty > KEPT_BYTES) {
+    run_and_wait(list);
+    const km_on_gpu current(context);
+    km_list_free_empty_slabs(list);
+  }
+}
+
+void km_list_free_empty_slabs(km_command_list *list) {
   int kept = 0;
   for (int s = 0; s < list->slab_count; s++) {
     if (list->slabs[s].allocations > 0) {
@@ -70,14 +81,10 @@ void km_list_trim(km_context *context) {
 
 static km_status add_slab(km_context *context, int64_t bytes) {
   km_command_list *list = context->gpu.commands;
+  km_list_trim(context);
   int64_t held = 0;
-  bool has_empty = false;
   for (const km_slab *slab = list->slabs; slab < list->slabs + list->slab_count; slab++) {
-    held += slab->allocations > 0 ? slab->bytes : 0;
-    has_empty |= slab->allocations == 0;
-  }
-  if (has_empty) {
-    km_list_trim(context);
+    held += slab->bytes;
   }
   km_slab added = {};
   added.bytes = km_round_up(km_max(bytes, km_divide_up(held + 1, 2)), LEAST_SLAB_BYTES);

@@ -9,7 +9,7 @@
 #include "core/cuda.cuh"
 
 enum {
-  KM_LIST_BYTES = 128 << 10,
+  KM_LIST_BYTES = 64 << 10,
   KM_COMMAND_ALIGNMENT = 16,
   KM_MAX_SLABS = 48 /* Ample, since each slab adds at least half to those before it. */
 };
@@ -72,7 +72,11 @@ km_status km_list_append(km_context *context, int kind, int bytes, void **argume
 km_status km_list_allocate(km_context *context, int64_t bytes, void **data);
 void km_list_release(km_context *context, void *data);
 
-/* Runs the list, and gives the slabs that hold nothing back to the batch's memory pool. */
+/* If many bytes lie in slabs that hold nothing, runs the list and frees those slabs. */
 void km_list_trim(km_context *context);
+
+/* Gives those slabs back to the batch's memory pool. The list must be empty, and its GPU current.
+ */
+void km_list_free_empty_slabs(km_command_list *list);
 
 #endif

@@ -170,8 +170,19 @@ struct stress_command {
   const km_slice_pair *pairs;
   double *part;
 
+  /* Along an axis a thread takes one term of every pair, so that their waits for memory overlap. */
   __device__ void run() const {
-    add_stress_part(stress, scratch, count, pairs, whole, part);
+    if (stress.images != NULL) {
+      return add_stress_part(stress, scratch, count, pairs, whole, part);
+    }
+    double sum = 0;
+    for (int64_t i = threadIdx.x; i < stress.count; i += THREADS) {
+#pragma unroll 8
+      for (int p = 0; p < count; p++) {
+        sum += pairs[p].stress_weight * km_axis_stress_term(&stress, scratch, &pairs[p], p, i);
+      }
+    }
+    add_block_sum(sum, part + stress.total);
   }
 };
 
@@ -204,9 +215,11 @@ struct probe_command {
   double *results;
 
   __device__ void run() const {
-    for (int p = 0; p < count; p++) {
-      measure_probe(orbits, members, points, probes[p], results);
-      __syncthreads();
+    for (int p = threadIdx.x / 32; p < count; p += THREADS / 32) {
+      const probe_part own = probe_with_warp(orbits, members, probes[p], threadIdx.x % 32, 32);
+      if (threadIdx.x % 32 == 0) {
+        store_probe(own, points, results + probes[p].target);
+      }
     }
   }
 };
@@ -251,9 +264,10 @@ static __global__ void __launch_bounds__(THREADS, 1)
     ((int4 *)commands)[i] = __ldcv((const int4 *)host->commands + i);
   }
   __syncthreads();
-  for (int at = 0; at < units * KM_COMMAND_ALIGNMENT;
-       at += ((km_command *)(commands + at))->bytes) {
-    all_commands::run((const km_command *)(commands + at));
+  for (int at = 0; at < units * KM_COMMAND_ALIGNMENT;) {
+    const km_command *command = (const km_command *)(commands + at);
+    at += command->bytes;
+    all_commands::run(command);
     __syncthreads();
   }
   if (threadIdx.x == 0) {

@@ -62,11 +62,14 @@ static km_status open_launcher(km_context *context, int lists, int64_t available
   return km_commands_prepare(context, &own->tables);
 }
 
-static void release_streams_and_lists(const km_launcher *own) {
+static void release_streams_and_lists(km_launcher *own) {
   const km_on_gpu current(&own->share);
   for (int s = 0; s < own->stream_count; s++) {
     cudaStreamSynchronize(own->streams[s]);
     cudaStreamDestroy(own->streams[s]);
+  }
+  for (int index = 0; index < own->list_count; index++) {
+    km_list_free_empty_slabs(&own->lists[index]);
   }
   cudaFreeHost(own->launch.host);
   cudaFree(own->launch.device);
@@ -96,6 +99,12 @@ static void join(km_launcher *own, int index, void (*pause)(void *fiber), void *
   member->gpu.memory_pool = own->share.gpu.memory_pool;
   member->gpu.commands = list;
   member->gpu.run_commands = km_list_make_way;
+}
+
+/* A fault here belongs to no result of the task, and the next one reports it. */
+static void leave(km_context *member) {
+  km_list_run(member);
+  km_list_trim(member);
 }
 
 /* Tells whether a stream is idle, and records a fault that it reports. */
@@ -165,6 +174,6 @@ static bool has_run(const km_launcher *own, int list) {
 const km_batch_kernels km_batch_kernels_cuda = {.open = open_launcher,
                                                 .close = close_launcher,
                                                 .join = join,
-                                                .leave = km_list_trim,
+                                                .leave = leave,
                                                 .launch = launch,
                                                 .has_run = has_run};

@@ -221,6 +221,36 @@ static void checkpoints_meet_the_tolerance_in_less_memory(void **state) {
   close_solver(&tight);
 }
 
+/* On a GPU these meshes take one thread block or a team. They have one, two and three different
+ * passes, and the last has a matrix that is too large for shared memory. */
+static void matrices_match_an_fft_on_meshes_of_any_size(void **state) {
+  (void)state;
+  static const struct {
+    const char *group;
+    km_mesh mesh;
+    km_cell cell;
+  } places[] = {{"I_m_-3_m", {3, {10, 10, 10}}, {KM_LATTICE_CUBIC, {2}}},
+                {"I_a_-3_d", {3, {36, 36, 36}}, {KM_LATTICE_CUBIC, {7}}},
+                {"P_42%m_n_m", {3, {30, 30, 18}}, {KM_LATTICE_TETRAGONAL, {6, 4}}},
+                {"F_d_d_d:1", {3, {12, 20, 44}}, {KM_LATTICE_ORTHORHOMBIC, {2, 4, 8}}},
+                {"P_-1", {3, {15, 22, 17}}, {KM_LATTICE_ORTHORHOMBIC, {3, 4, 3}}},
+                {"p_2_g_g", {2, {186, 70}}, {KM_LATTICE_RECTANGULAR, {40, 15}}}};
+  for (int i = 0; i < COUNT(places); i++) {
+    problem given = diblock(0.4, 10, places[i].mesh, places[i].cell);
+    given.group = places[i].group;
+    given.options.contour_tolerance = 1e-12;
+    given.options.diffusion = KM_DIFFUSION_LINES;
+    solver fast = open_solver(&given);
+    given.options.diffusion = KM_DIFFUSION_FFT;
+    solver plain = open_solver(&given);
+    set_random_w(&fast, 8, (uint64_t)i + 1);
+    set_random_w(&plain, 8, (uint64_t)i + 1);
+    assert_same_solution(&fast, &plain, 1e-11);
+    close_solver(&fast);
+    close_solver(&plain);
+  }
+}
+
 /* On a mesh that resolves the field, three directions give what |k|^2 itself does. */
 static void a_hexagonal_plane_takes_three_directions(void **state) {
   (void)state;
@@ -329,6 +359,7 @@ TEST_MAIN(cmocka_unit_test(gauss_rules_integrate_their_polynomials),
           cmocka_unit_test(a_uniform_field_has_no_error),
           cmocka_unit_test(blends_of_branched_chains_match_short_steps),
           cmocka_unit_test(checkpoints_meet_the_tolerance_in_less_memory),
+          cmocka_unit_test(matrices_match_an_fft_on_meshes_of_any_size),
           cmocka_unit_test(a_hexagonal_plane_takes_three_directions),
           cmocka_unit_test(the_stress_of_three_directions_is_the_slope_of_mu),
           cmocka_unit_test(the_iteration_converges_past_the_tolerance),

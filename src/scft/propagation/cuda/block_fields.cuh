@@ -90,37 +90,37 @@ static __device__ inline double sum_density(int64_t orbits, const int32_t *membe
   return km_block_sum(sum);
 }
 
-/* A barrier must come between two calls. */
-static __device__ inline void measure_probe(int64_t orbits, const int32_t *members, double points,
-                                            const km_field_probe probe, double *results) {
-  __shared__ double extremes[2][32];
-  double own[2] = {-INFINITY, -INFINITY}; /* the largest of minus the value, and of the value */
-  double sum = 0;
+typedef struct probe_part {
+  double least, largest, sum;
+} probe_part;
+
+static __device__ inline probe_part join_in_warp(probe_part own) {
+  for (int distance = 16; distance > 0; distance /= 2) {
+    own.least = fmin(own.least, __shfl_xor_sync(0xffffffff, own.least, distance));
+    own.largest = fmax(own.largest, __shfl_xor_sync(0xffffffff, own.largest, distance));
+  }
+  own.sum = km_warp_sum(own.sum);
+  return own;
+}
+
+/* Each thread measures every `stride`-th orbit from `first` on, and gets its warp's result. */
+static __device__ inline probe_part probe_with_warp(int64_t orbits, const int32_t *members,
+                                                    const km_field_probe probe, int first,
+                                                    int stride) {
+  probe_part own = {INFINITY, -INFINITY, 0};
 #pragma unroll 8
-  for (int64_t orbit = threadIdx.x; orbit < orbits; orbit += blockDim.x) {
+  for (int64_t orbit = first; orbit < orbits; orbit += stride) {
     const double value = km_probe_value(&probe, orbit);
-    own[0] = fmax(own[0], -value);
-    own[1] = fmax(own[1], value);
-    sum += value * (members == NULL ? 1 : members[orbit]);
+    own = {fmin(own.least, value), fmax(own.largest, value),
+           own.sum + value * (members == NULL ? 1 : members[orbit])};
   }
-  for (int side = 0; side < 2; side++) {
-    for (int distance = 16; distance > 0; distance /= 2) {
-      own[side] = fmax(own[side], __shfl_xor_sync(0xffffffff, own[side], distance));
-    }
-    if (threadIdx.x % 32 == 0) {
-      extremes[side][threadIdx.x / 32] = own[side];
-    }
-  }
-  sum = km_block_sum(sum);
-  if (threadIdx.x == 0) {
-    for (unsigned warp = 1; warp < blockDim.x / 32; warp++) {
-      own[0] = fmax(own[0], extremes[0][warp]);
-      own[1] = fmax(own[1], extremes[1][warp]);
-    }
-    results[probe.target + KM_PROBE_LEAST] = -own[0];
-    results[probe.target + KM_PROBE_LARGEST] = own[1];
-    results[probe.target + KM_PROBE_MEAN] = sum / points;
-  }
+  return join_in_warp(own);
+}
+
+static __device__ inline void store_probe(probe_part whole, double points, double *results) {
+  results[KM_PROBE_LEAST] = whole.least;
+  results[KM_PROBE_LARGEST] = whole.largest;
+  results[KM_PROBE_MEAN] = whole.sum / points;
 }
 
 #endif

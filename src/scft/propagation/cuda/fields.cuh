@@ -133,7 +133,21 @@ static km_status total(km_context *context, int64_t orbits, const int32_t *membe
 /* One thread block takes each probe. */
 static __global__ void probe_kernel(int64_t orbits, const int32_t *members, double points,
                                     const km_field_probe *probes, double *results) {
-  measure_probe(orbits, members, points, probes[blockIdx.x], results);
+  __shared__ probe_part parts[32];
+  const km_field_probe probe = probes[blockIdx.x];
+  const probe_part own = probe_with_warp(orbits, members, probe, threadIdx.x, blockDim.x);
+  if (threadIdx.x % 32 == 0) {
+    parts[threadIdx.x / 32] = own;
+  }
+  __syncthreads();
+  if (threadIdx.x < 32) {
+    const probe_part none = {INFINITY, -INFINITY, 0};
+    const probe_part whole =
+        join_in_warp(threadIdx.x < blockDim.x / 32 ? parts[threadIdx.x] : none);
+    if (threadIdx.x == 0) {
+      store_probe(whole, points, results + probe.target);
+    }
+  }
 }
 
 static km_status probe(km_context *context, int64_t orbits, const int32_t *members, int64_t points,

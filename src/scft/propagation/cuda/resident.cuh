@@ -1,7 +1,7 @@
 /* The resident interpreter of programs (program.h), which needs only one thread block.
  *
  * A crew of warps takes a range through all of its steps, in shared memory as far as that fits
- * (resident_plan.cuh). It waits only at a barrier of its own, which is far faster than a team's
+ * (resident_plan.cuh). It waits only at the block's barrier, which is far faster than a team's
  * (team.cuh). A block may have several crews, each with its own range. Every sum is taken in the
  * same order under any plan.
  *
@@ -12,27 +12,33 @@
 #include "scft/propagation/cuda/resident_tables.cuh"
 #include "scft/propagation/cuda/slices.cuh"
 
-/* What a crew knows of its range. It lies in shared memory, which leaves the registers to jobs. */
+/* What the steps need of the plan, and what a crew knows of its range. Both lie in shared memory,
+ * which leaves the registers to the jobs. */
+typedef struct shared_plan {
+  resident_stage stages[KM_MAX_STAGES];
+  int orbits, pass_count, places_at;
+  bool has_series;
+} shared_plan;
+
 typedef struct range_state {
   km_workspace workspace;
   km_series series;
   km_recurrence recurrence; /* of step 0 */
-  int orbits, pass_count;
+  void *const *slices;
+  int steps;
 } range_state;
 
 /* Applies a stage's km_finish to the outputs that its pass has stored. This is apart from the pass
  * so that all threads share it, and so that a pass may go from orbits to orbits. */
 template <bool Holds>
 static __device__ inline void finish_stage(const km_stage &stage, const resident_stage own,
-                                           const range_state &state, void *slice,
+                                           km_workspace workspace, int orbits, void *slice,
                                            const warp_crew &crew) {
-  km_workspace workspace = state.workspace;
   workspace.scratch = Holds ? crew.shared<km_real>(0) : workspace.scratch;
   workspace.slice = (km_real *)slice;
   const int32_t *scatter = Holds ? NULL : stage.pass.scatter;
-  const int count = Holds ? state.orbits : own.lines * own.rows;
 #pragma unroll 1
-  for (int i = crew.thread; i < count; i += crew.threads) {
+  for (int i = crew.thread; i < (Holds ? orbits : own.lines * own.rows); i += crew.threads) {
     const int orbit = Holds ? i : scatter[i];
     const int place = Holds ? crew.shared<uint16_t>(own.places_at)[i] : own.target + i;
 #pragma unroll
@@ -45,27 +51,15 @@ static __device__ inline void finish_stage(const km_stage &stage, const resident
   }
 }
 
-static __device__ inline void add_ring_to_slices(const range_state &state,
-                                                 const km_step_range *range, int step, int warp,
-                                                 int warps) {
-  const km_series series = state.series;
-  const vector_batch batch = {state.recurrence.ring, (int)state.recurrence.laplacian.pitch,
-                              state.orbits, step / KM_RING * KM_RING, step};
-  for (int tile = warp; tile * KM_ROW_TILE < batch.orbits; tile += warps) {
-    add_to_slices(series, range->slices, batch, tile);
-  }
-}
-
 template <bool Holds>
-static __device__ inline void recur(const range_state &state, int places_at, int step,
+static __device__ inline void recur(km_recurrence own, const shared_plan &plan,
                                     const warp_crew &crew) {
-  km_recurrence own = km_recurrence_at(state.recurrence, step);
   if (Holds) {
     own.scratch = crew.shared<km_real>(0);
-    own.laplacian.places = crew.shared<int32_t>(places_at);
+    own.laplacian.places = crew.shared<int32_t>(plan.places_at);
   }
   const int parts = own.laplacian.count;
-  const int orbits = state.orbits;
+  const int orbits = plan.orbits;
 #pragma unroll 1
   for (int orbit = crew.thread; orbit < orbits; orbit += 2 * crew.threads) {
     const int next = orbit + crew.threads;
@@ -77,28 +71,41 @@ static __device__ inline void recur(const range_state &state, int places_at, int
   }
 }
 
+/* A crew whose own range has ended, or that has none, still takes part in the barriers. */
 template <bool Holds>
-static __device__ inline void
-run_steps(const km_program &program, const resident_stage *stages, const range_state &state,
-          int places_at, const km_step_range *range, int steps, const warp_crew &crew) {
-  for (int step = 0; step < steps; step++) {
-    void *slice = state.workspace.slices == NULL ? NULL : state.workspace.slices[step];
-    for (int s = 0; s < state.pass_count; s++) {
-      run_pass<Holds>(program.stages[s], stages[s], state.workspace, crew);
-      if (stages[s].is_awaited) {
-        await(crew);
-      }
-      if (stages[s].finish != KM_FINISH_STORE) {
-        finish_stage<Holds>(program.stages[s], stages[s], state, slice, crew);
-        await(crew);
-      }
+static __device__ inline void run_step(const km_program &program, const shared_plan &plan,
+                                       const range_state &state, int step, const warp_crew &crew) {
+  const bool works = step < state.steps;
+  void *slice = works && state.workspace.slices != NULL ? state.workspace.slices[step] : NULL;
+  for (int s = 0; s < plan.pass_count; s++) {
+    const resident_stage &own = plan.stages[s];
+    if (works) {
+      run_pass<Holds>(program.stages[s], own, state.workspace, crew);
     }
-    if (state.series.terms > 0) {
-      recur<Holds>(state, places_at, step, crew);
-      await(crew);
-      if (km_ring_is_due(&state.series, step)) {
-        add_ring_to_slices(state, range, step, crew.thread / 32, crew.threads / 32);
+    if (own.is_awaited) {
+      __syncthreads();
+    }
+    if (own.finish != KM_FINISH_STORE) {
+      if (works) {
+        finish_stage<Holds>(program.stages[s], own, state.workspace, plan.orbits, slice, crew);
       }
+      __syncthreads();
+    }
+  }
+  if (!plan.has_series) {
+    return;
+  }
+  if (works) {
+    recur<Holds>(km_recurrence_at(state.recurrence, step), plan, crew);
+  }
+  __syncthreads();
+  if (works && km_ring_is_due(&state.series, step)) {
+    const km_recurrence &own = state.recurrence;
+    const vector_batch ring = {own.ring, (int)own.laplacian.pitch, plan.orbits,
+                               step / KM_RING * KM_RING, step};
+    const km_series series = state.series;
+    for (int tile = crew.thread / 32; tile * KM_ROW_TILE < ring.orbits; tile += crew.threads / 32) {
+      add_to_slices(series, state.slices, ring, tile);
     }
   }
 }
@@ -133,6 +140,7 @@ static __device__ inline void open_range(const km_program &program, const km_run
     const km_recurrence own = open_recurrence(program, run, plan, *series, workspace.scratch, crew);
     if (crew.thread == 0) {
       state->recurrence = own;
+      state->series = *series;
     }
   }
   if (plan.holds) {
@@ -146,11 +154,24 @@ static __device__ inline void open_range(const km_program &program, const km_run
   }
   if (crew.thread == 0) {
     state->workspace = workspace;
-    state->series = series != NULL ? *series : km_series{};
-    state->orbits = orbits;
-    state->pass_count = plan.pass_count;
+    state->slices = run.ranges[index].slices;
+    state->steps = km_range_steps(&run, index);
   }
   __pipeline_wait_prior(0);
+}
+
+static __device__ inline void share_plan(const km_program &program, const resident_plan &plan,
+                                         shared_plan *shared) {
+  if ((int)threadIdx.x < plan.pass_count) {
+    shared->stages[threadIdx.x] = plan.stages[threadIdx.x];
+  }
+  if (threadIdx.x == 0) {
+    shared->orbits = (int)program.orbits;
+    shared->pass_count = plan.pass_count;
+    shared->places_at = plan.places_at;
+    shared->has_series = program.laplacian.count > 0;
+  }
+  __syncthreads();
 }
 
 /* Takes the ranges first .. end - 1 through the program. All threads of the block must call it. A
@@ -158,30 +179,32 @@ static __device__ inline void open_range(const km_program &program, const km_run
 template <bool AlwaysHolds>
 static __device__ __forceinline__ void run_resident(const km_program &program, const km_run &run,
                                                     const resident_plan &plan, int first, int end) {
-  __shared__ resident_stage stages[KM_MAX_STAGES];
+  __shared__ shared_plan shared;
   __shared__ range_state states[MOST_CREWS];
-  if ((int)threadIdx.x < plan.pass_count) {
-    stages[threadIdx.x] = plan.stages[threadIdx.x];
-  }
-  __syncthreads();
+  share_plan(program, plan, &shared);
   const int threads = RESIDENT_THREADS / plan.crews;
   const int number = threadIdx.x / threads;
-  const warp_crew crew = {number, threads, (int)threadIdx.x - number * threads,
-                          number * plan.crew_bytes};
-  if (plan.holds) {
-    translate_tables(program, plan, stages, crew);
+  const warp_crew crew = {threads, (int)threadIdx.x - number * threads, number * plan.crew_bytes};
+  const bool holds = AlwaysHolds || plan.holds;
+  if (holds) {
+    translate_tables(program, plan, shared.stages, crew);
   }
-  for (int index = first + number; index < end; index += plan.crews) {
-    open_range(program, run, plan, index, index == first + number, crew, &states[number]);
-    await(crew);
-    const int steps = km_range_steps(&run, index);
-    if (AlwaysHolds || plan.holds) {
-      run_steps<true>(program, stages, states[number], plan.places_at, &run.ranges[index], steps,
-                      crew);
-    } else {
-      run_steps<false>(program, stages, states[number], -1, &run.ranges[index], steps, crew);
+  for (int turn = first; turn < end; turn += plan.crews) {
+    if (turn + number < end) {
+      open_range(program, run, plan, turn + number, turn == first, crew, &states[number]);
+    } else if (crew.thread == 0) {
+      states[number].steps = 0;
     }
-    await(crew);
+    __syncthreads();
+    int steps = 0;
+    for (int other = 0; other < plan.crews; other++) {
+      steps = max(steps, states[other].steps);
+    }
+    for (int step = 0; step < steps; step++) {
+      holds ? run_step<true>(program, shared, states[number], step, crew)
+            : run_step<false>(program, shared, states[number], step, crew);
+    }
+    __syncthreads();
   }
 }
 

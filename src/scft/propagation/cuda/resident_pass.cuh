@@ -15,17 +15,13 @@ extern __shared__ int4 resident_memory[];
 
 /* The warps that take one range. `thread` counts from 0 within them. */
 typedef struct warp_crew {
-  int number, threads, thread;
+  int threads, thread;
   int start; /* of its shared memory, in bytes */
 
   template <typename Entry> __device__ Entry *shared(int at) const {
     return (Entry *)((char *)resident_memory + start + at);
   }
 } warp_crew;
-
-static __device__ inline void await(const warp_crew &crew) {
-  asm volatile("bar.sync %0, %1;" ::"r"(crew.number + 1), "r"(crew.threads) : "memory");
-}
 
 /* Hides how an address was made, or the compiler would add up its terms again at each use. */
 template <typename Entry> static __device__ inline Entry *opaque(Entry *address) {

@@ -12,7 +12,7 @@
 enum {
   RESIDENT_WARPS = 16,
   RESIDENT_THREADS = 32 * RESIDENT_WARPS,
-  MOST_CREWS = 8,             /* A block has 16 barriers, of which __syncthreads takes one. */
+  MOST_CREWS = 8,
   STATIC_SHARED_BYTES = 4096, /* are left for the kernel's own variables */
   JOB_SHAPES = 5
 };
@@ -237,8 +237,8 @@ static inline bool is_worth_holding(const km_program *program, const km_run *run
   return run->steps > 2 && program->loads;
 }
 
-/* Plans one block for all ranges of a run. Crews hide each other's waits, so it takes as many as
- * can keep in shared memory all that a single one could. */
+/* Plans one block for all ranges of a run. Crews share the time of each barrier, so it takes as
+ * many as can keep in shared memory all that a single one could. */
 static inline resident_plan plan_crews(const km_gpu *gpu, const km_program *program,
                                        const km_run *run) {
   resident_plan plan = try_plan(gpu, program, 1, is_worth_holding(program, run));

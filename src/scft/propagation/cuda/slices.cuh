@@ -41,8 +41,9 @@ static __device__ inline void add_to_slices(const km_series &series, void *const
 #pragma unroll
       for (int j = 0; j < at_once; j++) {
         const int index = min(first + j * KM_TILE + lane / 4, series.slice_count - 1);
+        /* A batch uploads these in the same launch, so they must not be read through __ldg. */
         const double2 weights =
-            __ldg((const double2 *)km_ring_coefficients(&series, step, index) + lane % 4);
+            ((const double2 *)km_ring_coefficients(&series, step, index))[lane % 4];
         multiply_add(vectors, km_real2{(km_real)weights.x, (km_real)weights.y}, sums[j]);
       }
     }
