@@ -119,7 +119,8 @@ static void find_places(const km_builder *builder, const output *from, const km_
   const km_orbits *orbits = builder->orbits;
   for (int64_t orbit = 0; orbit < orbits->count; orbit++) {
     km_mesh_point point;
-    km_unravel(orbits->size, orbits->first == NULL ? orbit : orbits->first[orbit], point.at);
+    km_unravel(orbits->size, orbits->first == NULL ? (int32_t)orbit : orbits->first[orbit],
+               point.at);
     point = km_move_point(orbits, move, point);
     places[orbit] = (int32_t)(from->offset + km_layout_position(builder, &from->layout, point));
   }
