@@ -361,7 +361,7 @@ static km_status run_program(km_context *context, const km_program *program, con
   if (program->has_fft) {
     return km_double_field_kernels_cuda.run(context, program, run);
   }
-  const resident_plan plan = plan_crews(&context->gpu, program, run);
+  const resident_plan plan = plan_groups(&context->gpu, program, run);
   KM_TRY(record(context, program_command{*program, *run, plan}));
   km_command_list *list = context->gpu.commands;
   list->shared_bytes = (int)km_max(list->shared_bytes, resident_shared_bytes(&plan));

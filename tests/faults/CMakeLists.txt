@@ -4,7 +4,7 @@ target_link_libraries(scenarios PUBLIC test_support kmatter_internal_headers Pkg
 
 km_test(failures INTERNAL ANY_ISA failures.c clock.c device.c disk.c host.c injection.c)
 km_test(threads INTERNAL ANY_ISA threads.c clock.c)
-km_test(signals HOST signals.c)
+km_test(signals INTERNAL HOST signals.c)
 km_test(surroundings INTERNAL HOST surroundings.c)
 km_test(gpu INTERNAL GPU gpu.c clock.c)
 foreach(test failures threads signals surroundings gpu)

@@ -1,8 +1,8 @@
 /* The resident interpreter of programs (program.h), which needs only one thread block.
  *
- * A crew of warps takes a range through all of its steps, in shared memory as far as that fits
+ * A group of warps takes a range through all of its steps, in shared memory as far as that fits
  * (resident_plan.cuh). It waits only at the block's barrier, which is far faster than a team's
- * (team.cuh). A block may have several crews, each with its own range. Every sum is taken in the
+ * (team.cuh). A block may have several groups, each with its own range. Every sum is taken in the
  * same order under any plan.
  *
  * In a batch the same launch also writes the tables, so nothing here reads through __ldg. */
@@ -12,7 +12,7 @@
 #include "scft/propagation/cuda/resident_tables.cuh"
 #include "scft/propagation/cuda/slices.cuh"
 
-/* What the steps need of the plan, and what a crew knows of its range. Both lie in shared memory,
+/* What the steps need of the plan, and what a group knows of its range. Both lie in shared memory,
  * which leaves the registers to the jobs. */
 typedef struct shared_plan {
   resident_stage stages[KM_MAX_STAGES];
@@ -33,14 +33,14 @@ typedef struct range_state {
 template <bool Holds>
 static __device__ inline void finish_stage(const km_stage &stage, const resident_stage own,
                                            km_workspace workspace, int orbits, void *slice,
-                                           const warp_crew &crew) {
-  workspace.scratch = Holds ? crew.shared<km_real>(0) : workspace.scratch;
+                                           const warp_group &group) {
+  workspace.scratch = Holds ? group.shared<km_real>(0) : workspace.scratch;
   workspace.slice = (km_real *)slice;
   const int32_t *scatter = Holds ? NULL : stage.pass.scatter;
 #pragma unroll 1
-  for (int i = crew.thread; i < (Holds ? orbits : own.lines * own.rows); i += crew.threads) {
+  for (int i = group.thread; i < (Holds ? orbits : own.lines * own.rows); i += group.threads) {
     const int orbit = Holds ? i : scatter[i];
-    const int place = Holds ? crew.shared<uint16_t>(own.places_at)[i] : own.target + i;
+    const int place = Holds ? group.shared<uint16_t>(own.places_at)[i] : own.target + i;
 #pragma unroll
     for (int field = 0; field < 2; field++) {
       if (orbit >= 0 && field < own.fields) {
@@ -53,16 +53,16 @@ static __device__ inline void finish_stage(const km_stage &stage, const resident
 
 template <bool Holds>
 static __device__ inline void recur(km_recurrence own, const shared_plan &plan,
-                                    const warp_crew &crew) {
+                                    const warp_group &group) {
   if (Holds) {
-    own.scratch = crew.shared<km_real>(0);
-    own.laplacian.places = crew.shared<int32_t>(plan.places_at);
+    own.scratch = group.shared<km_real>(0);
+    own.laplacian.places = group.shared<int32_t>(plan.places_at);
   }
   const int parts = own.laplacian.count;
   const int orbits = plan.orbits;
 #pragma unroll 1
-  for (int orbit = crew.thread; orbit < orbits; orbit += 2 * crew.threads) {
-    const int next = orbit + crew.threads;
+  for (int orbit = group.thread; orbit < orbits; orbit += 2 * group.threads) {
+    const int next = orbit + group.threads;
     const km_recurrence_inputs inputs = km_recurrence_fetch(&own, parts, orbit);
     if (next < orbits) {
       km_recur(&own, parts, next, km_recurrence_fetch(&own, parts, next));
@@ -71,23 +71,24 @@ static __device__ inline void recur(km_recurrence own, const shared_plan &plan,
   }
 }
 
-/* A crew whose own range has ended, or that has none, still takes part in the barriers. */
+/* A group whose own range has ended, or that has none, still takes part in the barriers. */
 template <bool Holds>
 static __device__ inline void run_step(const km_program &program, const shared_plan &plan,
-                                       const range_state &state, int step, const warp_crew &crew) {
+                                       const range_state &state, int step,
+                                       const warp_group &group) {
   const bool works = step < state.steps;
   void *slice = works && state.workspace.slices != NULL ? state.workspace.slices[step] : NULL;
   for (int s = 0; s < plan.pass_count; s++) {
     const resident_stage &own = plan.stages[s];
     if (works) {
-      run_pass<Holds>(program.stages[s], own, state.workspace, crew);
+      run_pass<Holds>(program.stages[s], own, state.workspace, group);
     }
     if (own.is_awaited) {
       __syncthreads();
     }
     if (own.finish != KM_FINISH_STORE) {
       if (works) {
-        finish_stage<Holds>(program.stages[s], own, state.workspace, plan.orbits, slice, crew);
+        finish_stage<Holds>(program.stages[s], own, state.workspace, plan.orbits, slice, group);
       }
       __syncthreads();
     }
@@ -96,7 +97,7 @@ static __device__ inline void run_step(const km_program &program, const shared_p
     return;
   }
   if (works) {
-    recur<Holds>(km_recurrence_at(state.recurrence, step), plan, crew);
+    recur<Holds>(km_recurrence_at(state.recurrence, step), plan, group);
   }
   __syncthreads();
   if (works && km_ring_is_due(&state.series, step)) {
@@ -104,7 +105,8 @@ static __device__ inline void run_step(const km_program &program, const shared_p
     const vector_batch ring = {own.ring, (int)own.laplacian.pitch, plan.orbits,
                                step / KM_RING * KM_RING, step};
     const km_series series = state.series;
-    for (int tile = crew.thread / 32; tile * KM_ROW_TILE < ring.orbits; tile += crew.threads / 32) {
+    for (int tile = group.thread / 32; tile * KM_ROW_TILE < ring.orbits;
+         tile += group.threads / 32) {
       add_to_slices(series, state.slices, ring, tile);
     }
   }
@@ -115,44 +117,45 @@ static __device__ inline void run_step(const km_program &program, const shared_p
 static __device__ inline km_recurrence open_recurrence(const km_program &program, const km_run &run,
                                                        const resident_plan &plan,
                                                        const km_series &series, km_real *scratch,
-                                                       const warp_crew &crew) {
+                                                       const warp_group &group) {
   km_recurrence own = km_recurrence_open(&program, &run, &series, scratch, 0);
   if (plan.holds) {
-    own.ring = plan.ring_at >= 0 ? crew.shared<km_real>(plan.ring_at) : own.ring;
-    own.w = keep_field(own.w, (int)program.orbits, plan.field_at, crew);
+    own.ring = plan.ring_at >= 0 ? group.shared<km_real>(plan.ring_at) : own.ring;
+    own.w = keep_field(own.w, (int)program.orbits, plan.field_at, group);
     own.laplacian.pitch = plan.ring_pitch;
   }
-  for (int i = crew.thread; i < KM_RING * own.laplacian.pitch; i += crew.threads) {
+  for (int i = group.thread; i < KM_RING * own.laplacian.pitch; i += group.threads) {
     own.ring[i] = 0;
   }
   return own;
 }
 
-/* Fills the crew's shared memory for a range, and loads its first slice. */
+/* Fills the group's shared memory for a range, and loads its first slice. */
 static __device__ inline void open_range(const km_program &program, const km_run &run,
                                          const resident_plan &plan, int index, bool is_first,
-                                         const warp_crew &crew, range_state *state) {
+                                         const warp_group &group, range_state *state) {
   const int orbits = (int)program.orbits;
   km_workspace workspace = km_workspace_open(&program, &run, index);
-  copy_matrices(program, plan, workspace, crew, is_first);
+  copy_matrices(program, plan, workspace, group, is_first);
   const km_series *series = run.ranges[index].series;
   if (series != NULL) {
-    const km_recurrence own = open_recurrence(program, run, plan, *series, workspace.scratch, crew);
-    if (crew.thread == 0) {
+    const km_recurrence own =
+        open_recurrence(program, run, plan, *series, workspace.scratch, group);
+    if (group.thread == 0) {
       state->recurrence = own;
       state->series = *series;
     }
   }
   if (plan.holds) {
-    workspace.scratch = crew.shared<km_real>(0);
+    workspace.scratch = group.shared<km_real>(0);
     workspace.field_stride = plan.field_stride;
-    workspace.boltzmann = keep_field(workspace.boltzmann, orbits, plan.field_at, crew);
+    workspace.boltzmann = keep_field(workspace.boltzmann, orbits, plan.field_at, group);
   }
-  for (int orbit = crew.thread; orbit < (program.loads ? orbits : 0); orbit += crew.threads) {
+  for (int orbit = group.thread; orbit < (program.loads ? orbits : 0); orbit += group.threads) {
     km_load_slice(&workspace, orbit, km_boltzmann_factor(&workspace, orbit),
                   workspace.start[orbit]);
   }
-  if (crew.thread == 0) {
+  if (group.thread == 0) {
     state->workspace = workspace;
     state->slices = run.ranges[index].slices;
     state->steps = km_range_steps(&run, index);
@@ -180,29 +183,30 @@ template <bool AlwaysHolds>
 static __device__ __forceinline__ void run_resident(const km_program &program, const km_run &run,
                                                     const resident_plan &plan, int first, int end) {
   __shared__ shared_plan shared;
-  __shared__ range_state states[MOST_CREWS];
+  __shared__ range_state states[MOST_GROUPS];
   share_plan(program, plan, &shared);
-  const int threads = RESIDENT_THREADS / plan.crews;
+  const int threads = RESIDENT_THREADS / plan.groups;
   const int number = threadIdx.x / threads;
-  const warp_crew crew = {threads, (int)threadIdx.x - number * threads, number * plan.crew_bytes};
+  const warp_group group = {threads, (int)threadIdx.x - number * threads,
+                            number * plan.group_bytes};
   const bool holds = AlwaysHolds || plan.holds;
   if (holds) {
-    translate_tables(program, plan, shared.stages, crew);
+    translate_tables(program, plan, shared.stages, group);
   }
-  for (int turn = first; turn < end; turn += plan.crews) {
+  for (int turn = first; turn < end; turn += plan.groups) {
     if (turn + number < end) {
-      open_range(program, run, plan, turn + number, turn == first, crew, &states[number]);
-    } else if (crew.thread == 0) {
+      open_range(program, run, plan, turn + number, turn == first, group, &states[number]);
+    } else if (group.thread == 0) {
       states[number].steps = 0;
     }
     __syncthreads();
     int steps = 0;
-    for (int other = 0; other < plan.crews; other++) {
+    for (int other = 0; other < plan.groups; other++) {
       steps = max(steps, states[other].steps);
     }
     for (int step = 0; step < steps; step++) {
-      holds ? run_step<true>(program, shared, states[number], step, crew)
-            : run_step<false>(program, shared, states[number], step, crew);
+      holds ? run_step<true>(program, shared, states[number], step, group)
+            : run_step<false>(program, shared, states[number], step, group);
     }
     __syncthreads();
   }

@@ -1,4 +1,4 @@
-/* A crew's part of a matrix pass in the resident interpreter (resident.cuh). Each warp does jobs,
+/* A group's part of a matrix pass in the resident interpreter (resident.cuh). Each warp does jobs,
  * and gathers a job's inputs straight into the registers from which it multiplies them.
  *
  * A job is so short that its time goes by the count of its instructions. So all offsets have 32
@@ -14,14 +14,14 @@
 extern __shared__ int4 resident_memory[];
 
 /* The warps that take one range. `thread` counts from 0 within them. */
-typedef struct warp_crew {
+typedef struct warp_group {
   int threads, thread;
   int start; /* of its shared memory, in bytes */
 
   template <typename Entry> __device__ Entry *shared(int at) const {
     return (Entry *)((char *)resident_memory + start + at);
   }
-} warp_crew;
+} warp_group;
 
 /* Hides how an address was made, or the compiler would add up its terms again at each use. */
 template <typename Entry> static __device__ inline Entry *opaque(Entry *address) {
@@ -96,22 +96,22 @@ template <typename Indices, int Tiles, int Rows> struct resident_job {
 /* Does job `index` of a stage. A job that overhangs the last tile of lines reads that one twice. */
 template <bool Holds, int Tiles, int Rows>
 static __device__ inline void run_job(const km_stage &stage, const resident_stage &own,
-                                      const km_workspace &workspace, const warp_crew &crew,
+                                      const km_workspace &workspace, const warp_group &group,
                                       int index) {
   using Indices = std::conditional_t<Holds, ushort2, int2>;
   const int lane = threadIdx.x % 32;
   const int field = index >= own.field_jobs;
   index -= field ? own.field_jobs : 0;
-  const int group = (int)__umulhi(2 * index, own.reciprocal);
-  const int row = (index - group * own.splits) * Rows * KM_ROW_TILE + lane / 4 * 2;
-  km_real *array = (Holds ? crew.shared<km_real>(0) : workspace.scratch) +
+  const int bundle = (int)__umulhi(2 * index, own.reciprocal);
+  const int row = (index - bundle * own.splits) * Rows * KM_ROW_TILE + lane / 4 * 2;
+  km_real *array = (Holds ? group.shared<km_real>(0) : workspace.scratch) +
                    field * (unsigned)workspace.field_stride;
   const int matrix_at = own.matrix_at[field];
   const bool has_matrix = Holds || matrix_at >= 0;
-  const km_real *matrix = has_matrix ? crew.shared<km_real>(matrix_at)
+  const km_real *matrix = has_matrix ? group.shared<km_real>(matrix_at)
                                      : km_field_matrix(&workspace, field, &stage.pass);
   const Indices *gather =
-      Holds ? crew.shared<Indices>(own.gather_at) : (const Indices *)stage.pass.gather;
+      Holds ? group.shared<Indices>(own.gather_at) : (const Indices *)stage.pass.gather;
 
   resident_job<Indices, Tiles, Rows> job;
   job.source = Holds ? array : opaque(array + stage.source);
@@ -120,11 +120,11 @@ static __device__ inline void run_job(const km_stage &stage, const resident_stag
 #pragma unroll
   for (int t = 0; t < Tiles; t++) {
     job.indices[t] =
-        gather + (min(group * Tiles + t, own.last_tile) * own.blocks * TILE_PAIRS + lane);
+        gather + (min(bundle * Tiles + t, own.last_tile) * own.blocks * TILE_PAIRS + lane);
   }
   job.multiply(own.blocks);
 
-  const int line = group * Tiles * KM_TILE + lane % 4 * 2;
+  const int line = bundle * Tiles * KM_TILE + lane % 4 * 2;
   if (own.multiplier >= 0) {
     const km_real *factors = km_field_table(&workspace, field, own.multiplier);
     job.each_output(own, line, row, [&](km_real2 &sum, int at_line, int at_row) {
@@ -141,15 +141,15 @@ static __device__ inline void run_job(const km_stage &stage, const resident_stag
 
 template <bool Holds, int Shape = 0>
 static __device__ inline void run_pass(const km_stage &stage, const resident_stage &own,
-                                       const km_workspace &workspace, const warp_crew &crew) {
+                                       const km_workspace &workspace, const warp_group &group) {
   if constexpr (Shape + 1 < JOB_SHAPES) {
     if (own.shape != Shape) {
-      return run_pass<Holds, Shape + 1>(stage, own, workspace, crew);
+      return run_pass<Holds, Shape + 1>(stage, own, workspace, group);
     }
   }
 #pragma unroll 1
-  for (int index = crew.thread / 32; index < own.jobs; index += crew.threads / 32) {
-    run_job<Holds, job_tiles(Shape), job_rows(Shape)>(stage, own, workspace, crew, index);
+  for (int index = group.thread / 32; index < own.jobs; index += group.threads / 32) {
+    run_job<Holds, job_tiles(Shape), job_rows(Shape)>(stage, own, workspace, group, index);
   }
 }
 

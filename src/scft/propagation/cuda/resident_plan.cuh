@@ -12,7 +12,7 @@
 enum {
   RESIDENT_WARPS = 16,
   RESIDENT_THREADS = 32 * RESIDENT_WARPS,
-  MOST_CREWS = 8,
+  MOST_GROUPS = 8,
   STATIC_SHARED_BYTES = 4096, /* are left for the kernel's own variables */
   JOB_SHAPES = 5
 };
@@ -27,7 +27,7 @@ __host__ __device__ constexpr int job_rows(int shape) {
 }
 
 /* All that the warps need to know of a matrix pass. A member that ends in _at is a byte offset into
- * a crew's shared memory, or -1 for an array that stays in global memory. */
+ * a group's shared memory, or -1 for an array that stays in global memory. */
 typedef struct alignas(16) resident_stage {
   int shape, jobs, field_jobs;
   int splits;          /* the jobs that share the rows of the same lines */
@@ -49,9 +49,9 @@ typedef struct held_matrix {
 } held_matrix;
 
 typedef struct resident_plan {
-  int crews, crew_bytes;
+  int groups, group_bytes;
   bool holds;
-  int field_stride; /* A held workspace starts the crew's shared memory. */
+  int field_stride; /* A held workspace starts the group's shared memory. */
   /* Where a series has its places and its ring, with their pitch; and where w or E is. */
   int places_at, ring_at, ring_pitch, field_at;
   int pass_count, matrix_count;
@@ -62,19 +62,19 @@ typedef struct resident_plan {
 } resident_plan;
 
 static inline int resident_shared_bytes(const resident_plan *plan) {
-  return plan->crews * plan->crew_bytes;
+  return plan->groups * plan->group_bytes;
 }
 
-/* Reserves part of each crew's shared memory and gives its offset. If it does not fit, this gives
+/* Reserves part of each group's shared memory and gives its offset. If it does not fit, this gives
  * -1, and if it `is_needed` the plan no longer holds its program. */
 static inline int reserve(const km_gpu *gpu, resident_plan *plan, int64_t bytes, bool is_needed) {
-  const int at = plan->crew_bytes;
+  const int at = plan->group_bytes;
   const int64_t end = at + km_round_up(bytes, 128);
-  if (plan->crews * end > gpu->shared_bytes - STATIC_SHARED_BYTES) {
+  if (plan->groups * end > gpu->shared_bytes - STATIC_SHARED_BYTES) {
     plan->holds &= !is_needed;
     return -1;
   }
-  plan->crew_bytes = (int)end;
+  plan->group_bytes = (int)end;
   return at;
 }
 
@@ -174,8 +174,8 @@ static inline resident_stage describe_stage(const km_program *program, int s) {
 }
 
 /* Cuts a stage into jobs of one shape, and gives a lower bound on its cycles on an H100. That is
- * the time for which the crews keep shared memory busy, or that of one warp's jobs in turn. */
-static inline double cut_into_jobs(int shape, int crews, resident_stage *own) {
+ * the time for which the groups keep shared memory busy, or that of one warp's jobs in turn. */
+static inline double cut_into_jobs(int shape, int groups, resident_stage *own) {
   const int tiles = job_tiles(shape);
   const int rows = job_rows(shape);
   const int row_tiles = 2 * own->height / KM_ROW_TILE;
@@ -190,24 +190,24 @@ static inline double cut_into_jobs(int shape, int crews, resident_stage *own) {
   const double gather = own->gather_at >= 0 ? 11 : 40;
   const double traffic = own->blocks * (8.0 * rows + gather * tiles) + 8.0 * tiles * rows;
   const double latency = 350 + own->blocks * (30 + 32.0 * tiles * rows);
-  const double turns = (double)km_divide_up(own->jobs, RESIDENT_WARPS / crews);
-  return fmax(300 + crews * own->jobs * traffic, turns * latency);
+  const double turns = (double)km_divide_up(own->jobs, RESIDENT_WARPS / groups);
+  return fmax(300 + groups * own->jobs * traffic, turns * latency);
 }
 
-static inline double choose_jobs(int crews, resident_stage *own) {
+static inline double choose_jobs(int groups, resident_stage *own) {
   int best = 0;
   for (int shape = 1; shape < JOB_SHAPES; shape++) {
-    best = cut_into_jobs(shape, crews, own) < cut_into_jobs(best, crews, own) ? shape : best;
+    best = cut_into_jobs(shape, groups, own) < cut_into_jobs(best, groups, own) ? shape : best;
   }
-  return cut_into_jobs(best, crews, own);
+  return cut_into_jobs(best, groups, own);
 }
 
-/* Plans a program without FFTs for a block of `crews` crews. With `holds` the plan is valid only if
- * it comes back with `holds` still set. */
-static inline resident_plan try_plan(const km_gpu *gpu, const km_program *program, int crews,
+/* Plans a program without FFTs for a block of `groups` groups. With `holds` the plan is valid only
+ * if it comes back with `holds` still set. */
+static inline resident_plan try_plan(const km_gpu *gpu, const km_program *program, int groups,
                                      bool holds) {
   resident_plan plan = {};
-  plan.crews = crews;
+  plan.groups = groups;
   plan.holds = holds;
   plan.pass_count = program->stage_count - (program->laplacian.count > 0);
   for (int s = 0; s < plan.pass_count; s++) {
@@ -223,12 +223,12 @@ static inline resident_plan try_plan(const km_gpu *gpu, const km_program *progra
     if (holds) {
       place_tables(gpu, program, s, &plan);
     }
-    plan.step_cycles += 250 + 1.35 * choose_jobs(crews, &plan.stages[s]);
+    plan.step_cycles += 250 + 1.35 * choose_jobs(groups, &plan.stages[s]);
   }
   if (holds) {
     place_pointwise_arrays(gpu, program, &plan);
   }
-  plan.step_cycles += 1000 + 2.4 * crews * (double)program->orbits; /* the pointwise work */
+  plan.step_cycles += 1000 + 2.4 * groups * (double)program->orbits; /* the pointwise work */
   return plan;
 }
 
@@ -237,22 +237,22 @@ static inline bool is_worth_holding(const km_program *program, const km_run *run
   return run->steps > 2 && program->loads;
 }
 
-/* Plans one block for all ranges of a run. Crews share the time of each barrier, so it takes as
+/* Plans one block for all ranges of a run. Groups share the time of each barrier, so it takes as
  * many as can keep in shared memory all that a single one could. */
-static inline resident_plan plan_crews(const km_gpu *gpu, const km_program *program,
-                                       const km_run *run) {
+static inline resident_plan plan_groups(const km_gpu *gpu, const km_program *program,
+                                        const km_run *run) {
   resident_plan plan = try_plan(gpu, program, 1, is_worth_holding(program, run));
   if (is_worth_holding(program, run) && !plan.holds) {
     plan = try_plan(gpu, program, 1, false);
   }
-  int crews = 1;
-  while (crews < km_min(run->range_count, MOST_CREWS) &&
-         2 * crews * plan.crew_bytes <= gpu->shared_bytes - STATIC_SHARED_BYTES) {
-    crews *= 2;
+  int groups = 1;
+  while (groups < km_min(run->range_count, MOST_GROUPS) &&
+         2 * groups * plan.group_bytes <= gpu->shared_bytes - STATIC_SHARED_BYTES) {
+    groups *= 2;
   }
-  plan.crews = crews;
-  for (int s = 0; s < plan.pass_count && crews > 1; s++) {
-    choose_jobs(crews, &plan.stages[s]);
+  plan.groups = groups;
+  for (int s = 0; s < plan.pass_count && groups > 1; s++) {
+    choose_jobs(groups, &plan.stages[s]);
   }
   return plan;
 }

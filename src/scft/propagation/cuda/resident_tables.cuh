@@ -1,4 +1,4 @@
-/* Copies what a plan puts in shared memory (resident_plan.cuh) to a crew's part of it. */
+/* Copies what a plan puts in shared memory (resident_plan.cuh) to a group's part of it. */
 #ifndef KM_SCFT_PROPAGATION_CUDA_RESIDENT_TABLES_CUH
 #define KM_SCFT_PROPAGATION_CUDA_RESIDENT_TABLES_CUH
 
@@ -8,7 +8,7 @@
 
 /* Starts to copy a range's matrices. Those that all ranges share are copied for the first only. */
 static __device__ inline void copy_matrices(const km_program &program, const resident_plan &plan,
-                                            const km_workspace &workspace, const warp_crew &crew,
+                                            const km_workspace &workspace, const warp_group &group,
                                             bool is_first) {
   for (int m = 0; m < plan.matrix_count; m++) {
     const held_matrix held = plan.matrices[m];
@@ -16,10 +16,10 @@ static __device__ inline void copy_matrices(const km_program &program, const res
     const resident_stage &own = plan.stages[held.stage];
     if (is_first || pass.matrix == NULL) {
       const km_real2 *matrix = (const km_real2 *)km_field_matrix(&workspace, held.field, &pass);
-      km_real2 *copy = crew.shared<km_real2>(own.matrix_at[held.field]);
+      km_real2 *copy = group.shared<km_real2>(own.matrix_at[held.field]);
       const int height = own.height;
       const int pairs = own.blocks * KM_TILE * height;
-      for (int i = crew.thread; i < pairs; i += crew.threads) {
+      for (int i = group.thread; i < pairs; i += group.threads) {
         __pipeline_memcpy_async(copy + i + i / height, matrix + i, sizeof *matrix);
       }
     }
@@ -46,23 +46,25 @@ static __device__ inline int writer_of(const km_program &program, const resident
 
 static __device__ inline void translate_pass(const km_program &program,
                                              const resident_stage *stages, int s,
-                                             const warp_crew &crew) {
+                                             const warp_group &group) {
   const resident_stage own = stages[s];
   const int writer = writer_of(program, stages, s, (int)program.stages[s].source);
   const resident_stage source = stages[max(writer, 0)];
   const int2 *gather = (const int2 *)program.stages[s].pass.gather;
 #pragma unroll 4
-  for (int i = crew.thread; i < (own.last_tile + 1) * own.blocks * TILE_PAIRS; i += crew.threads) {
+  for (int i = group.thread; i < (own.last_tile + 1) * own.blocks * TILE_PAIRS;
+       i += group.threads) {
     const int2 from = gather[i];
-    crew.shared<ushort2>(own.gather_at)[i] = {
+    group.shared<ushort2>(own.gather_at)[i] = {
         (uint16_t)(writer < 0 ? from.x : held_output(source, from.x)),
         (uint16_t)(writer < 0 ? from.y : held_output(source, from.y))};
   }
   const int32_t *scatter = program.stages[s].pass.scatter;
 #pragma unroll 4
-  for (int i = crew.thread; i < (own.places_at < 0 ? 0 : own.lines * own.rows); i += crew.threads) {
+  for (int i = group.thread; i < (own.places_at < 0 ? 0 : own.lines * own.rows);
+       i += group.threads) {
     if (scatter[i] >= 0) {
-      crew.shared<uint16_t>(own.places_at)[scatter[i]] = (uint16_t)held_output(own, i);
+      group.shared<uint16_t>(own.places_at)[scatter[i]] = (uint16_t)held_output(own, i);
     }
   }
 }
@@ -70,16 +72,16 @@ static __device__ inline void translate_pass(const km_program &program,
 /* Writes a held program's index tables, with offsets into the held workspace. */
 static __device__ inline void translate_tables(const km_program &program, const resident_plan &plan,
                                                const resident_stage *stages,
-                                               const warp_crew &crew) {
+                                               const warp_group &group) {
   for (int s = 0; s < plan.pass_count; s++) {
     if (plan.copied_tables >> s & 1) {
-      translate_pass(program, stages, s, crew);
+      translate_pass(program, stages, s, group);
     }
   }
   const km_laplacian laplacian = program.laplacian;
   for (int part = 0; part < laplacian.count; part++) {
-    int32_t *places = crew.shared<int32_t>(plan.places_at) + part * plan.ring_pitch;
-    for (int orbit = crew.thread; orbit < program.orbits; orbit += crew.threads) {
+    int32_t *places = group.shared<int32_t>(plan.places_at) + part * plan.ring_pitch;
+    for (int orbit = group.thread; orbit < program.orbits; orbit += group.threads) {
       const int place = laplacian.places[part * laplacian.pitch + orbit];
       const int writer = writer_of(program, stages, plan.pass_count, place);
       places[orbit] = held_output(stages[writer], place - (int)program.stages[writer].target);
@@ -89,14 +91,14 @@ static __device__ inline void translate_tables(const km_program &program, const 
 
 /* Gives the address of w or E: a copy if the plan has room for one, or else the field itself. */
 static __device__ inline const km_real *keep_field(const km_real *field, int orbits, int at,
-                                                   const warp_crew &crew) {
+                                                   const warp_group &group) {
   if (field == NULL || at < 0) {
     return field;
   }
-  for (int orbit = crew.thread; orbit < orbits; orbit += crew.threads) {
-    crew.shared<km_real>(at)[orbit] = field[orbit];
+  for (int orbit = group.thread; orbit < orbits; orbit += group.threads) {
+    group.shared<km_real>(at)[orbit] = field[orbit];
   }
-  return crew.shared<km_real>(at);
+  return group.shared<km_real>(at);
 }
 
 #endif
