@@ -13,8 +13,9 @@
 #include "core/ranks.h"
 #include "core/resources.h"
 
-/* The time to load the GPU's driver and make a CUDA context, with some margin. */
-static const double gpu_start_seconds = 0.6;
+/* The time to load the GPU's driver and make a CUDA context, and a short job's time after that. */
+static const double gpu_start_seconds = 0.4;
+static const double short_job_seconds = 0.2;
 
 static const km_context_options default_options = {.size = sizeof default_options};
 
@@ -148,12 +149,16 @@ void km_context_destroy(km_context *context) {
   free(context);
 }
 
-void km_context_choose_device(km_context *context, double cpu_seconds) {
-  if (context->may_choose_device && cpu_seconds > gpu_start_seconds &&
+void km_context_choose_faster(km_context *context, double cpu_seconds, double gpu_seconds) {
+  if (context->may_choose_device && cpu_seconds > gpu_start_seconds + gpu_seconds &&
       open_cuda(context) != KM_OK) {
     context->message[0] = '\0'; /* with KM_DEVICE_AUTO, a missing GPU is not an error */
   }
   context->may_choose_device = false;
+}
+
+void km_context_choose_device(km_context *context, double cpu_seconds) {
+  km_context_choose_faster(context, cpu_seconds, short_job_seconds);
 }
 
 const char *km_context_message(const km_context *context) {

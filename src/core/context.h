@@ -96,9 +96,11 @@ struct km_context {
 #define KM_KERNELS(context, name)                                                                  \
   ((context)->cuda != NULL ? (context)->cuda->name : KM_CPU_KERNELS(context, name))
 
-/* A job calls this before it allocates. It moves a KM_DEVICE_AUTO context to the GPU if there is
- * one and `cpu_seconds`, the job's estimated time on the context's CPU threads, exceeds the time
- * that a GPU takes to start. */
+/* A job calls one of these before it allocates. They move a KM_DEVICE_AUTO context to the GPU if
+ * there is one and `cpu_seconds`, the job's estimated time on the context's CPU threads, exceeds
+ * the time that a GPU takes to start and to do the job. The second takes the job to be short on a
+ * GPU. */
+void km_context_choose_faster(km_context *context, double cpu_seconds, double gpu_seconds);
 void km_context_choose_device(km_context *context, double cpu_seconds);
 
 /* Calls the progress callback, and returns KM_CANCELLED if that asks to stop. */

@@ -9,8 +9,9 @@
 static const km_phase_options default_options = {
     .size = sizeof default_options, .dimension = 3, .accuracy = 1e-5};
 
-/* A whole job costs about this many solves of the propagators at its first full resolution. */
-static const double typical_solves = 50;
+/* For each cell parameter, a whole job costs about this many solves of the propagators at its first
+ * full resolution. */
+static const double typical_solves = 80;
 
 void km_phase_options_fill(km_phase_options *options, size_t size) {
   km_options_fill(options, size, &default_options, sizeof default_options);
@@ -89,9 +90,9 @@ static km_status choose_device(km_phase *phase) {
   const km_effort effort = {.accuracy = phase->options.accuracy, .options = &phase->solver_options};
   const km_scft_options finest = km_effort_options(effort, &resolution);
   km_duration job = {0};
-  km_duration_add(&job, typical_solves,
+  km_duration_add(&job, typical_solves * km_lattice_parameter_count(cell.lattice),
                   km_estimate_solve(phase->mixture, &resolution.mesh, &cell, order, &finest));
-  km_duration_choose_device(context, job);
+  km_context_choose_faster(context, job.all_cores, job.gpu);
   KM_TRY(km_resolution_check(phase->mixture, &resolution));
   return km_footprint_check(
       context, km_scft_footprint(phase->mixture, &resolution.mesh, order, false, &finest));

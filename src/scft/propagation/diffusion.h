@@ -21,7 +21,7 @@ typedef struct km_circulant {
   const int32_t *row_members; /* as in km_lines */
   const double *cosines;      /* [size]: cos(2 pi j / size) */
   int64_t offset;             /* The matrix starts here in a table. */
-  bool is_quartered;          /* It is stored as four blocks, for KM_PASS_QUARTERED or panels. */
+  bool has_panels;            /* It is stored as four blocks for panels (panels.h). */
   km_split split;
 } km_circulant;
 

@@ -4,31 +4,37 @@
 #include "scft/model/mixture.h"
 #include "scft/propagation/series.h"
 
-/* The rest of an iteration, with its transforms, sums and mixing, takes these nanoseconds. */
-static const double rest_for_orbit = 150;
-static const double rest_on_core = 1e4;
+/* The figures here are nanoseconds on a 16-core Xeon server and its H100. The rest of an iteration,
+ * with its transforms, sums and mixing, adds a share of the propagators' work and these times. */
+static const double rest_share = 0.25;
+static const double rest_for_orbit = 100;
+static const double rest_on_cpu = 2e4;
 static const double rest_on_gpu = 1.5e5;
 
-/* A GPU takes at least the first of these nanoseconds for a pass, and beyond that is the second
- * times as fast as a core. */
+/* A GPU waits this long for a pass, and is otherwise this many times as fast as a core. */
 static const double gpu_pass = 2000;
-static const double gpu_speed = 150;
+static const double gpu_speed = 120;
 
-/* A pass needs this much work for each thread that shares it. */
-static const double shared_nanoseconds = 2000;
+/* A team of threads meets after each pass, and moving data between caches multiplies its work. */
+static const double team_pass = 1800;
+static const double team_work = 2.1;
 
-/* Gives the nanoseconds on one core of one linear map of a field, along all of the axes. */
-static double map_nanoseconds(const km_mesh *mesh, km_lattice lattice, double order) {
+/* Gives the time on one core of one linear map of a field, along all of the axes. */
+static double map_nanoseconds(const km_mesh *mesh, km_lattice lattice, int64_t order,
+                              bool is_exact) {
   const double points = (double)km_mesh_points(mesh);
-  const double by_fft = 200 + 7 * points / fmax(1, 0.2 * order);
-  if (km_lattice_slanted_axes(lattice) != 0) {
-    return by_fft;
+  const bool is_hexagonal = lattice == KM_LATTICE_HEXAGONAL || lattice == KM_LATTICE_HEXAGONAL_2D;
+  if (km_lattice_slanted_axes(lattice) != 0 && !(is_exact && is_hexagonal && order % 3 == 0)) {
+    return 200 +
+           7 * points / (is_hexagonal && mesh->dimension == 3 ? fmax(1, (double)order / 6) : 1);
   }
-  double by_matrices = 0;
+  /* A field that has diffused along one axis has lost the operations that exchange axes. */
+  const double lost = is_exact ? 1 : order > 16 ? 4 : order > 8 ? 1.7 : 1;
+  const double values = lost * points / (double)order;
+  double by_matrices = order > 1 && is_exact ? 2 * values : 0;
   for (int a = 0; a < mesh->dimension; a++) {
-    const double size = (double)mesh->size[a];
-    const double rows = order > 1 ? 0.7 * size : size / 4;
-    by_matrices += 50 + fmax(points / order, 4 * rows) * (1 + 0.03 * rows);
+    const double products = (double)mesh->size[a] / (mesh->dimension == 1 ? 1 : 4);
+    by_matrices += 100 + values * ((order > 1 ? 1 : 0.4) + 0.04 * products);
   }
   return fmin(by_matrices, 200 + 7 * points);
 }
@@ -74,20 +80,21 @@ km_duration km_estimate_solve(const km_mixture *mixture, const km_mesh *mesh, co
   const bool is_exact =
       km_integrator_choose(mixture->model, options->precision, options->contour_tolerance)
           ->is_exact;
-  const double orbits = (double)km_mesh_points(mesh) / (double)order;
-  const double map = (map_nanoseconds(mesh, cell->lattice, (double)order) + 2 * orbits) /
+  const double map = (1 + rest_share) * map_nanoseconds(mesh, cell->lattice, order, is_exact) /
                      (options->precision == KM_SINGLE ? 1.6 : 1);
-  const double passes = is_exact ? 2 : mesh->dimension;
-  const double rest = rest_for_orbit * orbits * mixture->monomers / 2;
+  const double rest =
+      rest_for_orbit * (double)km_mesh_points(mesh) / (double)order * mixture->monomers / 2;
+  const double work = maps * map + rest;
 
-  /* The two directions of a chain advance side by side. */
-  const double sharers = fmax(1, map / passes / shared_nanoseconds);
-  const double threads = fmin(mixture->context->threads, maps * map > 5e4 ? 2 * sharers : 1);
+  /* The two directions of a chain advance side by side, and so do two of a step's three maps. */
   const double in_turn = maps / (is_exact || mixture->model == KM_CHAIN_BEAD ? 2 : 3);
-  return (km_duration){
-      .one_core = 1e-9 * (rest_on_core + rest + maps * map),
-      .all_cores = 1e-9 * (rest_on_core + (rest + maps * map) / pow(threads, 0.8)),
-      .gpu = 1e-9 * (rest_on_gpu + in_turn * passes * gpu_pass + (rest + maps * map) / gpu_speed)};
+  const double passes = in_turn * (is_exact ? 2 : mesh->dimension);
+  const int threads = mixture->context->threads;
+  const double on_cpu =
+      fmin(work / (threads > 1 ? 1.6 : 1), passes * team_pass + work * team_work / threads);
+  return (km_duration){.one_core = 1e-9 * (rest_on_cpu + work),
+                       .all_cores = 1e-9 * (rest_on_cpu + on_cpu),
+                       .gpu = 1e-9 * (rest_on_gpu + passes * gpu_pass + work / gpu_speed)};
 }
 
 double km_scft_estimate_seconds(const km_mixture *mixture, const km_mesh *mesh, int64_t order,
@@ -101,8 +108,4 @@ void km_duration_add(km_duration *total, double count, km_duration each) {
   total->one_core += count * each.one_core;
   total->all_cores += count * each.all_cores;
   total->gpu += count * each.gpu;
-}
-
-void km_duration_choose_device(km_context *context, km_duration job) {
-  km_context_choose_device(context, job.all_cores - job.gpu);
 }

@@ -20,7 +20,4 @@ km_duration km_estimate_solve(const km_mixture *mixture, const km_mesh *mesh, co
 /* Adds `count` times `each` to *total. */
 void km_duration_add(km_duration *total, double count, km_duration each);
 
-/* Calls km_context_choose_device for a job of this duration. */
-void km_duration_choose_device(km_context *context, km_duration job);
-
 #endif

@@ -8,9 +8,12 @@
 #include "jobs/pscf/simulation/simulation.h"
 #include "scft/propagation/integrator.h"
 
-/* Rough numbers of propagator solves and of frames, used only to choose between CPU and GPU. */
+/* Rough numbers of propagator solves and of frames, used only to choose between CPU and GPU. Most
+ * of an iteration's steps are coarse, and count as a part of a solve. Between walls none are. */
 enum {
-  SOLVES_TO_CONVERGE = 40,
+  SOLVES_TO_CONVERGE = 18,
+  SOLVES_BETWEEN_WALLS = 40,
+  SOLVES_TO_FOLLOW = 8,
   SOLVES_TO_STEP = 4,
   FRAMES_OF_A_TRAJECTORY = 100
 };
@@ -86,15 +89,16 @@ static km_status examine_input(km_job *job, const km_pscf_command *command, int 
 }
 
 static double count_solves(const km_pscf_param *param, const km_pscf_command *command) {
+  const double converge = param->film.entry != NULL ? SOLVES_BETWEEN_WALLS : SOLVES_TO_CONVERGE;
   switch (command->kind) {
   case KM_COMMAND_COMPUTE:
     return 1;
   case KM_COMMAND_ITERATE:
   case KM_COMMAND_COMPRESS:
   case KM_COMMAND_SIMULATE:
-    return SOLVES_TO_CONVERGE + SOLVES_TO_STEP * (double)command->steps;
+    return converge + SOLVES_TO_STEP * (double)command->steps;
   case KM_COMMAND_SWEEP:
-    return SOLVES_TO_CONVERGE * (param->sweep.options.steps + 1.0);
+    return converge + SOLVES_TO_FOLLOW * (double)param->sweep.options.steps;
   default:
     return command->trajectory == NULL
                ? 0

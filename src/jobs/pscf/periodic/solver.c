@@ -119,7 +119,8 @@ static km_status start(km_job *job) {
   km_context *context = job->context;
   warn_of_idle_sweep(job);
   km_print(job->log, "dimension   %d\n", job->param.mesh.dimension);
-  km_duration_choose_device(context, job->periodic->expected);
+  const km_duration *expected = &job->periodic->expected;
+  km_context_choose_faster(context, expected->all_cores, expected->gpu);
   return km_job_at_line(job, km_pscf_param_line(&job->param, "Domain", "mesh"),
                         km_footprint_check(context, job->periodic->footprint));
 }

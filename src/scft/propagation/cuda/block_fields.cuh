@@ -31,11 +31,11 @@ static __device__ inline void fill_circulant(const km_circulant &circulant, cons
   }
   __syncthreads();
   const int height = (int)km_round_up(circulant.rows, KM_ROW_TILE);
-  const int entries = circulant.is_quartered ? km_panel_matrix_reals(circulant.size)
-                                             : (int)km_round_up(circulant.rows, KM_TILE) * height;
+  const int entries = circulant.has_panels ? km_panel_matrix_reals(circulant.size)
+                                           : (int)km_round_up(circulant.rows, KM_TILE) * height;
   for (int i = share.rank * blockDim.x + threadIdx.x; i < entries; i += share.count * blockDim.x) {
     table[circulant.offset + i] =
-        (km_real)(circulant.is_quartered
+        (km_real)(circulant.has_panels
                       ? km_panel_circulant(circulant.size, scratch->column, i)
                       : km_circulant_entry(&circulant, scratch->column, i % height, i / height));
   }

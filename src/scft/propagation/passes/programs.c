@@ -74,7 +74,7 @@ static km_status place_circulant(km_space *space, const km_builder *builder,
                     (int64_t)lines->rows * lines->row_width);
   km_table_layout *tables = &space->tables;
   circulant.split = split;
-  circulant.is_quartered = method->is_quartered || method->has_panels;
+  circulant.has_panels = method->has_panels;
   circulant.offset = offsets[index] = tables->size;
   tables->circulants[tables->circulant_count++] = circulant;
   tables->size += method->has_panels
