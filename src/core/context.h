@@ -58,6 +58,7 @@ typedef struct km_reading {
 typedef struct km_crew {
   int size;
   double seconds;
+  double delayed_until; /* Each wait for a thread that had no core puts this time further off. */
 } km_crew;
 
 struct km_context {

@@ -1,5 +1,6 @@
 #include "core/team.h"
 
+#include <math.h>
 #include <sched.h>
 #include <stdatomic.h>
 
@@ -13,6 +14,13 @@ static const double region_nanoseconds = 8000;
 static const double thread_nanoseconds = 1000;
 /* A loop calls in all threads if it would take each of the crew longer than this. */
 static const double long_nanoseconds = 5e4;
+
+/* The cores count as busy once the delays, times this factor, reach this many seconds ahead. So a
+ * single delay changes nothing, and lasting ones take a small share of the time. */
+static const double delay_factor = 12;
+static const double busy_seconds = 0.04;
+/* Work that takes one core less than this is not worth the system's next turn on another. */
+static const double short_nanoseconds = 3e6;
 
 enum {
   /* A member that has looked this often for another takes its share. After as many again it offers
@@ -29,13 +37,29 @@ int km_crew_gather(km_context *context, int wanted) {
   }
   const double now = km_seconds();
   if (wanted >= crew->size || now > crew->seconds + crew_lifetime) {
-    *crew = (km_crew){(int)km_min(wanted, context->threads), now};
+    crew->size = (int)km_min(wanted, context->threads);
+    crew->seconds = now;
   }
   return wanted > 1 ? crew->size : 1;
 }
 
+void km_crew_note_delay(km_context *context, double seconds) {
+  km_crew *crew = &context->crew;
+  crew->delayed_until =
+      fmax(crew->delayed_until, km_seconds()) + delay_factor * fmin(seconds, 0.01);
+}
+
+int km_crew_limit(const km_context *context, double nanoseconds) {
+  const double until = context->crew.delayed_until;
+  const bool is_busy = until > 0 && until > km_seconds() + busy_seconds;
+  return is_busy && nanoseconds < short_nanoseconds ? 1 : context->threads;
+}
+
 int km_loop_threads(km_context *context, double nanoseconds) {
   const int crew = context->crew.size;
+  if (nanoseconds < region_nanoseconds || km_crew_limit(context, nanoseconds) == 1) {
+    return 1;
+  }
   if (nanoseconds > long_nanoseconds * km_max(crew, 1)) {
     return km_crew_gather(context, context->threads);
   }

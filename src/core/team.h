@@ -8,6 +8,16 @@
  * starts threads whenever that size changes, so this is the most that was wanted lately, or 1. */
 int km_crew_gather(km_context *context, int wanted);
 
+/* Notes that a parallel region has waited this long for a thread to start. */
+void km_crew_note_delay(km_context *context, double seconds);
+
+/* Gives the most threads for work that takes this long on one core. While other programs keep the
+ * cores busy, short work is done sooner by one thread. */
+int km_crew_limit(const km_context *context, double nanoseconds);
+
+/* A thread that starts more than this many seconds late has had no core. */
+#define KM_LATE_SECONDS 5e-4
+
 /* Gives the size of the parallel region for a loop that takes this long on one core. */
 int km_loop_threads(km_context *context, double nanoseconds);
 

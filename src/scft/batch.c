@@ -195,7 +195,7 @@ static km_status solve_together(km_scft_batch *batch) {
   qsort(batch->turns, (size_t)batch->count, sizeof *batch->turns, compare_turns);
   all.all_cores = all.one_core / (double)km_min(context->threads, batch->count);
   all.gpu /= (double)km_min(counts.large > 0 ? 1 : MANY_AT_ONCE, batch->count);
-  km_duration_choose_device(context, all);
+  km_context_choose_faster(context, all.all_cores, all.gpu);
   km_worker_pool *workers = NULL;
   KM_TRY(km_worker_pool_create(context, (int)km_min(batch->count, INT32_MAX), false, &workers));
   const km_status status =

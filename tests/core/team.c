@@ -78,5 +78,19 @@ static void regions_keep_their_size_until_it_is_long_unwanted(void **state) {
   assert_int_equal(km_crew_gather(&context, 2), 2);
 }
 
-TEST_MAIN(cmocka_unit_test(each_share_is_done_once_and_in_order_whoever_turns_up),
+static void lasting_delays_leave_short_work_to_one_thread(void **state) {
+  (void)state;
+  km_context context = {.threads = 8};
+  km_crew_note_delay(&context, 1e-3);
+  assert_int_equal(km_crew_limit(&context, 1e5), 8);
+  for (int i = 0; i < 10000; i++) {
+    km_crew_note_delay(&context, 5e-3);
+  }
+  assert_int_equal(km_crew_limit(&context, 1e5), 1);
+  assert_int_equal(km_loop_threads(&context, 1e6), 1);
+  assert_int_equal(km_crew_limit(&context, 1e8), 8);
+}
+
+TEST_MAIN(cmocka_unit_test(lasting_delays_leave_short_work_to_one_thread),
+          cmocka_unit_test(each_share_is_done_once_and_in_order_whoever_turns_up),
           cmocka_unit_test(regions_keep_their_size_until_it_is_long_unwanted))

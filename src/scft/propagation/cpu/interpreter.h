@@ -165,7 +165,8 @@ static km_status run_program(km_context *context, const km_program *program, con
     tasks[s] = item_count(&program->stages[s].pass) * program->stages[s].fields;
   }
   km_teams teams;
-  km_teams_form(program, run, tasks, context->threads, &teams);
+  const double work = program->nanoseconds * run->steps * run->range_count;
+  km_teams_form(program, run, tasks, km_crew_limit(context, work), &teams);
   km_share shares[teams.threads];
   memset(shares, 0, sizeof shares);
   const int crew = km_crew_gather(context, teams.threads);
@@ -173,9 +174,22 @@ static km_status run_program(km_context *context, const km_program *program, con
     run_member(program, run, &teams, shares, 0);
     return KM_OK;
   }
+  const double start = km_seconds();
+  double delay = 0;
 #pragma omp parallel num_threads(crew)
-  for (int thread = omp_get_thread_num(); thread < teams.threads; thread += omp_get_num_threads()) {
-    run_member(program, run, &teams, shares, thread);
+  {
+    const double own_delay = km_seconds() - start;
+    if (own_delay > KM_LATE_SECONDS) {
+#pragma omp atomic write
+      delay = own_delay;
+    }
+    for (int thread = omp_get_thread_num(); thread < teams.threads;
+         thread += omp_get_num_threads()) {
+      run_member(program, run, &teams, shares, thread);
+    }
+  }
+  if (delay > 0) {
+    km_crew_note_delay(context, delay);
   }
   return KM_OK;
 }
