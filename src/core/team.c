@@ -60,7 +60,7 @@ int km_loop_threads(km_context *context, double nanoseconds) {
   if (nanoseconds < region_nanoseconds || km_crew_limit(context, nanoseconds) == 1) {
     return 1;
   }
-  if (nanoseconds > long_nanoseconds * km_max(crew, 1)) {
+  if (nanoseconds > long_nanoseconds * fmax(crew, 1)) {
     return km_crew_gather(context, context->threads);
   }
   const bool pays = crew > 1 && nanoseconds > region_nanoseconds + crew * thread_nanoseconds;

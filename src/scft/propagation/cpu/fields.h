@@ -54,7 +54,7 @@ static km_status fill_tables(km_context *context, const km_table_layout *layout,
 
 static km_status add_density(km_context *context, int64_t orbits, int count,
                              const km_slice_pair *pairs, bool adds, void *density) {
-  KM_IN_PARALLEL(context, orbits * count / 2)
+  KM_IN_PARALLEL(context, 0.5 * (double)(orbits * count))
   for (int64_t start = 0; start < orbits; start += CHUNK) {
     const int64_t end = km_min(start + CHUNK, orbits);
     km_real *sums = density;
@@ -99,7 +99,7 @@ static km_status add_stress_sums(km_context *context, const km_stress_sum *stres
 static km_status total(km_context *context, int64_t orbits, const int32_t *members, int64_t points,
                        int count, const km_density_contribution *blocks, km_parts parts,
                        double *totals) {
-  KM_IN_PARALLEL(context, count > 1 ? orbits * count / 2 : 0)
+  KM_IN_PARALLEL(context, count > 1 ? 0.5 * (double)(orbits * count) : 0)
   for (int64_t b = 0; b < count; b++) {
     const km_real *density = blocks[b].density;
     double *result = totals + b * KM_TOTALS;
@@ -122,7 +122,7 @@ static km_status total(km_context *context, int64_t orbits, const int32_t *membe
 
 static km_status probe(km_context *context, int64_t orbits, const int32_t *members, int64_t points,
                        int count, const km_field_probe *probes, double *results) {
-  KM_IN_PARALLEL(context, count > 1 ? orbits * count / 2 : 0)
+  KM_IN_PARALLEL(context, count > 1 ? 0.5 * (double)(orbits * count) : 0)
   for (int i = 0; i < count; i++) {
     const km_field_probe own = probes[i];
     double least = INFINITY;

@@ -103,7 +103,7 @@ static void matrix_tile(const km_stage *stage, const km_workspace *workspace, in
   const int lines = (int)km_min(KM_TILE, pass->lines - tile * KM_TILE);
   if (lines <= 2) {
     for (int64_t line = 0; line < lines; line++) {
-      for (int input = 0; input < km_pass_depth(pass); input++) {
+      for (int64_t input = 0; input < km_pass_depth(pass); input++) {
         packed[input] =
             source[gather[input / KM_TILE * KM_TILE * KM_TILE + line * KM_TILE + input % KM_TILE]];
       }

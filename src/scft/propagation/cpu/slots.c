@@ -53,9 +53,9 @@ static void move_places(const tiles *passes, int count, const km_laplacian *lapl
     while (earlier[same] != place) {
       same++;
     }
-    int pass = count - 1;
-    while (passes[pass].stage->target > place) {
-      pass--;
+    int pass = 0;
+    while (pass + 1 < count && passes[pass + 1].stage->target <= place) {
+      pass++;
     }
     places[part * laplacian->pitch] =
         same < part ? places[same * laplacian->pitch] : take_slot(&passes[pass], place);

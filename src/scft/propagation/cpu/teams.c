@@ -69,29 +69,26 @@ static void deal_ranges(const km_run *run, double steps, int count, km_teams *te
 /* Offers each spare thread to the slowest team, as long as that shortens the run. Returns its time.
  */
 static double deal_threads(const offer *offers, int most, int threads, km_teams *teams) {
-  int offered[KM_MOST_TEAM_THREADS];
-  for (int t = 0; t < teams->count; t++) {
-    offered[t] = 1;
-  }
+  int extra[KM_MOST_TEAM_THREADS] = {0};
   double least = INFINITY;
   for (int spare = threads - teams->count; spare >= 0; spare--) {
     int slowest = 0;
     int used = 0;
     double longest = 0;
     for (int t = 0; t < teams->count; t++) {
-      const double own = teams->teams[t].steps * offers[offered[t]].nanoseconds;
+      const double own = teams->teams[t].steps * offers[1 + extra[t]].nanoseconds;
       slowest = own > longest ? t : slowest;
       longest = fmax(longest, own);
-      used += offers[offered[t]].size;
+      used += offers[1 + extra[t]].size;
     }
     if (longest + used * thread_nanoseconds < least) {
       least = longest + used * thread_nanoseconds;
       teams->threads = used;
       for (int t = 0; t < teams->count; t++) {
-        teams->teams[t].size = offers[offered[t]].size;
+        teams->teams[t].size = offers[1 + extra[t]].size;
       }
     }
-    if (offered[slowest]++ == most) {
+    if (++extra[slowest] == most) {
       break;
     }
   }

@@ -132,7 +132,7 @@ static km_status append_split_ffts(const plan *p) {
                               .precision = p->builder->precision};
   const int64_t lines = p->size[0];
   const int64_t values = km_fft_points(&layer);
-  const int64_t waves = km_fft_waves(&layer);
+  const int64_t waves = p->count[1] * p->count[2];
   const int64_t pitch = 2 * waves;
   append_pass(&transform->forward, KM_PASS_FORWARD, lines, values, pitch, pitch, plans);
   append_pass(&transform->forward, KM_PASS_FORWARD_COLUMNS, lines, pitch, pitch, pitch, plans + 1);
