@@ -64,7 +64,7 @@ static void move_places(const tiles *passes, int count, const km_laplacian *lapl
 
 km_status km_lay_out_slots(km_pool *pool, km_program *step) {
   const int count = step->stage_count - 1;
-  if (step->nanoseconds < least_nanoseconds) {
+  if (count < 1 || step->nanoseconds < least_nanoseconds) {
     return KM_OK;
   }
   for (int s = 0; s < count; s++) {
