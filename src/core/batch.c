@@ -27,7 +27,7 @@ typedef struct member {
   km_context context;
   km_fiber fiber;
   const km_task_source *source;
-  int64_t index;
+  km_task_place task;
   km_status status;
 } member;
 
@@ -39,7 +39,6 @@ struct km_batch {
   int multiprocessors;
   int size;
   member *members;
-  atomic_int drivers;
 };
 
 static void pause_member(void *fiber) {
@@ -90,12 +89,12 @@ static int running(const km_batch *batch) {
 
 static void perform(void *argument) {
   member *own = argument;
-  own->status = own->source->perform(&own->context, own->source->user, own->index);
+  own->status = own->source->perform(&own->context, own->task);
   own->context.cuda->batch.leave(&own->context);
 }
 
 static void finish(km_batch *batch, member *own) {
-  own->source->finish(own->source->user, own->index, &own->context, own->status);
+  own->source->finish(own->source->user, own->task, &own->context, own->status);
   __atomic_fetch_sub(&batch->load->batched, 1, __ATOMIC_RELAXED);
   own->state = VACANT;
 }
@@ -137,13 +136,12 @@ static member *claim_vacancy(km_batch *batch) {
   return NULL;
 }
 
-/* Starts the source's next task in a member that is claimed, and tells whether there was one. */
-static bool start(km_batch *batch, const km_task_source *source, member *own) {
+/* Starts the source's next task in a member that is claimed, if there still is one. */
+static void start(km_batch *batch, const km_task_source *source, member *own) {
   own->source = source;
-  own->index = source->take(source->user);
-  if (own->index < 0) {
+  if (!source->take(source->user, &own->task)) {
     own->state = VACANT;
-    return false;
+    return;
   }
   __atomic_fetch_add(&batch->load->batched, 1, __ATOMIC_RELAXED);
   if (km_fiber_prepare(&own->fiber, perform, own)) {
@@ -153,29 +151,17 @@ static bool start(km_batch *batch, const km_task_source *source, member *own) {
                           "there is no memory for the stack of a task; raise ulimit -v");
     finish(batch, own);
   }
-  return true;
 }
 
-static bool can_retire(km_batch *batch) {
-  int drivers = batch->drivers;
-  return drivers > running(batch) &&
-         atomic_compare_exchange_strong(&batch->drivers, &drivers, drivers - 1);
-}
-
-void km_batch_drive(km_batch *batch, const km_task_source *source) {
-  batch->drivers++;
-  bool has_tasks = true;
-  int last = 0;
-  while (has_tasks || !can_retire(batch)) {
-    batch->kernels->launch(batch->launcher);
-    if (resume_next(batch, &last)) {
-      continue;
-    }
-    member *vacant = has_tasks ? claim_vacancy(batch) : NULL;
-    if (vacant != NULL) {
-      has_tasks = start(batch, source, vacant);
-    } else {
-      sched_yield();
-    }
+void km_batch_step(km_batch *batch, const km_task_source *source, bool may_start, int *last) {
+  batch->kernels->launch(batch->launcher);
+  if (resume_next(batch, last)) {
+    return;
+  }
+  member *vacant = may_start ? claim_vacancy(batch) : NULL;
+  if (vacant != NULL) {
+    start(batch, source, vacant);
+  } else {
+    sched_yield();
   }
 }

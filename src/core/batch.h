@@ -13,13 +13,19 @@
 
 typedef struct km_batch km_batch;
 
+/* Names a task. The batch only hands this back to its source. */
+typedef struct km_task_place {
+  void *group;
+  int64_t index;
+} km_task_place;
+
 /* Where a batch gets its tasks. Any of the driving threads may call these. */
 typedef struct km_task_source {
-  /* Gives the index of the next task, or -1 if none is left. */
-  int64_t (*take)(void *user);
-  km_status (*perform)(km_context *context, void *user, int64_t index);
+  /* Gives the next task, or false if none is waiting. */
+  bool (*take)(void *user, km_task_place *task);
+  km_status (*perform)(km_context *context, km_task_place task);
   /* Receives the result of a task. Its message, if any, is on `context`. */
-  void (*finish)(void *user, int64_t index, const km_context *context, km_status status);
+  void (*finish)(void *user, km_task_place task, const km_context *context, km_status status);
   void *user;
 } km_task_source;
 
@@ -28,8 +34,9 @@ typedef struct km_task_source {
 km_status km_batch_create(km_context *context, const km_context *model, int most, km_batch **batch);
 void km_batch_destroy(km_batch *batch);
 
-/* Starts and resumes tasks in the calling thread. It returns when none is left to start, and the
- * other threads that are in this call are enough for those that still run. */
-void km_batch_drive(km_batch *batch, const km_task_source *source);
+/* Launches the lists that wait, and then resumes one task in the calling thread or, if `may_start`,
+ * starts one. Tasks advance only while some thread keeps calling this. Each such thread has its own
+ * `last`, which begins as 0. `source` must outlast the tasks. */
+void km_batch_step(km_batch *batch, const km_task_source *source, bool may_start, int *last);
 
 #endif

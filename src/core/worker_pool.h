@@ -14,7 +14,7 @@ typedef struct km_worker_pool km_worker_pool;
  * Its calls of km_report_progress show nothing, but give KM_CANCELLED once the run is stopping. */
 typedef km_status (*km_task)(km_context *worker, void *user, int64_t index);
 
-/* Runs in the thread that called km_worker_pool_run, once for each task that gave KM_OK. */
+/* Runs in the thread that waits for the pool, once for each task that gave KM_OK. */
 typedef km_status (*km_task_done)(void *user, int64_t index);
 
 /* The tasks of a run are numbered from 0 through these three kinds, in this order. On the CPU all
@@ -39,5 +39,21 @@ int km_worker_pool_size(const km_worker_pool *pool);
  * finished tasks; it can report progress, and its failure stops the run too. */
 km_status km_worker_pool_run(km_worker_pool *pool, km_task_counts counts, km_task task,
                              km_task_done done, km_task_done on_wait, void *user);
+
+/* A run in three steps, for a caller that finds more tasks while others run. This starts tasks, and
+ * those with an earlier `deadline`, in any unit, go first. `user` must last until their `done` has
+ * run. */
+km_status km_worker_pool_add(km_worker_pool *pool, km_task_counts counts, int64_t deadline,
+                             km_task task, km_task_done done, void *user);
+
+/* Waits for all tasks with this deadline or an earlier one, and calls `done` for any that finish
+ * meanwhile. `on_wait` gets the number that have finished since the pool last stopped. After a
+ * failure, the pool has been stopped. */
+km_status km_worker_pool_wait(km_worker_pool *pool, int64_t deadline, km_task_done on_wait,
+                              void *user);
+
+/* Drops the tasks that have not started, cancels those that run, and ends the threads. A task that
+ * finishes anyway still reaches `done`. */
+void km_worker_pool_stop(km_worker_pool *pool);
 
 #endif

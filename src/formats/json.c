@@ -59,8 +59,13 @@ json_t *km_json_integers(int64_t count, const int64_t *values) {
 }
 
 json_t *km_json_text(const char *text) {
+  /* Jansson takes only valid UTF-8, and finds that out far sooner than a conversion. */
+  json_t *plain = text != NULL && strlen(text) < PATH_MAX ? json_string(text) : NULL;
+  if (plain != NULL || text == NULL) {
+    return plain;
+  }
   char utf8[KM_UTF8_BYTES];
-  return text != NULL && km_to_utf8(text, strlen(text), utf8) ? json_string(utf8) : NULL;
+  return km_to_utf8(text, strlen(text), utf8) ? json_string(utf8) : NULL;
 }
 
 km_status km_json_print(km_context *context, FILE *stream, const json_t *value, size_t flags) {

@@ -118,7 +118,30 @@ static void a_mixed_pool_leaves_the_small_tasks_to_the_host(void **state) {
   km_worker_pool_destroy(pool);
 }
 
-TEST_MAIN(cmocka_unit_test(each_task_runs_and_is_reported_once),
+/* The late tasks never end, and take all but one of the workers that there may be. */
+static void waits_only_for_the_tasks_that_are_due(void **state) {
+  (void)state;
+  km_worker_pool *pool = NULL;
+  assert_ok(km_worker_pool_create(test_context, 0, false, &pool));
+  const km_task_counts endless = {.large = km_worker_pool_size(pool) - 1};
+  assert_ok(km_worker_pool_add(pool, endless, 9, spin, NULL, NULL));
+  tally counts[3] = {{.failing = -1}, {.failing = -1}, {.failing = -1}};
+  const km_task_counts kinds = {.large = TASKS / 2, .batched = TASKS / 2};
+  assert_ok(km_worker_pool_add(pool, kinds, 2, square, note, &counts[2]));
+  for (int deadline = 0; deadline < 3; deadline++) {
+    if (deadline < 2) {
+      assert_ok(km_worker_pool_add(pool, kinds, deadline, square, note, &counts[deadline]));
+    }
+    assert_ok(km_worker_pool_wait(pool, deadline, NULL, NULL));
+    for (int index = 0; index < TASKS; index++) {
+      assert_int_equal(counts[deadline].reports[index], 1);
+    }
+  }
+  km_worker_pool_destroy(pool);
+}
+
+TEST_MAIN(cmocka_unit_test(waits_only_for_the_tasks_that_are_due),
+          cmocka_unit_test(each_task_runs_and_is_reported_once),
           cmocka_unit_test(a_failure_comes_back_and_earlier_work_is_kept),
           cmocka_unit_test(the_caller_can_stop_running_tasks),
           cmocka_unit_test(a_mixed_pool_leaves_the_small_tasks_to_the_host))

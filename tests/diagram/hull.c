@@ -201,13 +201,13 @@ static const km_row *search_blend(const km_surface *ordered, double from, double
   assert_ok(km_search_open(test_context, &problem, search));
   do {
     assert_ok(km_search_plan(search));
-    for (km_state *next = search->states + search->solved; next < search->states + search->count;
+    for (km_state *next = search->states + search->planned; next < search->states + search->count;
          next++) {
       const bool exists = fabs(next->phi[0] - 0.5) < 0.3;
       next->answer = (km_answer){exists ? KM_STATE_FOUND : KM_STATE_ABSENT, !exists, .ordering = 1};
       km_surface_value(&exact, next->phi, next->answer.mu);
     }
-  } while (search->solved < search->count);
+  } while (!km_search_has_ended(search));
   km_search_finish(search);
   return km_search_row(search, 0);
 }

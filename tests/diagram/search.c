@@ -15,9 +15,12 @@ typedef struct toy_phase {
 typedef struct toy {
   int count;
   toy_phase phases[MAX_BRANCHES];
-  double noise;    /* of level 0, up to km_sample_error; each level has a tenth of the last's */
-  double reach;    /* if not 0, starts from more scan steps away than this melt */
-  double seeded;   /* cold starts of phase 1 miss it at any x below this */
+  double noise;  /* of level 0, up to km_sample_error; each level has a tenth of the last's */
+  double reach;  /* if not 0, starts from more scan steps away than this melt */
+  double seeded; /* cold starts of phase 1 miss it at any x below this */
+  /* If this is not 0, phase 2 has a second solution, this much higher. Seeds reach it below y =
+   * 0.3, and a warm start keeps to the solution of its source. */
+  double decoy;
   bool fails;      /* states fail where they would be absent */
   unsigned late;   /* a bit for each phase that is tested after the others */
   double spinodal; /* if not 0, the x beyond which the liquid is unstable */
@@ -42,6 +45,12 @@ static double instability(void *user, int branch, double x, double y, const doub
   return branch != KM_LIQUID ? 1 : own->spinodal > 0 ? x / own->spinodal : 0.5;
 }
 
+/* Costs differ a thousandfold, so that the rows get far out of step. */
+static double cost(void *user, const km_state *state) {
+  (void)user;
+  return pow(10, 1.5 * sin(40 * state->y + 7 * state->level + state->branch) - 1.5);
+}
+
 static km_search_problem problem_of(toy *own) {
   for (int branch = 0; branch < own->count; branch++) {
     const km_tier tier = (own->late >> branch & 1) != 0 ? KM_TIER_ALL : KM_TIER_SCAN;
@@ -60,7 +69,15 @@ static km_search_problem problem_of(toy *own) {
                              .branches = own->branches,
                              .user = own,
                              .describe = describe,
-                             .instability = instability};
+                             .instability = instability,
+                             .cost = cost};
+}
+
+static bool is_decoy(const toy *own, const km_state *state) {
+  while (state->sources[0] >= 0) {
+    state = &own->search.states[state->sources[0]];
+  }
+  return state->branch == 2 && state->y < 0.3;
 }
 
 static km_answer solve(const toy *own, const km_state *state) {
@@ -72,8 +89,8 @@ static km_answer solve(const toy *own, const km_state *state) {
     return (km_answer){own->fails ? KM_STATE_FAILED : KM_STATE_ABSENT, !own->fails,
                        .branch = state->branch};
   }
-  const double exact =
-      wave(x) + phase->height + phase->lift * state->y + x * (phase->tilt + x * phase->bend);
+  const double exact = (is_decoy(own, state) ? own->decoy : 0) + wave(x) + phase->height +
+                       phase->lift * state->y + x * (phase->tilt + x * phase->bend);
   return (km_answer){
       KM_STATE_FOUND, .branch = state->branch,
       .mu = {exact + own->noise * pow(0.1, state->level) * cos(3 * state->branch + x)},
@@ -85,12 +102,14 @@ static const km_row *run(toy *own, const km_search_problem *problem) {
   assert_ok(km_search_open(test_context, problem, search));
   do {
     assert_ok(km_search_plan(search));
-    for (km_state *next = search->states + search->solved; next < search->states + search->count;
+    for (km_state *next = search->states + search->planned; next < search->states + search->count;
          next++) {
-      assert_true(next->sources[0] < search->solved && next->sources[1] < search->solved);
+      for (int source = 0; source < 2; source++) {
+        assert_true(next->sources[source] < 0 || search->states[next->sources[source]].is_solved);
+      }
       next->answer = solve(own, next);
     }
-  } while (search->solved < search->count);
+  } while (!km_search_has_ended(search));
   km_search_finish(search);
   assert_int_equal(km_search_forecast(search), search->count);
   return km_search_row(search, 0);
@@ -300,6 +319,30 @@ static void tied_phases_share_a_region(void **state) {
   km_search_close(&own.search);
 }
 
+/* 1 lies under its rival 0 by a little over the accuracy, and their cubics err by more than that.
+ */
+static void the_lower_of_two_packings_takes_their_whole_region(void **state) {
+  (void)state;
+  uint64_t seed = 3;
+  for (int trial = 0; trial < 40; trial++) {
+    const double start = 0.3 + 0.1 * test_random(&seed);
+    const double end = start + 0.1 + 0.05 * test_random(&seed);
+    toy own = {.count = 3,
+               .phases = {{start, -1, 0, 0, 0.2, 1},
+                          {start - 1.5e-5, -1, 0, 0, 0.2, 1},
+                          {start + 0.2 * end, -1.2, 0, 0, 0.2, 1}},
+               .noise = 3e-5,
+               .late = 3};
+    const km_search_problem problem = problem_of(&own);
+    own.branches[0].is_small_packing = own.branches[1].is_small_packing = true;
+    const km_row *row = run(&own, &problem);
+    assert_int_equal(row->region_count, 3);
+    assert_near(row->regions[1].ends[0], start, problem.tolerance);
+    assert_near(row->regions[1].ends[1], end, problem.tolerance);
+    km_search_close(&own.search);
+  }
+}
+
 static void follows_boundaries_through_a_triple_point(void **state) {
   (void)state;
   /* 0 and 1 cross at x = 0.6 - 0.2 y, and 2 lies under them there by 0.02 (y - 0.37). */
@@ -328,6 +371,25 @@ static void follows_boundaries_through_a_triple_point(void **state) {
     }
   }
   assert_int_equal(found, 1);
+  km_search_close(&own.search);
+}
+
+static void takes_a_solution_from_the_rows_in_which_it_is_stable(void **state) {
+  (void)state;
+  /* 2 lies 0.002 under the crossing of 0 and 1, at x = 0.6 in every row. */
+  toy own = {
+      .count = 3,
+      .phases = {{0.2, -1, 0, 0, 0.1, 1}, {0.8, -2, 0, 0, 0.1, 1}, {0.498, -1.5, 0, 0, 0.3, 0.8}},
+      .noise = 3e-5,
+      .decoy = 0.015};
+  km_search_problem problem = problem_of(&own);
+  problem.y[1] = 1;
+  problem.rows = 9;
+  own.branches[2].tier = KM_TIER_SIMPLE;
+  run(&own, &problem);
+  for (int place = 0; place < own.search.row_count; place++) {
+    check_crossing(km_search_row(&own.search, place), 1, 0, 2, 0.596);
+  }
   km_search_close(&own.search);
 }
 
@@ -411,7 +473,9 @@ TEST_MAIN(cmocka_unit_test(finds_a_region_far_narrower_than_its_scan),
           cmocka_unit_test(a_liquid_is_unknown_from_its_spinodal_on),
           cmocka_unit_test(a_relative_dismisses_a_phase_only_beyond_its_advantage),
           cmocka_unit_test(tied_phases_share_a_region),
+          cmocka_unit_test(the_lower_of_two_packings_takes_their_whole_region),
           cmocka_unit_test(follows_boundaries_through_a_triple_point),
+          cmocka_unit_test(takes_a_solution_from_the_rows_in_which_it_is_stable),
           cmocka_unit_test(a_narrow_region_gives_way_to_a_tied_neighbour),
           cmocka_unit_test(finds_a_phase_that_returns_at_the_end_of_the_range),
           cmocka_unit_test(finds_an_island_between_two_tests),

@@ -34,8 +34,8 @@ static void describe(void *user, double x, double y, km_medium *medium) {
   km_plane_describe(&diagram->plane, diagram->scratch, medium);
 }
 
-static double instability(void *user, int branch, double x, double y, const double *phi) {
-  km_diagram *diagram = user;
+static double find_instability(km_diagram *diagram, int branch, double x, double y,
+                               const double *phi) {
   km_rpa_mode mode = {0};
   move_to(diagram, x, y);
   if (diagram->planning == KM_OK && branch == KM_LIQUID) {
@@ -47,6 +47,27 @@ static double instability(void *user, int branch, double x, double y, const doub
                                  diagram->scratch, &mode.chi_over_spinodal);
   }
   return mode.chi_over_spinodal;
+}
+
+static double instability(void *user, int branch, double x, double y, const double *phi) {
+  km_diagram *diagram = user;
+  /* The offset keeps every question apart from the zeros of an empty place. */
+  km_known_instability asked = {.question = {branch + 0.5, x, y}};
+  const int count = branch == KM_LIQUID ? diagram->plane.species : diagram->plane.components;
+  memcpy(asked.question + 3, phi, (size_t)count * sizeof *phi);
+  km_known_instability *known =
+      &diagram->known[km_hash(0, asked.question, sizeof asked.question) % KM_KNOWN_INSTABILITIES];
+  if (!(km_distance(3 + KM_MAX_PLANE_SPECIES, known->question, asked.question) == 0)) {
+    asked.value = find_instability(diagram, branch, x, y, phi);
+    *known = asked;
+  }
+  return known->value;
+}
+
+static double cost(void *user, const km_state *state) {
+  km_diagram *diagram = user;
+  const km_state_task task = km_diagram_task(diagram, state);
+  return km_state_seconds(&task, diagram->scratch);
 }
 
 static km_status check_options(km_context *context, const km_diagram_options *options) {
@@ -121,7 +142,9 @@ static km_status open_search(km_diagram *diagram) {
                                      .branches = diagram->candidates.branches,
                                      .user = diagram,
                                      .describe = describe,
-                                     .instability = instability};
+                                     .instability = instability,
+                                     .cost = cost};
+  KM_HOST_ARRAY(&diagram->pool, diagram->known, KM_KNOWN_INSTABILITIES);
   return km_search_open(diagram->pool.context, &problem, &diagram->search);
 }
 
@@ -182,14 +205,17 @@ static km_status run_search(km_diagram *diagram) {
   for (;;) {
     const km_status planned = km_search_plan(search);
     KM_TRY(km_ranks_agree(diagram->pool.context, planned != KM_OK ? planned : diagram->planning));
-    if (search->solved == search->count) {
+    if (km_search_has_ended(search)) {
       return KM_OK;
     }
     diagram->planned = km_search_forecast(search);
-    KM_TRY(km_diagram_run_round(diagram));
-    for (int64_t index = search->solved; index < search->count; index++) {
-      search->states[index].answer = diagram->records[index]->solution.answer;
-      search->states[index].response = diagram->records[index]->solution.response;
+    KM_TRY(km_diagram_run_rounds(diagram));
+    for (int place = 0; place < search->row_count; place++) {
+      const km_row *row = search->rows[place];
+      for (int index = row->round[0]; index < row->round[1] && km_row_is_due(row); index++) {
+        search->states[index].answer = diagram->records[index]->solution.answer;
+        search->states[index].response = diagram->records[index]->solution.response;
+      }
     }
   }
 }
@@ -275,6 +301,7 @@ static km_status solve(km_diagram *diagram) {
   km_context *context = diagram->pool.context;
   const km_status status = run_search(diagram);
   memcpy(diagram->message, context->message, sizeof diagram->message);
+  km_diagram_end_rounds(diagram);
   km_search_finish(&diagram->search);
   KM_TRY(km_ranks_agree(context, km_diagram_list_boundaries(diagram)));
   if (status != KM_OK) {
@@ -296,8 +323,6 @@ km_status km_diagram_solve(km_diagram *diagram) {
   diagram->start = km_seconds();
   diagram->status = solve(diagram);
   diagram->seconds = km_seconds() - diagram->start;
-  km_worker_pool_destroy(diagram->workers);
-  diagram->workers = NULL;
   if (!diagram->has_ended && diagram->journal.stream != NULL) {
     km_set_message(context, "%s; the finished states are in %s, and the same job resumes from them",
                    context->message, diagram->journal.path);

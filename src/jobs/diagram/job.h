@@ -19,6 +19,16 @@ typedef struct km_boundary_origin {
   int branches[2]; /* the phase on each side (the last, of several); KM_NO_BRANCH if unknown */
 } km_boundary_origin;
 
+enum {
+  KM_KNOWN_INSTABILITIES = 4096
+};
+
+/* The search asks for the same instabilities each time that it plans a row, so they are kept. */
+typedef struct km_known_instability {
+  double question[3 + KM_MAX_PLANE_SPECIES]; /* the branch, x, y and phi */
+  double value;
+} km_known_instability;
+
 struct km_diagram {
   km_pool pool;
   km_diagram_options options; /* of its pointers, only `journal_path` and the callback stay valid */
@@ -31,13 +41,17 @@ struct km_diagram {
   const char **given; /* the candidates as the user named them */
   km_search search;
   km_status planning; /* the first failure in the search's callbacks, which return no status */
+  km_known_instability *known; /* [KM_KNOWN_INSTABILITIES], by a hash of the question */
   km_worker_pool *workers;
+  struct km_round *rounds; /* this rank's part of the open rounds, as a list */
+  int64_t dealt;           /* the number of states that have been dealt to ranks */
   km_journal journal;
 
   /* One record for each state of the search: NULL until solved, and released with free. */
   km_record **records;
   int64_t record_count;
   int64_t finished, resumed; /* counts of solved states, and of those read from the journal */
+  int64_t started;           /* The records of states from this index on are unchecked. */
   int64_t planned;           /* the present estimate of the job's total number of states */
 
   int64_t boundary_count;
@@ -104,8 +118,15 @@ km_status km_diagram_resume(km_diagram *diagram);
 /* rounds.c: stores a copy of a record, replacing any that has the same index. */
 km_status km_diagram_keep(km_diagram *diagram, const km_record *record);
 
-/* Solves the states of the search's present round, and gives every rank all their records. */
-km_status km_diagram_run_round(km_diagram *diagram);
+/* A state with the records that it starts from, which must have been solved. */
+km_state_task km_diagram_task(const km_diagram *diagram, const km_state *state);
+
+/* Starts the rounds that the search has just opened, and waits for those that are due. Every rank
+ * then has their records. */
+km_status km_diagram_run_rounds(km_diagram *diagram);
+
+/* Stops the workers, and releases them and the rounds that are still open. */
+void km_diagram_end_rounds(km_diagram *diagram);
 
 /* boundaries.c: lists the boundaries of the finished rows. */
 km_status km_diagram_list_boundaries(km_diagram *diagram);

@@ -243,7 +243,7 @@ static bool is_unreached(const km_record *record) {
 
 static json_t *describe_states(const km_diagram *diagram, km_finding finding) {
   json_t *list = json_array();
-  for (int64_t index = 0; index < diagram->finished; index++) {
+  for (int64_t index = 0; index < diagram->started; index++) {
     const km_record *record = diagram->records[index];
     if (record == NULL ||
         (is_unreached(record) ? KM_STATE_ABSENT : record->solution.answer.finding) != finding) {

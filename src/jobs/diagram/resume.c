@@ -38,7 +38,7 @@ static km_status inherit(km_diagram *diagram, const km_record *record) {
   state.answer.branch = -1;
   memcpy(state.phi, record->phi, sizeof state.phi);
   KM_TRY(km_diagram_keep(diagram, record));
-  diagram->finished = ++diagram->resumed;
+  diagram->started = diagram->finished = ++diagram->resumed;
   return km_search_inherit(&diagram->search, &state);
 }
 

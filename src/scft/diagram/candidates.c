@@ -54,11 +54,15 @@ int km_candidates_find(const km_candidates *candidates, const km_morphology *str
 
 km_status km_candidates_add(km_candidates *candidates, const char *name, const km_target *target,
                             const km_domain_choices *choices) {
+  km_group *group = NULL;
+  KM_TRY(km_target_group(candidates->pool->context, target, &group));
+  const int64_t order = km_group_order(group);
+  km_group_destroy(group);
   for (const km_domains *choice = choices->list; choice < choices->list + choices->count;
        choice++) {
     if (km_candidates_find(candidates, target->structure, *choice) < 0) {
       KM_GROW(candidates->pool, candidates->list, candidates->count, candidates->capacity);
-      candidates->list[candidates->count] = (km_candidate){name, *target};
+      candidates->list[candidates->count] = (km_candidate){name, *target, order};
       candidates->list[candidates->count++].target.domains = *choice;
     }
   }

@@ -9,6 +9,7 @@
 typedef struct km_candidate {
   const char *name;
   km_target target;
+  int64_t order; /* of its space group */
 } km_candidate;
 
 /* All its arrays are allocated from `pool`. */

@@ -7,27 +7,42 @@ static const double wide_gap = 0.01;
  * fraction of their ordering energy. */
 static const double filled_advantage = 0.05;
 
-bool km_is_stable_nearby(const km_active_test *active, int branch) {
+static bool is_stable_near(const km_row *row, int branch, double x) {
+  const double margin = km_scan_spacing(row->problem);
+  bool is = false;
+  for (const km_region *region = row->regions; region < row->regions + row->region_count;
+       region++) {
+    is |= km_phase_set_has(&region->phases, branch) && region->ends[0] - margin < x &&
+          x < region->ends[1] + margin;
+  }
+  return is && row->passed >= KM_TIER_SIMPLE;
+}
+
+int64_t km_find_stable_source(const km_active_test *active, int branch) {
   const km_search *search = active->row->search;
-  const double margin = km_scan_spacing(&search->problem);
+  const double x = active->stable.x;
   int place = 0;
   while (search->order[place] != active->row->index) {
     place++;
   }
+  int64_t source = -1;
+  double least = INFINITY;
   for (int other = place - 1; other <= place + 1; other += 2) {
     const km_row *row =
         other < 0 || other >= search->row_count ? NULL : km_search_row(search, other);
-    for (int index = 0; row != NULL && row->passed >= KM_TIER_SIMPLE && index < row->region_count;
-         index++) {
-      const km_region *region = &row->regions[index];
-      if (km_phase_set_has(&region->phases, branch) &&
-          region->ends[0] - margin < active->stable.x &&
-          active->stable.x < region->ends[1] + margin) {
-        return true;
+    const int curves = row != NULL && is_stable_near(row, branch, x) ? row->curve_count : 0;
+    for (int curve = 0; curve < curves; curve++) {
+      const km_sample *sample =
+          row->curves[curve].branch == branch ? km_curve_nearest(&row->curves[curve], x) : NULL;
+      if (sample != NULL) {
+        const km_state *state = &search->states[sample->state];
+        const double distance = km_search_distance(search, state, x, active->row->y, sample->phi);
+        source = distance < least ? sample->state : source;
+        least = fmin(least, distance);
       }
     }
   }
-  return false;
+  return source;
 }
 
 static bool has_gap(const km_branch_result *result) {
@@ -132,7 +147,8 @@ static const km_test *find_counterpart(const km_row *parent, const km_test *test
 
 /* A summary of a branch's results at tests of the parent rows. */
 typedef struct gap_range {
-  int gaps, absences;
+  int counterparts, gaps, absences;
+  int results, open; /* all that are included, and those among them that are still to come */
   bool has_melted;
   const km_branch_result *least, *most;
 } gap_range;
@@ -143,6 +159,8 @@ static void include_result(const km_branch_result *result, gap_range *range) {
     range->most = range->gaps == 0 || result->gap > range->most->gap ? result : range->most;
     range->gaps++;
   }
+  range->results++;
+  range->open += result->kind == KM_BRANCH_UNTESTED || result->kind == KM_BRANCH_PENDING;
   range->absences += result->kind == KM_BRANCH_ABSENT || result->kind == KM_BRANCH_FAILED;
   range->has_melted |= result->has_melted;
 }
@@ -164,35 +182,51 @@ static void include_neighbours(const km_row *parent, double x, km_tier tier, int
   }
 }
 
+/* Includes a parent's results for a test, or gives false if they are still to come. An unfinished
+ * parent may yet change them, and then this row is planned again. */
+static bool include_parent(const km_active_test *active, int side, int branch, gap_range *range) {
+  const km_row *parent = active->row->search->rows[active->row->parents[side]];
+  const km_tier tier = active->problem->branches[branch].tier;
+  const km_test *test = km_test_of(active);
+  const km_test *counterpart = find_counterpart(parent, test, tier);
+  gap_range wider = *range;
+  if (counterpart != NULL) {
+    wider.counterparts++;
+    include_result(&counterpart->results[branch], &wider);
+  } else if (parent->settled_at > 0) {
+    include_neighbours(parent, test->x, tier, branch, &wider);
+  }
+  const bool is_ready =
+      km_row_is_finished(parent) || (wider.results > range->results && wider.open == range->open);
+  *range = is_ready ? wider : *range;
+  return is_ready;
+}
+
 /* If both parent rows have a test of the same boundary or region, a gap stays positive if
  *
  *   the smaller of its two values > a quarter of their difference,
  *
  * and a branch that is absent in both is absent between them. If only one parent has such a test,
- * or has the branch, the smaller gap must be wide, and over half of the difference. */
+ * or has the branch, the smaller gap must be wide, and over half of the difference. A gap within
+ * its error of zero meets neither condition, so the other parent is then not waited for. Nor is any
+ * for a melt's layers and cylinders, which are solved sooner. */
 void km_dismiss_by_parents(km_active_test *active, int branch) {
   const km_test *test = km_test_of(active);
-  const km_tier tier = active->problem->branches[branch].tier;
   km_branch_result *result = &test->results[branch];
   if (active->row->parents[0] < 0 || test->is_thorough || result->kind != KM_BRANCH_UNTESTED) {
     return;
   }
   gap_range range = {0};
-  int counterparts = 0;
-  for (int side = 0; side < 2; side++) {
-    const km_row *parent = active->row->search->rows[active->row->parents[side]];
-    if (parent->passed < (tier == KM_TIER_ALL ? tier : KM_TIER_SIMPLE)) {
-      result->kind = KM_BRANCH_PENDING;
-      return;
-    }
-    const km_test *counterpart = find_counterpart(parent, test, tier);
-    counterparts += counterpart != NULL;
-    if (counterpart != NULL) {
-      include_result(&counterpart->results[branch], &range);
-    } else {
-      include_neighbours(parent, test->x, tier, branch, &range);
-    }
+  const bool has_first = include_parent(active, 0, branch, &range);
+  if (!include_parent(active, 1, branch, &range) || !has_first) {
+    const bool is_close =
+        range.gaps > 0 && !range.least->is_duplicate && range.least->gap <= range.least->error / 2;
+    const bool is_cheap =
+        active->problem->branches[branch].tier == KM_TIER_SCAN && active->problem->components == 1;
+    result->kind = is_close || is_cheap ? result->kind : KM_BRANCH_PENDING;
+    return;
   }
+  const int counterparts = range.counterparts;
   result->has_melted = range.has_melted;
   if (range.gaps == 0) {
     result->kind = counterparts == 2 && range.absences > 0 ? KM_BRANCH_ABSENT : result->kind;

@@ -294,10 +294,12 @@ double km_equilibrium_rival(const km_row *row, const km_equilibrium *equilibrium
                             km_member *rival) {
   double least = INFINITY;
   for (int curve = 0; curve < row->curve_count; curve++) {
+    if (row->curves[curve].branch != branch) {
+      continue;
+    }
     km_member member = {0};
     const km_medium *medium = &equilibrium->medium;
-    if (row->curves[curve].branch != branch ||
-        !km_curve_estimate(row, curve, medium, equilibrium->x, &member.estimate)) {
+    if (!km_curve_estimate(row, curve, medium, equilibrium->x, &member.estimate)) {
       continue;
     }
     const double gap = km_equilibrium_gap(row, equilibrium, &member.estimate.surface, member.phi);

@@ -409,8 +409,8 @@ double km_curve_lowest(const km_row *row, int curve, const km_medium *medium, co
   return km_surface_touch(&estimate->surface, count, plane, phi);
 }
 
-bool km_curve_estimate(const km_row *row, int curve, const km_medium *medium, double x,
-                       km_estimate *estimate) {
+static bool estimate_alone(const km_row *row, int curve, const km_medium *medium, double x,
+                           km_estimate *estimate) {
   const km_curve *chosen = &row->curves[curve];
   const km_sample *next = NULL;
   const km_sample *nearest = find_samples(row, chosen, x, &next);
@@ -431,4 +431,57 @@ bool km_curve_estimate(const km_row *row, int curve, const km_medium *medium, do
   }
   add_margin(row, estimate);
   return true;
+}
+
+/* The curve of the packing that a melt's packing of the last tier needs as its relative, or -1. */
+static int find_simplest_packing(const km_row *row, int branch) {
+  const km_branch *own = km_branch_at(row->problem, branch);
+  if (row->problem->components > 1 || km_branch_is_unnamed(row->problem, branch) ||
+      own->is_network || own->tier != KM_TIER_ALL || own->relative_count == 0 ||
+      own->relatives->kinship != KM_RELATIVE_NEEDED) {
+    return -1;
+  }
+  int curve = row->curve_count - 1;
+  while (curve >= 0 && row->curves[curve].branch != own->relatives->first) {
+    curve--;
+  }
+  return curve;
+}
+
+/* Packings of spheres differ by far less than the error of a parabola, which would make them cross
+ * at false places. So a packing keeps beside its relative, with a difference that is linear in x.
+ * Very close to its sample, its own parabola is the better. */
+static void keep_beside_relative(const km_row *row, const km_medium *medium, double x,
+                                 km_estimate *estimate) {
+  const int relative = find_simplest_packing(row, estimate->branch);
+  const km_sample *sample = estimate->sample;
+  const double way = x - sample->x;
+  const double spacing = km_scan_spacing(row->problem);
+  const double step = copysign(1e-6 * spacing, way);
+  const double places[3] = {sample->x, sample->x + step, x};
+  double values[3];
+  for (int index = 0; index < 3; index++) {
+    km_estimate other;
+    if (relative < 0 || !estimate_alone(row, relative, medium, places[index], &other)) {
+      return;
+    }
+    values[index] = other.surface.mu[0];
+  }
+  const double bent = values[2] - values[0] - way * (values[1] - values[0]) / step;
+  double start[N];
+  corrected_plane(row, &row->curves[estimate->curve], sample, start);
+  const double beside = start[0] + way * sample->slope + bent + fabs(bent * way) / (3 * spacing);
+  const double weight = 1 / (1 + pow(km_near_distance(row->problem) / (4 * way), 2));
+  const double change = weight * (beside - estimate->surface.mu[0]);
+  estimate->surface.mu[0] += change;
+  estimate->uncertainty += fabs(change);
+}
+
+bool km_curve_estimate(const km_row *row, int curve, const km_medium *medium, double x,
+                       km_estimate *estimate) {
+  const bool is_known = estimate_alone(row, curve, medium, x, estimate);
+  if (is_known && estimate->is_extrapolated) {
+    keep_beside_relative(row, medium, x, estimate);
+  }
+  return is_known;
 }

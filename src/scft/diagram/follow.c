@@ -208,6 +208,19 @@ static km_status request_between(const km_row *row, const km_equilibrium *stable
   return KM_OK;
 }
 
+/* A phase that is nearly tied with its neighbour would creep across that region in many rounds. So
+ * if the region is narrow and the boundary's error is much of it, it is also asked for at the far
+ * end. */
+static km_status reach_across(const km_row *row, int region, int side, const km_boundary *boundary,
+                              const km_member *member) {
+  const double *ends = row->regions[region].ends;
+  const bool creeps = row->problem->components == 1 && !boundary->is_limit &&
+                      member->estimate.is_extrapolated &&
+                      ends[1] - ends[0] < 2 * km_near_distance(row->problem) &&
+                      boundary->interpolation_error > (ends[1] - ends[0]) / 4;
+  return creeps ? km_row_request_near(row, ends[1 - side], member, row->problem->tolerance) : KM_OK;
+}
+
 /* Asks for samples on both sides of a boundary. In a melt they must be near enough that
  * interpolation moves the boundary by under a fifth of the tolerance, and in a blend they must lie
  * within the boundary's error. A phase that ends at a limit is followed to half the tolerance. */
@@ -230,6 +243,7 @@ static km_status follow_boundary(const km_row *row, int region) {
         distance = fmin(distance, problem->tolerance / 4);
       }
       KM_TRY(km_row_request_near(row, sides[side].x, member, distance));
+      KM_TRY(reach_across(row, region + 1 - side, side, &boundary, member));
     }
   }
   return KM_OK;

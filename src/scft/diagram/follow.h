@@ -1,5 +1,5 @@
 /* Following the stable phases of a row to their boundaries. Each function appends states to the
- * search's present round. */
+ * row's open round. */
 #ifndef KM_SCFT_DIAGRAM_FOLLOW_H
 #define KM_SCFT_DIAGRAM_FOLLOW_H
 

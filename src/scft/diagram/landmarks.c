@@ -47,6 +47,21 @@ static bool is_stable_in(const km_row *row, int branch) {
   return is_stable;
 }
 
+/* Small packings such as fcc and hcp differ by about the accuracy, so either may name a region. */
+static bool is_rival_packing(const km_row *row, const km_region *region, int branch) {
+  const km_search_problem *problem = row->problem;
+  km_equilibrium stable;
+  km_member rival;
+  km_row_equilibrium(row, km_region_middle(region), &stable);
+  return km_branches_are_rival_packings(problem, branch_of(region), branch) &&
+         km_equilibrium_rival(row, &stable, branch, &rival) < km_level_accuracy(problem, 0);
+}
+
+static bool can_stand_in(const km_row *row, const km_region *region, int branch) {
+  return !is_stable_in(row, branch) &&
+         (km_row_is_tied(row, branch, region->ends) || is_rival_packing(row, region, branch));
+}
+
 /* Two regions are alike if they hold one solution, or phases that are tied. A tie counts only if
  * one row lacks the other's phase, since a region about to close is tied with its neighbours. */
 static bool are_alike(const km_row *row, const km_region *region, const km_row *other_row,
@@ -57,8 +72,7 @@ static bool are_alike(const km_row *row, const km_region *region, const km_row *
     return first == second;
   }
   return km_phase_sets_are_equal(&region->phases, &other->phases) ||
-         (!is_stable_in(row, second) && km_row_is_tied(row, second, region->ends)) ||
-         (!is_stable_in(other_row, first) && km_row_is_tied(other_row, first, other->ends));
+         can_stand_in(row, region, second) || can_stand_in(other_row, other, first);
 }
 
 static bool match(const sequence *regions, int place, const sequence *other, int other_place) {

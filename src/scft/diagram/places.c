@@ -116,7 +116,7 @@ static double room_for_dip(const km_row *row, const km_test *test, const km_test
   const km_branch_result *other = &next->results[branch];
   const double way = fabs(next->x - test->x);
   if (other->kind != KM_BRANCH_MEASURED) {
-    return 2 * way / 3;
+    return other->kind == KM_BRANCH_PENDING ? 0 : 2 * way / 3;
   }
   const double back = direction * other->slopes[direction < 0];
   return back > 0 && other->gap > other->error ? way - other->gap / back : 0;

@@ -5,6 +5,7 @@
  *   it goes up a level while        gap < error.
  *
  * If gap < error still holds at level 0, the probe's sample joins a curve. */
+#include "core/arithmetic.h"
 #include "scft/diagram/verify.h"
 
 /* A branch is not probed where chi / chi_spinodal for the wave of its domains is under this. */
@@ -23,6 +24,12 @@ static const double least_share = 0.2;
 static const double least_near_share = 0.02;
 /* A test may copy the samples of another test, its donor, within this many scan steps. */
 static const double donor_distance = 0.75;
+/* Another solution of a structure is sought if the first has a gap under this part of its ordering
+ * energy, and from a source within this km_search_distance. */
+static const double other_solution = 0.03;
+static const double longest_lead = 1.5;
+/* A warm start from within this distance that misses a phase is not followed by a cold one. */
+static const double near_start = 0.4;
 
 enum {
   N = KM_MAX_PLANE_SPECIES,
@@ -86,8 +93,10 @@ static probe_gap gap_of_probe(const km_active_test *active, const km_branch_prob
 void km_probes_measure(const km_active_test *active, int branch) {
   const int components = active->problem->components;
   km_branch_result *result = &km_test_of(active)->results[branch];
+  bool is_awaited = false;
   for (int index = result->first_probe; index >= 0; index = probe_at(active, index)->next) {
     const km_branch_probe *probe = probe_at(active, index);
+    is_awaited |= probe->is_awaited;
     if (!probe->has_sample) {
       result->has_melted |= probe->has_melted;
       if (result->kind != KM_BRANCH_MEASURED && result->kind != KM_BRANCH_FAILED) {
@@ -110,6 +119,7 @@ void km_probes_measure(const km_active_test *active, int branch) {
       }
     }
   }
+  result->kind = is_awaited ? KM_BRANCH_PENDING : result->kind;
 }
 
 static km_status request(km_active_test *active, int index, const km_state *state, double slack) {
@@ -134,11 +144,17 @@ static bool has_other_domains(const km_active_test *active, const km_branch *bra
   return has;
 }
 
+static km_state first_state(const km_active_test *active, const km_branch_probe *probe) {
+  const int level = (int)fmin(0, ceil(1 - log10(coarsest_accuracy / active->problem->accuracy)));
+  return km_state_at(active->row, probe->branch, level, active->stable.x, probe->sample.phi);
+}
+
 /* Asks for a probe's next attempt at a first sample. The first attempt is warm if a solution is
  * near, and otherwise seeded like a relative. After a miss, the first of these that applies
  * follows:
  *
  *   - a cold start, if the warm start failed or came from afar;
+ *   - a warm start, if the cold one failed at a melt's boundary and a solution is near by now;
  *   - a plain seed, if the seed made like a relative melted;
  *   - all seeds, if the branch's wave is nearly unstable and either the liquid is unstable, or
  *     layers or cylinders failed and no other choice of domains has found them;
@@ -146,9 +162,7 @@ static bool has_other_domains(const km_active_test *active, const km_branch *bra
 static km_status find_first_solution(km_active_test *active, int index) {
   const km_search_problem *problem = active->problem;
   const km_branch_probe *probe = probe_at(active, index);
-  const int level = (int)fmin(0, ceil(1 - log10(coarsest_accuracy / problem->accuracy)));
-  km_state state =
-      km_state_at(active->row, probe->branch, level, active->stable.x, probe->sample.phi);
+  km_state state = first_state(active, probe);
   if (probe->needs_all_seeds && !probe->was_thorough) {
     state.is_thorough = true;
     state.level = 0;
@@ -164,14 +178,22 @@ static km_status find_first_solution(km_active_test *active, int index) {
     state.relative = state.sources[0] < 0 ? probe->relative : -1;
     return request(active, index, &state, 0);
   }
-  if (probe->attempts == 1 && was_warm && (has_failed || probe->start_distance > 0.4)) {
+  if (probe->attempts == 1 && was_warm && (has_failed || probe->start_distance > near_start)) {
     state.relative = probe->relative;
     return request(active, index, &state, 0);
+  }
+  const km_test *test = km_test_of(active);
+  if (probe->attempts == 1 && !was_warm && has_failed && problem->components == 1 &&
+      !km_phase_sets_are_equal(&test->sides[0], &test->sides[1])) {
+    km_state_find_start(active->row->search, 1.05, &state);
+    if (state.sources[0] >= 0) {
+      return request(active, index, &state, 0);
+    }
   }
   if (probe->was_guided && probe->has_melted) {
     return request(active, index, &state, 0);
   }
-  const bool is_needed = km_test_of(active)->is_thorough;
+  const bool is_needed = test->is_thorough;
   const km_branch *branch = km_branch_at(problem, probe->branch);
   if (!probe->was_thorough && branch->starts_everywhere &&
       (is_needed ||
@@ -213,7 +235,8 @@ static int find_owner(const km_active_test *active, int index, const probe_gap *
   const km_branch_probe *probe = probe_at(active, index);
   for (int curve = 0; curve < active->row->curve_count; curve++) {
     km_estimate estimate;
-    if (!km_curve_estimate(active->row, curve, &active->stable.medium, active->stable.x,
+    if (!km_branches_share_group(problem, active->row->curves[curve].branch, probe->branch) ||
+        !km_curve_estimate(active->row, curve, &active->stable.medium, active->stable.x,
                            &estimate) ||
         ((estimate.is_extrapolated || estimate.branch == probe->branch) &&
          !km_is_near(problem, estimate.sample->x, active->stable.x))) {
@@ -229,7 +252,8 @@ static int find_owner(const km_active_test *active, int index, const probe_gap *
     const km_branch_probe *next = probe_at(active, earlier);
     const bool is_first =
         next->branch != probe->branch ? next->branch < probe->branch : earlier < index;
-    if (is_first && next->has_sample && !next->is_closed) {
+    if (is_first && next->has_sample && !next->is_closed &&
+        km_branches_share_group(problem, next->branch, probe->branch)) {
       const probe_gap other = gap_of_probe(active, next);
       if (is_same_solution(active, probe, found, next->branch, &next->sample, &other)) {
         return next->branch;
@@ -292,6 +316,20 @@ static bool is_diluted_in_vain(const km_active_test *active, const km_branch_pro
           gap + fmin(intercept, 0) > found->error);
 }
 
+/* Small packings of spheres are nearly tied where they border on the liquid or on each other. */
+static bool is_likely_tied(const km_active_test *active, const km_branch_probe *probe,
+                           const probe_gap *found) {
+  const km_search_problem *problem = active->problem;
+  bool borders = false;
+  for (const km_phase_set *side = km_test_of(active)->sides; side < km_test_of(active)->sides + 2;
+       side++) {
+    borders |= side->count == 1 && (side->branches[0] == KM_LIQUID ||
+                                    km_branch_at(problem, side->branches[0])->tier == KM_TIER_ALL);
+  }
+  return borders && km_branch_at(problem, probe->branch)->is_small_packing &&
+         found->gap < active->gap_bound + found->error / 10;
+}
+
 /* Moves, refines or closes a probe that has a sample. An unnamed structure must be clearly lower to
  * count, as it may be a named one that was not recognised. A probe that cannot be refined joins a
  * curve as it is, if its gap is surely negative. */
@@ -335,17 +373,62 @@ static km_status advance_probe(km_active_test *active, int index) {
     return sample->level >= 0 || is_lower ? join_curve(active, probe) : KM_OK;
   }
   const bool is_lowest = found.gap + found.error <= active->gap_bound;
-  km_state state =
-      km_state_refining(active->row, probe->branch, sample, is_lowest ? 0 : sample->level + 1);
+  const bool skips =
+      probe->has_stalled || (sample->level < -1 && is_likely_tied(active, probe, &found));
+  km_state state = km_state_refining(active->row, probe->branch, sample,
+                                     is_lowest ? 0 : (int)km_min(sample->level + 1 + skips, 0));
   state.x = active->stable.x;
   return request(active, index, &state, 0);
+}
+
+/* A network, a tiling or a large packing may have several solutions. So in a melt a probe starts
+ * again
+ *
+ *   - from a seed, if its warm start turned into another structure when it was refined;
+ *   - from a neighbouring row in which the branch is stable, unless it has a wide gap or has
+ *     melted. If that row is close, this is its first start.
+ *
+ * Gives false if neither applies, or if each has been tried. */
+static bool find_restart(const km_active_test *active, km_branch_probe *probe, km_state *state) {
+  const km_search_problem *problem = active->problem;
+  if (problem->components > 1 || km_branch_is_unnamed(problem, probe->branch) ||
+      problem->branches[probe->branch].tier == KM_TIER_SCAN ||
+      problem->branches[probe->branch].is_small_packing ||
+      (probe->is_closed && probe->has_sample)) {
+    return false;
+  }
+  *state = first_state(active, probe);
+  state->is_restart = true;
+  if (probe->needs_seed && !probe->was_reseeded) {
+    state->relative = probe->relative;
+    probe->was_reseeded = true;
+    return true;
+  }
+  const km_branch_result *result = &km_test_of(active)->results[probe->branch];
+  if (probe->was_led || (probe->has_sample ? result->gap > other_solution * fabs(result->ordering)
+                                           : probe->has_melted)) {
+    return false;
+  }
+  const km_search *search = active->row->search;
+  const int64_t source = km_find_stable_source(active, probe->branch);
+  if (source < 0) {
+    return false;
+  }
+  state->sources[0] = source;
+  state->start_distance =
+      km_search_distance(search, &search->states[source], state->x, state->y, state->phi);
+  probe->was_led = state->start_distance < (probe->attempts == 0 ? near_start : longest_lead);
+  return probe->was_led;
 }
 
 km_status km_probes_advance(km_active_test *active, int branch) {
   for (int index = km_test_of(active)->results[branch].first_probe; index >= 0;
        index = probe_at(active, index)->next) {
-    const km_branch_probe *probe = probe_at(active, index);
-    if (!probe->is_closed && !probe->is_awaited) {
+    km_branch_probe *probe = probe_at(active, index);
+    km_state restart;
+    if (!probe->is_awaited && find_restart(active, probe, &restart)) {
+      KM_TRY(request(active, index, &restart, 0));
+    } else if (!probe->is_closed && !probe->is_awaited) {
       KM_TRY(probe->has_sample ? advance_probe(active, index) : find_first_solution(active, index));
     }
   }
@@ -396,7 +479,7 @@ km_status km_probes_restart(km_active_test *active, int branch) {
        index = search->states[index].previous) {
     const km_state *state = &search->states[index];
     const double way = problem->moves_only_amounts[0] ? 0 : active->stable.x - state->x;
-    if (index >= search->solved || state->test < 0 || state->row != active->row->index ||
+    if (!state->is_solved || state->test < 0 || state->row != active->row->index ||
         state->branch != branch || state->answer.finding != KM_STATE_FOUND ||
         state->answer.branch != branch || fabs(way) > km_near_distance(problem)) {
       continue;

@@ -32,8 +32,15 @@ static int64_t *list_of(const km_search *search, int branch) {
 }
 
 static bool is_solution(const km_search *search, int64_t index, int branch) {
-  const km_answer *answer = &search->states[index].answer;
-  return index < search->solved && answer->finding == KM_STATE_FOUND && answer->branch == branch;
+  const km_state *state = &search->states[index];
+  return state->is_solved && state->answer.finding == KM_STATE_FOUND &&
+         state->answer.branch == branch;
+}
+
+/* A probe that stayed coarse may have found another, higher solution than a melt's curve follows.
+ */
+static bool is_doubtful(const km_search *search, const km_state *source, const km_state *state) {
+  return search->problem.components == 1 && source->level < 0 && state->level >= 0;
 }
 
 /* Looks for a second source, to interpolate or extrapolate the starting field from. The line
@@ -47,7 +54,7 @@ static void find_second_source(const km_search *search, km_state *state) {
     const km_state *earlier = &search->states[index];
     const double apart =
         is_solution(search, index, state->branch) ? distance_between(search, first, earlier) : 0;
-    if (apart < 1e-3 || apart > KM_COLD_DISTANCE) {
+    if (apart < 1e-3 || apart > KM_COLD_DISTANCE || is_doubtful(search, earlier, state)) {
       continue;
     }
     const double other = distance_between(search, earlier, state);
@@ -64,13 +71,17 @@ static void find_second_source(const km_search *search, km_state *state) {
 }
 
 void km_state_find_start(const km_search *search, double limit, km_state *state) {
+  double least = INFINITY;
   for (int64_t index = *list_of(search, state->branch); index >= 0;
        index = search->states[index].previous) {
+    const km_state *source = &search->states[index];
     const double distance = is_solution(search, index, state->branch)
-                                ? distance_between(search, &search->states[index], state)
+                                ? distance_between(search, source, state)
                                 : INFINITY;
-    if (distance < limit) {
-      limit = state->start_distance = distance;
+    const double rank = distance + (is_doubtful(search, source, state) ? KM_CONTINUATION_STEP : 0);
+    if (distance < limit && rank < least) {
+      least = rank;
+      state->start_distance = distance;
       state->sources[0] = index;
     }
   }
@@ -99,11 +110,12 @@ km_status km_search_append(km_search *search, const km_state *state) {
 }
 
 km_status km_request_sample(km_search *search, const km_state *state, double distance) {
-  for (int64_t index = *list_of(search, state->branch); index >= search->solved;
+  const int first = search->rows[state->row]->round[0];
+  for (int64_t index = *list_of(search, state->branch); index >= first;
        index = search->states[index].previous) {
     const km_state *other = &search->states[index];
     const double apart = km_distance(search->problem.components, other->phi, state->phi);
-    if (other->row == state->row && other->branch == state->branch && other->test < 0 &&
+    if (other->branch == state->branch && other->test < 0 &&
         (fabs(other->x - state->x) <= distance
              ? other->index == state->index || apart < 0.05
              : search->problem.moves_only_amounts[0] && apart < 2e-3 &&
@@ -172,16 +184,30 @@ static km_status absorb_unnamed(km_row *row, const km_state *request, int64_t in
   return KM_OK;
 }
 
-/* If a move of the composition loses the phase, later moves are shorter. If a refinement fails, the
- * coarse solution may have been false, so the probe starts again with all seeds. */
+/* Whether a melt's solution lies below a sample. Solutions on one mesh share most of its error. */
+static bool is_lower(const km_row *row, const km_state *state, const km_sample *sample) {
+  return state->answer.mu[0] +
+             km_level_error(row->problem, state->level, state->answer.ordering) / 30 <
+         sample->mu[0] + (state->x - sample->x) * sample->slope;
+}
+
+/* If a move of the composition loses the phase, later moves are shorter. If a refinement fails, its
+ * mesh may have pinned it, so a finer one is tried. If that fails too, the coarse solution may have
+ * been false, and the probe starts again with all seeds. */
 static km_status absorb_probe(km_row *row, const km_state *request, int64_t index) {
   const km_state *state = &row->search->states[index];
   km_branch_probe *probe = &row->tests[request->test].probes[request->index];
   const bool is_found =
       state->answer.finding == KM_STATE_FOUND && state->answer.branch == request->branch;
+  const bool has_failed = request->is_refinement && state->answer.finding == KM_STATE_FAILED;
   const int moves = probe->sample.moves + (probe->has_sample && !request->is_refinement);
   probe->is_awaited = false;
   probe->was_continued |= state->start_distance <= KM_CONTINUATION_STEP;
+  if (request->is_restart && probe->has_sample &&
+      !(is_found && is_lower(row, state, &probe->sample))) {
+    return KM_OK;
+  }
+  probe->is_closed &= !(request->is_restart && is_found);
   if (!probe->has_sample) {
     probe->attempts++;
     probe->finding = state->answer.finding == KM_STATE_FAILED ? KM_STATE_FAILED : KM_STATE_ABSENT;
@@ -195,15 +221,20 @@ static km_status absorb_probe(km_row *row, const km_state *request, int64_t inde
                           &probe->sample));
     probe->sample.x = request->x;
     probe->has_sample = true;
-  } else if (request->is_refinement && state->answer.finding == KM_STATE_FAILED &&
-             !probe->was_thorough && !km_branch_is_unnamed(row->problem, probe->branch)) {
+    probe->has_stalled = false;
+  } else if (has_failed && request->level < 0 && !probe->has_stalled) {
+    probe->has_stalled = true;
+  } else if (has_failed && !probe->was_thorough &&
+             !km_branch_is_unnamed(row->problem, probe->branch)) {
     probe->has_sample = false;
     probe->needs_all_seeds = true;
     probe->finding = KM_STATE_FAILED;
   } else if (request->is_refinement) {
-    probe->sample.is_stuck = state->answer.finding == KM_STATE_FAILED;
+    probe->sample.is_stuck = has_failed;
     probe->has_sample = probe->sample.is_stuck;
     probe->is_closed = !probe->sample.is_stuck;
+    probe->needs_seed =
+        probe->is_closed && !state->answer.has_melted && probe->start_distance < KM_COLD_DISTANCE;
   } else if (probe->has_sample) {
     probe->radius = km_distance(row->problem->components, probe->sample.phi, request->phi) / 2.5;
   }
@@ -213,6 +244,8 @@ static km_status absorb_probe(km_row *row, const km_state *request, int64_t inde
 
 km_status km_request_probe(km_search *search, int test, int probe, km_state state, double slack) {
   km_row *row = search->rows[state.row];
+  km_branch_probe *asker = &row->tests[test].probes[probe];
+  const bool has_restarted = asker->was_led || asker->was_reseeded;
   state.test = test;
   state.index = probe;
   for (int64_t index = *list_of(search, state.branch); index >= 0;
@@ -223,17 +256,21 @@ km_status km_request_probe(km_search *search, int test, int probe, km_state stat
         km_distance(search->problem.components, other->phi, state.phi) > slack + 1e-12) {
       continue;
     }
-    if (index >= search->solved) {
-      return KM_OK; /* The same state is in this round; its answer comes in the next. */
+    if (!other->is_solved && state.is_restart) {
+      continue;
     }
-    if (other->answer.finding == KM_STATE_FOUND ||
+    if (!other->is_solved) {
+      return KM_OK; /* The same state is in an open round, and its answer will serve. */
+    }
+    if ((other->answer.finding == KM_STATE_FOUND && !has_restarted) ||
         (other->start_distance == state.start_distance && other->is_thorough == state.is_thorough &&
-         other->relative == state.relative)) {
+         other->relative == state.relative &&
+         (!has_restarted || other->sources[0] == state.sources[0]))) {
       row->changed_at = ++search->clock;
       return absorb_probe(row, &state, index);
     }
   }
-  row->tests[test].probes[probe].is_awaited = true;
+  asker->is_awaited = true;
   return km_search_append(search, &state);
 }
 

@@ -19,7 +19,7 @@ void km_state_find_start(const km_search *search, double limit, km_state *state)
 /* The state that solves a sample again at a finer level. */
 km_state km_state_refining(const km_row *row, int branch, const km_sample *sample, int level);
 
-/* Appends a state to the present round. */
+/* Appends a state to its row's open round. */
 km_status km_search_append(km_search *search, const km_state *state);
 
 /* Appends a state for a curve, unless the round has a similar state within `distance` in x. */

@@ -13,19 +13,21 @@
  *   probe   a series of ever finer states that finds the gap of one branch at one test
  *   step    the spacing in x of the scan, which is the first, even set of tests along a row
  *
- * One call of km_search_plan makes one round. It files the last round's answers with their curves
- * and probes (requests.c), and then takes each row as far as it can go without new solutions:
+ * A row advances in rounds. km_search_plan files the answers of a row's last round with their
+ * curves and probes (requests.c), and then takes the row as far as it can go without new solutions:
  *
  *   1. Divide the row into regions by its curves (regions.c, equilibrium.c, ties.c).
  *   2. Ask for the stable phases at the ends of their regions (follow.c).
  *   3. Put tests at the boundaries, at the row's ends and inside regions (places.c).
  *   4. At each test, rule out each simple branch (dismissal.c) or probe it (probes.c).
  *      A probe whose gap may be negative joins a curve, which sends the row back to 1.
- *   5. Refine the phases at the boundaries, and repeat 4 for all other branches.
+ *   5. Refine the phases at the boundaries, and repeat 4 for all other branches. A melt's row that
+ *      has come this far takes 4 and 5 together from then on.
  *
- * The states of a round do not depend on one another, so the caller solves them in any order. A
- * round depends only on earlier answers, so threads, ranks and resumed runs give the same
- * diagram. */
+ * The states of a round do not depend on one another, so the caller solves them in any order. Rows
+ * do not wait for each other's rounds. Each round is due at a time that follows from its states'
+ * estimated cost, and the search takes in the rounds in that order, however long they really take.
+ * So threads, ranks and resumed runs give the same diagram. */
 #ifndef KM_SCFT_DIAGRAM_SEARCH_H
 #define KM_SCFT_DIAGRAM_SEARCH_H
 
@@ -83,6 +85,8 @@ typedef struct km_medium {
   double curvature[KM_MAX_PLANE_SPECIES * KM_MAX_PLANE_SPECIES];
 } km_medium;
 
+struct km_state;
+
 typedef struct km_search_problem {
   double x[2], y[2];
   int rows;
@@ -104,6 +108,8 @@ typedef struct km_search_problem {
   /* Gives chi / chi_spinodal for the wave of a branch's domains, in a liquid with `phi` by
    * component. For KM_LIQUID it takes the least stable wave, and `phi` by species. */
   double (*instability)(void *user, int branch, double x, double y, const double *phi);
+  /* Estimates the seconds that a state takes on one core. If this is NULL, all take the same. */
+  double (*cost)(void *user, const struct km_state *state);
 } km_search_problem;
 
 /* Level 1 has the accuracy that was asked for, and each level is ten times finer than the last.
@@ -139,6 +145,16 @@ static inline bool km_branches_share_group(const km_search_problem *problem, int
   return a >= 0 && b >= 0 && km_branch_at(problem, a)->group == km_branch_at(problem, b)->group;
 }
 
+/* Whether two branches are different small packings of the same spheres, as fcc and hcp are. */
+static inline bool km_branches_are_rival_packings(const km_search_problem *problem, int a, int b) {
+  const km_branch *first = km_branch_at(problem, a);
+  const km_branch *second = km_branch_at(problem, b);
+  return a != b && !km_branch_is_unnamed(problem, a) && !km_branch_is_unnamed(problem, b) &&
+         first->is_small_packing && second->is_small_packing && first->tier == KM_TIER_ALL &&
+         second->tier == KM_TIER_ALL && first->core == second->core &&
+         first->partner == second->partner;
+}
+
 typedef enum km_finding {
   KM_STATE_FOUND,
   KM_STATE_ABSENT, /* the field melted, turned into another phase, or was lost on the way */
@@ -166,7 +182,10 @@ typedef struct km_state {
   int64_t relative;      /* for a cold start, the state of a related phase at this point, or -1 */
   double start_distance; /* km_search_distance from the first source */
   bool is_refinement;    /* The source is this same state at a lower level. */
+  bool is_restart;       /* It replaces its probe's sample only if it is clearly lower. */
   bool is_thorough;      /* A cold start tries every seed, and not only the first. */
+  double cost;           /* from km_search_problem.cost */
+  bool is_solved;        /* The search has taken in its answer. */
   km_answer answer;      /* The caller fills in `answer` and `response`. */
   km_response response;
 
@@ -215,6 +234,11 @@ typedef struct km_branch_probe {
   bool was_guided;        /* The last attempt took its seed's cell and amplitude from `relative`. */
   bool was_thorough, needs_all_seeds;
   bool has_melted;
+  /* A structure may have several solutions, and a warm start keeps to that of its source. So a
+   * probe may start again, from a row in which its branch is stable, or from a seed. */
+  bool was_led, was_reseeded;
+  bool needs_seed;    /* Its warm start turned into another structure when it was refined. */
+  bool has_stalled;   /* A refinement failed, so the next one skips that level. */
   bool was_continued; /* An attempt started within KM_CONTINUATION_STEP of a solution. */
   double radius;      /* the most that its composition may change in one solve */
   km_sample sample;   /* Until has_sample is set, this holds only the composition. */
@@ -302,12 +326,15 @@ typedef struct km_row {
   double y, range[2];
   int parents[2]; /* the rows whose regions give its first guess; -1 if it is scanned */
   bool has_started;
+  bool has_probed;     /* It has asked for probes of the simple tier. */
   bool needs_dividing; /* Its curves have changed since its regions were found. */
   bool can_guide;      /* Its boundaries have been found once, so rows may start from it. */
-  bool is_busy;        /* It has states in the present round. */
-  km_tier passed;      /* the last tier whose tests are complete, with all boundaries solved */
+  int round[2];        /* The states of its open round start at the first and end at the second. */
+  int64_t due;         /* the time at which that round is due */
+  km_tier passed;      /* KM_TIER_SIMPLE in stage 5, and KM_TIER_ALL once that is complete */
   int rounds;
-  int64_t changed_at, planned_at; /* values of the search's clock */
+  /* Values of the search's clock. A row settles whenever it reaches stage 5, or completes it. */
+  int64_t changed_at, settled_at, planned_at;
   int64_t states;
   int curve_count, curve_capacity;
   km_curve *curves;
@@ -327,7 +354,8 @@ typedef struct km_search {
   int *order;    /* their indices by rising y */
   km_state *states;
   int count, capacity;
-  int solved;           /* The states from this index on are the present round. */
+  int planned;          /* The last call of km_search_plan added the states from this index on. */
+  int64_t due;          /* the time at which the next rounds are due */
   int64_t *last_states; /* for each branch, the head of the list through km_state.previous */
   const double *flat;   /* a zero matrix, the curvature of samples that have none yet */
   int rounds;
@@ -341,8 +369,10 @@ void km_search_close(km_search *search);
 /* Before the first round, adds a state that was solved elsewhere, as a start for others. */
 km_status km_search_inherit(km_search *search, const km_state *state);
 
-/* Takes in the last round's answers and appends the next round. An empty round ends the search. */
+/* Takes in the answers of the rounds that are due, opens new rounds, and moves on to the time at
+ * which the next are due. The search has ended if no round is open. */
 km_status km_search_plan(km_search *search);
+bool km_search_has_ended(const km_search *search);
 
 /* Locates the finished rows' boundaries to full precision, and marks their unknown regions. */
 void km_search_finish(km_search *search);
@@ -352,6 +382,15 @@ int64_t km_search_forecast(const km_search *search);
 
 static inline km_row *km_search_row(const km_search *search, int place) {
   return search->rows[search->order[place]];
+}
+
+static inline bool km_row_is_busy(const km_row *row) {
+  return row->round[0] < row->round[1];
+}
+
+/* Whether the next call of km_search_plan needs the answers of a row's round. */
+static inline bool km_row_is_due(const km_row *row) {
+  return km_row_is_busy(row) && row->due == row->search->due;
 }
 
 static inline bool km_row_is_finished(const km_row *row) {

@@ -401,7 +401,8 @@ km_status km_state_solve(km_context *context, const km_state_task *task, km_solu
   return status;
 }
 
-/* The time only sorts the states and chooses a device, so a rough guess at the mesh will do. */
+/* The time only orders the states and chooses their device, so a rough guess at the mesh will do.
+ */
 double km_state_seconds(const km_state_task *task, km_mixture *scratch) {
   const km_plane *plane = task->candidates->plane;
   const km_state *state = task->state;
@@ -417,14 +418,13 @@ double km_state_seconds(const km_state_task *task, km_mixture *scratch) {
   const km_metric metric = km_cell_metric(&cell);
   km_mesh mesh = {.dimension = km_lattice_dimension(cell.lattice)};
   const double chi = km_mixture_segregation(scratch);
-  const double digits = fmax(2, -log10(km_level_accuracy(task->problem, state->level)));
+  const km_effort effort = {.accuracy = km_level_accuracy(task->problem, state->level)};
+  const double digits = fmax(2, -log10(effort.accuracy));
   for (int a = 0; a < mesh.dimension; a++) {
     mesh.size[a] = 2 + (int64_t)fmin(1e4, (0.8 + digits) * sqrt(6 * chi / metric.g[a][a]));
   }
-  const int64_t order = mesh.dimension < 3 ? 6 : cell.lattice == KM_LATTICE_CUBIC ? 96 : 16;
-  const km_effort effort = {.accuracy = km_level_accuracy(task->problem, state->level)};
-  const km_resolution resolution = {mesh, pow(0.52, digits - 2) / chi};
-  const km_scft_options options = km_effort_options(effort, &resolution);
-  return (source == NULL ? COLD_SOLVES : TYPICAL_SOLVES) *
-         km_estimate_solve(scratch, &mesh, &cell, order, &options).one_core;
+  const km_scft_options options = km_effort_options(effort, &(km_resolution){mesh, 1 / chi});
+  const int64_t order = task->candidates->list[state->branch % task->candidates->count].order;
+  const double solves = source == NULL ? COLD_SOLVES : TYPICAL_SOLVES;
+  return solves * km_estimate_solve(scratch, &mesh, &cell, order, &options).one_core;
 }

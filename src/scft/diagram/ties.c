@@ -1,4 +1,4 @@
-/* Two phases are tied where |F1 - F2| < the accuracy + twice the error of interpolation. Four
+/* Two phases are tied where |F1 - F2| < the accuracy + twice the error of interpolation. Five
  * rules below say which phase then gives way. */
 #include "scft/diagram/ties.h"
 
@@ -16,6 +16,7 @@ static const double faint_order = 0.2;
 typedef struct comparison {
   int lacking;       /* the number of points at which either is unknown */
   bool are_apart;    /* At some point they differ by more than their errors. */
+  bool is_below;     /* At some point the first is the lower by more than that. */
   double difference; /* the sum over the points, weighted by 1 / error^2 */
 } comparison;
 
@@ -41,8 +42,10 @@ static void compare_at(const km_row *row, int first, int second, double x, doubl
   const bool is_refined =
       is_plane || (rivals[0].estimate.sample->level > 0 && rivals[1].estimate.sample->level > 0);
   const double least = fmin(km_level_accuracy(problem, is_refined), tied_depth * depth);
+  const double bound = least + fmin(2 * uncertainty, 30 * least);
+  result->is_below |= difference < -bound;
   result->are_apart |=
-      !(fabs(difference) < least + fmin(2 * uncertainty, 30 * least)) ||
+      !(fabs(difference) < bound) ||
       (!is_plane && km_distance(problem->components, rivals[0].phi, rivals[1].phi) > 0.03);
   result->difference += difference / pow(uncertainty + problem->accuracy / 100, 2);
 }
@@ -75,6 +78,13 @@ static bool are_tied(const km_row *row, int first, int second, const double ends
 
 /* Where ordering gains less than the accuracy, only the middle of the stretch is compared. */
 bool km_row_is_tied(const km_row *row, int branch, const double ends[2]) {
+  bool has_curve = false;
+  for (int curve = 0; curve < row->curve_count; curve++) {
+    has_curve |= row->curves[curve].branch == branch;
+  }
+  if (!has_curve) {
+    return false;
+  }
   const double accuracy = row->problem->accuracy;
   km_equilibrium middle;
   km_member rival;
@@ -175,7 +185,49 @@ static bool find_duplicate(const km_row *row, int region, int branch, km_tie *ti
   return false;
 }
 
-/* Rule 2: two tied phases have no boundary between them. The one that gives way has the worse name,
+/* Whether `branch` is nowhere clearly below `other` at their samples between `ends`, and higher on
+ * the whole. Both halves of the stretch must have a sample at which the two are well known. */
+static bool is_outdone(const km_row *row, int branch, int other, const double ends[2],
+                       double depth) {
+  const double margin = km_near_distance(row->problem) / 4;
+  comparison result = {0};
+  bool is_known[2] = {false, false};
+  for (const km_curve *curve = row->curves; curve < row->curves + row->curve_count; curve++) {
+    for (int index = 0; index < curve->count && (curve->branch == branch || curve->branch == other);
+         index++) {
+      const double x = curve->samples[index].x;
+      const int lacking = result.lacking;
+      if (ends[0] - margin <= x && x <= ends[1] + margin) {
+        compare_at(row, branch, other, x, depth, &result);
+        is_known[x > (ends[0] + ends[1]) / 2] |= result.lacking == lacking;
+      }
+    }
+  }
+  return is_known[0] && is_known[1] && !result.is_below && result.difference > 0;
+}
+
+/* Rule 2: two small packings, such as fcc and hcp, differ by less than the errors of their cubics,
+ * which may cross at false places. So their samples alone decide, for all that either holds. */
+static bool find_lower_packing(const km_row *row, int region, int branch, km_tie *tie) {
+  const km_search_problem *problem = row->problem;
+  for (const km_curve *curve = row->curves; curve < row->curves + row->curve_count; curve++) {
+    if (problem->components > 1 ||
+        !km_branches_are_rival_packings(problem, branch, curve->branch)) {
+      continue;
+    }
+    km_equilibrium middle;
+    km_row_equilibrium(row, km_region_middle(&row->regions[region]), &middle);
+    *tie = (km_tie){branch, .preferred = curve->branch};
+    find_run(row, region, branch, curve->branch, tie->ends);
+    if (!km_row_gives_way(row, curve->branch, middle.x) &&
+        is_outdone(row, branch, curve->branch, tie->ends, km_equilibrium_depth(row, &middle))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/* Rule 3: two tied phases have no boundary between them. The one that gives way has the worse name,
  * or else the later tier, or else the higher free energy. A phase also gives way to a wider
  * neighbour of its tier, if they are tied wherever the narrower is stable. */
 static bool find_tie(const km_row *row, int region, int branch, km_tie *tie) {
@@ -212,7 +264,7 @@ static bool find_tie(const km_row *row, int region, int branch, km_tie *tie) {
   return false;
 }
 
-/* Rule 3: near a continuous transition, many phases cross within their errors. A phase gives way if
+/* Rule 4: near a continuous transition, many phases cross within their errors. A phase gives way if
  * it is stable over less than the tolerance, gains under a hundredth of the accuracy, and borders
  * on an ordered phase of the same or an earlier tier. */
 static bool find_sliver(const km_row *row, int region, int branch, km_tie *tie) {
@@ -248,7 +300,7 @@ static bool is_liquid_or_outside(const km_row *row, int region) {
           row->regions[region].phases.branches[0] == KM_LIQUID);
 }
 
-/* Rule 4: a field that is about to melt has the liquid's free energy, to within the solver's noise.
+/* Rule 5: a field that is about to melt has the liquid's free energy, to within the solver's noise.
  * So an island in a liquid gives way to it, if the liquid is short of its spinodal and the island
  * gains under a hundredth of the accuracy. */
 static bool find_faint_island(const km_row *row, int region, int branch, km_tie *tie) {
@@ -289,8 +341,8 @@ static bool try_rule(km_row *row, bool (*rule)(const km_row *, int, int, km_tie 
 }
 
 bool km_row_add_tie(km_row *row, double resolution) {
-  bool (*const rules[])(const km_row *, int, int, km_tie *) = {find_duplicate, find_tie,
-                                                               find_sliver, find_faint_island};
+  bool (*const rules[])(const km_row *, int, int, km_tie *) = {
+      find_duplicate, find_lower_packing, find_tie, find_sliver, find_faint_island};
   for (size_t rule = 0; rule < sizeof rules / sizeof *rules && row->tie_count < KM_MAX_TIES;
        rule++) {
     for (int region = 0; region < row->region_count; region++) {

@@ -57,8 +57,13 @@ bool km_probes_await_donor(const km_active_test *active, int branch);
 /* Makes a branch's first probes. */
 km_status km_probes_start(km_active_test *active, int branch, const km_guide *guide);
 
-/* dismissal.c: whether a branch is stable within a step of this x in a neighbouring row. */
-bool km_is_stable_nearby(const km_active_test *active, int branch);
+/* dismissal.c: if a branch is stable within a step of this x in a neighbouring row, this gives the
+ * state of its nearest sample there, and otherwise -1. */
+int64_t km_find_stable_source(const km_active_test *active, int branch);
+
+static inline bool km_is_stable_nearby(const km_active_test *active, int branch) {
+  return km_find_stable_source(active, branch) >= 0;
+}
 
 /* Each sets the branch's result if no solve is needed, or marks it as pending if that depends on
  * states still to come. km_dismiss_by_relatives also fills in `guide`. */
