@@ -55,11 +55,11 @@ typedef struct km_reading {
 } km_reading;
 
 /* The number of threads that parallel regions have now, and when they were last all wanted. */
-typedef struct km_crew {
+typedef struct km_active_threads {
   int size;
   double seconds;
   double delayed_until; /* Each wait for a thread that had no core puts this time further off. */
-} km_crew;
+} km_active_threads;
 
 struct km_context {
   const km_memory_kernels *memory;
@@ -67,7 +67,7 @@ struct km_context {
   km_gpu gpu;
   km_isa isa;
   int threads;
-  km_crew crew;
+  km_active_threads active;
   int sharers; /* how many workers share the device's memory; 1 outside a worker pool */
   km_reading free_memory[2]; /* of the host and of a GPU, for km_available_for */
   km_ranks ranks;

@@ -7,12 +7,12 @@
 #include "core/arithmetic.h"
 
 /* Threads that have not been wanted for this many seconds are let go. */
-static const double crew_lifetime = 0.05;
+static const double idle_lifetime = 0.05;
 
 /* A parallel region costs these nanoseconds, and these for each thread. */
 static const double region_nanoseconds = 8000;
 static const double thread_nanoseconds = 1000;
-/* A loop calls in all threads if it would take each of the crew longer than this. */
+/* A loop calls in all threads if it would take each active thread longer than this. */
 static const double long_nanoseconds = 5e4;
 
 /* The cores count as busy once the delays, times this factor, reach this many seconds ahead. So a
@@ -30,41 +30,41 @@ enum {
       2 /* One that has just taken a share does not wait in this stage or the next. */
 };
 
-int km_crew_gather(km_context *context, int wanted) {
-  km_crew *crew = &context->crew;
+int km_threads_gather(km_context *context, int wanted) {
+  km_active_threads *active = &context->active;
   if (context->threads == 1) {
     return 1;
   }
   const double now = km_seconds();
-  if (wanted >= crew->size || now > crew->seconds + crew_lifetime) {
-    crew->size = (int)km_min(wanted, context->threads);
-    crew->seconds = now;
+  if (wanted >= active->size || now > active->seconds + idle_lifetime) {
+    active->size = (int)km_min(wanted, context->threads);
+    active->seconds = now;
   }
-  return wanted > 1 ? crew->size : 1;
+  return wanted > 1 ? active->size : 1;
 }
 
-void km_crew_note_delay(km_context *context, double seconds) {
-  km_crew *crew = &context->crew;
-  crew->delayed_until =
-      fmax(crew->delayed_until, km_seconds()) + delay_factor * fmin(seconds, 0.01);
+void km_threads_note_delay(km_context *context, double seconds) {
+  km_active_threads *active = &context->active;
+  active->delayed_until =
+      fmax(active->delayed_until, km_seconds()) + delay_factor * fmin(seconds, 0.01);
 }
 
-int km_crew_limit(const km_context *context, double nanoseconds) {
-  const double until = context->crew.delayed_until;
+int km_threads_limit(const km_context *context, double nanoseconds) {
+  const double until = context->active.delayed_until;
   const bool is_busy = until > 0 && until > km_seconds() + busy_seconds;
   return is_busy && nanoseconds < short_nanoseconds ? 1 : context->threads;
 }
 
 int km_loop_threads(km_context *context, double nanoseconds) {
-  const int crew = context->crew.size;
-  if (nanoseconds < region_nanoseconds || km_crew_limit(context, nanoseconds) == 1) {
+  const int active = context->active.size;
+  if (nanoseconds < region_nanoseconds || km_threads_limit(context, nanoseconds) == 1) {
     return 1;
   }
-  if (nanoseconds > long_nanoseconds * fmax(crew, 1)) {
-    return km_crew_gather(context, context->threads);
+  if (nanoseconds > long_nanoseconds * fmax(active, 1)) {
+    return km_threads_gather(context, context->threads);
   }
-  const bool pays = crew > 1 && nanoseconds > region_nanoseconds + crew * thread_nanoseconds;
-  return pays ? (int)km_min(crew, context->threads) : 1;
+  const bool pays = active > 1 && nanoseconds > region_nanoseconds + active * thread_nanoseconds;
+  return pays ? (int)km_min(active, context->threads) : 1;
 }
 
 static bool take(km_member *member, int share) {

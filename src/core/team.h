@@ -6,14 +6,14 @@
 
 /* Gives the size of the parallel region for work that can use `wanted` threads. GNU OpenMP ends and
  * starts threads whenever that size changes, so this is the most that was wanted lately, or 1. */
-int km_crew_gather(km_context *context, int wanted);
+int km_threads_gather(km_context *context, int wanted);
 
 /* Notes that a parallel region has waited this long for a thread to start. */
-void km_crew_note_delay(km_context *context, double seconds);
+void km_threads_note_delay(km_context *context, double seconds);
 
 /* Gives the most threads for work that takes this long on one core. While other programs keep the
  * cores busy, short work is done sooner by one thread. */
-int km_crew_limit(const km_context *context, double nanoseconds);
+int km_threads_limit(const km_context *context, double nanoseconds);
 
 /* A thread that starts more than this many seconds late has had no core. */
 #define KM_LATE_SECONDS 5e-4

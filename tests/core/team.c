@@ -67,28 +67,28 @@ static void regions_keep_their_size_until_it_is_long_unwanted(void **state) {
   (void)state;
   km_context context = {.threads = 8};
   assert_int_equal(km_loop_threads(&context, 100), 1);
-  assert_int_equal(km_crew_gather(&context, 4), 4);
-  context.crew.seconds += 1000; /* However slow this test is, the crew was wanted lately. */
-  assert_int_equal(km_crew_gather(&context, 2), 4);
-  assert_int_equal(km_crew_gather(&context, 1), 1);
+  assert_int_equal(km_threads_gather(&context, 4), 4);
+  context.active.seconds += 1000; /* However slow this test is, the threads were wanted lately. */
+  assert_int_equal(km_threads_gather(&context, 2), 4);
+  assert_int_equal(km_threads_gather(&context, 1), 1);
   assert_int_equal(km_loop_threads(&context, 1e5), 4);
   assert_int_equal(km_loop_threads(&context, 1e9), 8);
-  assert_int_equal(km_crew_gather(&context, 100), 8);
-  context.crew.seconds -= 1000;
-  assert_int_equal(km_crew_gather(&context, 2), 2);
+  assert_int_equal(km_threads_gather(&context, 100), 8);
+  context.active.seconds -= 1000;
+  assert_int_equal(km_threads_gather(&context, 2), 2);
 }
 
 static void lasting_delays_leave_short_work_to_one_thread(void **state) {
   (void)state;
   km_context context = {.threads = 8};
-  km_crew_note_delay(&context, 1e-3);
-  assert_int_equal(km_crew_limit(&context, 1e5), 8);
+  km_threads_note_delay(&context, 1e-3);
+  assert_int_equal(km_threads_limit(&context, 1e5), 8);
   for (int i = 0; i < 10000; i++) {
-    km_crew_note_delay(&context, 5e-3);
+    km_threads_note_delay(&context, 5e-3);
   }
-  assert_int_equal(km_crew_limit(&context, 1e5), 1);
+  assert_int_equal(km_threads_limit(&context, 1e5), 1);
   assert_int_equal(km_loop_threads(&context, 1e6), 1);
-  assert_int_equal(km_crew_limit(&context, 1e8), 8);
+  assert_int_equal(km_threads_limit(&context, 1e8), 8);
 }
 
 TEST_MAIN(cmocka_unit_test(lasting_delays_leave_short_work_to_one_thread),

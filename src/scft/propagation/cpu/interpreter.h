@@ -166,17 +166,17 @@ static km_status run_program(km_context *context, const km_program *program, con
   }
   km_teams teams;
   const double work = program->nanoseconds * run->steps * run->range_count;
-  km_teams_form(program, run, tasks, km_crew_limit(context, work), &teams);
+  km_teams_form(program, run, tasks, km_threads_limit(context, work), &teams);
   km_share shares[teams.threads];
   memset(shares, 0, sizeof shares);
-  const int crew = km_crew_gather(context, teams.threads);
-  if (crew == 1) {
+  const int active = km_threads_gather(context, teams.threads);
+  if (active == 1) {
     run_member(program, run, &teams, shares, 0);
     return KM_OK;
   }
   const double start = km_seconds();
   double delay = 0;
-#pragma omp parallel num_threads(crew)
+#pragma omp parallel num_threads(active)
   {
     const double own_delay = km_seconds() - start;
     if (own_delay > KM_LATE_SECONDS) {
@@ -189,7 +189,7 @@ static km_status run_program(km_context *context, const km_program *program, con
     }
   }
   if (delay > 0) {
-    km_crew_note_delay(context, delay);
+    km_threads_note_delay(context, delay);
   }
   return KM_OK;
 }
