@@ -21,7 +21,8 @@ typedef struct km_scft_options {
   bool relaxes_as_pscf;
   /* If this is not 0 (the default), continuous chains in double precision take no steps of ds. They
    * are solved by a series, whose error in the free energy is at most this, in kT for each chain.
-   * It is several times faster. Give 1e-12 to 1e-3. ds then only spaces the slices of
+   * Rounding can add to it in a very strong field, and km_scft_get_errors then says so. The series
+   * is several times faster. Give 1e-12 to 1e-3. ds then only spaces the slices of
    * km_scft_get_propagator. */
   double contour_tolerance;
 } km_scft_options;

@@ -174,7 +174,8 @@ class Solver:
     film's "chi_bottom 0" and "chi_top 0".
 
     With `ds` alone, chains are solved in PSCF's steps. Otherwise they are solved by a series, which
-    errs in the free energy by at most `contour_tolerance`, 1e-9 kT a chain by default.
+    errs in the free energy by at most `contour_tolerance`, 1e-9 kT a chain by default. Rounding
+    can add to that in a very strong field, and a state's "contour_error" then says so.
     """
 
     def __init__(

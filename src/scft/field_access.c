@@ -74,12 +74,38 @@ km_status km_solver_upload_w(km_scft *scft, const double *w) {
   return km_upload(scft->pool.context, scft->w, w, km_solver_vector_bytes(scft));
 }
 
+km_status km_solver_resolve_roughness(km_scft *scft, const double *vector, int64_t width) {
+  if (!km_solver_is_exact(scft)) {
+    return KM_OK;
+  }
+  KM_SCOPED_POOL(pool, scft->pool.context);
+  const double planned = km_solver_field_range(scft);
+  const int64_t count = scft->modes.count - 1;
+  km_wave_of_field *waves = NULL;
+  KM_HOST_ARRAY(&pool, waves, count);
+  double range = planned;
+  for (int m = 0; m < scft->mixture->monomers; m++) {
+    const double diffusivity = pow(scft->mixture->kuhn[m], 2) / 6;
+    for (int64_t i = 0; i < count; i++) {
+      waves[i] = (km_wave_of_field){vector[(i + 1) * width + m],
+                                    diffusivity * km_solver_square(scft, i + 1)};
+    }
+    range = km_series_range_for_waves(waves, count, range, scft->options.contour_tolerance);
+  }
+  if (range > planned) {
+    scft->field_range = range;
+    km_molecules_close(&scft->molecules);
+  }
+  return KM_OK;
+}
+
 km_status km_scft_set_w(km_scft *scft, km_field_form form, const double *w) {
   KM_SCOPED_POOL(pool, scft->pool.context);
   const int monomers = scft->mixture->monomers;
   double *vector = NULL;
   KM_HOST_ARRAY(&pool, vector, scft->length);
   KM_TRY(km_solver_gather(scft, "w of monomer", form, monomers, w, monomers, vector));
+  KM_TRY(km_solver_resolve_roughness(scft, vector, monomers));
   return km_solver_upload_w(scft, vector);
 }
 

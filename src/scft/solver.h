@@ -139,4 +139,8 @@ km_status km_solver_download_w(const km_scft *scft, km_pool *pool, double **w);
 km_status km_solver_download_c(const km_scft *scft, km_pool *pool, double **c);
 km_status km_solver_upload_w(km_scft *scft, const double *w);
 
+/* Gives the exact integrator more nodes if a field from the caller has strong short waves, as noise
+ * and steps do. `vector` is [functions][width], and its first columns are the monomers'. */
+km_status km_solver_resolve_roughness(km_scft *scft, const double *vector, int64_t width);
+
 #endif

@@ -106,28 +106,39 @@ static km_status settle_contour(refinement *work) {
   return KM_OK;
 }
 
-/* Shortens ds until a restart in PSCF gives the same free energy, to well within the accuracy. */
+/* Shortens ds until a restart in PSCF gives the same free energy, to well within the accuracy. It
+ * stops sooner where rounding, or the limit on steps or on memory, lets no shorter step do better.
+ */
 static km_status settle_restart_step(refinement *work) {
   km_phase *phase = work->phase;
   const double allowed = phase->options.accuracy / 20;
-  double *ds = &phase->solver.resolution.ds;
-  for (int round = 0; round < MAX_ROUNDS; round++) {
+  double best = phase->solver.resolution.ds;
+  double least_error = INFINITY;
+  double ds = best;
+  for (int round = 0; round < MAX_ROUNDS && least_error > allowed; round++) {
     double error = 0;
-    KM_TRY(measure_steps(work, *ds, &error));
-    if (error <= allowed) {
+    const km_status status = measure_steps(work, ds, &error);
+    KM_TRY(status == KM_CANCELLED || status == KM_ERROR_DEVICE ? status : KM_OK);
+    if (status != KM_OK || !(error < least_error)) {
       break;
     }
-    *ds = shorter_step(fmin(*ds, km_longest_step(phase->mixture, *ds)), error, allowed);
+    best = ds;
+    least_error = error;
+    ds = shorter_step(fmin(ds, km_longest_step(phase->mixture, ds)), error, allowed);
   }
-  phase->solver.scft->options.ds = *ds;
+  km_structure_solver_close(&work->probe);
+  phase->solver.resolution.ds = phase->solver.scft->options.ds = best;
   return KM_OK;
 }
 
-/* Refines the mesh. Its error falls fast, so the last change in energy bounds what is left. */
+/* Refines the mesh. Its error falls fast, so the last change in energy mostly bounds what is left.
+ * Two meshes can agree by chance, though, so the energy of the shortest waves is a second bound. */
 static km_status settle_mesh(refinement *work) {
   km_phase *phase = work->phase;
   double *values = phase->values;
-  for (int round = 0; round < MAX_ROUNDS && has_phase(phase); round++) {
+  /* The number of points may grow as much in one or two dimensions as in three. */
+  const int rounds = MAX_ROUNDS * 3 / phase->solver.resolution.mesh.dimension;
+  for (int round = 0; round < rounds && has_phase(phase); round++) {
     energy before;
     energy after;
     km_resolution finer = phase->solver.resolution;
@@ -135,7 +146,9 @@ static km_status settle_mesh(refinement *work) {
     KM_TRY(measure(phase->solver.scft, &before));
     KM_TRY(solve_at(work, finer));
     KM_TRY(measure(phase->solver.scft, &after));
-    values[KM_PHASE_MESH_ERROR] = fabs(after.total - before.total);
+    km_errors estimated;
+    KM_TRY(km_scft_get_errors(phase->solver.scft, &estimated.mesh, &estimated.contour));
+    values[KM_PHASE_MESH_ERROR] = fmax(fabs(after.total - before.total), estimated.mesh);
     values[KM_PHASE_ACCURACY] = values[KM_PHASE_MESH_ERROR] + values[KM_PHASE_CONTOUR_ERROR] +
                                 km_scft_statistic_value(phase->solver.scft, KM_SCFT_ERROR) *
                                     km_mixture_chain_size(phase->mixture);

@@ -87,6 +87,7 @@ static km_status set_columns(km_scft *scft, bool is_mask, km_field_form form,
              "the mask has a mean of %g, which leaves no liquid; give 1 in the liquid and nearly 0 "
              "in walls",
              rows[monomers]);
+  KM_TRY(km_solver_resolve_roughness(scft, rows, width));
   const km_status status = km_confinement_impose(scft, rows);
   if (status != KM_OK) {
     km_confinement_clear(scft);

@@ -22,12 +22,38 @@ static const double log_slack = 2.5;
 static const double least_saving = 0.12;
 
 enum {
-  MOST_NODES = 400
+  MOST_NODES = 400,
+  MOST_WIDENINGS = 40
 };
+
+static double nodes_per_root(double tolerance) {
+  return node_factor * pow(density_share * tolerance, -node_power);
+}
+
+/* A wave of w that diffusion damps at the rate r gives q a layer of height w / r and width 1 / r at
+ * the start of each block. G nodes miss about (2 w / r^2) exp(-4 G^2 / (r L)) of the density. */
+double km_series_range_for_waves(const km_wave_of_field *waves, int64_t count, double field_range,
+                                 double tolerance) {
+  const double exponent = -4 * pow(nodes_per_root(tolerance), 2);
+  const double allowed = density_share * tolerance;
+  for (int round = 0; round < MOST_WIDENINGS; round++) {
+    double missed = 0;
+    for (int64_t i = 0; i < count; i++) {
+      const double rate = waves[i].rate;
+      const double layer = 2 * fabs(waves[i].amplitude) / (rate * rate);
+      missed += rate > field_range ? layer * exp(exponent * field_range / rate) : 0;
+    }
+    if (missed <= allowed) {
+      break;
+    }
+    field_range = 1.3 * field_range + 1;
+  }
+  return field_range;
+}
 
 km_status km_chains_make_exact(km_pool *pool, km_chains *chains, double field_range,
                                double tolerance, bool is_even) {
-  const double factor = node_factor * pow(density_share * tolerance, -node_power);
+  const double factor = nodes_per_root(tolerance);
   chains->most_steps = 0;
   for (int p = 0; p < chains->propagator_count; p++) {
     km_contour *contour = &chains->propagators[p].contour;

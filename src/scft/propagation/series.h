@@ -41,6 +41,15 @@ typedef struct km_bounds {
 km_status km_chains_make_exact(km_pool *pool, km_chains *chains, double field_range,
                                double tolerance, bool is_even);
 
+/* A wave of w, and the rate b^2 k^2 / 6 at which diffusion damps it. */
+typedef struct km_wave_of_field {
+  double amplitude, rate;
+} km_wave_of_field;
+
+/* Widens `field_range` until its nodes also resolve what these waves do to q. */
+double km_series_range_for_waves(const km_wave_of_field *waves, int64_t count, double field_range,
+                                 double tolerance);
+
 /* Gives the index of the slice that probe i of a propagator measures. */
 int km_probed_slice(const km_contour *contour, int i);
 

@@ -22,6 +22,7 @@ static const double rounding_error = 1e-13;
 
 enum {
   COARSE_STEPS = 100,
+  MOST_HALVINGS = 4,
   /* An attempt ends if its error has not halved in this many steps. */
   COARSE_STALL_STEPS = 15,
   FINE_STALL_STEPS = 60,
@@ -240,6 +241,33 @@ static km_status solve(km_iteration *iteration) {
   return is_hopeless ? KM_OK : fall_back(iteration);
 }
 
+static bool is_beyond_series(const km_scft *scft) {
+  return km_solver_is_exact(scft) && scft->molecules != NULL && scft->molecules->series.has_failed;
+}
+
+/* A start can have wells so much deeper than a solution's that the series loses all its digits.
+ * Half of that field has the same shape, and is as good a start. If no fraction serves, the solver
+ * gets its field back, and the first failure stands. */
+static km_status open_from_weaker_start(km_iteration *iteration) {
+  KM_SCOPED_POOL(pool, iteration->pool.context);
+  km_scft *scft = iteration->scft;
+  double *w = NULL;
+  KM_TRY(km_solver_download_w(scft, &pool, &w));
+  KM_TRY(km_snapshot_take(scft, INFINITY, &iteration->start));
+  for (int halvings = 0; halvings < MOST_HALVINGS; halvings++) {
+    for (int64_t i = scft->mixture->monomers; i < scft->length; i++) {
+      w[i] /= 2;
+    }
+    KM_TRY(km_solver_upload_w(scft, w));
+    const km_status status = open_anderson(iteration, !iteration->options.accelerate, 0);
+    if (!is_beyond_series(scft)) {
+      return status;
+    }
+  }
+  KM_TRY(km_snapshot_restore(scft, &iteration->start));
+  return open_anderson(iteration, !iteration->options.accelerate, 0);
+}
+
 km_status km_iteration_converge(km_iteration *iteration, bool reuses) {
   km_scft *scft = iteration->scft;
   const km_iterate_options *options = &iteration->options;
@@ -250,8 +278,11 @@ km_status km_iteration_converge(km_iteration *iteration, bool reuses) {
   const int64_t spare =
       km_solver_spare_bytes(scft, held_bytes(iteration) + anderson->pool.device_bytes);
   iteration->is_reusable &= reuses && (scft->molecules != NULL || spare > scft->options.memory / 2);
-  KM_TRY(iteration->is_reusable ? km_anderson_iteration_start(anderson, NULL)
-                                : open_anderson(iteration, !options->accelerate, 0));
+  const km_status opened = iteration->is_reusable
+                               ? km_anderson_iteration_start(anderson, NULL)
+                               : open_anderson(iteration, !options->accelerate, 0);
+  const bool may_move = options->max_iterations > 0 && !iteration->is_single_attempt;
+  KM_TRY(may_move && is_beyond_series(scft) ? open_from_weaker_start(iteration) : opened);
   if (options->on_iteration != NULL && isfinite(anderson->error)) {
     options->on_iteration(options->user, 0, anderson->error);
   }

@@ -13,13 +13,15 @@ static void fill_circulant(const km_circulant *circulant, double rate, km_real *
   double eigenvalues[KM_MAX_MATRIX_SIZE];
   double column[KM_MAX_MATRIX_SIZE] = {0};
   const int size = circulant->size;
+  /* The identity is taken out of the sum, whose rounding would else be the same in every step. */
   for (int j = 0; j < size; j++) {
-    eigenvalues[j] = exp(-rate * km_axis_square(size, j));
+    eigenvalues[j] = expm1(-rate * km_axis_square(size, j));
   }
   for (int d = 0; d < size; d++) {
     column[d] = d <= size / 2 ? km_circulant_column(size, circulant->cosines, eigenvalues, d)
                               : column[size - d];
   }
+  column[0] += 1;
   if (circulant->split.blocks > 0) {
     for (int64_t i = 0; i < km_split_size(&circulant->split); i++) {
       matrix[i] = (km_real)km_split_entry(circulant, column, i);
