@@ -41,6 +41,9 @@ typedef km_real quartet __attribute__((vector_size(4 * sizeof(km_real)), aligned
 /* Sets to[column][row] = from[row][column]. Both counts are multiples of four. */
 CHECKED_BY_SPANS static void transpose(int64_t rows, int64_t columns, const km_real *from,
                                        int64_t from_pitch, km_real *to, int64_t to_pitch) {
+  if (rows == 0 || columns == 0) {
+    return;
+  }
   CHECK_SPAN(from, (rows - 1) * from_pitch + columns);
   CHECK_SPAN(to, (columns - 1) * to_pitch + rows);
   for (int64_t row = 0; row < rows; row += 4) {
