@@ -1,4 +1,5 @@
 /* A solve on the CPU gives the same bits on any number of threads. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "fixture.h"
@@ -38,7 +39,9 @@ static void check_threads(problem given) {
     const outcome shared = solve_on(given, threads);
     assert_memory_equal(shared.c, alone.c, (size_t)alone.length * sizeof(double));
     assert_memory_equal(shared.stress, alone.stress, sizeof alone.stress);
+    free(shared.c);
   }
+  free(alone.c);
 }
 
 static const struct {
